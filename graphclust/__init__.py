@@ -1,0 +1,34 @@
+"""Find and explain clusters in categorical tables, and keep them in a graph database."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from graphclust.errors import GraphClustError as GraphClustError
+
+if TYPE_CHECKING:
+    from graphclust.algorithms import *  # noqa: F403
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `graphclust list` does not wait for Numba and scikit-learn.
+_HOMES = {
+    "open_store": "workspace",
+    "read_table": "table.reading",
+    "maximal_cliques": "mining.cliques",
+    "Cluster": "result",
+    "Clustering": "result",
+    "Run": "result",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES or name[0].isupper():
+        home = import_module(f"graphclust.{_HOMES.get(name, 'algorithms')}")
+        if hasattr(home, name):
+            return getattr(home, name)
+    raise AttributeError(f"module 'graphclust' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    algorithms = import_module("graphclust.algorithms").ALGORITHMS.values()
+    return sorted({*globals(), *_HOMES, *(algorithm.__name__ for algorithm in algorithms)})

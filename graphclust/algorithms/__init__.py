@@ -1,0 +1,18 @@
+"""The estimators. Importing one here also puts it on the command line, in lower case."""
+
+from graphclust.algorithms.base import Clusterer as Clusterer
+from graphclust.errors import ParameterError
+from graphclust.wording import suggest
+
+ALGORITHMS: dict[str, type[Clusterer]] = {
+    name.lower(): value
+    for name, value in globals().items()
+    if isinstance(value, type) and issubclass(value, Clusterer) and value is not Clusterer
+}
+
+
+def algorithm_named(name: str) -> type[Clusterer]:
+    """Look up an estimator by its name on the command line."""
+    if name.lower() not in ALGORITHMS:
+        raise ParameterError(f"There is no algorithm {name!r}. {suggest(name, ALGORITHMS)}")
+    return ALGORITHMS[name.lower()]

@@ -1,0 +1,40 @@
+"""The one way to declare a compiled kernel."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TypeVar, cast
+
+import numba
+from numba.core import event
+
+from graphclust.progress import phase
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+COMPILING = "Compiling (first run only)"
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, cache on disk, and release the GIL.
+
+    Each new mix of argument types compiles again, so callers pass one dtype and layout.
+    """
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+class _CompilationPhase(event.Listener):
+    """Shows compilation as a phase. Numba compiles under a lock, so events nest."""
+
+    def __init__(self) -> None:
+        self._open: list[ExitStack] = []
+
+    def on_start(self, event: event.Event) -> None:
+        self._open.append(ExitStack())
+        if len(self._open) == 1:
+            self._open[0].enter_context(phase(COMPILING))
+
+    def on_end(self, event: event.Event) -> None:
+        self._open.pop().close()
+
+
+event.register("numba:compile", _CompilationPhase())

@@ -1,0 +1,25 @@
+"""Errors that a user can act on. Each message names the cause and the remedy in a line or two."""
+
+
+class GraphClustError(Exception):
+    """The base of every error that the command line prints without a traceback."""
+
+
+class InputError(GraphClustError, ValueError):
+    """A file or table cannot be read, or written, as asked."""
+
+
+class ParameterError(GraphClustError, ValueError):
+    """A parameter or option has a value that makes no sense."""
+
+
+class LimitError(GraphClustError, ValueError):
+    """The job is past a documented limit."""
+
+
+class StoreError(GraphClustError):
+    """The store cannot be opened, read or changed as asked."""
+
+
+class QueryError(StoreError):
+    """A Cypher query failed or was refused."""

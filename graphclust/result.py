@@ -1,0 +1,149 @@
+"""What every algorithm returns, and what a store gives back."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pyroaring import BitMap
+
+from graphclust.errors import InputError
+from graphclust.table.encoded import Attribute
+from graphclust.table.options import ReadOptions
+from graphclust.wording import listing, with_ranges
+
+UNCLUSTERED = -1
+
+
+@dataclass(frozen=True)
+class Trait:
+    """Some values of one column that set a cluster apart. No values means "left blank".
+
+    ``share`` of the cluster's rows have one of them, against ``overall`` of all rows.
+    """
+
+    attribute: str
+    values: tuple[str, ...]
+    share: float
+    overall: float
+
+    @property
+    def words(self) -> str:
+        """The values, without the column's name."""
+        return listing(with_ranges(self.values), most=6) or "(blank)"
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """A group of rows, and the values that describe it.
+
+    Attributes
+    ----------
+    number : its place in the result, and the label of its rows.
+    traits : one for each column that it spans, the most telling first.
+    support : how many rows it holds.
+    lift : how many times as common its traits are as expected.
+    rows : those rows, or None when they stayed on a Dask cluster.
+    parts : the clusters that it was merged from.
+    formula : an exact description, where a list of traits is not one.
+    """
+
+    number: int
+    traits: tuple[Trait, ...]
+    support: int
+    lift: float
+    rows: BitMap | None = field(default=None, repr=False)
+    parts: tuple["Cluster", ...] = field(default=(), repr=False)
+    formula: str = field(default="", repr=False)
+
+    @property
+    def values(self) -> dict[str, tuple[str, ...]]:
+        return {trait.attribute: trait.values for trait in self.traits if trait.values}
+
+    @property
+    def tids(self) -> NDArray[np.int64]:
+        """The 0-based positions of its rows."""
+        if self.rows is None:
+            raise InputError("This cluster's rows stayed on the Dask cluster. Use the labels.")
+        return np.asarray(self.rows.to_array(), dtype=np.int64)
+
+    @property
+    def description(self) -> str:
+        return self.formula or "; ".join(f"{t.attribute}: {t.words}" for t in self.traits)
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """The edges of a k-partite graph, each once, between vertices as `Table` numbers them."""
+
+    source: NDArray[np.int64]
+    target: NDArray[np.int64]
+    support: NDArray[np.int64]
+    lift: NDArray[np.float64]
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Findings:
+    """What an algorithm itself works out.
+
+    Attributes
+    ----------
+    clusters : numbered from 0. They may overlap, and need not cover every row.
+    links : the k-partite edges, for algorithms that build them.
+    model : the plain numeric arrays that labelling new rows needs, beyond the clusters.
+    evidence : rows of a small table that shows why this many clusters.
+    statistics : the algorithm's own figures, such as ``candidates`` or ``cost``.
+    remark : what the user should know; when nothing was found, why, and what to try.
+    """
+
+    clusters: tuple[Cluster, ...]
+    links: Links | None = field(default=None, repr=False)
+    model: dict[str, NDArray[Any]] = field(default_factory=dict, repr=False)
+    evidence: tuple[dict[str, Any], ...] = field(default=(), repr=False)
+    statistics: dict[str, float] = field(default_factory=dict)
+    remark: str = ""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Clustering(Findings):
+    """Findings with their context: which algorithm, and on what table."""
+
+    algorithm: str
+    params: dict[str, Any]
+    n_rows: int
+    seconds: float
+    attributes: tuple[Attribute, ...] = field(repr=False)
+    options: ReadOptions = field(repr=False)
+
+    @cached_property
+    def labels(self) -> NDArray[np.int64]:
+        """Each row's first cluster, or -1."""
+        labels = np.full(self.n_rows, UNCLUSTERED, dtype=np.int64)
+        for cluster in reversed(self.clusters):
+            labels[cluster.tids] = cluster.number
+        return labels
+
+    def summary(self) -> pd.DataFrame:
+        """One row a cluster."""
+        return pd.DataFrame(
+            [
+                (each.number, each.support, each.support / self.n_rows, each.lift, each.description)
+                for each in self.clusters
+            ],
+            columns=["number", "support", "share", "lift", "description"],
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Run(Clustering):
+    """A stored clustering. ``created`` is an ISO 8601 time in UTC."""
+
+    id: str
+    dataset: str
+    created: str
+    scores: dict[str, float]

@@ -1,0 +1,29 @@
+"""Spreads work that releases the GIL over the cores."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from joblib import cpu_count
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+CORES: int = cpu_count()
+
+
+def in_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """Return ``work(item)`` for each item, in order.
+
+    Ctrl-C waits for the calls under way, so each should end within a fraction of a second.
+    """
+    pool = ThreadPoolExecutor(CORES)
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def spans(count: int, size: int) -> list[slice]:
+    """Cut ``range(count)`` into slices of at most ``size``."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

@@ -1,0 +1,48 @@
+"""Phrases that messages, descriptions and reports share."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from itertools import groupby
+
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+def counted(count: int, noun: str) -> str:
+    """Write a count with its noun: ``1 row``, ``1,200 rows``."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shorten(text: str, width: int) -> str:
+    """Fit text on one line by cutting its middle: survey headers differ at either end."""
+    text = " ".join(text.split())
+    if len(text) <= width:
+        return text
+    tail = (width - 1) // 2
+    return f"{text[: width - 1 - tail].rstrip()}…{text[len(text) - tail :].lstrip()}"
+
+
+def listing(items: Sequence[str], most: int) -> str:
+    """Join items with commas, and say how many were left out."""
+    shown = ", ".join(items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Finish a message about an unknown name with the nearest known one, or with the choices."""
+    by_lower_case = {choice.lower(): choice for choice in known}
+    if nearest := get_close_matches(name.lower(), by_lower_case, n=1):
+        return f"Did you mean {by_lower_case[nearest[0]]!r}?"
+    choices = [repr(shorten(choice, 40)) for choice in by_lower_case.values()]
+    return f"Choose from {listing(choices, 10)}." if choices else "There are none yet."
+
+
+def with_ranges(values: Sequence[str]) -> list[str]:
+    """Write three or more consecutive whole numbers as one range: ``0, 1, 2`` is ``0–2``."""
+    numbers = sorted(int(value) for value in values if _WHOLE_NUMBER.fullmatch(value))
+    words = []
+    for _, group in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]):
+        run = [str(number) for _, number in group]
+        dash = " to " if run[0].startswith("-") else "–"
+        words += [f"{run[0]}{dash}{run[-1]}"] if len(run) > 2 else run
+    return words + [value for value in values if not _WHOLE_NUMBER.fullmatch(value)]

@@ -1,0 +1,26 @@
+"""Measures graphclust beside its peers, in one run. Use a machine with nothing else running."""
+
+import argparse
+import os
+import platform
+from importlib import import_module
+from pkgutil import iter_modules
+
+import benchmarks
+
+SECTIONS = [each.name for each in iter_modules(benchmarks.__path__) if each.name != "harness"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"default: all of {', '.join(SECTIONS)}")
+    chosen = parser.parse_args().sections or SECTIONS
+    if unknown := set(chosen) - set(SECTIONS):
+        parser.error(f"no section {min(unknown)!r}; choose from {', '.join(SECTIONS)}")
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for section in chosen:
+        import_module(f"benchmarks.{section}").run()
+
+
+if __name__ == "__main__":
+    main()
