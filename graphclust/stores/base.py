@@ -1,0 +1,138 @@
+"""What a store does: it keeps layers of a graph, and answers read-only Cypher.
+
+A layer is what appears and disappears as one: a data set, a run, or a data set's records. It has
+a root node, further nodes and relationships, and blobs. Only the catalog knows what they mean.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from graphclust.errors import StoreError
+
+FORMAT = 1
+SHARED_LABEL = "GraphClust"
+PIECE_BYTES = 4 * 2**20
+WRITE_REFUSED = (
+    "This query would change the store, and queries only read. "
+    "Use load, cluster or drop to change it."
+)
+
+
+class Typed(str):
+    """A query parameter as a person typed it: ``1`` may be a number or text."""
+
+
+class ConflictError(StoreError):
+    """Another command changed what this one relied on. Nothing was written."""
+
+    def __init__(self) -> None:
+        super().__init__("The store is busy: another command changed this data set. Try again.")
+
+
+@dataclass(frozen=True)
+class Root:
+    """The node that stands for a layer, and lends it its id."""
+
+    label: str
+    id: str
+    properties: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """Some nodes of one label, with a list for each property.
+
+    A list holds one of str, int, float, bool and bytes, with None where a node lacks the property.
+    """
+
+    label: str
+    ids: Sequence[str]
+    properties: Mapping[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Relationships:
+    """Some relationships of one type, between nodes that came earlier in any layer.
+
+    A layer never has two of one type between the same two nodes. Properties hold no bytes.
+    """
+
+    type: str
+    sources: Sequence[str]
+    targets: Sequence[str]
+    properties: Mapping[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Blob:
+    """Bytes that a layer keeps under a name, outside the graph."""
+
+    name: str
+    data: bytes
+
+    def pieces(self) -> list[memoryview]:
+        """The data in one or more pieces, each small enough for any store."""
+        starts = range(0, max(len(self.data), 1), PIECE_BYTES)
+        return [memoryview(self.data)[start : start + PIECE_BYTES] for start in starts]
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A root and its contents, which are made as they are read, and can be read only once."""
+
+    root: Root
+    contents: Iterable[Nodes | Relationships | Blob]
+
+
+class Store(ABC):
+    """A back end. Its failures are `StoreError`s, and those of a query `QueryError`s."""
+
+    # Where it is, for messages. Never holds a password.
+    location: str
+
+    @abstractmethod
+    def change(
+        self, add: Iterable[Layer], remove: Sequence[str], allowed: Callable[[list[Root]], bool]
+    ) -> None:
+        """Remove some layers and add others, all or nothing.
+
+        Removing a layer also removes other layers' relationships to its nodes. ``allowed`` is
+        given the roots as they are just before the change shows, while no other change can show;
+        when it says no, raise `ConflictError`.
+        """
+
+    @abstractmethod
+    def roots(self) -> list[Root]:
+        """The root of every whole layer, in any order."""
+
+    @abstractmethod
+    def node_bytes(self, layer: str, name: str) -> dict[str, bytes]:
+        """A bytes property, by node id, of each of the layer's nodes that has it."""
+
+    @abstractmethod
+    def blob(self, layer: str, name: str) -> bytes:
+        """A whole blob. Raise `ConflictError` when any of it is gone."""
+
+    @abstractmethod
+    def query(self, cypher: str, parameters: Mapping[str, Any]) -> pd.DataFrame:
+        """Run Cypher that only reads.
+
+        A node or relationship in the result is a dict of its properties, bytes left out.
+        """
+
+    @abstractmethod
+    def close(self) -> None:
+        """Let go of the file or the connection."""
+
+
+def check_format(found: int, location: str) -> None:
+    """Refuse a store whose format this version does not know."""
+    if found > FORMAT:
+        raise StoreError(
+            f"{location} was written by a newer graphclust (format {found}; this one reads "
+            f"{FORMAT}). Upgrade graphclust, or choose another --store."
+        )
