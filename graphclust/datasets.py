@@ -1,6 +1,7 @@
 """Synthetic tables with known clusters, from the papers' generators."""
 
 from collections.abc import Sequence
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,13 @@ import pandas as pd
 from graphclust.errors import ParameterError
 
 Box = Sequence[tuple[int, int]]
+
+_EXTENT = 100.0
+_GRID_CELLS = 10
+_VENUES = 400
+_YEARS = range(1981, 2021)
+_GROUP_AUTHORS = 12
+_GROUP_SHARE = 0.012
 
 
 def make_boxes(
@@ -24,6 +32,10 @@ def make_boxes(
     A box is an inclusive range of values for each attribute. By default there are two: 0–9 and
     10–19 on every attribute. Returns the shuffled table and each row's box, or -1.
     """
+    _require_whole(1, n_rows=n_rows, n_attributes=n_attributes, n_values=n_values)
+    _require_whole(0, random_state=random_state)
+    if not 0 <= share <= 1:
+        raise ParameterError(f"share must be from 0 to 1, not {share!r}.")
     if boxes is None:
         boxes = [[(0, 9)] * n_attributes, [(10, 19)] * n_attributes]
     if any(len(box) != n_attributes for box in boxes):
@@ -42,3 +54,141 @@ def make_boxes(
             codes[rows] = random.integers(*box[position], size=len(rows), endpoint=True)
         columns[f"A{position + 1}"] = pd.Categorical.from_codes(codes, range(n_values))
     return pd.DataFrame(columns), planted
+
+
+def make_grid_clusters(
+    n_rows: int = 100_000,
+    n_attributes: int = 50,
+    *,
+    n_dimensions: Sequence[int] = (5, 7),
+    widths: Sequence[int] | None = None,
+    noise: float = 0.1,
+    random_state: int = 0,
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Numbers from 0 to 100, with equally large clusters that are boxes (CLIQUE's generator).
+
+    Cluster ``i`` is uniform over ``widths[i]`` cells (default 1) of a ten-cell grid in each of its
+    ``n_dimensions[i]`` columns, and over the whole range elsewhere. ``noise`` of the rows are
+    uniform everywhere. Returns the table and each row's cluster, or -1.
+    ``table.attrs["dimensions"]`` lists each cluster's columns.
+    """
+    _check_subspaces(n_rows, n_attributes, n_dimensions, noise, random_state)
+    widths = [1] * len(n_dimensions) if widths is None else widths
+    if len(widths) != len(n_dimensions) or any(w not in range(1, _GRID_CELLS) for w in widths):
+        raise ParameterError(f"widths needs a number from 1 to {_GRID_CELLS - 1} for each cluster.")
+    random = np.random.default_rng(random_state)
+    planted = _plant(random, n_rows, np.ones(len(widths)), noise)
+    numbers = random.uniform(0, _EXTENT, (n_attributes, n_rows))
+    subspaces = [random.choice(n_attributes, count, replace=False) for count in n_dimensions]
+    for number, (subspace, width) in enumerate(zip(subspaces, widths, strict=True)):
+        rows = np.flatnonzero(planted == number)
+        first = random.integers(_GRID_CELLS - width, size=(len(subspace), 1), endpoint=True)
+        cells = first + random.uniform(0, width, (len(subspace), len(rows)))
+        numbers[np.ix_(subspace, rows)] = cells * _EXTENT / _GRID_CELLS
+    return _numeric_table(numbers, subspaces), planted
+
+
+def make_projected_clusters(
+    n_rows: int = 100_000,
+    n_attributes: int = 20,
+    *,
+    n_dimensions: Sequence[int] = (7, 7, 7, 7, 7),
+    noise: float = 0.05,
+    random_state: int = 0,
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Numbers from about 0 to 100, with bell-shaped clusters of unequal size (PROCLUS's generator).
+
+    Cluster ``i`` is normal in ``n_dimensions[i]`` columns, half of them taken from the cluster
+    before it, and uniform elsewhere. ``noise`` of the rows are uniform everywhere. Returns the
+    table and each row's cluster, or -1. ``table.attrs["dimensions"]`` lists each cluster's columns.
+    """
+    _check_subspaces(n_rows, n_attributes, n_dimensions, noise, random_state)
+    random = np.random.default_rng(random_state)
+    # The added half keeps a cluster from being too small to find.
+    planted = _plant(random, n_rows, random.exponential(size=len(n_dimensions)) + 0.5, noise)
+    numbers = random.uniform(0, _EXTENT, (n_attributes, n_rows))
+    subspaces = []
+    subspace = np.empty(0, dtype=np.int64)
+    for number, count in enumerate(n_dimensions):
+        reused = random.permutation(subspace)[: count // 2]
+        others = random.permutation(np.setdiff1d(np.arange(n_attributes), reused))
+        subspace = np.concatenate([reused, others])[:count]
+        rows = np.flatnonzero(planted == number)
+        anchor, spread = random.uniform(0, _EXTENT, (count, 1)), random.uniform(2, 4, (count, 1))
+        numbers[np.ix_(subspace, rows)] = random.normal(anchor, spread, (count, len(rows)))
+        subspaces.append(subspace)
+    return _numeric_table(numbers, subspaces), planted
+
+
+def make_bibliography(
+    n_rows: int = 35_000, *, n_groups: int = 10, random_state: int = 0
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Made-up papers with two authors, a venue and a year, all long-tailed (CLICK, section 4.6).
+
+    Each author column has about 19,000 names at the default size. A planted research group is
+    twelve authors who write 1.2% of the papers, for one venue in two years running.
+    Returns the table and each row's group, or -1.
+    """
+    _require_whole(1, n_rows=n_rows, n_groups=n_groups)
+    _require_whole(0, random_state=random_state)
+    if n_groups * _GROUP_SHARE > 1:
+        raise ParameterError(f"n_groups must be at most {int(1 / _GROUP_SHARE)}, not {n_groups}.")
+    random = np.random.default_rng(random_state)
+
+    def long_tailed(n_values: int, slope: float, size: int) -> np.ndarray:
+        weights = np.arange(3.0, n_values + 3) ** -slope
+        return random.choice(n_values, size, p=weights / weights.sum())
+
+    planted = _plant(random, n_rows, np.ones(n_groups), noise=1 - n_groups * _GROUP_SHARE)
+    n_names = max(round(1.6 * n_rows), n_groups * _GROUP_AUTHORS)
+    first, second = long_tailed(n_names, 0.6, n_rows), long_tailed(n_names, 0.6, n_rows)
+    venue, age = long_tailed(_VENUES, 1, n_rows), long_tailed(len(_YEARS), 1, n_rows)
+    groups = random.choice(n_names, (n_groups, _GROUP_AUTHORS), replace=False)
+    for number, authors in enumerate(groups):
+        rows = np.flatnonzero(planted == number)
+        first[rows] = authors[long_tailed(_GROUP_AUTHORS, 1, len(rows))]
+        second[rows] = authors[long_tailed(_GROUP_AUTHORS, 1, len(rows))]
+        venue[rows] = random.integers(_VENUES)
+        age[rows] = random.integers(len(_YEARS) - 1) + random.integers(2, size=len(rows))
+    columns = {
+        "first_author": [f"author-{code:05}" for code in first],
+        "second_author": [f"author-{code:05}" for code in second],
+        "venue": [f"venue-{code:03}" for code in venue],
+        "year": _YEARS[-1] - age,
+    }
+    return pd.DataFrame(columns).astype("category"), planted
+
+
+def _require_whole(least: int, **arguments: object) -> None:
+    for name, value in arguments.items():
+        if not isinstance(value, Integral) or int(value) < least:
+            raise ParameterError(f"{name} must be a whole number from {least} up, not {value!r}.")
+
+
+def _check_subspaces(
+    n_rows: int, n_attributes: int, n_dimensions: Sequence[int], noise: float, random_state: int
+) -> None:
+    _require_whole(1, n_rows=n_rows, n_attributes=n_attributes)
+    _require_whole(0, random_state=random_state)
+    if np.ndim(n_dimensions) != 1 or len(n_dimensions) == 0:
+        raise ParameterError("n_dimensions must list a number for each cluster, such as (5, 7).")
+    for count in n_dimensions:
+        _require_whole(1, n_dimensions=count)
+    if n_attributes < max(n_dimensions):
+        raise ParameterError(f"The planted clusters need at least {max(n_dimensions)} attributes.")
+    if not 0 <= noise <= 1:
+        raise ParameterError(f"noise must be from 0 to 1, not {noise!r}.")
+
+
+def _plant(
+    random: np.random.Generator, n_rows: int, weights: np.ndarray, noise: float
+) -> np.ndarray:
+    """Shuffled labels: ``noise`` of them -1, and the rest in proportion to ``weights``."""
+    ends = np.round(np.cumsum([0, noise, *weights / weights.sum() * (1 - noise)]) * n_rows)
+    return random.permutation(np.repeat(np.arange(-1, len(weights)), np.diff(ends).astype(int)))
+
+
+def _numeric_table(numbers: np.ndarray, subspaces: Sequence[np.ndarray]) -> pd.DataFrame:
+    table = pd.DataFrame(numbers.T, columns=[f"A{j + 1}" for j in range(len(numbers))])
+    table.attrs["dimensions"] = [list(table.columns[np.sort(each)]) for each in subspaces]
+    return table
