@@ -3,7 +3,7 @@
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeVar
 
@@ -25,7 +25,9 @@ class Attribute:
 
     ``values`` has no unused entry and its order does not depend on the order of the rows.
     ``supports`` counts the rows of each. A numeric column's values are the ranges between its
-    ``cuts``. Id and set-aside columns have no values. Every field survives JSON.
+    ``cuts``, each of which belongs to the range above it. Id and set-aside columns have no values.
+    ``notation`` is how numbers or dates were written, and settles cells such as ``1,234`` in new
+    rows. ``period`` is what dates are grouped by. Every field survives JSON.
     """
 
     name: str
@@ -34,6 +36,8 @@ class Attribute:
     supports: tuple[int, ...] = ()
     cuts: tuple[float, ...] = ()
     ignores_case: bool = False
+    notation: str = field(default="", compare=False)
+    period: str = ""
 
     @property
     def is_clustered(self) -> bool:
@@ -45,8 +49,9 @@ class Column:
     """One column's rows.
 
     ``codes`` index ``attribute.values``, in the smallest signed type that fits; -1 is missing.
-    ``numbers`` are a numeric column's exact numbers, NaN where missing.
-    ``cells`` are the cells as the user had them, kept where the rest cannot rebuild them.
+    ``numbers`` are the exact numbers of a numeric or set-aside column of them, NaN where missing.
+    ``cells`` are the cells as the user had them, kept where the rest cannot rebuild them;
+    ``cells.cells_of`` gives them for any column.
     """
 
     attribute: Attribute
@@ -58,6 +63,8 @@ class Column:
         """The cells as numbers, or None unless every value is one."""
         if self.numbers is not None:
             return self.numbers
+        if not self.attribute.values:
+            return None
         try:
             return np.array([*self.attribute.values, "nan"], dtype=np.float64)[self.codes]
         except ValueError:

@@ -20,4 +20,5 @@ class ReadOptions:
     sheet: str | None = None
     separator: str | None = None
     decimal: str | None = None
+    date_order: str | None = None
     encoding: str | None = None

@@ -1,0 +1,103 @@
+"""Cells as the user had them: Arrow arrays of any type, and how they read as text."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphclust.table.encoded import Column
+
+TEXT = pa.large_string()
+_MIDNIGHT = " 00:00:00"
+
+
+def cells_of(column: Column) -> pa.Array:
+    """A column's cells, often as a dictionary array. Blank cells are null."""
+    if column.cells is not None:
+        return (
+            column.cells.combine_chunks() if column.cells.num_chunks != 1 else column.cells.chunk(0)
+        )
+    if column.numbers is not None:
+        return pa.array(column.numbers, from_pandas=True)
+    return coded(column.codes, pa.array(column.attribute.values, TEXT))
+
+
+def coded(codes: NDArray[np.signedinteger], distinct: pa.Array) -> pa.DictionaryArray:
+    """The cells that ``codes`` pick from ``distinct``, without a copy; -1 is null."""
+    mask = codes < 0 if codes.min(initial=0) < 0 else None
+    return pa.DictionaryArray.from_arrays(pa.array(codes, mask=mask), distinct, safe=False)
+
+
+def plain(cells: pa.Array) -> pa.Array:
+    """Cells written out one by one, not as a dictionary."""
+    return cells.dictionary.take(cells.indices) if pa.types.is_dictionary(cells.type) else cells
+
+
+def cell_type(cells: pa.Array) -> pa.DataType:
+    return cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), TEXT, pa.string_view())
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+
+def from_objects(objects: Sequence[object]) -> pa.Array:
+    """Python objects as one array. Mixed types make a union, so that each keeps its own."""
+    positions = defaultdict(list)
+    for position, each in enumerate(objects):
+        positions[type(each)].append(position)
+    children = [_of_one_type([objects[at] for at in group]) for group in positions.values()]
+    if len(children) < 2:
+        return children[0] if children else pa.array([], TEXT)
+    types, offsets = np.empty(len(objects), np.int8), np.empty(len(objects), np.int32)
+    for number, group in enumerate(positions.values()):
+        types[group], offsets[group] = number, np.arange(len(group))
+    return pa.UnionArray.from_dense(pa.array(types), pa.array(offsets), children)
+
+
+def _of_one_type(objects: list[object]) -> pa.Array:
+    try:
+        return pa.array(objects)
+    except (pa.ArrowException, OverflowError):
+        return pa.array([str(each).encode(errors="replace").decode() for each in objects])
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Cells of any type as a person would type them: ``3`` for 3.0, a date without midnight."""
+    kind = cells.type
+    if pa.types.is_dictionary(kind):
+        return as_text(cells.dictionary).take(cells.indices)
+    if is_text(kind) or pa.types.is_integer(kind) or pa.types.is_date(kind):
+        return cells.cast(TEXT)
+    if pa.types.is_floating(kind):
+        # Arrow writes a large whole number with an exponent.
+        numbers = cells.cast(pa.float64())
+        whole = pc.and_(pc.equal(pc.floor(numbers), numbers), pc.less(pc.abs(numbers), 2.0**63))
+        return pc.if_else(whole, numbers.cast(pa.int64(), safe=False).cast(TEXT), cells.cast(TEXT))
+    if pa.types.is_timestamp(kind):
+        return pc.replace_substring_regex(cells.cast(TEXT), rf"{_MIDNIGHT}(\.0+)?$|\.0+\b", "")
+    return pa.array([_object_as_text(each) for each in cells.to_pylist()], TEXT)
+
+
+def _object_as_text(cell: object) -> str | None:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, datetime):
+        return str(cell).removesuffix(_MIDNIGHT)
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    return None if cell is None else str(cell)
+
+
+def run_together(texts: pa.Array) -> pa.Buffer:
+    """The UTF-8 of some texts, none of them null, one after another."""
+    whole = pa.LargeListArray.from_arrays([0, len(texts)], texts)
+    return pc.binary_join(whole, pa.scalar("", TEXT))[0].as_buffer()
