@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from graphclust.errors import InputError
+from graphclust.mining.links import Links
 from graphclust.table.encoded import Attribute
 from graphclust.table.options import ReadOptions
 from graphclust.wording import listing, with_ranges
@@ -72,19 +73,6 @@ class Cluster:
     @property
     def description(self) -> str:
         return self.formula or "; ".join(f"{t.attribute}: {t.words}" for t in self.traits)
-
-
-@dataclass(frozen=True, eq=False)
-class Links:
-    """The edges of a k-partite graph, each once, between vertices as `Table` numbers them."""
-
-    source: NDArray[np.int64]
-    target: NDArray[np.int64]
-    support: NDArray[np.int64]
-    lift: NDArray[np.float64]
-
-    def __len__(self) -> int:
-        return len(self.source)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -12,15 +12,19 @@ Outcome = TypeVar("Outcome")
 CORES: int = cpu_count()
 
 
-def in_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+def in_threads(
+    work: Callable[[Item], Outcome], items: Iterable[Item], stop: Callable[[], None] = lambda: None
+) -> list[Outcome]:
     """Return ``work(item)`` for each item, in order.
 
-    Ctrl-C waits for the calls under way, so each should end within a fraction of a second.
+    Ctrl-C waits for the calls under way, so each should end within a fraction of a second, or
+    soon after ``stop`` is called.
     """
     pool = ThreadPoolExecutor(CORES)
     try:
         return list(pool.map(work, items))
     finally:
+        stop()
         pool.shutdown(cancel_futures=True)
 
 

@@ -1,0 +1,1 @@
+"""Counting passes, the k-partite graph, cliques and frequent sets."""

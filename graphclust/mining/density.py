@@ -1,0 +1,124 @@
+"""CLICK's one test, for two values and for a box: is support above α times its expectation?"""
+
+import math
+import sys
+from fractions import Fraction
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphclust.compiled import kernel
+from graphclust.errors import LimitError
+from graphclust.mining.links import Links
+from graphclust.mining.pairs import pair_count_bands
+from graphclust.mining.vertex_sets import Box, VertexSets, owners_of
+from graphclust.progress import phase
+from graphclust.table.encoded import Table
+
+MAX_EDGES = 10_000_000
+# Floating point decides outside this margin, and exact fractions inside it.
+_MARGIN = 1e-9
+
+
+class Density:
+    """Expects a value in ``weight / total`` of the rows: evenly, or as often as it occurs."""
+
+    def __init__(self, table: Table, alpha: float, expectation: str = "uniform") -> None:
+        self.alpha = Fraction(str(alpha))
+        self.n_rows = table.n_rows
+        self.owners = owners_of(table)
+        uniform = expectation == "uniform"
+        self.weights = np.ones_like(table.supports) if uniform else table.supports
+        self.totals = table.sizes[self.owners] if uniform else np.full(len(self.owners), self.n_rows)
+
+    def expected(self, box: Box) -> Fraction:
+        """The rows that a box holds if the attributes are independent."""
+        weight, total = self.n_rows, 1
+        for _, group in groupby(box, key=self.owners.item):
+            values = list(group)
+            weight *= sum(map(self.weights.item, values))
+            total *= self.totals.item(values[0])
+        return Fraction(weight, total)
+
+    def lift(self, box: Box, support: int) -> float:
+        """Support over expectation, which a thousand attributes can push past any float."""
+        return float(min(support / self.expected(box), sys.float_info.max))
+
+    def log_lifts(self, boxes: VertexSets, supports: NDArray[np.int64]) -> NDArray[np.float64]:
+        shares = self.weights / self.totals
+        expected = _log_shares(boxes.starts, boxes.members, self.owners, shares)
+        with np.errstate(divide="ignore"):
+            return np.log(supports / self.n_rows) - expected
+
+    def is_dense(self, boxes: VertexSets, supports: NDArray[np.int64]) -> NDArray[np.bool_]:
+        excess = self.log_lifts(boxes, supports) - math.log(self.alpha)
+        dense = excess > 0
+        for tie in np.flatnonzero(abs(excess) < _MARGIN):
+            dense[tie] = int(supports[tie]) > self.alpha * self.expected(boxes[tie])
+        return dense
+
+
+def strong_pairs(table: Table, density: Density) -> tuple[Links, float]:
+    """The pairs of values that are dense, and the highest lift of any pair."""
+    rarity = density.totals / density.weights / math.sqrt(table.n_rows)
+    least = float(density.alpha) * (1 - _MARGIN)
+    found, n_edges, highest = [], 0, 0.0
+    with phase("Counting pairs"):
+        for counts in pair_count_bands(table):
+            starts, targets = counts.indptr.astype(np.int64), counts.indices.astype(int, copy=False)
+            near = np.empty(counts.nnz, dtype=np.bool_)
+            highest = max(highest, _mark_lifted(starts, targets, counts.data, rarity, least, near))
+            places = np.flatnonzero(near)
+            sources = np.searchsorted(starts, places, side="right") - 1
+            ends = np.stack([sources, targets[places]], axis=1).astype(np.int32).ravel()
+            supports = counts.data[places]
+            dense = density.is_dense(VertexSets(np.arange(0, len(ends) + 1, 2), ends), supports)
+            found.append((sources[dense], targets[places][dense], supports[dense]))
+            n_edges += dense.sum()
+            if n_edges > MAX_EDGES:
+                raise LimitError(f"The graph has over {MAX_EDGES:,} edges. Raise alpha.")
+    source, target, support = map(np.concatenate, zip(*found, strict=True))
+    weights, totals = density.weights.astype(float), density.totals.astype(float)
+    lift = support * (totals[source] * totals[target])
+    lift /= table.n_rows * (weights[source] * weights[target])
+    return Links(source, target, support, lift), highest
+
+
+@kernel
+def _mark_lifted(
+    starts: NDArray[np.int64],
+    targets: NDArray[np.int64],
+    supports: NDArray[np.int64],
+    rarity: NDArray[np.float64],
+    least: float,
+    marked: NDArray[np.bool_],
+) -> float:
+    """Mark the pairs whose lift passes ``least``, and return the highest lift."""
+    highest = 0.0
+    for source in range(len(rarity)):
+        for place in range(starts[source], starts[source + 1]):
+            lift = supports[place] * rarity[source] * rarity[targets[place]]
+            marked[place] = lift > least
+            if lift > highest:
+                highest = lift
+    return highest
+
+
+@kernel
+def _log_shares(
+    starts: NDArray[np.int64],
+    members: NDArray[np.int32],
+    owners: NDArray[np.int32],
+    shares: NDArray[np.float64],
+) -> NDArray[np.float64]:
+    """The logarithm of each box's expected share of the rows."""
+    logs = np.empty(len(starts) - 1)
+    for box in range(len(logs)):
+        logs[box] = share = 0.0
+        for place in range(starts[box], starts[box + 1]):
+            share += shares[members[place]]
+            if place + 1 == starts[box + 1] or owners[members[place + 1]] != owners[members[place]]:
+                logs[box] += math.log(share)
+                share = 0.0
+    return logs

@@ -1,0 +1,25 @@
+"""The k-partite graph of a table's values."""
+
+from collections.abc import Sequence
+
+import igraph
+
+from graphclust.mining.links import Links
+from graphclust.table.encoded import Attribute
+
+
+def k_partite_graph(attributes: Sequence[Attribute], links: Links | None) -> igraph.Graph:
+    """One vertex a value, with attribute, value and support. Edges have support and lift."""
+    graph = igraph.Graph(
+        n=sum(len(each.values) for each in attributes),
+        vertex_attrs={
+            "attribute": [each.name for each in attributes for _ in each.values],
+            "value": [value for each in attributes for value in each.values],
+            "support": [support for each in attributes for support in each.supports],
+        },
+    )
+    if links is not None:
+        graph.add_edges(zip(links.source.tolist(), links.target.tolist(), strict=True))
+        graph.es["support"] = links.support.tolist()
+        graph.es["lift"] = links.lift.tolist()
+    return graph

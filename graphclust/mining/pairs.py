@@ -1,0 +1,135 @@
+"""The first pass over the rows: how often each two values occur together."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from graphclust.compiled import kernel
+from graphclust.table.encoded import MISSING, EncodedTable, Table
+from graphclust.threads import in_threads, spans
+
+# Two attributes with no more values than this are counted in a full table, others by sorting.
+_MOST_TABULATED_VALUES = 1024
+_BLOCK_ROWS = 1 << 16
+_BAND_COUNTS = 16_000_000
+
+
+def pair_count_bands(table: Table) -> Iterator[sparse.csr_array]:
+    """`pair_counts` in pieces of bounded size. All but very wide tables need only one."""
+    sizes, first, held = table.sizes, 0, 0
+    for position, size in enumerate(sizes):
+        held += np.minimum(size * sizes[position + 1 :], table.n_rows).sum()
+        if held > _BAND_COUNTS or position == len(sizes) - 1:
+            yield table.total(partial(pair_counts, band=slice(first, position + 1)))
+            first, held = position + 1, 0
+
+
+def pair_counts(part: EncodedTable, band: slice = slice(None)) -> sparse.csr_array:
+    """Count, vertex × vertex, the values of the attributes in ``band`` with all later ones."""
+    sizes = part.sizes
+    small = sizes <= min(_MOST_TABULATED_VALUES, 2 * np.sqrt(part.n_rows) + 8)
+    positions = np.arange(len(sizes))
+    counts = _count_in_tables(part, positions[small], positions[band][small[band]])
+    large_pairs = [
+        (first, second)
+        for first in positions[band]
+        for second in positions[(positions > first) & ~(small & small[first])]
+    ]
+    if not large_pairs:
+        return counts
+    found = in_threads(lambda pair: _count_by_sorting(part, *pair), large_pairs)
+    source, target, support = map(np.concatenate, zip(*found, strict=True))
+    return counts + sparse.csr_array((support, (source, target)), shape=counts.shape)
+
+
+def _count_in_tables(
+    part: EncodedTable, small: NDArray[np.int64], firsts: NDArray[np.int64]
+) -> sparse.csr_array:
+    """Keeps one table for each pair of attributes, with a first row and column for missing."""
+    widths, vertices = part.sizes[small] + 1, part.offsets[small]
+    tables = {
+        first: np.zeros(widths[first] * widths[first + 1 :].sum(), dtype=np.uint32)
+        for first in np.searchsorted(small, firsts).tolist()
+    }
+    for rows in spans(part.n_rows, _BLOCK_ROWS):
+        block = np.empty((len(small), rows.stop - rows.start), dtype=np.uint16)
+        for codes, position in zip(block, small, strict=True):
+            codes[:] = part.clustered[position].codes[rows]
+        block += 1
+        in_threads(lambda first, block=block: _tabulate(block, widths, first, tables[first]), tables)  # type: ignore[misc]
+
+    n_vertices = part.offsets[-1]
+    lengths = np.zeros(n_vertices + 1, dtype=np.int64)
+    for first, table in tables.items():
+        _measure_rows(table, widths, first, lengths[vertices[first] + 1 :])
+    starts = np.cumsum(lengths)
+    targets, supports = np.empty(starts[-1], np.int64), np.empty(starts[-1], np.int64)
+    in_threads(
+        lambda first: _copy_rows(
+            tables[first], widths, vertices, first, starts[vertices[first]], targets, supports
+        ),
+        tables,
+    )
+    return sparse.csr_array((supports, targets, starts), shape=(n_vertices, n_vertices))
+
+
+def _count_by_sorting(
+    part: EncodedTable, first: int, second: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    left, right = part.clustered[first].codes, part.clustered[second].codes
+    cells = left.astype(np.int64) * part.sizes[second] + right
+    cells, supports = np.unique(cells[(left != MISSING) & (right != MISSING)], return_counts=True)
+    source, target = np.divmod(cells, part.sizes[second])
+    return source + part.offsets[first], target + part.offsets[second], supports
+
+
+@kernel
+def _tabulate(
+    block: NDArray[np.uint16], widths: NDArray[np.int64], first: int, tables: NDArray[np.uint32]
+) -> None:
+    left, start = block[first], 0
+    for second in range(first + 1, len(widths)):
+        right, table, width = block[second], tables[start:], np.uint64(widths[second])
+        for row in range(len(left)):
+            table[left[row] * width + right[row]] += np.uint32(1)
+        start += widths[first] * widths[second]
+
+
+@kernel
+def _measure_rows(
+    tables: NDArray[np.uint32], widths: NDArray[np.int64], first: int, lengths: NDArray[np.int64]
+) -> None:
+    """Count each value's partners."""
+    start = 0
+    for width in widths[first + 1 :]:
+        for value in range(1, widths[first]):
+            counts, partners = tables[start + value * width + 1 :], 0
+            for partner in range(width - 1):
+                partners += counts[partner] > 0
+            lengths[value - 1] += partners
+        start += widths[first] * width
+
+
+@kernel
+def _copy_rows(
+    tables: NDArray[np.uint32],
+    widths: NDArray[np.int64],
+    vertices: NDArray[np.int64],
+    first: int,
+    place: int,
+    targets: NDArray[np.int64],
+    supports: NDArray[np.int64],
+) -> None:
+    """Write each value's partners and their counts, from ``place`` on."""
+    for value in range(1, widths[first]):
+        start = 0
+        for second in range(first + 1, len(widths)):
+            counts = tables[start + value * widths[second] + 1 :]
+            for partner in range(widths[second] - 1):
+                if counts[partner]:
+                    targets[place], supports[place] = vertices[second] + partner, counts[partner]
+                    place += 1
+            start += widths[first] * widths[second]

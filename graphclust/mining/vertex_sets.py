@@ -1,0 +1,53 @@
+"""Many sets of vertices in two flat arrays: cliques, and the boxes of values that they stand for."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphclust.table.encoded import Table
+
+Box = tuple[int, ...]
+
+
+def owners_of(table: Table) -> NDArray[np.int32]:
+    """The position of each vertex's attribute."""
+    return np.repeat(np.arange(len(table.sizes), dtype=np.int32), table.sizes)
+
+
+@dataclass(frozen=True, eq=False)
+class VertexSets:
+    """Set ``i`` is ``members[starts[i]:starts[i + 1]]``, with each attribute's values together.
+
+    Indexing and iterating give sorted tuples.
+    """
+
+    starts: NDArray[np.int64]
+    members: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, boxes: Collection[Box]) -> Self:
+        """Pack sorted tuples."""
+        starts = np.cumsum([0, *map(len, boxes)], dtype=np.int64)
+        return cls(starts, np.fromiter(chain.from_iterable(boxes), np.int32, starts[-1]))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, position: int) -> Box:
+        position = range(len(self))[position]
+        return tuple(sorted(self.members[slice(*self.starts[position : position + 2])].tolist()))
+
+    def __iter__(self) -> Iterator[Box]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} sets of vertices>"
+
+    def where(self, kept: NDArray[np.bool_]) -> Self:
+        sizes = np.diff(self.starts)
+        starts = np.concatenate([[0], np.cumsum(sizes[kept])])
+        return type(self)(starts, self.members[np.repeat(kept, sizes)])
