@@ -1,11 +1,39 @@
-"""Turns groups of rows into clusters that a person can read."""
+"""Turns groups of rows into clusters that a person can read.
+
+A trait is telling when its share of the cluster is far above its share of the table, by the
+Kullback–Leibler divergence of the two. A cluster's lift is the geometric mean, over its traits,
+of the one share divided by the other. Everything is worked out from counts.
+"""
+
+import operator
+from array import array
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+from statistics import geometric_mean
 
 import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
+from scipy.special import rel_entr
 
+from graphclust import metrics
 from graphclust.result import Cluster, Trait
-from graphclust.table.encoded import EncodedTable
+from graphclust.table.encoded import Attribute, Column, EncodedTable, Table
+from graphclust.threads import spans
+
+MAX_TRAITS = 5
+MAX_BLANK_TRAITS = 2
+MAX_TRAIT_VALUES = 20
+
+# A trait is left out when it tells less than this share of what the cluster's first one does.
+_LEAST_TELLING = 0.1
+# A list is harder to read than one value or one range, and a blank says less than an answer.
+_LIST_DISCOUNT = 0.15
+_BLANK_DISCOUNT = 0.5
+_CHUNK_ROWS = 1 << 20
+
+Shares = NDArray[np.float64]
 
 
 def clusters_from_labels(
@@ -15,19 +43,136 @@ def clusters_from_labels(
 
     Also returns each cluster's label in ``labels``, to put a model's centres in the same order.
     """
-    sizes = np.bincount(labels[labels >= 0])
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    clusters = []
-    for number, label in enumerate(order):
-        rows = np.flatnonzero(labels == label)
-        traits = []
-        for column in table.clustered:
-            each = column.attribute
-            shares = np.bincount(column.codes[rows] + 1, minlength=len(each.values) + 1)[1:]
-            shares, overall = shares / len(rows), np.array(each.supports) / table.n_rows
-            best = int(np.argmax(shares - overall))
-            traits.append(Trait(each.name, (each.values[best],), shares[best], overall[best]))
-        traits = sorted(traits, key=lambda trait: trait.overall - trait.share)[:4]
-        lift = float(np.mean([trait.share / trait.overall for trait in traits]))
-        clusters.append(Cluster(number, tuple(traits), len(rows), lift, BitMap(rows.tolist())))
-    return tuple(clusters), order
+    clusters, order = describe(table, count_values(table, labels, int(labels.max(initial=-1)) + 1))
+    return with_rows(clusters, order, labels), order
+
+
+def count_values(table: EncodedTable, labels: NDArray[np.integer], n_labels: int) -> metrics.Tally:
+    """Tally the clustered columns, a chunk at a time so that memory stays bounded."""
+
+    def tally(rows: slice) -> metrics.Tally:
+        columns = tuple(Column(each.attribute, each.codes[rows]) for each in table.clustered)
+        return metrics.tally(EncodedTable(columns, len(labels[rows])), labels[rows], n_labels)
+
+    return reduce(operator.add, map(tally, spans(table.n_rows, _CHUNK_ROWS) or [slice(0)]))
+
+
+def describe(
+    table: Table, counts: metrics.Tally, leave_out: Collection[int] = ()
+) -> tuple[tuple[Cluster, ...], NDArray[np.int64]]:
+    """Like `clusters_from_labels`, from counts alone: the clusters have no rows.
+
+    ``leave_out`` has the positions of attributes that no description should name.
+    """
+    sizes = counts.sizes[1:]
+    found: dict[int, list[tuple[float, Trait]]] = {label: [] for label in np.flatnonzero(sizes)}
+    for position in by_content(table.attributes):
+        if position in leave_out:
+            continue
+        attribute, crossed = table.attributes[position], counts.by_attribute[position]
+        overall, scale = crossed.sum(axis=0) / table.n_rows, _scale(attribute)
+        for label, traits in found.items():
+            cells = slice(*crossed.indptr[label + 1 : label + 3])
+            inside = np.zeros(len(overall))
+            inside[crossed.indices[cells]] = crossed.data[cells] / sizes[label]
+            traits += _candidates(attribute, scale, inside, overall)
+
+    shown = {label: _most_telling(traits) for label, traits in found.items()}
+    order = sorted(
+        shown, key=lambda label: (-sizes[label], [(t.values, t.share) for t in shown[label]],
+                                  [t.attribute for t in shown[label]])
+    )  # fmt: skip
+    clusters = tuple(
+        Cluster(number, shown[label], int(sizes[label]), _lift(shown[label]))
+        for number, label in enumerate(order)
+    )
+    return clusters, np.array(order, dtype=np.int64)
+
+
+def with_rows(
+    clusters: Sequence[Cluster], order: NDArray[np.int64], labels: NDArray[np.integer]
+) -> tuple[Cluster, ...]:
+    """Give each cluster the rows that have its label."""
+
+    def rows_with(label: int) -> BitMap:
+        rows = BitMap()
+        for span in spans(len(labels), _CHUNK_ROWS):
+            members = np.flatnonzero(labels[span] == label) + span.start
+            rows.update(array("I", members.astype(np.uint32).tobytes()))
+        return rows
+
+    pairs = zip(clusters, order.tolist(), strict=True)
+    return tuple(replace(cluster, rows=rows_with(label)) for cluster, label in pairs)
+
+
+def by_content(attributes: Sequence[Attribute]) -> list[int]:
+    """The attributes' positions, in an order that moving the columns does not change."""
+    keys = [(each.values, each.supports, each.name) for each in attributes]
+    return sorted(range(len(keys)), key=keys.__getitem__)
+
+
+def _scale(attribute: Attribute) -> NDArray[np.intp] | None:
+    """The codes from least to greatest, if the values are ranges or whole numbers."""
+    if attribute.kind == "numeric":
+        return np.arange(len(attribute.values))
+    try:
+        return np.argsort([int(value) for value in attribute.values])
+    except ValueError:
+        return None
+
+
+def _candidates(
+    attribute: Attribute, scale: NDArray[np.intp] | None, inside: Shares, overall: Shares
+) -> Iterator[tuple[float, Trait]]:
+    """A column's traits, with how much each tells. In the shares, blanks come first."""
+
+    def scored(cells: NDArray[np.intp], discount: float) -> tuple[float, Trait]:
+        values = tuple(attribute.values[cell - 1] for cell in cells if cell)
+        share, usual = (min(float(each[cells].sum()), 1.0) for each in (inside, overall))
+        return float(_telling(share, usual)) * discount, Trait(attribute.name, values, share, usual)
+
+    if inside[0] > overall[0]:
+        yield scored(np.array([0]), _BLANK_DISCOUNT)
+    typical = np.flatnonzero((inside[1:] >= overall[1:]) & (inside[1:] > 0)) + 1
+    if not len(typical):
+        return
+    # A trait with every value would say only "not blank".
+    most = max(len(attribute.values) - 1, 1)
+    ranked = typical[np.lexsort((-inside[typical], -rel_entr(inside[typical], overall[typical])))]
+    ranked = ranked[: 1 if attribute.kind == "numeric" else min(most, MAX_TRAIT_VALUES)]
+    discounts = np.arange(1, len(ranked) + 1) ** -_LIST_DISCOUNT
+    last = np.argmax(_telling(inside[ranked].cumsum(), overall[ranked].cumsum()) * discounts)
+    yield scored(ranked[: last + 1], discounts[last])
+    if scale is not None:
+        stretch = scale[_best_stretch((inside - overall)[scale + 1])] + 1
+        if 1 < len(stretch) <= most:
+            yield scored(stretch, 1.0)
+
+
+def _telling(share: Shares | float, usual: Shares | float) -> Shares:
+    """The divergence. Where nothing sets a cluster apart, its commonest values come first."""
+    rest, usual_rest = np.maximum(1 - share, 0), np.maximum(1 - usual, 1e-12)
+    return rel_entr(share, usual) + rel_entr(rest, usual_rest) + 1e-9 * share
+
+
+def _best_stretch(excess: Shares) -> slice:
+    """The consecutive entries with the greatest sum."""
+    sums = np.concatenate([[0], excess.cumsum()])
+    stop = int(np.argmax(sums - np.minimum.accumulate(sums)))
+    return slice(int(np.argmin(sums[: stop + 1])), stop)
+
+
+def _most_telling(candidates: list[tuple[float, Trait]]) -> tuple[Trait, ...]:
+    """The few best traits, at most one a column."""
+    ranked = sorted(candidates, key=lambda each: -each[0])
+    chosen: dict[str, Trait] = {}
+    for telling, trait in ranked:
+        if len(chosen) == MAX_TRAITS or telling < _LEAST_TELLING * ranked[0][0]:
+            break
+        if trait.values or sum(not each.values for each in chosen.values()) < MAX_BLANK_TRAITS:
+            chosen.setdefault(trait.attribute, trait)
+    return tuple(chosen.values())
+
+
+def _lift(traits: Sequence[Trait]) -> float:
+    return geometric_mean([trait.share / trait.overall for trait in traits] or [1.0])
