@@ -1,0 +1,4 @@
+// The attributes that describe the most clusters of a run.
+MATCH (:GraphClust:Run {id: $run})-[:FOUND]->(c:Cluster)-[:SPANS]->(a:Attribute)
+RETURN a.name AS attribute, count(c) AS clusters
+ORDER BY clusters DESC, attribute

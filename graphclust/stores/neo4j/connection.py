@@ -1,0 +1,115 @@
+"""Reaching a Neo4j server, and saying in one line why it failed."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from neo4j import GraphDatabase, Record, RoutingControl, Session
+from neo4j.exceptions import AuthError, DriverError, Neo4jError
+
+from graphclust.errors import StoreError
+from graphclust.wording import shorten
+
+CONNECT_SECONDS = 6
+RETRY_SECONDS = 3
+OLDEST_SERVER = (5, 26)
+
+_ADDRESS = re.compile(r"(neo4j|bolt)(\+s|\+ssc)?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?", re.I)
+
+# With no handler at all, Python would print the driver's account of each retry.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
+
+
+class Connection:
+    """One database on one server, with the credentials that the environment holds."""
+
+    def __init__(self, location: str) -> None:
+        _check_address(location)
+        self.location = location
+        self._username = os.environ.get("NEO4J_USERNAME") or "neo4j"
+        self._database = os.environ.get("NEO4J_DATABASE") or None
+        password = os.environ.get("NEO4J_PASSWORD")
+        self._driver = GraphDatabase.driver(
+            location,
+            auth=(self._username, password) if password else None,
+            connection_timeout=CONNECT_SECONDS,
+            connection_acquisition_timeout=CONNECT_SECONDS,
+            max_transaction_retry_time=RETRY_SECONDS,
+            notifications_min_severity="OFF",
+            telemetry_disabled=True,
+        )
+
+    def check_server(self) -> None:
+        """Connect once, with no retries, so that a wrong address or password is told at once."""
+        with self.session(default_access_mode="READ") as session:
+            agent = session.run("RETURN 1").consume().server.agent
+        if tuple(map(int, re.findall(r"\d+", agent)[1:3])) < OLDEST_SERVER:
+            oldest = ".".join(map(str, OLDEST_SERVER))
+            raise StoreError(f"{self.location} runs {agent}. Use Neo4j {oldest} or later.")
+
+    @contextmanager
+    def session(self, **options: Any) -> Iterator[Session]:
+        """A session that sees all that this connection wrote, on a cluster too."""
+        bookmarks = self._driver.execute_query_bookmark_manager
+        with (
+            self._explaining_failures(),
+            self._driver.session(
+                database=self._database, bookmark_manager=bookmarks, **options
+            ) as session,
+        ):
+            yield session
+
+    def read(self, cypher: str, **parameters: Any) -> list[Record]:
+        """Read from the server that takes the writes, since a replica may lag behind it."""
+        with self._explaining_failures():
+            return self._driver.execute_query(
+                cypher, parameters, RoutingControl.WRITE, self._database
+            ).records
+
+    def close(self) -> None:
+        self._driver.close()
+
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except AuthError:
+            raise StoreError(
+                f"{self.location} refused the user {self._username!r} with that password. "
+                "Set NEO4J_USERNAME and NEO4J_PASSWORD."
+            ) from None
+        except Neo4jError as error:
+            if error.code == "Neo.ClientError.Database.DatabaseNotFound":
+                raise StoreError(
+                    f"{self.location} has no database {self._database!r}. "
+                    "Correct NEO4J_DATABASE, or unset it."
+                ) from None
+            raise StoreError(f"Neo4j at {self.location} says: {first_line(error)}") from error
+        except DriverError as error:
+            raise StoreError(
+                f"Cannot reach Neo4j at {self.location}. "
+                "Check that the server runs, and its address and scheme."
+            ) from error
+
+
+def first_line(error: Neo4jError) -> str:
+    """The server's message, without its excerpt of the query."""
+    return shorten(str(error.message).partition("\n")[0], 300)
+
+
+def _check_address(location: str) -> None:
+    """These messages never repeat the location, which may hold a password."""
+    if "@" in location:
+        raise StoreError(
+            "Leave the user and password out of the store's address. "
+            "Set NEO4J_USERNAME and NEO4J_PASSWORD instead."
+        )
+    address = _ADDRESS.fullmatch(location)
+    if not address or int((address[4] or ":0")[1:]) >= 2**16:
+        raise StoreError(
+            "The store's address must be neo4j://HOST[:PORT], or the same with bolt://, "
+            "neo4j+s:// or bolt+s://. To choose a database, set NEO4J_DATABASE."
+        )

@@ -1,0 +1,104 @@
+"""Layers in a Neo4j database that its user may share with us."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from graphclust.progress import phase
+from graphclust.stores.base import ConflictError, Layer, Root, Store, check_format
+from graphclust.stores.neo4j.adding import draft, piece_id
+from graphclust.stores.neo4j.connection import Connection
+from graphclust.stores.neo4j.querying import run_query
+from graphclust.stores.neo4j.removing import Removal, check_unattached, our_types
+from graphclust.stores.neo4j.turns import Statement, Turn, take_turn
+
+_FORMAT = "MATCH (ledger:GraphClustLayer) RETURN coalesce(max(ledger.format), 0)"
+_ROOTS = """
+MATCH (ledger:GraphClustLayer {whole: true}) MATCH (root:GraphClust {id: ledger.root})
+WHERE ledger.label IN labels(root)
+RETURN ledger.label AS label, properties(root) AS properties
+"""
+_UNFINISHED = "MATCH (ledger:GraphClustLayer {whole: false}) RETURN ledger.root"
+_IS_WHOLE = "MATCH (ledger:GraphClust {id: $layer + '.layer', whole: true}) RETURN ledger.id"
+_NODE_BYTES = """
+MATCH (node:GraphClust) WHERE node.id STARTS WITH $layer + '.' AND node[$name] IS NOT NULL
+RETURN node.id, node[$name]
+"""
+_PIECE = "MATCH (piece:GraphClust {id: $id}) RETURN piece.data AS data, piece.pieces AS pieces"
+
+
+class Neo4jStore(Store):
+    """A small change is one transaction. A large one is drafted in several, and shown last."""
+
+    def __init__(self, location: str) -> None:
+        self._connection = Connection(location)
+        self.location = location
+        try:
+            self._connection.check_server()
+            [[found]] = self._connection.read(_FORMAT)
+            check_format(found, location)
+        except BaseException:
+            self.close()
+            raise
+
+    def change(
+        self, add: Iterable[Layer], remove: Sequence[str], allowed: Callable[[list[Root]], bool]
+    ) -> None:
+        with take_turn(self._connection) as turn:
+            self._clear_unfinished(turn)
+            if not allowed(self.roots()):
+                raise ConflictError
+            removals = [Removal.of(self._connection, layer) for layer in remove]
+            check_unattached(self._connection, removals)
+            showing: list[Statement] = []
+            switch = [statement for each in removals for statement in each.retire()]
+            for layer in add:
+                contents, finish = draft(turn, layer)
+                showing += contents
+                switch.append(finish)
+            hiding = [statement for each in removals for statement in each.hide()]
+            # The switch weighs nothing, so it is never split between two transactions.
+            turn.write_together(showing + switch + hiding)
+            turn.commit()
+            self._delete(turn, removals)
+
+    def roots(self) -> list[Root]:
+        return [
+            Root(label, properties.pop("id"), properties)
+            for label, properties in self._connection.read(_ROOTS)
+        ]
+
+    def node_bytes(self, layer: str, name: str) -> dict[str, bytes]:
+        rows = self._connection.read(_NODE_BYTES, layer=layer, name=name)
+        if not self._connection.read(_IS_WHOLE, layer=layer):
+            raise ConflictError
+        return {node: bytes(data) for node, data in rows}
+
+    def blob(self, layer: str, name: str) -> bytes:
+        pieces: list[bytes] = []
+        expected = 1
+        while len(pieces) < expected:
+            rows = self._connection.read(_PIECE, id=piece_id(layer, name, len(pieces)))
+            if not rows or None in rows[0]:
+                raise ConflictError
+            pieces.append(rows[0]["data"])
+            expected = rows[0]["pieces"]
+        return b"".join(pieces)
+
+    def query(self, cypher: str, parameters: Mapping[str, Any]) -> pd.DataFrame:
+        return run_query(self._connection, cypher, parameters)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _clear_unfinished(self, turn: Turn) -> None:
+        layers = [layer for [layer] in self._connection.read(_UNFINISHED)]
+        removals = [Removal.of(self._connection, layer) for layer in layers]
+        turn.write_together([statement for each in removals for statement in each.hide()])
+        self._delete(turn, removals)
+
+    def _delete(self, turn: Turn, removals: list[Removal]) -> None:
+        for removal in removals:
+            with phase("Deleting from Neo4j"):
+                removal.delete(turn, our_types(self._connection))
