@@ -27,7 +27,7 @@ class Typed(str):
 
 
 class ConflictError(StoreError):
-    """Another command changed what this one relied on. Nothing was written."""
+    """Another command removed what this one was reading."""
 
     def __init__(self) -> None:
         super().__init__("The store is busy: another command changed this data set. Try again.")
@@ -35,7 +35,7 @@ class ConflictError(StoreError):
 
 @dataclass(frozen=True)
 class Root:
-    """The node that stands for a layer, and lends it its id."""
+    """The node that stands for a layer. Its id, then a dot, starts each other node's id."""
 
     label: str
     id: str
@@ -58,7 +58,7 @@ class Nodes:
 class Relationships:
     """Some relationships of one type, between nodes that came earlier in any layer.
 
-    A layer never has two of one type between the same two nodes. Properties hold no bytes.
+    Those with neither end in their own layer have its id as the property ``run``.
     """
 
     type: str
@@ -69,7 +69,7 @@ class Relationships:
 
 @dataclass(frozen=True)
 class Blob:
-    """Bytes that a layer keeps under a name, outside the graph."""
+    """Bytes that a layer keeps under a short, generated name, outside the graph."""
 
     name: str
     data: bytes
@@ -80,12 +80,23 @@ class Blob:
         return [memoryview(self.data)[start : start + PIECE_BYTES] for start in starts]
 
 
+Content = Nodes | Relationships | Blob
+
+
 @dataclass(frozen=True)
 class Layer:
     """A root and its contents, which are made as they are read, and can be read only once."""
 
     root: Root
-    contents: Iterable[Nodes | Relationships | Blob]
+    contents: Iterable[Content]
+
+
+@dataclass(frozen=True)
+class Change:
+    """Layers to add, and the ids of layers to remove with every relationship of their nodes."""
+
+    add: Sequence[Layer] = ()
+    remove: Sequence[str] = ()
 
 
 class Store(ABC):
@@ -95,14 +106,10 @@ class Store(ABC):
     location: str
 
     @abstractmethod
-    def change(
-        self, add: Iterable[Layer], remove: Sequence[str], allowed: Callable[[list[Root]], bool]
-    ) -> None:
-        """Remove some layers and add others, all or nothing.
+    def change(self, plan: Callable[[list[Root]], Change]) -> None:
+        """Wait for other writers, give ``plan`` the roots, and make its change: all or nothing.
 
-        Removing a layer also removes other layers' relationships to its nodes. ``allowed`` is
-        given the roots as they are just before the change shows, while no other change can show;
-        when it says no, raise `ConflictError`.
+        The plan, and its layers' contents, may read from the store.
         """
 
     @abstractmethod
@@ -136,3 +143,12 @@ def check_format(found: int, location: str) -> None:
             f"{location} was written by a newer graphclust (format {found}; this one reads "
             f"{FORMAT}). Upgrade graphclust, or choose another --store."
         )
+
+
+def result_frame(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> pd.DataFrame:
+    """A query's rows as a DataFrame. Nulls stay None, so whole numbers beside them stay whole."""
+    frame = pd.DataFrame(list(rows), columns=list(names), dtype=object)
+    for name in names:
+        if len({type(value) for value in frame[name]}) == 1:
+            frame[name] = frame[name].infer_objects()
+    return frame

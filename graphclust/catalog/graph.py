@@ -1,0 +1,99 @@
+"""What the layers share: node ids, batches, and values that every store can hold."""
+
+import json
+import math
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import islice
+from typing import Any, TypeVar
+
+from graphclust.stores.base import Nodes, Relationships
+from graphclust.table.encoded import Attribute
+
+Item = TypeVar("Item")
+
+BATCH = 20_000
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The ids of a data set's Attribute and Value nodes."""
+
+    dataset_id: str
+    schema: tuple[Attribute, ...]
+
+    def attribute_id(self, position: int) -> str:
+        return f"{self.dataset_id}.{position}"
+
+    def value_ids(self, position: int) -> list[str]:
+        """One for each of a column's codes."""
+        attribute = self.attribute_id(position)
+        return [f"{attribute}.{code}" for code in range(len(self.schema[position].values))]
+
+    @cached_property
+    def vertex_ids(self) -> list[str]:
+        """One for each vertex of the k-partite graph."""
+        clustered = [position for position, each in enumerate(self.schema) if each.is_clustered]
+        return [id_ for position in clustered for id_ in self.value_ids(position)]
+
+    @cached_property
+    def attribute_ids_by_name(self) -> dict[str, str]:
+        return {each.name: self.attribute_id(position) for position, each in enumerate(self.schema)}
+
+    @cached_property
+    def value_ids_by_name(self) -> dict[str, dict[str, str]]:
+        return {
+            each.name: dict(zip(each.values, self.value_ids(position), strict=True))
+            for position, each in enumerate(self.schema)
+        }
+
+
+def with_ids(owner_id: str, clusters: Sequence[Item]) -> list[tuple[str, Item]]:
+    """Each of a run's clusters, or of a cluster's parts, after its node's id."""
+    return [(f"{owner_id}.{place}", cluster) for place, cluster in enumerate(clusters)]
+
+
+def fresh_id(kind: str, digits: int = 12) -> str:
+    return f"{kind}-{secrets.token_hex(digits // 2)}"
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def nodes(label: str, rows: Iterable[Sequence[Any]], *names: str) -> Iterator[Nodes]:
+    """Batch rows that hold an id and then the named properties."""
+    for ids, *properties in _columns(rows):
+        yield Nodes(label, ids, dict(zip(names, properties, strict=True)))
+
+
+def relationships(
+    type_: str, rows: Iterable[Sequence[Any]], *names: str
+) -> Iterator[Relationships]:
+    """Batch rows that hold two ids and then the named properties."""
+    for sources, targets, *properties in _columns(rows):
+        yield Relationships(type_, sources, targets, dict(zip(names, properties, strict=True)))
+
+
+def finite(number: float) -> float | None:
+    """A number as a property. The stores disagree on NaN and infinity, so those are left out."""
+    return float(number) if math.isfinite(number) else None
+
+
+def to_json(value: Any) -> str:
+    """JSON text, with NumPy's numbers written as Python's."""
+    return json.dumps(value, ensure_ascii=False, default=lambda number: number.tolist())
+
+
+def with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    """A frozen dataclass's fields, back from JSON."""
+    return {name: tuple(each) if isinstance(each, list) else each for name, each in fields.items()}
+
+
+def _columns(rows: Iterable[Sequence[Any]]) -> Iterator[list[list[Any]]]:
+    remaining = iter(rows)
+    while batch := list(islice(remaining, BATCH)):
+        yield [list(column) for column in zip(*batch, strict=True)]

@@ -1,0 +1,143 @@
+"""The named queries, and the parameters that a query gets."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from graphclust.catalog.graph import to_json
+from graphclust.catalog.holdings import Holdings
+from graphclust.errors import QueryError
+from graphclust.stores import cypher_text
+from graphclust.stores.base import Typed
+from graphclust.wording import suggest
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds the folder inside the package; a checkout has it alongside.
+_FOLDER = _PACKAGE / "cypher" if (_PACKAGE / "cypher").is_dir() else _PACKAGE.parent / "cypher"
+
+_TEXT = "algorithm|attribute|created|dataset|description|id|key|kind|name|params|run|values?"
+_TEXT_OPERATOR = r"(?:CONTAINS|WITH|=~)"
+_COMPARISON = r"(?:=|<>|<=|>=|<|>|IN)"
+
+
+@dataclass(frozen=True)
+class Query:
+    """Cypher text. Comments give its purpose (the first) and ``// default $limit = 20``."""
+
+    text: str
+
+    @property
+    def purpose(self) -> str:
+        return next(iter(re.findall(r"^// *(.*)", self.text, re.MULTILINE)), "")
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        lines = re.findall(r"^// default \$(\w+) = (.*)", self.text, re.MULTILINE)
+        return {name: _as_json(value) for name, value in lines}
+
+    @property
+    def parameters(self) -> list[str]:
+        return cypher_text.parameter_names(self.text)
+
+    @property
+    def usage(self) -> str:
+        """Its parameters, each with its default where it has one."""
+        implied = {"run": "latest", "dataset": "latest", "other_run": "previous"}
+        defaults = implied | {name: json.dumps(value) for name, value in self.defaults.items()}
+        return ", ".join(f"{n}={defaults[n]}" if n in defaults else n for n in self.parameters)
+
+
+def named_queries() -> dict[str, Query]:
+    return {path.stem: Query(path.read_text("utf-8")) for path in sorted(_FOLDER.glob("*.cypher"))}
+
+
+def find_query(name_or_cypher: str) -> Query:
+    if not re.fullmatch(r"[\w.-]*", name := name_or_cypher.strip()):
+        return Query(name_or_cypher)
+    known = named_queries()
+    if name not in known:
+        raise QueryError(f"There is no named query {name!r}. {suggest(name, known)}")
+    return known[name]
+
+
+def arguments(query: Query, given: Mapping[str, Any], holdings: Holdings) -> dict[str, Any]:
+    """A plain value for each of a query's parameters."""
+    used = query.parameters
+    # Either of these can choose the other.
+    choosers = ["run", "dataset"] if {"run", "dataset"} & set(used) else []
+    for name in given:
+        if name not in used + choosers:
+            advice = suggest(name, used) if used else "It takes none."
+            raise QueryError(f"The query has no parameter {name!r}. {advice}")
+    values = query.defaults | {name: _plain(name, value, query) for name, value in given.items()}
+    _choose_runs(values, used, holdings)
+    if missing := [name for name in used if name not in values]:
+        options = " ".join(f"--param {name}=…" for name in missing)
+        raise QueryError(f"The query needs a value for ${', $'.join(missing)}. Add {options}")
+    _check_records(query, values, holdings)
+    return {name: values[name] for name in used}
+
+
+def _plain(name: str, value: Any, query: Query) -> Any:
+    if not isinstance(value, Typed):
+        try:
+            return json.loads(to_json(value))
+        except AttributeError:
+            raise QueryError(f"${name} must be text, a number, a list or a dict.") from None
+    code, parameter = cypher_text.code(query.text), rf"\${name}\b"
+    uses_as_text = (
+        rf"\.(?:{_TEXT})[\s)]*{_COMPARISON}\s*{parameter}",
+        rf"{parameter}\s*{_COMPARISON}\s*\w+\.(?:{_TEXT})\b",
+        rf"\b(?:{_TEXT})\s*:\s*{parameter}",
+        rf"{_TEXT_OPERATOR}\s*{parameter}",
+    )
+    named_as_text = re.fullmatch(rf"(?:\w+_)?(?:{_TEXT})", name)
+    if not (named_as_text or re.search("|".join(uses_as_text), code, re.IGNORECASE)):
+        return _as_json(value)
+    if re.search(rf"\b(?:IN|UNWIND)\s+{parameter}", code, re.IGNORECASE):
+        items = _as_json(value, parse_int=str, parse_float=str)
+        return items if isinstance(items, list) else [str(value)]
+    return str(value)
+
+
+def _as_json(text: str, **parsers: type) -> Any:
+    try:
+        return json.loads(text, parse_constant=str, **parsers)
+    except ValueError:
+        return str(text)
+
+
+def _choose_runs(values: dict[str, Any], used: list[str], holdings: Holdings) -> None:
+    """Check the runs and the data set that were named, and fill in those that were not."""
+    if values.get("dataset") is not None:
+        holdings.dataset(values["dataset"])
+    if values.get("run") is not None or ("run" in used and "run" not in values):
+        values["run"] = holdings.run(values.get("run"), values.get("dataset")).id
+    for name, value in values.items():
+        if name.endswith("_run") and value is not None:
+            values[name] = holdings.run(value).id
+    run = holdings.runs.get(values.get("run") or next(reversed(holdings.runs), ""))
+    if "dataset" in used and "dataset" not in values:
+        if not holdings.datasets:
+            raise QueryError("The store has no data sets yet. Add one with `graphclust load`.")
+        values["dataset"] = holdings.of(run).name if run else next(reversed(holdings.datasets))
+    if "other_run" in used and "other_run" not in values and run:
+        siblings = holdings.of(run).runs
+        if place := siblings.index(run):
+            values["other_run"] = siblings[place - 1].id
+
+
+def _check_records(query: Query, values: Mapping[str, Any], holdings: Holdings) -> None:
+    if not re.search(r"[:|]\s*(Record|HAS|MEMBER_OF)\b", cypher_text.code(query.text)):
+        return
+    run = holdings.runs.get(values.get("run", ""))
+    name = holdings.of(run).name if run else values.get("dataset")
+    asked = [holdings.dataset(name)] if name else holdings.datasets.values()
+    if not any(holding.records for holding in asked):
+        raise QueryError(
+            f"{repr(name) if name else 'The store'} has no Record nodes, which this query needs. "
+            f"Add them with `graphclust load {name or 'NAME'} --records`."
+        )
