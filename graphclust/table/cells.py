@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -13,17 +15,24 @@ from graphclust.table.encoded import Column
 
 TEXT = pa.large_string()
 _MIDNIGHT = " 00:00:00"
+# Objects that Arrow converts without loss. It would cut the time off a datetime among dates.
+_UNIFORM = ("string", "integer", "floating", "mixed-integer-float", "boolean", "empty")
 
 
 def cells_of(column: Column) -> pa.Array:
     """A column's cells, often as a dictionary array. Blank cells are null."""
     if column.cells is not None:
-        return (
-            column.cells.combine_chunks() if column.cells.num_chunks != 1 else column.cells.chunk(0)
-        )
+        return whole(column.cells)
     if column.numbers is not None:
         return pa.array(column.numbers, from_pandas=True)
     return coded(column.codes, pa.array(column.attribute.values, TEXT))
+
+
+def whole(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Cells as one array, copied only if they are in several."""
+    if isinstance(cells, pa.Array):
+        return cells
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
 
 
 def coded(codes: NDArray[np.signedinteger], distinct: pa.Array) -> pa.DictionaryArray:
@@ -49,6 +58,20 @@ def is_number(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
 
 
+def from_series(series: pd.Series) -> pa.Array:
+    """The cells of a pandas column of any dtype."""
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        return coded(series.array.codes, from_series(pd.Series(series.array.categories)))
+    if isinstance(series.dtype, pd.IntervalDtype | pd.PeriodDtype):
+        series = series.astype("string")
+    if isinstance(series.dtype, pd.SparseDtype):
+        series = series.sparse.to_dense()
+    if series.dtype != object or pd.api.types.infer_dtype(series) in _UNIFORM:
+        with suppress(pa.ArrowException, OverflowError, UnicodeError):
+            return whole(pa.array(series))
+    return from_objects(series.astype(object).where(series.notna(), None).tolist())
+
+
 def from_objects(objects: Sequence[object]) -> pa.Array:
     """Python objects as one array. Mixed types make a union, so that each keeps its own."""
     positions = defaultdict(list)
@@ -66,7 +89,7 @@ def from_objects(objects: Sequence[object]) -> pa.Array:
 def _of_one_type(objects: list[object]) -> pa.Array:
     try:
         return pa.array(objects)
-    except (pa.ArrowException, OverflowError):
+    except (pa.ArrowException, OverflowError, UnicodeError):
         return pa.array([str(each).encode(errors="replace").decode() for each in objects])
 
 
@@ -80,8 +103,10 @@ def as_text(cells: pa.Array) -> pa.Array:
     if pa.types.is_floating(kind):
         # Arrow writes a large whole number with an exponent.
         numbers = cells.cast(pa.float64())
-        whole = pc.and_(pc.equal(pc.floor(numbers), numbers), pc.less(pc.abs(numbers), 2.0**63))
-        return pc.if_else(whole, numbers.cast(pa.int64(), safe=False).cast(TEXT), cells.cast(TEXT))
+        is_whole = pc.and_(pc.equal(pc.floor(numbers), numbers), pc.less(pc.abs(numbers), 2.0**63))
+        return pc.if_else(
+            is_whole, numbers.cast(pa.int64(), safe=False).cast(TEXT), cells.cast(TEXT)
+        )
     if pa.types.is_timestamp(kind):
         return pc.replace_substring_regex(cells.cast(TEXT), rf"{_MIDNIGHT}(\.0+)?$|\.0+\b", "")
     return pa.array([_object_as_text(each) for each in cells.to_pylist()], TEXT)
@@ -99,5 +124,5 @@ def _object_as_text(cell: object) -> str | None:
 
 def run_together(texts: pa.Array) -> pa.Buffer:
     """The UTF-8 of some texts, none of them null, one after another."""
-    whole = pa.LargeListArray.from_arrays([0, len(texts)], texts)
-    return pc.binary_join(whole, pa.scalar("", TEXT))[0].as_buffer()
+    as_list = pa.LargeListArray.from_arrays([0, len(texts)], texts)
+    return pc.binary_join(as_list, pa.scalar("", TEXT))[0].as_buffer()

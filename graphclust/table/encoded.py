@@ -19,6 +19,11 @@ Total = TypeVar("Total")
 MISSING = -1
 
 
+def code_type(n_values: int) -> np.dtype[np.signedinteger]:
+    """The smallest type that holds a code for each value."""
+    return np.min_scalar_type(-n_values - 1)
+
+
 @dataclass(frozen=True)
 class Attribute:
     """What a column is, without its rows: enough to encode new rows the same way.
@@ -118,11 +123,16 @@ class Table(ABC):
 
 @dataclass(eq=False)
 class EncodedTable(Table):
-    """A table in memory."""
+    """A table in memory.
+
+    Where ``columns`` follow a run's order and not their file's, ``layout`` has the file's own
+    headers, each with its place in ``columns``.
+    """
 
     columns: tuple[Column, ...]
     n_rows: int
     options: ReadOptions = ReadOptions()  # noqa: RUF009
+    layout: tuple[tuple[str, int], ...] = ()
 
     @property
     def schema(self) -> tuple[Attribute, ...]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphclust.table.cells import as_text, cell_type, cells_of, plain, run_together
-from graphclust.table.encoded import Attribute, Column, EncodedTable
+from graphclust.table.encoded import Attribute, Column, EncodedTable, code_type
 from graphclust.threads import in_threads, spans
 
 _ROWS_AT_ONCE = 1 << 20
@@ -45,8 +45,8 @@ def _column_digest(column: Column) -> bytes:
     attribute = column.attribute
     described = [attribute.name, attribute.kind, attribute.values, attribute.cuts]
     digest = hashlib.sha256(json.dumps([*described, attribute.ignores_case]).encode())
-    code_type = np.min_scalar_type(-len(attribute.values) - 1).newbyteorder("<")
-    digest.update(np.ascontiguousarray(column.codes, code_type).data)
+    little_endian = code_type(len(attribute.values)).newbyteorder("<")
+    digest.update(np.ascontiguousarray(column.codes, little_endian).data)
     if column.cells is not None or column.numbers is not None:
         digest.update(_cells_digest(cells_of(column)))
     return digest.digest()

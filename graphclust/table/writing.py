@@ -24,7 +24,7 @@ from graphclust.table.cells import (
     as_text,
     cell_type,
     cells_of,
-    from_objects,
+    from_series,
     is_text,
     plain,
     run_together,
@@ -65,34 +65,31 @@ def write_labelled(
     table: EncodedTable, labels: NDArray[np.integer], path: FilePath, *, source: object = None
 ) -> None:
     """Write the user's own cells with a ``cluster`` column. ``source`` is where they came from."""
-    names = [attribute.name for attribute in table.schema]
-    check_output(path, source, names)
-    columns = [*map(cells_of, table.columns), pa.array(labels)]
-    _write(pa.RecordBatch.from_arrays(columns, [*names, LABEL_COLUMN]), path)
+    columns = _own_cells(table)
+    check_output(path, source, columns)
+    _write(pa.record_batch({**columns, LABEL_COLUMN: pa.array(labels)}), path)
 
 
 def write_frame(frame: pd.DataFrame, path: FilePath) -> None:
     """Write a DataFrame, without its index, in the format that the suffix names."""
-    columns = [_series_cells(series) for _, series in frame.items()]
+    columns = [from_series(series) for _, series in frame.items()]
     _write(pa.RecordBatch.from_arrays(columns, [str(name) for name in frame]), path)
 
 
 def to_frame(table: EncodedTable) -> pd.DataFrame:
     """The user's own cells."""
-    return pd.DataFrame({each.attribute.name: _series(cells_of(each)) for each in table.columns})
+    return pd.DataFrame({name: _series(cells) for name, cells in _own_cells(table).items()})
+
+
+def _own_cells(table: EncodedTable) -> dict[str, pa.Array]:
+    layout = table.layout or [(attribute.name, at) for at, attribute in enumerate(table.schema)]
+    return {name: cells_of(table.columns[at]) for name, at in layout}
 
 
 def _series(cells: pa.Array) -> pd.Series:
     if pa.types.is_union(cell_type(cells)):
         return pd.Series(cells.to_pylist(), dtype=object)
     return plain(cells).to_pandas(integer_object_nulls=True)
-
-
-def _series_cells(series: pd.Series) -> pa.Array:
-    try:
-        return pa.chunked_array(pa.table({"cells": series})["cells"]).combine_chunks()
-    except (pa.ArrowException, OverflowError):
-        return from_objects(series.astype(object).where(series.notna(), None).tolist())
 
 
 def _checked_path(path: FilePath) -> Path:
@@ -159,8 +156,8 @@ def _write_delimited(rows: pa.RecordBatch, path: Path, separator: str) -> None:
             file.write(lines([column[span] for column in columns]))
     if formulas:
         notice(
-            f"Put ' before cells such as {formulas[0][:30]!r} in {path.name}, so that a spreadsheet "
-            "does not run them. Excel and Parquet output keep them unchanged."
+            f"Put ' before cells such as {formulas[0][:30]!r} in {path.name}, so that a "
+            "spreadsheet does not run them. Excel and Parquet output keep them unchanged."
         )
 
 
@@ -185,8 +182,8 @@ def _write_parquet(rows: pa.RecordBatch, path: Path) -> None:
 def _write_excel(rows: pa.RecordBatch, path: Path) -> None:
     if rows.num_rows > EXCEL_ROWS or rows.num_columns > EXCEL_COLUMNS:
         raise LimitError(
-            f"An Excel sheet holds {EXCEL_ROWS:,} rows of {EXCEL_COLUMNS:,} columns, and this table "
-            f"has {rows.num_rows:,} of {rows.num_columns:,}. Write .csv or .parquet instead."
+            f"An Excel sheet holds {EXCEL_ROWS:,} rows of {EXCEL_COLUMNS:,} columns, and this "
+            f"table has {rows.num_rows:,} of {rows.num_columns:,}. Write .csv or .parquet instead."
         )
     columns = [_each_distinct(_for_excel, column) for column in rows.columns]
     with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as book:

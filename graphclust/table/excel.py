@@ -1,0 +1,61 @@
+"""Reads one sheet of a workbook."""
+
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+from graphclust.errors import InputError
+from graphclust.table.cells import as_text, from_objects, from_series
+from graphclust.table.decisions import Decision, Decisions, quoted
+from graphclust.table.layout import HEAD_ROWS, find_header
+from graphclust.table.options import ReadOptions
+from graphclust.wording import suggest
+
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+
+
+def is_workbook(path: Path, start: bytes) -> bool:
+    if start == b"PK\x03\x04":
+        with zipfile.ZipFile(path) as archive:
+            return not _WORKBOOK_MEMBERS.isdisjoint(archive.namelist())
+    return start == _OLD_EXCEL
+
+
+def read_sheet(
+    path: Path, options: ReadOptions, decisions: Decisions
+) -> tuple[list[str], list[pa.Array]]:
+    """The headers and the columns. Both are empty if the sheet is."""
+    rows = _rows(path, options.sheet, decisions)[options.skip_rows or 0 :]
+    blank = next((at for at, row in enumerate(rows) if any(cell != "" for cell in row)), 0)
+    head = [as_text(from_objects(row)).to_pylist() for row in rows[blank : blank + HEAD_ROWS]]
+    start = find_header([[]] * blank + head, path.name, options, decisions)
+    if start is None:
+        return [], []
+    headers = head[start - blank] if options.header else [""] * len(head[0])
+    rows = rows[start + options.header :]
+    columns = ([_native(row[at]) for row in rows] for at in range(len(headers)))
+    return headers, [from_series(pd.Series(cells, dtype=object)) for cells in columns]
+
+
+def _rows(path: Path, name: str | None, decisions: Decisions) -> list[list[object]]:
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        if name is not None and name not in book.sheet_names:
+            raise InputError(f"{path} has no sheet {name!r}. {suggest(name, book.sheet_names)}")
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        for candidate in shown if name is None else [name]:
+            if rows := book.get_sheet_by_name(candidate).to_python(skip_empty_area=False):
+                if name is None and len(shown) > 1:
+                    decisions.add(Decision.SHEET, path.name, f"{quoted(candidate)} of {len(shown)}")
+                return rows
+    return []
+
+
+def _native(cell: object) -> object:
+    """A workbook holds every number as a float, and a blank as empty text."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+        return int(cell)
+    return None if cell == "" else cell

@@ -1,0 +1,125 @@
+"""Finds the table in a sheet or a text file: its header, its names and its rows of data."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphclust.table.decisions import Decision, Decisions
+from graphclust.table.options import ReadOptions
+from graphclust.table.raw import SPACE, Distinct, RawColumn, recode
+
+# The header is looked for in this many rows.
+HEAD_ROWS = 100
+
+Rows = Sequence[Sequence[str]]
+
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
+
+
+def find_header(head: Rows, file: str, options: ReadOptions, decisions: Decisions) -> int | None:
+    """The position of the table's first row: its header, if it has one. None if all are blank."""
+    rows = {at: [cell.strip(SPACE) for cell in row] for at, row in enumerate(head)}
+    rows = {at: row for at, row in rows.items() if any(row)}
+    first = next(iter(rows), None)
+    if first is None or options.skip_rows is not None or not options.header:
+        return first
+    width = usual_width(list(rows.values()))
+    fullest = max(_filled(row) for row in rows.values() if len(row) == width)
+    start = next(at for at, row in rows.items() if not _may_be_title(row, width, fullest))
+    above = [row for at, row in rows.items() if at < start]
+    below = [row for at, row in rows.items() if at > start]
+    is_plain_title = start - 1 not in rows or all(_filled(row) == 1 for row in above)
+    if not (above and below and _may_be_header(rows[start], below, is_plain_title)):
+        return first
+    decisions.add(Decision.TITLE, file, f"{start} row{'s' * (start > 1)}")
+    return start
+
+
+def usual_width(rows: Rows) -> int:
+    widths = Counter(map(len, rows))
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(map(bool, row))
+
+
+def _may_be_title(row: Sequence[str], width: int, fullest: int) -> bool:
+    return len(row) < width or (not row[width - 1] and 2 * _filled(row) <= fullest)
+
+
+def _may_be_header(row: Sequence[str], below: Rows, under_plain_title: bool) -> bool:
+    """Tell a header under a title from the first row of data under a sparse header."""
+    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
+    recurs = any(
+        name and name == cell
+        for other in below
+        if other != row
+        for name, cell in zip(row, other, strict=False)
+    )
+    return not recurs and (numbers < _filled(row) if under_plain_title else numbers == 0)
+
+
+def without_filler(columns: list[RawColumn], file: str, decisions: Decisions) -> list[RawColumn]:
+    """Drop the rows that are empty, and those that repeat the header."""
+    filler = _rows_holding(columns, [""] * len(columns))
+    if len(columns) > 1:
+        filler |= _rows_holding(columns, [column.name.strip(SPACE) for column in columns])
+    if not filler.any():
+        return columns
+    # Empty lines at the end of a file are not worth a word.
+    if inside := np.count_nonzero(filler[: len(filler) - int(filler[::-1].argmin())]):
+        decisions.add(Decision.NO_DATA, file, f"{inside:,}")
+    return [_without_unused(replace(column, codes=column.codes[~filler])) for column in columns]
+
+
+def _rows_holding(columns: list[RawColumn], texts: list[str]) -> NDArray[np.bool_]:
+    found = np.ones(len(columns[0].codes), bool)
+    for column, text in zip(columns, texts, strict=True):
+        is_text = np.asarray(pc.equal(column.distinct.texts, text))
+        found &= np.append(is_text, text == "")[column.codes]
+        if not found.any():
+            break
+    return found
+
+
+def _without_unused(column: RawColumn) -> RawColumn:
+    used = column.tally().counts > 0
+    if used.all():
+        return column
+    codes = recode(column.codes, (np.cumsum(used) - 1).astype(column.codes.dtype))
+    return replace(column, distinct=Distinct(column.distinct.cells.filter(used)), codes=codes)
+
+
+def without_margins(columns: list[RawColumn]) -> list[RawColumn]:
+    """Drop the columns that have neither a name nor a cell."""
+    return [each for each in columns if each.name.strip(SPACE) or each.distinct.present(()).any()]
+
+
+def unique_names(headers: Sequence[str], decisions: Decisions) -> list[str]:
+    """Trim the headers. A blank one becomes ``column_3``, and a repeated one ``name_2``."""
+    headers = [unicodedata.normalize("NFC", header.strip(SPACE)) for header in headers]
+    taken, uses = set(headers), Counter[str]()
+    names = []
+    for position, header in enumerate(headers, 1):
+        uses[header] += 1
+        name = header
+        if not header or uses[header] > 1:
+            name = f"{header}_{uses[header]}" if header else positional_name(position)
+            while name in taken:
+                name += "_"
+            taken.add(name)
+            if any(headers):
+                decisions.add(Decision.RENAMED, name)
+        names.append(name)
+    return names
+
+
+def positional_name(position: int) -> str:
+    return f"column_{position}"

@@ -1,0 +1,21 @@
+"""How large a table may be."""
+
+from graphclust.errors import LimitError
+
+# Row positions are 32-bit in the bitmaps and kernels.
+MAX_ROWS = 2_000_000_000
+MAX_COLUMNS = 20_000
+# In a clustered or label column. Ids, free text and numeric columns may have any number.
+MAX_VALUES = 1_000_000
+MAX_CELL_BYTES = 1_000_000
+MAX_LINE_CHARACTERS = 16_000_000
+
+
+def check_shape(n_rows: int, n_columns: int) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise LimitError(
+            f"The table has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Keep fewer, or check that rows and columns are not swapped."
+        )
+    if n_rows > MAX_ROWS:
+        raise LimitError(f"The table has more than {MAX_ROWS:,} rows, the limit. Use a sample.")

@@ -1,0 +1,72 @@
+"""Numbers as people write them: ``1234.5``, ``1.234,5``, ``1 234``, ``$1,200``, ``(12)``."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+MARKS = (".", ",")
+UNIT = "[$€£¥₹%]"
+_SPACE = r"[ \x{a0}\x{202f}]"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Cells read with a decimal point and with a decimal comma. NaN where that makes no number."""
+
+    with_point: NDArray[np.float64]
+    with_comma: NDArray[np.float64]
+
+    def read(self, mark: str) -> NDArray[np.float64]:
+        """Each cell in the way that fits it. ``mark`` settles those that fit both."""
+        first, second = self.with_point, self.with_comma
+        if mark == ",":
+            first, second = second, first
+        return np.where(np.isnan(first), second, first)
+
+    def evident_mark(self, among: NDArray[np.bool_]) -> str | None:
+        """The mark of most of the cells that can be read in only one way."""
+        lead = np.isnan(self.with_comma[among]).sum() - np.isnan(self.with_point[among]).sum()
+        return None if lead == 0 else "." if lead > 0 else ","
+
+    @property
+    def is_ambiguous(self) -> NDArray[np.bool_]:
+        return np.abs(self.with_point - self.with_comma) > 0
+
+
+def finite(numbers: pa.Array) -> NDArray[np.float64]:
+    floats = numbers.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    # Adding zero turns -0.0 into 0.0.
+    return np.where(np.isfinite(floats), floats + 0.0, np.nan)
+
+
+def parse_numbers(texts: pa.Array) -> Numbers:
+    if pc.all(pc.ascii_is_decimal(texts), min_count=0).as_py():
+        return Numbers(finite(texts), finite(texts))
+    if not matches(texts, r"^\PL*\d").any():
+        return Numbers(np.full(len(texts), np.nan), np.full(len(texts), np.nan))
+    return Numbers(_parse(texts, "."), _parse(texts, ","))
+
+
+def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    found = pc.match_substring_regex(texts, pattern).fill_null(False)
+    return np.asarray(found.to_numpy(zero_copy_only=False))
+
+
+def _parse(texts: pa.Array, mark: str) -> NDArray[np.float64]:
+    group = rf"([{',' if mark == '.' else '.'}'’]|{_SPACE})"
+    grouped = rf"[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}}"
+    fraction = rf"[{mark}]\d+"
+    size = rf"((\d+|{grouped})({fraction})?|{fraction})([eE][+\-]?\d{{1,3}})?"
+    amount = rf"({UNIT}{_SPACE}?[\-−]?)?{size}({_SPACE}?{UNIT})?"
+    fits = matches(texts, rf"^([+\-−]?{amount}|\({amount}\))$")
+    found = texts.filter(fits)
+    if matches(found, r"[^\d\-]" if mark == "," else r"[^\d\-.]").any():
+        found = pc.replace_substring_regex(found, "[−(]", "-")
+        found = pc.replace_substring_regex(found, rf"[^\deE\-{mark}]", "")
+        found = pc.replace_substring(pc.replace_substring(found, mark, "."), "--", "-")
+    numbers = np.full(len(texts), np.nan)
+    numbers[fits] = finite(found)
+    return numbers

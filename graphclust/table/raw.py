@@ -1,0 +1,170 @@
+"""Columns before any decision: their distinct cells, and which of them each row holds.
+
+Everything that reading decides, it decides from the distinct cells and their counts.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphclust.errors import LimitError
+from graphclust.table.cells import TEXT, as_text, is_number, is_text
+from graphclust.table.decisions import quoted
+from graphclust.table.encoded import MISSING, code_type
+from graphclust.table.limits import MAX_CELL_BYTES
+from graphclust.table.numbers import Numbers, finite, parse_numbers
+from graphclust.threads import spans
+
+# Unicode's white space, and the invisible marks that come along with pasted text.
+SPACE = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u200e\u200f\ufeff"
+# Words this short are codes, in which letter case matters.
+CODE_LENGTH = 2
+
+Codes = NDArray[np.signedinteger]
+
+
+@dataclass(eq=False)
+class Distinct:
+    """A column's distinct cells. Those of types that Arrow cannot compare may repeat."""
+
+    cells: pa.Array
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        return pc.utf8_trim(as_text(self.cells), SPACE).fill_null("")
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        if is_number(self.cells.type):
+            return Numbers(*[finite(self.cells)] * 2)
+        return parse_numbers(self.texts)
+
+    def present(self, missing: Sequence[str]) -> NDArray[np.bool_]:
+        """Which cells are neither blank nor named as missing."""
+        if is_number(self.cells.type):
+            absent = pc.is_null(self.cells, nan_is_null=True).to_numpy(zero_copy_only=False)
+        else:
+            absent = pc.binary_length(self.texts).to_numpy() == 0
+        if missing:
+            named = Distinct(pa.array([str(each) for each in missing], TEXT))
+            words = named.texts.filter(pc.greater(pc.utf8_length(named.texts), CODE_LENGTH))
+            is_word = pc.is_in(pc.utf8_lower(self.texts), pc.utf8_lower(words))
+            absent |= np.asarray(pc.or_(pc.is_in(self.texts, named.texts), is_word))
+            absent |= np.isin(self.numbers.read("."), named.numbers.read("."))
+        return np.asarray(~absent)
+
+
+@dataclass(frozen=True, eq=False)
+class RawColumn:
+    """``codes`` index the distinct cells; -1 is no cell.
+
+    ``is_category`` is pandas's dtype. ``likely_mark`` is the decimal mark that the file suggests.
+    """
+
+    name: str
+    distinct: Distinct
+    codes: Codes
+    is_category: bool = False
+    likely_mark: str = "."
+
+    def tally(self) -> "Tally":
+        counts = np.zeros(len(self.distinct.cells) + 1, np.int64)
+        if self.codes.itemsize == 1:
+            # Three times as fast as bincount, which first widens every code.
+            found = pc.value_counts(pa.array(self.codes))
+            counts[found.field("values").to_numpy()] = found.field("counts").to_numpy()
+        else:
+            for rows in spans(len(self.codes), max(len(counts), 1 << 16)):
+                shifted = np.add(self.codes[rows], 1, dtype=np.intp)
+                counts += np.roll(np.bincount(shifted, minlength=len(counts)), -1)
+        hints = self.is_category, self.likely_mark
+        return Tally(self.name, self.distinct, counts[:-1], len(self.codes), *hints)
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """The rows that hold each distinct cell. Tallies of a column's parts add up."""
+
+    name: str
+    distinct: Distinct
+    counts: NDArray[np.int64]
+    n_rows: int
+    is_category: bool
+    likely_mark: str
+
+    def __add__(self, other: "Tally") -> "Tally":
+        cells, codes = _factorize(_end_to_end([self.distinct.cells, other.distinct.cells]))
+        counts = np.zeros(len(cells) + 1, np.int64)
+        np.add.at(counts, codes, np.concatenate([self.counts, other.counts]))
+        n_rows = self.n_rows + other.n_rows
+        return replace(self, distinct=Distinct(cells), counts=counts[:-1], n_rows=n_rows)
+
+
+def raw_column(name: str, cells: pa.Array) -> RawColumn:
+    distinct, codes = _factorize(cells)
+    return checked(RawColumn(name, Distinct(distinct), codes))
+
+
+def checked(column: RawColumn) -> RawColumn:
+    """The column, unless a cell is past the limit."""
+    cells = column.distinct.cells
+    if cells.nbytes > MAX_CELL_BYTES and not pa.types.is_primitive(cells.type):
+        longest = pc.max(pc.binary_length(as_text(cells))).as_py() or 0
+        if longest > MAX_CELL_BYTES:
+            raise LimitError(
+                f"A cell in column {quoted(column.name)} has {longest:,} bytes, and the limit is "
+                f"{MAX_CELL_BYTES:,}. Shorten it, or remove the column from the file."
+            )
+    return column
+
+
+def concatenate(pieces: Sequence[RawColumn]) -> RawColumn:
+    """One column from its pieces, top to bottom."""
+    if len(pieces) == 1:
+        return pieces[0]
+    cells, renumbered = _factorize(_end_to_end([piece.distinct.cells for piece in pieces]))
+    ends = np.cumsum([len(piece.distinct.cells) for piece in pieces])
+    mappings = np.split(renumbered, ends[:-1])
+    codes = [recode(piece.codes, mapping) for piece, mapping in zip(pieces, mappings, strict=True)]
+    return replace(pieces[0], distinct=Distinct(cells), codes=np.concatenate(codes))
+
+
+def recode(codes: Codes, mapping: Codes) -> Codes:
+    """``mapping[codes]``, with -1 staying -1."""
+    if codes.itemsize == mapping.itemsize == 1:
+        # Three times as fast as indexing, which first widens every code.
+        table = mapping.tobytes().ljust(256, b"\xff")
+        return np.frombuffer(bytearray(codes.data).translate(table), np.int8)
+    return np.append(mapping, mapping.dtype.type(MISSING))[codes]
+
+
+def _factorize(cells: pa.Array) -> tuple[pa.Array, Codes]:
+    try:
+        found = pc.dictionary_encode(cells)
+        distinct = found.dictionary
+        indices = found.indices.cast(pa.int32()) if found.null_count else found.indices
+        codes = (indices.fill_null(MISSING) if found.null_count else indices).to_numpy()
+    except pa.ArrowNotImplementedError:
+        distinct, codes = cells, np.arange(len(cells))
+    if is_text(distinct.type) or pa.types.is_null(distinct.type):
+        distinct = distinct.cast(TEXT)
+    return distinct, codes.astype(code_type(len(distinct)))
+
+
+def _end_to_end(arrays: list[pa.Array]) -> pa.Array:
+    """Join arrays in a type that holds them all: parts of one table may differ."""
+    arrays = [each for each in arrays if len(each)] or arrays[:1]
+    if len({each.type for each in arrays}) == 1:
+        return pa.concat_arrays(arrays)
+    if all(is_number(each.type) for each in arrays):
+        is_whole = all(pa.types.is_integer(each.type) for each in arrays)
+        with suppress(pa.ArrowInvalid):
+            widest = pa.int64() if is_whole else pa.float64()
+            return pa.concat_arrays([each.cast(widest) for each in arrays])
+    return pa.concat_arrays([as_text(each) for each in arrays])
