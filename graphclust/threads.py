@@ -23,8 +23,10 @@ def in_threads(
     pool = ThreadPoolExecutor(CORES)
     try:
         return list(pool.map(work, items))
-    finally:
+    except BaseException:
         stop()
+        raise
+    finally:
         pool.shutdown(cancel_futures=True)
 
 

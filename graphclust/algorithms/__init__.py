@@ -1,6 +1,7 @@
 """The estimators. Importing one here also puts it on the command line, in lower case."""
 
 from graphclust.algorithms.base import Clusterer as Clusterer
+from graphclust.algorithms.click import CLICK as CLICK
 from graphclust.errors import ParameterError
 from graphclust.wording import suggest
 

@@ -30,7 +30,9 @@ class Density:
         self.owners = owners_of(table)
         uniform = expectation == "uniform"
         self.weights = np.ones_like(table.supports) if uniform else table.supports
-        self.totals = table.sizes[self.owners] if uniform else np.full(len(self.owners), self.n_rows)
+        self.totals = (
+            table.sizes[self.owners] if uniform else np.full(len(self.owners), self.n_rows)
+        )
 
     def expected(self, box: Box) -> Fraction:
         """The rows that a box holds if the attributes are independent."""

@@ -59,7 +59,9 @@ def _count_in_tables(
         for codes, position in zip(block, small, strict=True):
             codes[:] = part.clustered[position].codes[rows]
         block += 1
-        in_threads(lambda first, block=block: _tabulate(block, widths, first, tables[first]), tables)  # type: ignore[misc]
+        in_threads(
+            lambda first, block=block: _tabulate(block, widths, first, tables[first]), tables
+        )  # type: ignore[misc]
 
     n_vertices = part.offsets[-1]
     lengths = np.zeros(n_vertices + 1, dtype=np.int64)

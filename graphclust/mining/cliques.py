@@ -1,0 +1,134 @@
+"""The maximal k-partite cliques of an igraph graph."""
+
+from itertools import chain
+
+import igraph
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from graphclust.errors import InputError, LimitError
+from graphclust.mining.neighbourhood import Adjacency, new_neighbourhood
+from graphclust.mining.search import CLIQUES, MEMBERS, Budget, Found, RowBits, is_exhausted, search
+from graphclust.mining.vertex_sets import VertexSets
+from graphclust.progress import phase
+from graphclust.threads import in_threads
+
+MAX_VERTICAL_BYTES = 4 * 10**9
+# A search can also run long on dead ends, or fill memory with few but huge cliques.
+_EFFORT_PER_CLIQUE = 50_000
+_LEAST_EFFORT = 10**9
+# Not by the number of cores, so that the order of the result is the same on every machine.
+_MOST_TASKS = 64
+_ROOTS_PER_TASK = 32
+
+
+def maximal_cliques(
+    graph: igraph.Graph,
+    *,
+    full_space: bool = False,
+    vertical: bool = False,
+    max_cliques: int = 1_000_000,
+) -> VertexSets:
+    """Find every maximal k-partite clique.
+
+    A clique spans two or more attributes, and each two of its vertices are linked unless they
+    have the same attribute. Their number can be exponential in the size of the graph.
+
+    Parameters
+    ----------
+    graph : every vertex has an ``attribute``. Direction and edges within an attribute are ignored.
+    full_space : keep only the cliques that span every attribute.
+    vertical : cut branches that, by the vertices' ``tids``, can hold no row.
+    max_cliques : raise `LimitError` past this many, or past a proportionate amount of search.
+
+    Returns
+    -------
+    A sequence of sorted tuples of vertex ids.
+
+    Examples
+    --------
+    >>> graph = igraph.Graph([(0, 2), (1, 2)], vertex_attrs={"attribute": ["a", "a", "b"]})
+    >>> list(maximal_cliques(graph))
+    [(0, 1, 2)]
+    """
+    if graph.vcount() == 0:
+        return VertexSets.of([])
+    for name in ("attribute", "tids") if vertical else ("attribute",):
+        if name not in graph.vs.attributes():
+            raise InputError(f"Every vertex of the graph needs a value for {name!r}.")
+    with phase("Searching for cliques"):
+        adjacency, ids = _adjacency(graph)
+        roots = np.argsort(adjacency.ranks)[np.count_nonzero(np.diff(adjacency.starts) == 0) :]
+        needed = max(int(adjacency.owners[-1]), 1) if full_space else 1
+        row_bits = _row_bits(graph, ids, roots if vertical else roots[:0])
+        members, sizes = _search_in_threads(adjacency, roots, needed, row_bits, max_cliques)
+        return VertexSets(np.concatenate([[0], np.cumsum(sizes)]), ids[members])
+
+
+def _adjacency(graph: igraph.Graph) -> tuple[Adjacency, NDArray[np.int32]]:
+    """The graph renumbered attribute by attribute, and each new number's vertex id."""
+    positions: dict[object, int] = {}
+    owners = np.array([positions.setdefault(a, len(positions)) for a in graph.vs["attribute"]])
+    ids = np.argsort(owners, kind="stable").astype(np.int32)
+    owners = owners[ids].astype(np.int32)
+    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64, 2 * graph.ecount())
+    ends = np.argsort(ids)[ends].reshape(-1, 2)
+    ends = ends[owners[ends[:, 0]] != owners[ends[:, 1]]]
+    both_ways = (ends.ravel(), ends[:, ::-1].ravel())
+    linked = sparse.csr_array((np.ones(ends.size, dtype=bool), both_ways), shape=(len(ids),) * 2)
+    # Least connected first: a hub then has few later neighbours, and so short bitsets.
+    ranks = np.argsort(np.argsort(np.diff(linked.indptr), kind="stable"))
+    starts, neighbours = linked.indptr.astype(np.int64), linked.indices.astype(np.int32)
+    return Adjacency(starts, neighbours, owners, ranks), ids
+
+
+def _row_bits(graph: igraph.Graph, ids: NDArray[np.int32], vertices: NDArray[np.int64]) -> RowBits:
+    tids = [graph.vs[ids[vertex]]["tids"] for vertex in vertices]
+    n_words = max((max(rows, default=0) // 64 + 1 for rows in tids), default=0)
+    if 8 * n_words * len(tids) > MAX_VERTICAL_BYTES:
+        raise LimitError(
+            f"The vertical search would need over {MAX_VERTICAL_BYTES // 10**9} GB. "
+            "Turn vertical off: the clusters are the same."
+        )
+    words = np.empty((n_words, len(tids)), dtype=np.uint64)
+    for column, rows in enumerate(tids):
+        held = np.zeros(64 * n_words, dtype=bool)
+        held[np.fromiter(rows, np.int64, len(rows))] = True
+        words[:, column] = np.packbits(held).view(np.uint64)
+    columns = np.zeros(len(ids), dtype=np.int64)
+    columns[vertices] = np.arange(len(vertices))
+    return RowBits(words, columns)
+
+
+def _search_in_threads(
+    graph: Adjacency, roots: NDArray[np.int64], needed: int, row_bits: RowBits, max_cliques: int
+) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """Deal the roots out to tasks. Returns the cliques' vertices, and their sizes."""
+    n_tasks = min(_MOST_TASKS, len(roots) // _ROOTS_PER_TASK + 2)
+    limits = (max_cliques, max(_EFFORT_PER_CLIQUE * max_cliques, _LEAST_EFFORT))
+    # Rows a cache line wide, so that threads do not contend for their counters.
+    budget = Budget(
+        np.zeros((n_tasks, 16), dtype=np.int64), np.array([min(n, 2**62) for n in limits])
+    )
+
+    def work(task: int) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        todo, spent, room = roots[task::n_tasks].copy(), budget.spent[task], 1 << 22
+        around = new_neighbourhood(len(graph.owners))
+        members, ends = np.empty(0, dtype=np.int32), np.empty(0, dtype=np.int64)
+        while len(todo) and not is_exhausted(budget):
+            found = Found(np.empty(room, dtype=np.int32), np.empty(room // 2, dtype=np.int64))
+            found.members[: len(members)], found.ends[: len(ends)] = members, ends
+            todo = todo[search(graph, todo, needed, row_bits, around, budget, task, found) :]
+            members, ends = found.members[: spent[MEMBERS]], found.ends[: spent[CLIQUES]]
+            room *= 4
+        return members.copy(), np.diff(ends, prepend=0)
+
+    outcomes = in_threads(work, range(n_tasks), stop=lambda: budget.limits.fill(-1))
+    if is_exhausted(budget):
+        raise LimitError(
+            f"The search for cliques passed max_cliques={max_cliques:,}. "
+            "Raise alpha for a sparser graph, or raise max_cliques."
+        )
+    members, sizes = zip(*outcomes, strict=True)
+    return np.concatenate(members), np.concatenate(sizes)

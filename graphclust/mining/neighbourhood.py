@@ -1,0 +1,135 @@
+"""Cuts one vertex's two-hop neighbourhood out of a k-partite graph, as short bitsets.
+
+Every clique is found from its *root*, its first vertex by rank. Beside the root it can hold later
+neighbours (*linked* candidates) and later values of the root's own attribute that share one of
+those (*siblings*). Earlier vertices of either kind are *excluded*: they only show that a clique is
+not maximal. Local numbers run through linked candidates, sibling candidates, then the excluded.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphclust.compiled import kernel
+from graphclust.mining.bits import ALL, NONE, bit, popcount
+
+
+class Adjacency(NamedTuple):
+    """A graph whose vertices are numbered attribute by attribute, with sorted neighbours."""
+
+    starts: NDArray[np.int64]
+    neighbours: NDArray[np.int32]
+    owners: NDArray[np.int32]
+    ranks: NDArray[np.int64]
+
+
+class Neighbourhood(NamedTuple):
+    """Scratch arrays, each as long as the graph, that one thread reuses from root to root."""
+
+    vertices: NDArray[np.int64]  # by local number
+    row_starts: NDArray[np.int64]  # by local number: where its bitset begins
+    numbers: NDArray[np.int64]  # by vertex: its local number, or -1
+    siblings: NDArray[np.int64]  # the vertices two hops from the root
+    reach: NDArray[np.int64]  # by vertex: through how many attributes
+    last_owner: NDArray[np.int64]  # by vertex: the latest of those
+
+
+def new_neighbourhood(n_vertices: int) -> Neighbourhood:
+    around = Neighbourhood(*np.zeros((6, n_vertices + 1), dtype=np.int64))
+    around.numbers.fill(-1)
+    return around
+
+
+@kernel
+def gather(graph: Adjacency, root: int, needed: int, around: Neighbourhood) -> tuple[int, int, int]:
+    """List the vertices that can join the root in a clique with ``needed`` other attributes.
+
+    Returns how many linked candidates, candidates and vertices there are.
+    """
+    starts, neighbours, owners, ranks = graph
+    vertices, _, _, siblings, reach, last_owner = around
+    n_linked = n_attributes = n_siblings = 0
+    for vertex in neighbours[starts[root] : starts[root + 1]]:
+        if ranks[vertex] > ranks[root]:
+            n_attributes += n_linked == 0 or owners[vertex] != owners[vertices[n_linked - 1]]
+            vertices[n_linked] = vertex
+            n_linked += 1
+    if n_attributes < needed:
+        return 0, 0, 0
+
+    for vertex in vertices[:n_linked]:
+        place, end = starts[vertex], starts[vertex + 1]
+        while place < end:  # a binary search for the first neighbour in the root's attribute
+            middle = (place + end) >> 1
+            if owners[neighbours[middle]] < owners[root]:
+                place = middle + 1
+            else:
+                end = middle
+        for sibling in neighbours[place : starts[vertex + 1]]:
+            if owners[sibling] != owners[root]:
+                break
+            if reach[sibling] == 0:
+                siblings[n_siblings] = sibling
+                n_siblings += 1
+            if reach[sibling] == 0 or last_owner[sibling] != owners[vertex]:
+                reach[sibling] += 1
+                last_owner[sibling] = owners[vertex]
+
+    size = n_linked
+    for sibling in siblings[:n_siblings]:
+        vertices[size] = sibling
+        size += reach[sibling] >= needed and ranks[sibling] > ranks[root]
+    n_candidates = size
+    for vertex in neighbours[starts[root] : starts[root + 1]]:
+        vertices[size] = vertex
+        size += ranks[vertex] < ranks[root]
+    for sibling in siblings[:n_siblings]:
+        vertices[size] = sibling
+        size += reach[sibling] >= needed and ranks[sibling] < ranks[root]
+        reach[sibling] = 0
+    return n_linked, n_candidates, size
+
+
+@kernel
+def connect(
+    graph: Adjacency, root: int, around: Neighbourhood, n_linked: int, n_candidates: int, size: int
+) -> NDArray[np.uint64]:
+    """Each local vertex's bitset of compatible candidates, itself included.
+
+    A sibling's stops after the linked candidates' words, as all siblings are compatible; so memory
+    stays linear in a large domain. The result is empty if an excluded vertex suits every candidate.
+    """
+    starts, neighbours, owners, _ = graph
+    vertices, row_starts, numbers, _, _, _ = around
+    short, long = (n_linked + 63) >> 6, (n_candidates + 63) >> 6
+    for local in range(size):
+        numbers[vertices[local]] = local
+        is_sibling = owners[vertices[local]] == owners[root]
+        row_starts[local + 1] = row_starts[local] + (short if is_sibling else long)
+    rows = np.zeros(row_starts[size], dtype=np.uint64)
+
+    for local in range(size - 1, -1, -1):
+        vertex, row = vertices[local], rows[row_starts[local] : row_starts[local + 1]]
+        if owners[vertex] == owners[root]:
+            row[short - 1] |= ALL << np.uint64(n_linked & 63) if n_linked & 63 else NONE
+            continue
+        for other in range(n_linked):
+            if owners[vertices[other]] == owners[vertex]:
+                row[other >> 6] |= bit(other)
+        for neighbour in neighbours[starts[vertex] : starts[vertex + 1]]:
+            other = numbers[np.uint32(neighbour)]
+            if np.uint64(other) < np.uint64(n_candidates):
+                row[other >> 6] |= bit(other)
+            if owners[np.uint32(neighbour)] == owners[root] and other >= 0 and local < n_linked:
+                rows[row_starts[other] + (local >> 6)] |= bit(local)
+        suited = 0
+        for word in row:
+            suited += popcount(word)
+        if local >= n_candidates and suited == n_candidates:
+            rows = rows[:0]
+            break
+
+    for vertex in vertices[:size]:
+        numbers[vertex] = -1
+    return rows

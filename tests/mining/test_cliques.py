@@ -1,0 +1,138 @@
+import signal
+import subprocess
+import sys
+from itertools import combinations
+
+import igraph
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from graphclust import maximal_cliques
+from graphclust.errors import InputError, LimitError
+from tests.oracles import maximal, subsets
+
+
+def random_graph(sizes, density, seed):
+    random = np.random.default_rng(seed)
+    owners = random.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    linked = np.triu(random.random((len(owners),) * 2) < density) & (owners[:, None] != owners)
+    return igraph.Graph(
+        len(owners), np.argwhere(linked).tolist(), vertex_attrs={"attribute": owners.tolist()}
+    )
+
+
+def completed_edges(graph):
+    owners = graph.vs["attribute"]
+    pairs = combinations(range(len(owners)), 2)
+    return set(graph.get_edgelist()) | {(u, v) for u, v in pairs if owners[u] == owners[v]}
+
+
+def spanning(graph, cliques, full_space):
+    owners = graph.vs["attribute"]
+    least = max(len(set(owners)), 2) if full_space else 2
+    return sorted(tuple(sorted(c)) for c in cliques if len({owners[v] for v in c}) >= least)
+
+
+@given(
+    st.lists(st.integers(1, 3), min_size=1, max_size=4),
+    st.floats(0, 1),
+    st.integers(0),
+    st.booleans(),
+)
+def test_equals_brute_force(sizes, density, seed, full_space):
+    graph = random_graph(sizes, density, seed)
+    edges = completed_edges(graph)
+    cliques = [
+        chosen
+        for chosen in subsets(range(graph.vcount()))
+        if all(pair in edges for pair in combinations(sorted(chosen), 2))
+    ]
+    found = maximal_cliques(graph, full_space=full_space)
+    assert sorted(found) == spanning(graph, maximal(cliques), full_space)
+
+
+@given(
+    st.lists(st.integers(1, 8), min_size=2, max_size=7),
+    st.floats(0, 1),
+    st.integers(0),
+    st.booleans(),
+)
+def test_equals_igraph_and_networkx(sizes, density, seed, full_space):
+    graph = random_graph(sizes, density, seed)
+    edges = list(completed_edges(graph))
+    found = sorted(maximal_cliques(graph, full_space=full_space))
+    assert found == spanning(graph, igraph.Graph(edges).maximal_cliques(), full_space)
+    assert found == spanning(graph, nx.find_cliques(nx.Graph(edges)), full_space)
+
+
+@pytest.mark.parametrize("full_space", [False, True])
+@pytest.mark.parametrize(
+    ("sizes", "density"),
+    [([300, 6, 3], 0.5), ([150, 150], 0.08), ([64, 64, 65], 0.15), ([1] * 70 + [60], 0.997)],
+)
+def test_bitsets_of_several_words(sizes, density, full_space):
+    graph = random_graph(sizes, density, seed=1)
+    expected = igraph.Graph(list(completed_edges(graph))).maximal_cliques()
+    found = maximal_cliques(graph, full_space=full_space)
+    assert sorted(found) == spanning(graph, expected, full_space)
+
+
+def one_of_each_pair(n_pairs):
+    """2 ** n_pairs cliques: each takes one vertex of every unlinked pair."""
+    edges = [(u, v) for u, v in combinations(range(2 * n_pairs), 2) if u // 2 != v // 2]
+    return igraph.Graph(edges, vertex_attrs={"attribute": range(2 * n_pairs)})
+
+
+def test_more_cliques_than_the_first_buffer_holds():
+    found = maximal_cliques(one_of_each_pair(19), max_cliques=2**19)
+    codes = np.add.reduceat(1 << found.members.astype(np.int64), found.starts[:-1])
+    assert len(np.unique(codes)) == len(found) == 2**19
+
+
+def test_the_limit_is_exact_and_named():
+    assert len(maximal_cliques(one_of_each_pair(5), max_cliques=32)) == 32
+    for n_pairs in (5, 60):
+        with pytest.raises(LimitError, match="max_cliques=31"):
+            maximal_cliques(one_of_each_pair(n_pairs), max_cliques=31)
+
+
+def test_loops_repeats_and_edges_within_an_attribute_are_ignored():
+    edges = [(0, 0), (0, 1), (0, 2), (2, 0), (2, 1)]
+    graph = igraph.Graph(4, edges, directed=True, vertex_attrs={"attribute": "a a b b".split()})
+    assert list(maximal_cliques(graph)) == [(0, 1, 2)]
+    assert list(maximal_cliques(igraph.Graph())) == []
+
+
+def test_vertices_need_an_attribute():
+    with pytest.raises(InputError, match="'attribute'"):
+        maximal_cliques(igraph.Graph([(0, 1)]))
+
+
+ENDLESS_SEARCH = """
+from tests.mining.test_cliques import *
+maximal_cliques(one_of_each_pair(2))
+graph = random_graph([8] * 60, 0.88, seed=0)
+print("searching", flush=True)
+maximal_cliques(graph, full_space=True, max_cliques=10**15)
+"""
+
+
+def test_ctrl_c_stops_a_search(pytestconfig):
+    with subprocess.Popen(
+        [sys.executable, "-c", ENDLESS_SEARCH],
+        cwd=pytestconfig.rootpath,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            process.stdout.readline()
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(1)
+            process.send_signal(signal.SIGINT)
+            assert "KeyboardInterrupt" in process.communicate(timeout=20)[1]
+        finally:
+            process.kill()
