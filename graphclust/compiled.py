@@ -1,5 +1,6 @@
 """The one way to declare a compiled kernel."""
 
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TypeVar, cast
@@ -10,6 +11,7 @@ from numba.core import event
 from graphclust.progress import phase
 
 Function = TypeVar("Function", bound=Callable[..., object])
+Outcome = TypeVar("Outcome")
 
 COMPILING = "Compiling (first run only)"
 
@@ -20,6 +22,14 @@ def kernel(function: Function) -> Function:
     Each new mix of argument types compiles again, so callers pass one dtype and layout.
     """
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def timed(work: Callable[[], Outcome]) -> tuple[Outcome, float]:
+    """Do some work, and say how long it took apart from compiling and loading kernels."""
+    started = time.perf_counter()
+    with event.install_listener("numba:compiler_lock", event.TimingListener()) as compiling:
+        outcome = work()
+    return outcome, time.perf_counter() - started - (compiling.duration if compiling.done else 0)
 
 
 class _CompilationPhase(event.Listener):

@@ -135,3 +135,28 @@ class Run(Clustering):
     dataset: str
     created: str
     scores: dict[str, float]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The run as plain values: what ``--json`` prints."""
+        return {
+            "dataset": self.dataset,
+            "run": self.id,
+            "algorithm": self.algorithm,
+            "params": self.params,
+            "rows": self.n_rows,
+            "scores": self.scores,
+            "statistics": self.statistics,
+            "evidence": list(self.evidence),
+            "remark": self.remark,
+            "clusters": [
+                {
+                    "number": cluster.number,
+                    "support": cluster.support,
+                    "lift": cluster.lift,
+                    "values": {name: list(values) for name, values in cluster.values.items()},
+                    "description": cluster.description,
+                    "traits": [vars(trait) for trait in cluster.traits],
+                }
+                for cluster in self.clusters
+            ],
+        }

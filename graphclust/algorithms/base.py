@@ -1,6 +1,5 @@
 """What the estimators share: scikit-learn's conventions around two methods of their own."""
 
-import time
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
@@ -13,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from graphclust import metrics
 from graphclust.algorithms.constraints import Constraint
+from graphclust.compiled import timed
 from graphclust.errors import InputError, ParameterError
 from graphclust.result import UNCLUSTERED, Cluster, Clustering, Findings
 from graphclust.table.encoded import MISSING, EncodedTable, Table
@@ -55,14 +55,13 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         table = X if isinstance(X, Table) else read_table(X)
         if not table.attributes:
             raise InputError("No column is left to cluster. Name one with --categorical.")
-        started = time.perf_counter()
-        findings = self._cluster(table)
+        findings, seconds = timed(lambda: self._cluster(table))
         self.result_ = Clustering(
             **vars(findings),
             algorithm=type(self).__name__.lower(),
             params={name: _plain(value) for name, value in self.get_params().items()},
             n_rows=table.n_rows,
-            seconds=time.perf_counter() - started,
+            seconds=seconds,
             attributes=table.attributes,
             options=table.options,
         )
