@@ -37,14 +37,17 @@ Shares = NDArray[np.float64]
 
 
 def clusters_from_labels(
-    table: EncodedTable, labels: NDArray[np.integer]
+    table: EncodedTable, labels: NDArray[np.integer], leave_out: Collection[int] = ()
 ) -> tuple[tuple[Cluster, ...], NDArray[np.int64]]:
     """Describe a partition, largest cluster first; -1 is in no cluster and empty labels vanish.
 
     Also returns each cluster's label in ``labels``, to put a model's centres in the same order.
+    ``leave_out`` has the positions of attributes that no description should name.
     """
-    clusters, order = describe(table, count_values(table, labels, int(labels.max(initial=-1)) + 1))
-    return with_rows(clusters, order, labels), order
+    counts = count_values(table, labels, int(labels.max(initial=-1)) + 1)
+    clusters, order = describe(table, counts, leave_out)
+    pairs = zip(clusters, order.tolist(), strict=True)
+    return tuple(replace(each, rows=_rows_with(label, labels)) for each, label in pairs), order
 
 
 def count_values(table: EncodedTable, labels: NDArray[np.integer], n_labels: int) -> metrics.Tally:
@@ -60,10 +63,7 @@ def count_values(table: EncodedTable, labels: NDArray[np.integer], n_labels: int
 def describe(
     table: Table, counts: metrics.Tally, leave_out: Collection[int] = ()
 ) -> tuple[tuple[Cluster, ...], NDArray[np.int64]]:
-    """Like `clusters_from_labels`, from counts alone: the clusters have no rows.
-
-    ``leave_out`` has the positions of attributes that no description should name.
-    """
+    """Like `clusters_from_labels`, from counts alone: the clusters have no rows."""
     sizes = counts.sizes[1:]
     found: dict[int, list[tuple[float, Trait]]] = {label: [] for label in np.flatnonzero(sizes)}
     for position in by_content(table.attributes):
@@ -89,26 +89,18 @@ def describe(
     return clusters, np.array(order, dtype=np.int64)
 
 
-def with_rows(
-    clusters: Sequence[Cluster], order: NDArray[np.int64], labels: NDArray[np.integer]
-) -> tuple[Cluster, ...]:
-    """Give each cluster the rows that have its label."""
-
-    def rows_with(label: int) -> BitMap:
-        rows = BitMap()
-        for span in spans(len(labels), _CHUNK_ROWS):
-            members = np.flatnonzero(labels[span] == label) + span.start
-            rows.update(array("I", members.astype(np.uint32).tobytes()))
-        return rows
-
-    pairs = zip(clusters, order.tolist(), strict=True)
-    return tuple(replace(cluster, rows=rows_with(label)) for cluster, label in pairs)
-
-
 def by_content(attributes: Sequence[Attribute]) -> list[int]:
     """The attributes' positions, in an order that moving the columns does not change."""
     keys = [(each.values, each.supports, each.name) for each in attributes]
     return sorted(range(len(keys)), key=keys.__getitem__)
+
+
+def _rows_with(label: int, labels: NDArray[np.integer]) -> BitMap:
+    rows = BitMap()
+    for span in spans(len(labels), _CHUNK_ROWS):
+        members = np.flatnonzero(labels[span] == label) + span.start
+        rows.update(array("I", members.astype(np.uint32).tobytes()))
+    return rows
 
 
 def _scale(attribute: Attribute) -> NDArray[np.intp] | None:

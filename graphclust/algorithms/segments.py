@@ -1,0 +1,167 @@
+"""Segments: a handful of groups that cover every row, found with no tuning.
+
+It begins as CLICK does (Peters and Zaki), with the k-partite graph of values and its maximal
+cliques, but links values by a significance test in place of α. The cliques seed a latent class
+model, which competes on its evidence with models from other starts. The machinery is in
+`graphclust.mixture`.
+"""
+
+import math
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphclust import explain
+from graphclust.algorithms.base import Clusterer
+from graphclust.algorithms.constraints import SEED, Constraint, whole
+from graphclust.errors import ParameterError
+from graphclust.mixture import passes
+from graphclust.mixture.coding import Coding
+from graphclust.mixture.model import Mixture
+from graphclust.mixture.pairs import Pairs, study_pairs
+from graphclust.mixture.sampling import draw_sample
+from graphclust.mixture.search import Search
+from graphclust.mixture.starts import find_cliques
+from graphclust.progress import phase
+from graphclust.result import Cluster, Findings
+from graphclust.table.encoded import EncodedTable, Table
+from graphclust.wording import counted, listing, shorten
+
+MAX_SEGMENTS = 100
+
+NO_STRUCTURE = (
+    "The table has no structure: no grouping explains its rows better than chance. "
+    "To divide them anyway, ask for a number of clusters."
+)
+
+
+class Segments(Clusterer):
+    """Divide the rows into a few segments, each described by the values that set it apart.
+
+    The result depends on neither the order of the rows nor that of the columns.
+
+    Parameters
+    ----------
+    n_clusters : how many segments. With None it chooses, and finds none in a table with no
+        structure; ``result_.evidence`` shows why.
+    random_state : the seed of the restarts.
+
+    Examples
+    --------
+    >>> rows = [["tea", "milk", "early"]] * 30 + [["coffee", "black", "late"]] * 20
+    >>> [cluster.support for cluster in Segments().fit(rows).clusters_]
+    [30, 20]
+    """
+
+    constraints: ClassVar[dict[str, Constraint]] = {
+        "n_clusters": whole(1, MAX_SEGMENTS).or_none(),
+        "random_state": SEED,
+    }
+    distributes = True
+
+    def __init__(self, n_clusters: int | None = None, *, random_state: int | None = 0) -> None:
+        self.n_clusters = n_clusters
+        self.random_state = random_state
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Each row's chance of being in each segment. A row with no known value has all zeros."""
+        table = self._encode(X)
+        if not self.result_.clusters:
+            return np.zeros((table.n_rows, 0))
+        return passes.memberships(Mixture.from_model(self.result_.model), table)
+
+    def _label(self, table: EncodedTable) -> NDArray[np.integer]:
+        return passes.labels(Mixture.from_model(self.result_.model), table)
+
+    def _cluster(self, table: Table) -> Findings:
+        with phase("Linking values"):
+            pairs = study_pairs(table)
+        with phase("Searching for segments"):
+            search, count = self._search(table, pairs)
+            if pairs.repeats and not search.beats_chance(count):
+                # Columns that agree perfectly are then all the structure there is.
+                pairs = replace(pairs, repeats={})
+                search, count = self._search(table, pairs)
+        findings = Findings(
+            clusters=(),
+            links=pairs.links,
+            evidence=_evidence(search, count),
+            statistics={"cliques": len(search.cliques), "sample_rows": len(search.rows)},
+            remark=NO_STRUCTURE,
+        )
+        if count == 1 and self.n_clusters is None:
+            return findings
+        with phase("Fitting all rows"):
+            mixture = _final_mixture(table, search, count)
+        with phase("Describing segments"):
+            clusters, mixture = _describe(table, mixture, pairs)
+        remark = _remark(table, pairs, search, count, len(clusters))
+        return replace(findings, clusters=clusters, model=mixture.to_model(), remark=remark)
+
+    def _search(self, table: Table, pairs: Pairs) -> tuple[Search, int]:
+        """Fit mixtures to a sample, and settle the number of segments."""
+        coding = Coding.of(table, leave_out=pairs.repeats)
+        rows = draw_sample(table, coding)
+        if (self.n_clusters or 1) > len(rows):
+            raise ParameterError(
+                f"The table has only {counted(len(rows), 'distinct row')}, too few for "
+                f"{counted(self.n_clusters or 1, 'cluster')}. Ask for fewer."
+            )
+        search = Search(rows, find_cliques(table, coding, pairs.links), self.random_state)
+        if self.n_clusters is None:
+            return search, search.choose()
+        search.solve(self.n_clusters)
+        return search, self.n_clusters
+
+
+def _evidence(search: Search, chosen: int) -> tuple[dict[str, Any], ...]:
+    return tuple(
+        {
+            "segments": count,
+            "bits_gained": round(search.gain(count) / math.log(2) / search.rows.total, 4),
+            "chosen": count == chosen,
+        }
+        for count in sorted(search.fits)
+    )
+
+
+def _final_mixture(table: Table, search: Search, count: int) -> Mixture:
+    """The best fit, taken on to all the rows, as long as it leaves no segment empty."""
+    fit = search.fits[count]
+    if search.gain(count) > 0:
+        mixture = fit.mixture if search.rows.is_whole else passes.polish(table, fit)
+        if search.fills(mixture, count):
+            return mixture
+    return search.carve(count)
+
+
+def _describe(table: Table, mixture: Mixture, pairs: Pairs) -> tuple[tuple[Cluster, ...], Mixture]:
+    """The segments, largest first, and the mixture in the same order."""
+    # A coarser repeat, as country is of city, may describe a segment best. A copy adds nothing.
+    copies = {copy for copy, by in pairs.repeats.items() if table.sizes[copy] == table.sizes[by]}
+    if isinstance(table, EncodedTable):
+        labels = passes.labels(mixture, table)
+        clusters, order = explain.clusters_from_labels(table, labels, copies)
+    else:
+        counts = table.total(partial(passes.tally, mixture))
+        clusters, order = explain.describe(table, counts, copies)
+    return clusters, mixture.select(order)
+
+
+def _remark(table: Table, pairs: Pairs, search: Search, count: int, n_found: int) -> str:
+    remarks = []
+    if count > 1 and not search.beats_chance(count):
+        remarks.append(
+            f"No structure supports {count} segments: they explain the rows no better than chance. "
+            "Leave the number out to see whether another does."
+        )
+    if n_found < count:
+        remarks.append(f"The rows could be told apart into only {counted(n_found, 'segment')}.")
+    if pairs.repeats:
+        names = [repr(shorten(each.name, 40)) for each in table.attributes]
+        repeats = [f"{names[copy]} follows from {names[by]}" for copy, by in pairs.repeats.items()]
+        remarks.append(f"Counted once: {listing(sorted(repeats), 3)}.")
+    return " ".join(remarks)

@@ -1,0 +1,42 @@
+"""Joins segments, starting with those that differ least."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.special import gammaln
+
+from graphclust.mixture.coding import Floats
+from graphclust.mixture.model import Fit, column_evidence, segment_sizes
+
+
+def merge(fit: Fit, count: int, n_options: int = 1) -> list[Floats]:
+    """Counts for ``count`` segments. The options differ in which pair is joined last."""
+    coding, counts = fit.mixture.coding, fit.counts.copy()
+
+    def worth(groups: Floats) -> Floats:
+        of_columns = column_evidence(coding, groups, fit.strengths[:, None]).sum(axis=(0, 2))
+        return of_columns + gammaln(segment_sizes(coding, groups) + 1)
+
+    def compare(one: int, others: list[int]) -> None:
+        joined = worth(counts[:, others] + counts[:, [one]])
+        gains[one, others] = gains[others, one] = joined - alone[others] - alone[one]
+
+    alone, left = worth(counts), list(range(len(fit.mixture)))
+    gains = np.full((len(left), len(left)), -np.inf)
+    for one in left[1:]:
+        compare(one, left[:one])
+    while len(left) > count + 1:
+        kept, gone = divmod(int(gains.argmax()), len(gains))
+        counts[:, kept] += counts[:, gone]
+        alone[kept] += alone[gone] + gains[kept, gone]
+        gains[gone] = gains[:, gone] = -np.inf
+        left.remove(gone)
+        compare(kept, [each for each in left if each != kept])
+
+    def join(kept: int, gone: int) -> Floats:
+        joined = counts.copy()
+        joined[:, kept] += counts[:, gone]
+        return joined[:, [each for each in left if each != gone]]
+
+    pairs = sorted(combinations(left, 2), key=lambda pair: -gains[pair])
+    return [join(*pair) for pair in pairs[:n_options]]

@@ -1,0 +1,136 @@
+"""What the pair counts say: which values are linked, and which columns only repeat another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import ndtr, rel_entr
+
+from graphclust.explain import by_content
+from graphclust.mining.links import Links
+from graphclust.mining.pairs import pair_count_bands
+from graphclust.mining.vertex_sets import owners_of
+from graphclust.mixture.coding import Floats, Ints, is_tick_box
+from graphclust.table.encoded import Table
+
+MAX_LINKS = 2000
+LEAST_LIFT = 1.2
+FALSE_DISCOVERY_RATE = 0.05
+# A column with fewer rows a value settles others by luck, and is no stand-in for them.
+_ROWS_A_VALUE = 20
+_LEAST_OVERLAP = 0.9
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The links, strongest first, and for each column that repeats another, that other."""
+
+    links: Links
+    repeats: dict[int, int]
+
+
+def study_pairs(table: Table) -> Pairs:
+    """Link values that meet more often than their own shares predict, and significantly so."""
+    places = np.argsort(by_content(table.attributes))
+    found, settled = [], []
+    for counts in pair_count_bands(table):
+        if counts.nnz:
+            band = _Band(table, counts)
+            found.append(_strongest(table, places, band.lifted()))
+            settled += band.settled()
+    source, target, support, lift, surprise = _strongest(table, places, np.hstack([_NONE, *found]))
+
+    # Benjamini and Hochberg's rule.
+    n_tests = max((table.sizes.sum() ** 2 - np.sum(table.sizes**2)) / 2, 1)
+    passes = ndtr(-surprise) <= FALSE_DISCOVERY_RATE * np.arange(1, len(lift) + 1) / n_tests
+    kept = slice(np.flatnonzero(passes).max(initial=-1) + 1)
+    links = Links(*(each[kept].astype(np.int64) for each in (source, target, support)), lift[kept])
+
+    def rank(column: int) -> tuple[int, int, int]:
+        return table.sizes[column], sum(table.attributes[column].supports), places[column]
+
+    settled.sort(key=lambda pair: rank(pair[0]))
+    return Pairs(links, {copy: by for by, copy in settled if rank(copy) < rank(by)})
+
+
+_NONE = np.empty((5, 0))
+
+
+class _Band:
+    """Some pair counts, with their margins among the rows that have both columns."""
+
+    def __init__(self, table: Table, counts: sparse.csr_array) -> None:
+        self.table, self.pairs, self.owners = table, counts.tocoo(), owners_of(table)
+        vertices = np.arange(len(self.owners))
+        self.member = sparse.csr_array((np.ones_like(vertices), (vertices, self.owners)))
+        self.member.resize(len(vertices), len(table.sizes))
+        self.margins = counts @ self.member + (self.member.T @ counts).T.tocsr()
+        self.margins.sort_indices()
+        self.both = self.member.T.tocsr() @ self.margins
+        self.both.sort_indices()
+        self.ticks = np.array([is_tick_box(each) for each in table.attributes])
+        self.known = self.member.T @ table.supports
+
+    def lifted(self) -> Floats:
+        """Source, target, support, lift and z-score of each pair that has the least lift."""
+        often = self.pairs.data > 1
+        source, target, support = (each[often] for each in (*self.pairs.coords, self.pairs.data))
+        if not len(support):
+            return _NONE
+        left, right = self.owners[source], self.owners[target]
+        # Gaps are left out, or rows that skip many questions would link every pair of answers.
+        of_source = np.where(
+            self.ticks[right], self.table.supports[source], self.margins[source, right]
+        )
+        of_target = np.where(
+            self.ticks[left], self.table.supports[target], self.margins[target, left]
+        )
+        answered = np.where(self.ticks, self.table.n_rows, self.known)
+        total = np.where(
+            self.ticks[left] | self.ticks[right],
+            np.minimum(answered[left], answered[right]),
+            self.both[left, right],
+        )
+        lift = support * total.astype(float) / (of_source.astype(float) * of_target)
+        high = lift > LEAST_LIFT
+        surprise = _surprise(
+            *(x[high].astype(float) for x in (support, of_source, of_target, total))
+        )
+        return np.array([source[high], target[high], support[high], lift[high], surprise])
+
+    def settled(self) -> list[tuple[int, int]]:
+        """Pairs of columns in which each value of the first meets one value of the second."""
+        sizes, both = self.table.sizes, self.both.tocoo()
+        first, second = both.coords
+        met = self.member.T @ self.pairs.sign() @ self.member
+        seen = (self.member.T @ self.margins.sign()).tocsr()
+        holds = (met + met.T).tocsr()[first, second] == seen[first, second]
+        holds &= seen[second, first] == sizes[second]
+        holds &= both.data >= _LEAST_OVERLAP * self.known[second]
+        holds &= (sizes[first] == sizes[second]) | (both.data >= _ROWS_A_VALUE * sizes[first])
+        same_ticks = self.ticks[first] & (both.data == self.known[first])
+        same_ticks &= (both.data == self.known[second]) & (both.data < self.table.n_rows)
+        holds &= ~self.ticks[second] | same_ticks
+        return list(zip(first[holds].tolist(), second[holds].tolist(), strict=True))
+
+
+def _surprise(together: Floats, one: Floats, other: Floats, total: Floats) -> Floats:
+    """The root of the G statistic with a continuity correction: close to Fisher's exact test."""
+    expected = one * other / total
+    together = np.maximum(together - 0.5, expected)
+
+    def cells(both: Floats) -> NDArray[np.float64]:
+        return np.array([both, one - both, other - both, total - one - other + both])
+
+    divergence = rel_entr(cells(together), cells(expected)).sum(axis=0)
+    return np.sqrt(2 * np.maximum(divergence, 0)).round(6)
+
+
+def _strongest(table: Table, places: Ints, pairs: Floats) -> Floats:
+    """The `MAX_LINKS` most surprising. Ties fall the same way wherever the columns are."""
+    if pairs.shape[1] > MAX_LINKS:
+        pairs = pairs[:, pairs[-1] >= np.partition(pairs[-1], -MAX_LINKS)[-MAX_LINKS]]
+    ranks = np.argsort(np.argsort(places[owners_of(table)], kind="stable"))
+    ends = np.sort(ranks[pairs[:2].astype(np.int64)], axis=0)
+    return pairs[:, np.lexsort((*ends, -pairs[-1]))[:MAX_LINKS]]

@@ -1,0 +1,89 @@
+"""The passes over all the rows. Each works a chunk at a time, so memory stays bounded."""
+
+from collections.abc import Callable
+from functools import partial, reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphclust import explain, metrics
+from graphclust.mixture.coding import Coding, Floats, Rows
+from graphclust.mixture.model import Fit, Mixture, estimate
+from graphclust.result import UNCLUSTERED
+from graphclust.table.encoded import EncodedTable, Table, Total
+from graphclust.threads import CORES, in_threads, spans
+
+MAX_PASSES = 6
+_SETTLED = 2e-3
+_CHUNK_CELLS = 1 << 19
+# Memberships are rounded to multiples of this, so that their sums are exact in any order.
+_GRAIN = 2.0**-20
+
+
+def over_chunks(
+    coding: Coding,
+    measure: Callable[[NDArray[np.int32]], Total],
+    combine: Callable[[Total, Total], Total],
+    part: EncodedTable,
+) -> Total:
+    """Measure the slots of the rows that have a known value, and combine the results."""
+
+    def measure_chunk(rows: slice) -> Total:
+        cells, known = coding.cells(part, rows)
+        return measure(cells if known.all() else cells[known])
+
+    chunks = _chunks(part)
+    batches = (in_threads(measure_chunk, chunks[each]) for each in spans(len(chunks), 8 * CORES))
+    return reduce(combine, (outcome for batch in batches for outcome in batch))
+
+
+def polish(table: Table, fit: Fit) -> Mixture:
+    """Take a few steps of expectation–maximisation on all the rows."""
+    mixture, coding, before = fit.mixture, fit.mixture.coding, np.inf
+    for _ in range(MAX_PASSES):
+        counts = table.total(partial(over_chunks, coding, partial(_count, mixture), np.add))
+        mixture = estimate(coding, counts, fit.strengths)
+        moved = np.abs(counts - before).sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+        if moved.max() < _SETTLED:
+            break
+        before = counts
+    return mixture
+
+
+def memberships(mixture: Mixture, part: EncodedTable) -> Floats:
+    """Each row's chance of being in each segment; all 0 if it has no known value."""
+
+    def chances(rows: slice) -> Floats:
+        cells, known = mixture.coding.cells(part, rows)
+        return mixture.memberships(_unweighted(mixture, cells))[0] * known[:, None]
+
+    return np.concatenate(in_threads(chances, _chunks(part)))
+
+
+def labels(mixture: Mixture, part: EncodedTable) -> NDArray[np.int8]:
+    """Each row's likeliest segment, or -1 if it has no known value."""
+
+    def label(rows: slice) -> NDArray[np.int8]:
+        cells, known = mixture.coding.cells(part, rows)
+        likeliest = mixture.labels(_unweighted(mixture, cells))
+        return np.where(known, likeliest, UNCLUSTERED).astype(np.int8)
+
+    return np.concatenate(in_threads(label, _chunks(part)))
+
+
+def tally(mixture: Mixture, part: EncodedTable) -> metrics.Tally:
+    return explain.count_values(part, labels(mixture, part), len(mixture))
+
+
+def _count(mixture: Mixture, cells: NDArray[np.int32]) -> Floats:
+    rows = _unweighted(mixture, cells)
+    return rows.counts(np.rint(mixture.memberships(rows)[0] / _GRAIN)) * _GRAIN
+
+
+def _unweighted(mixture: Mixture, cells: NDArray[np.int32]) -> Rows:
+    return Rows(mixture.coding, cells, np.ones(len(cells)))
+
+
+def _chunks(part: EncodedTable) -> list[slice]:
+    size = np.clip(_CHUNK_CELLS // len(part.attributes), 1 << 10, 1 << 16)
+    return spans(part.n_rows, int(size)) or [slice(0)]
