@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
-from sklearn.base import clone
 
-from graphclust.algorithms import ALGORITHMS, Clusterer, Segments
+from graphclust.algorithms import ALGORITHMS, Clusterer, Segments, algorithm_named
 from graphclust.errors import GraphClustError, StoreError
-from graphclust.progress import notice, phase
+from graphclust.progress import phase
 from graphclust.result import Run
 from graphclust.table.encoded import EncodedTable
-from graphclust.wording import counted
 
 
 @dataclass(frozen=True)
@@ -36,29 +34,36 @@ class Comparison:
         )
 
 
-def fitting_estimators(table: EncodedTable) -> list[Clusterer]:
+def fitting_algorithms(table: EncodedTable) -> list[str]:
     """The categorical algorithms, and the numeric ones too if every column holds numbers."""
     is_numeric = any(each.kind == "numeric" for each in table.attributes) and all(
         column.as_numbers() is not None for column in table.clustered
     )
-    return [each() for each in ALGORITHMS.values() if is_numeric or each.made_for != "numeric"]
+    return [name for name, each in ALGORITHMS.items() if is_numeric or each.made_for != "numeric"]
 
 
 def compare(
     dataset: str,
-    estimators: Iterable[Clusterer],
+    algorithms: Iterable[str | Clusterer],
     cluster: Callable[[Clusterer], Run],
     n_clusters: int | None = None,
 ) -> Comparison:
-    """Run each estimator through ``cluster``, `Segments` first.
+    """Run each algorithm through ``cluster``, `Segments` first.
 
-    Those left at their default ``n_clusters`` get the one given, or else the one `Segments` chose.
+    An estimator runs as it is. One given by name gets ``n_clusters``, or else Segments' choice.
     """
+    entrants = [
+        (algorithm_named(each)(), True) if isinstance(each, str) else (each, False)
+        for each in algorithms
+    ]
+    Segments(n_clusters).check_params()
+    for estimator, _ in entrants:
+        estimator.check_params()
     runs, failures = [], []
-    for estimator in sorted(estimators, key=lambda each: not isinstance(each, Segments)):
-        name, default = type(estimator).__name__, type(estimator)().get_params()
-        if n_clusters and estimator.get_params().get("n_clusters", 0) == default.get("n_clusters"):
-            estimator = clone(estimator).set_params(n_clusters=n_clusters)
+    for estimator, is_named in sorted(entrants, key=lambda pair: not isinstance(pair[0], Segments)):
+        name = type(estimator).__name__
+        if is_named and n_clusters and "n_clusters" in estimator.constraints:
+            estimator.set_params(n_clusters=n_clusters)
         try:
             with phase(name):
                 runs.append(cluster(estimator))
@@ -68,10 +73,6 @@ def compare(
             is_explained = isinstance(error, GraphClustError)
             failures.append((name.lower(), str(error) if is_explained else repr(error)))
             continue
-        if isinstance(estimator, Segments) and not n_clusters and runs[-1].clusters:
-            n_clusters = len(runs[-1].clusters)
-            notice(
-                f"Segments found {counted(n_clusters, 'cluster')}, so algorithms that need a "
-                "number get that one. Override with --clusters."
-            )
+        if isinstance(estimator, Segments):
+            n_clusters = n_clusters or len(runs[-1].clusters)
     return Comparison(dataset, tuple(runs), tuple(failures))
