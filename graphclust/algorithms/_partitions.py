@@ -1,0 +1,128 @@
+"""What k-modes, COOLCAT, ROCK and STIRR share: they put each row in at most one cluster."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphclust.algorithms.constraints import whole
+from graphclust.compiled import kernel
+from graphclust.errors import InputError, LimitError
+from graphclust.explain import clusters_from_labels
+from graphclust.result import UNCLUSTERED, Cluster
+from graphclust.table.encoded import MISSING, EncodedTable
+from graphclust.threads import spans
+from graphclust.wording import counted
+
+# Rows × attributes. A cell is its value's vertex, or MISSING.
+Rows = NDArray[np.int32]
+Indices = NDArray[np.int64]
+
+MAX_CLUSTERS = 1_000
+# Clusters × values, for the methods that count every value in every cluster.
+MAX_COUNTS = 25_000_000
+N_CLUSTERS = whole(1, MAX_CLUSTERS)
+
+_WORK_A_STEP = 50_000_000
+_ROWS_A_STEP = 16_384
+
+
+def steps(n_rows: int, work_a_row: int) -> list[slice]:
+    """Cut rows into kernel calls short enough for Ctrl-C to be felt."""
+    return spans(n_rows, min(_ROWS_A_STEP, 1 + _WORK_A_STEP // work_a_row))
+
+
+def known_rows(table: EncodedTable) -> Indices:
+    """The positions of the rows that have a value."""
+    known = np.zeros(table.n_rows, dtype=bool)
+    for column in table.clustered:
+        known |= column.codes != MISSING
+    if not known.any():
+        raise InputError("Every cell is blank, so there is nothing to cluster.")
+    return np.flatnonzero(known)
+
+
+def vertices(table: EncodedTable, positions: Indices | None = None) -> Rows:
+    """The rows at ``positions``, or all of them."""
+    if positions is None:
+        positions = np.arange(table.n_rows)
+    rows = np.empty((len(positions), len(table.attributes)), dtype=np.int32)
+    for part in steps(*rows.shape):
+        codes = table.matrix(positions[part])
+        rows[part] = np.where(codes == MISSING, MISSING, codes + table.offsets[:-1])
+    return rows
+
+
+def check_counts(table: EncodedTable, n_clusters: int) -> None:
+    """Refuse a table of counts past `MAX_COUNTS`."""
+    n_values = int(table.offsets[-1])
+    if n_clusters * n_values > MAX_COUNTS:
+        raise LimitError(
+            f"{counted(n_clusters, 'cluster')} × {n_values:,} values is past the limit of "
+            f"{MAX_COUNTS:,}. Lower n_clusters, or --ignore the columns with most values."
+        )
+
+
+def value_counts(rows: Rows, groups: Indices, n_groups: int, n_values: int) -> Indices:
+    """How many of each group's rows have each value, groups × values."""
+    counts = np.zeros((n_groups, n_values), dtype=np.int64)
+    for part in steps(*rows.shape):
+        _count(rows[part], groups[part], counts)
+    return counts
+
+
+def farthest_first(
+    rows: Rows, seeds: Rows, count: int, weights: NDArray[np.float64] | float = 1.0
+) -> Rows:
+    """Keep adding the row with the greatest weight × distance to its nearest seed.
+
+    Stops at ``count`` seeds, or when every row repeats one.
+    """
+    chosen = list(seeds)
+    gaps = np.full(len(rows), rows.shape[1])
+    for number in range(count - 1):
+        np.minimum(gaps, distances(rows, chosen[number]), out=gaps)
+        if number == len(chosen) - 1:
+            if not gaps.any():
+                break
+            chosen.append(rows[np.argmax(gaps * weights)])
+    return np.array(chosen)
+
+
+def to_clusters(
+    table: EncodedTable, positions: Indices, groups: Indices, n_groups: int
+) -> tuple[tuple[Cluster, ...], Indices]:
+    """Make clusters of the groups of the rows at ``positions``.
+
+    Also returns each group's cluster number, -1 if it is empty. Models keep their groups' order
+    and translate, so that a tie falls the same way for a new row as it did in the fit.
+    """
+    labels = np.full(table.n_rows, UNCLUSTERED, dtype=np.int64)
+    labels[positions] = groups
+    clusters, order = clusters_from_labels(table, labels)
+    numbers = np.full(n_groups, UNCLUSTERED, dtype=np.int64)
+    numbers[order] = np.arange(len(order))
+    return clusters, numbers
+
+
+def shortfall(found: int, wanted: int) -> str:
+    """The remark on a result with fewer clusters than ``n_clusters``."""
+    if found >= wanted:
+        return ""
+    return f"Only {counted(found, 'cluster')} of the {wanted:,} asked for: too few rows differ."
+
+
+@kernel
+def distances(rows: Rows, centre: Rows) -> Indices:
+    """How many of each row's values the centre lacks. A row's missing cells add nothing."""
+    found = np.zeros(len(rows), dtype=np.int64)
+    for i in range(len(rows)):
+        for j in range(len(centre)):
+            found[i] += (rows[i, j] != MISSING) & (rows[i, j] != centre[j])
+    return found
+
+
+@kernel
+def _count(rows: Rows, groups: Indices, counts: Indices) -> None:
+    for i in range(len(rows)):
+        for j in range(rows.shape[1]):
+            if rows[i, j] != MISSING:
+                counts[groups[i], rows[i, j]] += 1
