@@ -11,9 +11,18 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from graphclust.catalog.datasets import stored_options, stored_schema
-from graphclust.catalog.graph import Vocabulary, finite, nodes, relationships, to_json, with_ids
+from graphclust.catalog.graph import (
+    BATCH,
+    Vocabulary,
+    finite,
+    nodes,
+    relationships,
+    to_json,
+    with_ids,
+)
 from graphclust.result import Cluster, Links, Run, Trait
-from graphclust.stores.base import Blob, Content, Layer, Root, Store
+from graphclust.stores.base import Blob, Content, Layer, Relationships, Root, Store
+from graphclust.threads import spans
 
 
 def run_layer(run: Run, vocabulary: Vocabulary) -> Layer:
@@ -79,12 +88,17 @@ def _contents(run: Run, vocabulary: Vocabulary) -> Iterator[Content]:
 
 
 def _links(run_id: str, links: Links, vertex_ids: list[str]) -> Iterator[Content]:
-    edges = zip(links.source, links.target, links.support, links.lift, strict=True)
-    rows = (
-        (vertex_ids[source], vertex_ids[target], run_id, int(support), finite(lift))
-        for source, target, support, lift in edges
-    )
-    return relationships("LINKED", rows, "run", "support", "lift")
+    for span in spans(len(links), BATCH):
+        sources, targets = (
+            [vertex_ids[vertex] for vertex in side[span].tolist()]
+            for side in (links.source, links.target)
+        )
+        properties = {
+            "run": [run_id] * len(sources),
+            "support": links.support[span].tolist(),
+            "lift": list(map(finite, links.lift[span].tolist())),
+        }
+        yield Relationships("LINKED", sources, targets, properties)
 
 
 def _clusters(

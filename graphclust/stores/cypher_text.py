@@ -2,7 +2,7 @@
 
 import re
 
-_QUOTED = re.compile(
+QUOTED = re.compile(
     r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|(?:`[^`]*`)+|//[^\n]*|/\*.*?\*/""", re.DOTALL
 )
 _BRACKETS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
@@ -16,7 +16,7 @@ def code(cypher: str) -> str:
         text = match[0]
         return " " * len(text) if text[0] == "/" else f"{text[0]}{' ' * (len(text) - 2)}{text[0]}"
 
-    return _QUOTED.sub(blank, cypher)
+    return QUOTED.sub(blank, cypher)
 
 
 def parameter_names(cypher: str) -> list[str]:
@@ -32,7 +32,7 @@ def writes(cypher: str) -> bool:
 
 def result_columns(cypher: str) -> list[str]:
     """The names of the columns that a query's last ``RETURN`` lists."""
-    outer = _outside_brackets(code(cypher))
+    outer = outside_brackets(code(cypher))
     starts = list(re.finditer(r"(?<![.:$])\bRETURN\b(\s+DISTINCT\b)?", outer, re.IGNORECASE))
     if not starts:
         return []
@@ -44,7 +44,8 @@ def result_columns(cypher: str) -> list[str]:
     return [_unquoted(name) for name in names if name != "*"]
 
 
-def _outside_brackets(text: str) -> str:
+def outside_brackets(text: str) -> str:
+    """The text with whatever is in brackets turned to underscores."""
     depth, kept = 0, []
     for character in text:
         kept.append("_" if depth and character not in _BRACKETS else character)

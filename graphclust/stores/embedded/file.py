@@ -10,10 +10,12 @@ import graphqlite
 
 from graphclust.errors import StoreError
 from graphclust.progress import notice
+from graphclust.stores import dialect
 from graphclust.stores.base import FORMAT, check_format
 
 BUSY_SECONDS = 60
 _TRIES_A_SECOND = 50
+_CACHE_KIBIBYTES = 64 * 1024
 _STEPS_BETWEEN_SIGNAL_CHECKS = 100_000
 
 # GraphQLite adds its own tables, and keeps its own version in `user_version`.
@@ -33,6 +35,15 @@ CREATE TABLE graphclust_bytes (
     PRIMARY KEY (node_id, name)
 );
 """
+
+# Its queries reach a relationship from a node, never from a type or a property, and these indexes
+# would nearly double a relationship's cost. It insists on their names, so they stay, empty.
+_UNUSED_INDEXES = {
+    "idx_edges_type": "edges (type)",
+    "idx_edge_props_int_key_value": "edge_props_int (key_id)",
+    "idx_edge_props_real_key_value": "edge_props_real (key_id)",
+    "idx_edge_props_text_key_value": "edge_props_text (key_id)",
+}
 
 _NOT_A_STORE = "{} is not a graphclust store. Name another file with --store."
 _NO_ROOM = "{} could not be read or written; is the disk full? Nothing was changed."
@@ -87,6 +98,7 @@ def transaction(connection: apsw.Connection, *, write: bool) -> Iterator[None]:
 
 def _prepare(connection: apsw.Connection, location: str, create: bool) -> None:
     connection.set_busy_handler(_wait)
+    connection.pragma("cache_size", -_CACHE_KIBIBYTES)
     # Python sees Ctrl-C only while it runs, so let it run now and then.
     connection.set_progress_handler(lambda: False, _STEPS_BETWEEN_SIGNAL_CHECKS)
     if create and not _table_names(connection):
@@ -94,13 +106,19 @@ def _prepare(connection: apsw.Connection, location: str, create: bool) -> None:
         connection.pragma("auto_vacuum", "FULL")
         with transaction(connection, write=True):
             if not _table_names(connection):
-                connection.execute(f"{_TABLES} INSERT INTO graphclust_format VALUES ({FORMAT})")
-                _load_cypher(connection)
+                _make_tables(connection)
                 return
     if "graphclust_format" not in _table_names(connection):
         raise StoreError(_NOT_A_STORE.format(location))
     check_format(connection.execute("SELECT version FROM graphclust_format").get, location)
     _load_cypher(connection)
+
+
+def _make_tables(connection: apsw.Connection) -> None:
+    connection.execute(f"{_TABLES} INSERT INTO graphclust_format VALUES ({FORMAT})")
+    _load_cypher(connection)
+    for name, columns in _UNUSED_INDEXES.items():
+        connection.execute(f"DROP INDEX {name}; CREATE INDEX {name} ON {columns} WHERE FALSE")
 
 
 def _table_names(connection: apsw.Connection) -> list[str]:
@@ -111,6 +129,7 @@ def _load_cypher(connection: apsw.Connection) -> None:
     connection.enable_load_extension(True)
     connection.load_extension(graphqlite.loadable_path())
     connection.enable_load_extension(False)
+    dialect.replace_functions(connection)
 
 
 def _wait(tries: int) -> bool:

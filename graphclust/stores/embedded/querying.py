@@ -24,7 +24,7 @@ def run_query(
     connection.pragma("query_only", True)
     try:
         rows = json.loads(connection.execute("SELECT cypher(?, ?)", arguments).get)
-    except apsw.SQLError as error:
+    except (apsw.SQLError, json.JSONDecodeError, UnicodeError) as error:
         raise QueryError(f"The query failed: {_reason(error)}") from error
     finally:
         connection.pragma("query_only", False)
@@ -32,7 +32,7 @@ def run_query(
     return result_frame(names, [[_plain(row[name]) for name in names] for row in rows])
 
 
-def _reason(error: apsw.SQLError) -> str:
+def _reason(error: Exception) -> str:
     try:
         return shorten(json.loads(str(error), strict=False)["error"], 300)
     except ValueError:
@@ -58,6 +58,8 @@ def _plain(value: Any) -> Any:
             return [_plain(item) for item in value]
         case {"id": int(), "properties": properties} if "labels" in value or "startNode" in value:
             return _plain(json.loads(properties) if isinstance(properties, str) else properties)
+        case {"_iso8601": duration}:
+            return duration
         case dict():
             return {key: _plain(item) for key, item in value.items()}
     return value

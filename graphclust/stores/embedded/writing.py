@@ -5,6 +5,7 @@ A layer is written in one go and row ids are never reused, so its rows are a ran
 
 import json
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import apsw
@@ -12,6 +13,7 @@ import apsw
 from graphclust.stores.base import SHARED_LABEL, Blob, Layer, Nodes, Relationships
 from graphclust.stores.embedded.escaping import escape
 
+_ROWS_A_STATEMENT = 200
 _TABLE_OF_TYPE = {str: "text", int: "int", float: "real", bool: "bool"}
 
 
@@ -75,11 +77,9 @@ def graph_size(connection: apsw.Connection) -> int:
 
 def _add_nodes(connection: apsw.Connection, nodes: Nodes) -> None:
     ids = _new_ids(connection, "nodes", len(nodes.ids))
-    connection.executemany("INSERT INTO nodes VALUES (?)", zip(ids))
+    _insert(connection, "nodes", ids)
     for label in (SHARED_LABEL, nodes.label):
-        connection.execute(
-            "INSERT INTO node_labels SELECT id, ? FROM nodes WHERE id >= ?", (label, ids.start)
-        )
+        _insert(connection, "node_labels", ids, [label] * len(ids))
     _add_properties(connection, "node", ids, {"id": nodes.ids, **nodes.properties})
 
 
@@ -93,38 +93,39 @@ def _add_relationships(connection: apsw.Connection, batch: Relationships) -> Non
         )
     )
     ids = _new_ids(connection, "edges", len(batch.sources))
-    connection.executemany(
-        "INSERT INTO edges VALUES (?, ?, ?, ?)",
-        (
-            (edge, row_of[source], row_of[target], batch.type)
-            for edge, source, target in zip(ids, batch.sources, batch.targets, strict=True)
-        ),
-    )
+    sources, targets = ([row_of[end] for end in side] for side in (batch.sources, batch.targets))
+    _insert(connection, "edges", ids, sources, targets, [batch.type] * len(ids))
     _add_properties(connection, "edge", ids, batch.properties)
 
 
 def _add_properties(
     connection: apsw.Connection, kind: str, ids: range, properties: Mapping[str, Sequence[Any]]
 ) -> None:
-    for name, values in properties.items():
-        sample = next((value for value in values if value is not None), None)
-        if sample is None:
+    for name, column in properties.items():
+        present = [value is not None for value in column]
+        owners, values = list(compress(ids, present)), list(compress(column, present))
+        if not values:
             continue
-        key: str | int
-        if isinstance(sample, bytes):
-            table, key = "graphclust_bytes", name
-        else:
-            table, key = f"{kind}_props_{_TABLE_OF_TYPE[type(sample)]}", _key_id(connection, name)
-        if isinstance(sample, str):
-            values = [value and escape(value) for value in values]
-        connection.executemany(
-            f"INSERT INTO {table} VALUES (?, ?, ?)",
-            (
-                (id_, key, value)
-                for id_, value in zip(ids, values, strict=True)
-                if value is not None
-            ),
-        )
+        if isinstance(values[0], bytes):
+            _insert(connection, "graphclust_bytes", owners, [name] * len(owners), values)
+            continue
+        if isinstance(values[0], str):
+            values = list(map(escape, values))
+        table = f"{kind}_props_{_TABLE_OF_TYPE[type(values[0])]}"
+        _insert(connection, table, owners, [_key_id(connection, name)] * len(owners), values)
+
+
+def _insert(connection: apsw.Connection, table: str, *columns: Sequence[Any]) -> None:
+    """Insert many rows a statement. ``OR FAIL`` spares SQLite a journal for each statement."""
+    width = len(columns)
+    cells: list[Any] = [None] * (width * len(columns[0]))
+    for position, column in enumerate(columns):
+        cells[position::width] = column
+    row = f"({', '.join('?' * width)})"
+    for start in range(0, len(cells), width * _ROWS_A_STATEMENT):
+        some = cells[start : start + width * _ROWS_A_STATEMENT]
+        rows = ", ".join([row] * (len(some) // width))
+        connection.execute(f"INSERT OR FAIL INTO {table} VALUES {rows}", some)
 
 
 def _key_id(connection: apsw.Connection, name: str) -> int:
