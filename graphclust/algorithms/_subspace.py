@@ -1,0 +1,138 @@
+"""What CLIQUE, PROCLUS and FINDIT share: columns as numbers, and ranges that a person can read."""
+
+import math
+from collections.abc import Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphclust.mining.rowsets import bitmap_of
+from graphclust.result import Cluster, Trait
+from graphclust.table.encoded import MISSING, Column, EncodedTable
+from graphclust.threads import in_threads
+
+Points = NDArray[np.float32]
+
+NOTHING_VARIES = "Every column holds a single value, so nothing sets rows apart."
+
+_STRAY_SHARE = 0.005
+_FARTHEST = 1e6
+_TRAIT_SHARE = 0.85
+
+
+def numbers_in(column: Column) -> NDArray[np.float64] | None:
+    """A column's numbers, NaN where missing or infinite; None for a column of categories."""
+    numbers = column.as_numbers()
+    return None if numbers is None else np.where(np.isinf(numbers), np.nan, numbers)
+
+
+def sorted_numbers(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.sort(numbers[~np.isnan(numbers)])
+
+
+def measure_scales(table: EncodedTable) -> NDArray[np.float64]:
+    """The position, origin and range of each column that varies. A category's range is given as 0.
+
+    A range leaves out the most extreme cells, so that a stray one cannot flatten its column.
+    """
+
+    def measure(position: int) -> tuple[float, float, float] | None:
+        column = table.clustered[position]
+        numbers = numbers_in(column)
+        if numbers is None:
+            return (position, 0, 0) if len(column.attribute.values) > 1 else None
+        known = sorted_numbers(numbers)
+        if not len(known) or known[0] == known[-1]:
+            return None
+        strays = math.ceil(_STRAY_SHARE * len(known))
+        low, high = known[strays], known[-1 - strays]
+        return (position, low, high - low) if low < high else (position, known[0], np.ptp(known))
+
+    scales = in_threads(measure, range(len(table.clustered)))
+    return np.array([scale for scale in scales if scale], dtype=np.float64).reshape(-1, 3)
+
+
+def scaled_points(table: EncodedTable, scales: NDArray[np.float64]) -> Points:
+    """Rows × varying columns, in units of each column's range, with NaN where missing.
+
+    Categories keep their codes. Differences are capped at 1, so two of them differ by 0 or 1.
+    """
+
+    def scaled(scale: NDArray[np.float64]) -> Points:
+        position, origin, extent = scale
+        column = table.clustered[int(position)]
+        numbers = numbers_in(column)
+        if numbers is None:
+            return np.where(column.codes == MISSING, np.nan, column.codes).astype(np.float32)
+        return np.clip((numbers - origin) / extent, -_FARTHEST, _FARTHEST).astype(np.float32)
+
+    return np.ascontiguousarray(np.array(in_threads(scaled, scales)).T)
+
+
+def describe_partition(
+    table: EncodedTable,
+    scales: NDArray[np.float64],
+    labels: NDArray[np.integer],
+    dimensions: Sequence[NDArray[np.bool_]] | NDArray[np.bool_],
+) -> tuple[tuple[Cluster, ...], NDArray[np.int64]]:
+    """Describe each label by its own dimensions, largest first; labels without rows vanish.
+
+    Also returns each label's cluster number, then a last -1, so that ``numbers[labels]`` works.
+    """
+    sizes = np.bincount(labels[labels >= 0], minlength=len(dimensions))
+    numbers = np.full(len(sizes) + 1, -1)
+    clusters = []
+    for number, label in enumerate(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]):
+        rows = np.flatnonzero(labels == label).astype(np.uint32)
+        columns = [table.clustered[int(position)] for position in scales[dimensions[label], 0]]
+        traits = most_telling_first([_typical(column, rows) for column in columns])
+        lift = float(np.mean([trait.share / trait.overall for trait in traits]))
+        clusters.append(Cluster(number, traits, len(rows), lift, bitmap_of(rows)))
+        numbers[label] = number
+    return tuple(clusters), numbers
+
+
+def most_telling_first(traits: Sequence[Trait]) -> tuple[Trait, ...]:
+    return tuple(sorted(traits, key=lambda trait: trait.overall - trait.share))
+
+
+def decimals_for(width: float) -> int:
+    """The decimal places that show a width to two significant digits."""
+    return 1 - math.floor(math.log10(width))
+
+
+def rounded_outward(low: float, high: float, decimals: int) -> tuple[float, float]:
+    step = Decimal(1).scaleb(-decimals)
+    return (
+        float(Decimal(str(low)).quantize(step, ROUND_FLOOR)),
+        float(Decimal(str(high)).quantize(step, ROUND_CEILING)),
+    )
+
+
+def number_words(number: float) -> str:
+    return str(float(number) + 0.0).removesuffix(".0")  # Adding zero turns -0.0 into 0.0.
+
+
+def range_words(low: float, high: float) -> str:
+    ends = dict.fromkeys([number_words(low), number_words(high)])
+    return (" to " if low < 0 else "–").join(ends)
+
+
+def _typical(column: Column, rows: NDArray[np.uint32]) -> Trait:
+    """The narrowest range that holds most of some rows, or their commonest category."""
+    numbers = numbers_in(column)
+    values: tuple[str, ...]
+    if numbers is None:
+        code = np.bincount(column.codes[rows].astype(np.int64) - MISSING).argmax() + MISSING
+        values, matches = column.attribute.values[code : code + 1], column.codes == code
+    elif len(known := sorted_numbers(numbers[rows])):
+        reach = math.ceil(_TRAIT_SHARE * len(known)) - 1
+        start = np.argmin(known[reach:] - known[: len(known) - reach])
+        low, high = known[start], known[start + reach]
+        if low < high:
+            low, high = rounded_outward(low, high, decimals_for(high - low))
+        values, matches = (range_words(low, high),), (low <= numbers) & (numbers <= high)
+    else:
+        values, matches = (), np.isnan(numbers)
+    return Trait(column.attribute.name, values, float(matches[rows].mean()), float(matches.mean()))
