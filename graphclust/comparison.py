@@ -1,12 +1,13 @@
 """Several algorithms on one data set, side by side."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from graphclust.algorithms import ALGORITHMS, Clusterer, Segments, algorithm_named
-from graphclust.errors import GraphClustError, StoreError
+from graphclust.errors import GraphClustError, ParameterError, StoreError
 from graphclust.progress import phase
 from graphclust.result import Run
 from graphclust.table.encoded import EncodedTable
@@ -33,6 +34,10 @@ class Comparison:
             for run in self.runs
         )
 
+    def _repr_html_(self) -> str:
+        failed = pd.DataFrame(self.failures, columns=["algorithm", "failed"])
+        return pd.concat([self.summary(), failed]).to_html(index=False, na_rep="")
+
 
 def fitting_algorithms(table: EncodedTable) -> list[str]:
     """The categorical algorithms, and the numeric ones too if every column holds numbers."""
@@ -42,28 +47,49 @@ def fitting_algorithms(table: EncodedTable) -> list[str]:
     return [name for name, each in ALGORITHMS.items() if is_numeric or each.made_for != "numeric"]
 
 
+def estimators_for(
+    algorithms: Iterable[str | Clusterer] | None, n_clusters: int | None, params: Mapping[str, Any]
+) -> list[Clusterer]:
+    """Checked estimators, `Segments` first. ``params`` has keys such as ``click.alpha``."""
+    Segments(n_clusters).check_params()
+    chosen = list(ALGORITHMS if algorithms is None else algorithms)
+    own: dict[str, dict[str, Any]] = {each.lower(): {} for each in chosen if isinstance(each, str)}
+    for key, value in params.items():
+        algorithm, _, name = key.partition(".")
+        if algorithm.lower() not in own or not name:
+            raise ParameterError(
+                f"{key!r} must start with one of the compared algorithms, as in click.alpha."
+            )
+        own[algorithm.lower()][name] = value
+
+    def built(name: str) -> Clusterer:
+        algorithm = algorithm_named(name)
+        takes_count = n_clusters and "n_clusters" in algorithm.constraints
+        count = {"n_clusters": n_clusters} if takes_count else {}
+        return algorithm.from_params(count | own[name.lower()])
+
+    estimators = [built(each) if isinstance(each, str) else each for each in chosen]
+    for estimator in estimators:
+        estimator.check_params()
+    return sorted(estimators, key=lambda each: not isinstance(each, Segments))
+
+
 def compare(
     dataset: str,
-    algorithms: Iterable[str | Clusterer],
+    algorithms: Sequence[str | Clusterer],
     cluster: Callable[[Clusterer], Run],
-    n_clusters: int | None = None,
+    n_clusters: int | None,
+    params: Mapping[str, Any],
 ) -> Comparison:
-    """Run each algorithm through ``cluster``, `Segments` first.
+    """Run each algorithm through ``cluster``.
 
     An estimator runs as it is. One given by name gets ``n_clusters``, or else Segments' choice.
     """
-    entrants = [
-        (algorithm_named(each)(), True) if isinstance(each, str) else (each, False)
-        for each in algorithms
-    ]
-    Segments(n_clusters).check_params()
-    for estimator, _ in entrants:
-        estimator.check_params()
-    runs, failures = [], []
-    for estimator, is_named in sorted(entrants, key=lambda pair: not isinstance(pair[0], Segments)):
+    runs: list[Run] = []
+    failures = []
+    for position in range(len(algorithms)):
+        estimator = estimators_for(algorithms, n_clusters, params)[position]
         name = type(estimator).__name__
-        if is_named and n_clusters and "n_clusters" in estimator.constraints:
-            estimator.set_params(n_clusters=n_clusters)
         try:
             with phase(name):
                 runs.append(cluster(estimator))
@@ -72,7 +98,7 @@ def compare(
         except Exception as error:  # whatever it is, the other algorithms still get their turn
             is_explained = isinstance(error, GraphClustError)
             failures.append((name.lower(), str(error) if is_explained else repr(error)))
-            continue
-        if isinstance(estimator, Segments):
-            n_clusters = n_clusters or len(runs[-1].clusters)
+        else:
+            if isinstance(estimator, Segments) and len(runs[-1].clusters) > 1:
+                n_clusters = n_clusters or len(runs[-1].clusters)
     return Comparison(dataset, tuple(runs), tuple(failures))

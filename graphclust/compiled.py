@@ -8,12 +8,10 @@ from typing import TypeVar, cast
 import numba
 from numba.core import event
 
-from graphclust.progress import phase
+from graphclust.progress import COMPILING, phase
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Outcome = TypeVar("Outcome")
-
-COMPILING = "Compiling (first run only)"
 
 
 def kernel(function: Function) -> Function:

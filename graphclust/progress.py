@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 Watcher = Callable[[str], AbstractContextManager[object]]
 
+COMPILING = "Compiling (first run only)"
+
 logger = logging.getLogger("graphclust")
 _watchers: list[Watcher] = []
 

@@ -13,6 +13,18 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def percent(share: float) -> str:
+    """Write a share so that "a few" never reads 0%, nor "nearly all" 100%."""
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def times(lift: float) -> str:
+    """Write a lift, which runs from under 1 to past 10¹⁰⁰."""
+    return f"{lift:.1f}" if lift < 100 else f"{lift:,.0f}" if lift < 1e6 else f"{lift:.1e}"
+
+
 def shorten(text: str, width: int) -> str:
     """Fit text on one line by cutting its middle: survey headers differ at either end."""
     text = " ".join(text.split())

@@ -1,8 +1,9 @@
 """What `open_store` returns: tables go into a store, and come out as clusters and answers."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -25,6 +26,7 @@ from graphclust.wording import suggest
 
 if TYPE_CHECKING:
     from graphclust.algorithms import Clusterer
+    from graphclust.comparison import Comparison
 
 DEFAULT_STORE = "graphclust.db"
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".lz4")
@@ -75,11 +77,17 @@ class Workspace:
         replace: bool = False,
         **read_options: Any,
     ) -> Dataset:
-        """Store a file or DataFrame. The same content, read with the same options, is reused."""
+        """Store a file, a DataFrame or what `read_table` returned.
+
+        The same content, read with the same options, is reused.
+        """
         from graphclust.table.reading import read_table
 
         name = dataset_name(source, name)
-        table = read_table(source, options_from(**read_options))
+        is_read = isinstance(source, EncodedTable)
+        if is_read and read_options:
+            raise ParameterError("This table has been read. Give the options to read_table.")
+        table = source if is_read else read_table(source, options_from(**read_options))
         with phase("Storing the table"):
             root = datasets.dataset_root(name, table)
             added = changes.put(self._store, root, table, records=records, replace=replace)
@@ -96,24 +104,52 @@ class Workspace:
         """Read a data set back."""
         return self._rows(self._holdings().dataset(name).dataset)
 
+    def table_of(self, run: Run) -> EncodedTable | None:
+        """The rows behind a run, or None if they stayed on a Dask cluster."""
+        holdings = self._holdings()
+        dataset = holdings.of(holdings.run(run.id)).dataset
+        return self._rows(dataset) if dataset.properties["has_rows"] else None
+
+    def outline(self, name: str) -> Table:
+        """A data set's columns and options, without reading its rows."""
+        dataset = self._holdings().dataset(name).dataset
+        schema, options = (
+            datasets.stored_schema(self._store, dataset),
+            datasets.stored_options(dataset),
+        )
+        return datasets.Outline(name, schema, dataset.properties["rows"], options)
+
     def cluster(self, name: str, estimator: "Clusterer | None" = None) -> Run:
         """Fit an estimator, by default `Segments`, to a stored data set, and store the run."""
-        from graphclust import algorithms, metrics
+        from graphclust import algorithms
 
         if estimator is None:
-            estimator = algorithms.algorithm_named("segments")()
+            estimator = algorithms.Segments()
         if not isinstance(estimator, algorithms.Clusterer):
             raise ParameterError(f"Pass an estimator, such as gc.CLICK(), not {estimator!r}.")
         estimator.check_params()
         dataset = self._holdings().dataset(name).dataset
+        return self._fit_and_store(dataset, self._rows(dataset), estimator)
+
+    def compare(
+        self,
+        name: str,
+        algorithms: "Sequence[str | Clusterer] | None" = None,
+        *,
+        n_clusters: int | None = None,
+        params: Mapping[str, Any] | None = None,
+    ) -> "Comparison":
+        """Store a run of each algorithm, named or as an estimator; by default all that fit.
+
+        ``params`` is for those that are named, with keys such as ``click.alpha``.
+        """
+        from graphclust.comparison import compare, fitting_algorithms
+
+        dataset = self._holdings().dataset(name).dataset
         table = self._rows(dataset)
-        found = estimator.fit(table).result_
-        with phase("Scoring"):
-            scores = metrics.scores(metrics.tally(table, found.labels, len(found.clusters)))
-        run = self._new_run(name, found, scores)
-        with phase("Storing the run"):
-            changes.extend(self._store, dataset, table, [run])
-        return run
+        cluster = partial(self._fit_and_store, dataset, table)
+        chosen = algorithms or fitting_algorithms(table)
+        return compare(name, chosen, cluster, n_clusters, params or {})
 
     def save(
         self,
@@ -135,8 +171,10 @@ class Workspace:
         """Raise now, before a long run, if `save` would refuse this name."""
         changes.reusable(self._holdings(), datasets.dataset_root(name, table), replace=replace)
 
-    def run(self, reference: str | None = None, dataset: str | None = None) -> Run:
+    def run(self, reference: Run | str | None = None, dataset: str | None = None) -> Run:
         """Read a run back: by id, the latest of a named data set, or the latest of all."""
+        if isinstance(reference, Run):
+            return reference
         holdings = self._holdings()
         run = holdings.run(reference, dataset)
         return stored_run(self._store, holdings.of(run).dataset, run)
@@ -145,8 +183,22 @@ class Workspace:
         """Label new rows as a stored run would."""
         from graphclust.algorithms import algorithm_named
 
-        found = run if isinstance(run, Run) else self.run(run)
+        found = self.run(run)
         return algorithm_named(found.algorithm).from_result(found).predict(source)
+
+    def report(self, run: Run | str, path: str | os.PathLike[str]) -> None:
+        """Write a run as one HTML page."""
+        from graphclust.report import write_report
+
+        found = self.run(run)
+        write_report(found, self.table_of(found), path)
+
+    def export(self, run: Run | str, path: str | os.PathLike[str], what: str | None = None) -> None:
+        """Write a run's "rows", "clusters", "json" or "graph"; by default as the suffix suggests."""
+        from graphclust.export import export_run
+
+        found = self.run(run)
+        export_run(found, self.table_of(found), path, what)
 
     def datasets(self) -> pd.DataFrame:
         """One row a data set, oldest first."""
@@ -199,6 +251,17 @@ class Workspace:
         if not isinstance(table, EncodedTable):
             raise datasets.without_rows(dataset.properties["name"])
         return table
+
+    def _fit_and_store(self, dataset: Root, table: EncodedTable, estimator: "Clusterer") -> Run:
+        from graphclust import metrics
+
+        found = estimator.fit(table).result_
+        with phase("Scoring"):
+            scores = metrics.scores(metrics.tally(table, found.labels, len(found.clusters)))
+        run = self._new_run(dataset.properties["name"], found, scores)
+        with phase("Storing the run"):
+            changes.extend(self._store, dataset, table, [run])
+        return run
 
     def _new_run(self, name: str, clustering: Clustering, scores: dict[str, float]) -> Run:
         holdings = self._holdings()

@@ -1,9 +1,12 @@
+import json
 import os
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
+
+from graphclust.cli import main
 
 # Seeded and without deadlines: a first call may compile a kernel.
 settings.register_profile(
@@ -34,3 +37,25 @@ def labelled(data_folder):
         return frame.drop(columns="class"), frame["class"]
 
     return read
+
+
+@pytest.fixture(scope="session")
+def customers(pytestconfig):
+    """The path of the example table."""
+    return pytestconfig.rootpath / "examples" / "customers.csv"
+
+
+@pytest.fixture
+def graphclust(tmp_path, monkeypatch, capsys):
+    """Runs a command in an empty folder, checks its status, and gives what it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("GRAPHCLUST_STORE", raising=False)
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        returned = main(list(map(str, arguments)))
+        printed = capsys.readouterr()
+        assert returned == status, printed.err
+        return json.loads(printed.out) if "--json" in arguments and not status else printed
+
+    return run

@@ -1,7 +1,16 @@
 """The estimators. Importing one here also puts it on the command line, in lower case."""
 
 from graphclust.algorithms.base import Clusterer as Clusterer
+from graphclust.algorithms.cactus import CACTUS as CACTUS
 from graphclust.algorithms.click import CLICK as CLICK
+from graphclust.algorithms.clique import CLIQUE as CLIQUE
+from graphclust.algorithms.coolcat import COOLCAT as COOLCAT
+from graphclust.algorithms.findit import FINDIT as FINDIT
+from graphclust.algorithms.kmodes import KModes as KModes
+from graphclust.algorithms.proclus import PROCLUS as PROCLUS
+from graphclust.algorithms.rock import ROCK as ROCK
+from graphclust.algorithms.segments import Segments as Segments
+from graphclust.algorithms.stirr import STIRR as STIRR
 from graphclust.errors import ParameterError
 from graphclust.wording import suggest
 

@@ -1,7 +1,9 @@
 """What the estimators share: scikit-learn's conventions around two methods of their own."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,12 @@ from graphclust.errors import InputError, ParameterError
 from graphclust.result import UNCLUSTERED, Cluster, Clustering, Findings
 from graphclust.table.encoded import MISSING, EncodedTable, Table
 from graphclust.table.reading import read_like, read_table
+from graphclust.wording import suggest
+
+if TYPE_CHECKING:
+    import igraph
+    import networkx
+    from plotly.graph_objects import Figure
 
 
 class Clusterer(ClusterMixin, BaseEstimator, ABC):
@@ -33,6 +41,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     distributes: ClassVar[bool] = False
 
     result_: Clustering
+    _dask_labels: Any = None
 
     @abstractmethod
     def _cluster(self, table: Any) -> Findings:
@@ -43,6 +52,16 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         """Label rows that have the fitted attributes, from the parameters and ``result_`` alone."""
 
     @classmethod
+    def from_params(cls, params: Mapping[str, Any]) -> Self:
+        """An estimator from parameters that a person typed, each checked."""
+        for name in sorted(params.keys() - cls.constraints):
+            advice = suggest(name, cls.constraints)
+            raise ParameterError(f"{cls.__name__} has no parameter {name!r}. {advice}")
+        estimator = cls(**params)
+        estimator.check_params()
+        return estimator
+
+    @classmethod
     def from_result(cls, result: Clustering) -> Self:
         """The fitted estimator that gave a result."""
         estimator = cls(**result.params)
@@ -50,9 +69,9 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         return estimator
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Find the clusters in a DataFrame or 2-D array. ``y`` is ignored."""
+        """Find the clusters in a DataFrame, a 2-D array or a Dask DataFrame. ``y`` is ignored."""
         self.check_params()
-        table = X if isinstance(X, Table) else read_table(X)
+        table = self._read(X)
         if not table.attributes:
             raise InputError("No column is left to cluster. Name one with --categorical.")
         findings, seconds = timed(lambda: self._cluster(table))
@@ -65,20 +84,52 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             attributes=table.attributes,
             options=table.options,
         )
+        self._dask_labels = self.predict(X) if is_dask_frame(X) else None
         return self
 
-    def predict(self, X: Any) -> NDArray[np.int64]:
-        """Label new rows. Columns match by name, and a row with no known value gets -1."""
+    def predict(self, X: Any) -> Any:
+        """Label new rows. Columns match by name, and a row with no known value gets -1.
+
+        The labels are an array, or for a Dask DataFrame a lazy Dask Series with the same index.
+        """
+        if is_dask_frame(X):
+            return X.map_partitions(self.for_workers()._predict_series, meta=("cluster", "int64"))
         return self._predict(self._encode(X))
 
     def score(self, X: Any, y: Any = None) -> float:
         """Bits a row that the clusters save on ``X``: higher is better."""
-        table = self._encode(X)
-        return metrics.bits_saved(metrics.tally(table, self._predict(table), len(self.clusters_)))
+        return self.scores_on(self._encode(X))["bits_saved"]
+
+    def scores_on(self, table: Table) -> dict[str, float]:
+        """`metrics.scores` of the predicted labels, for a table with the fitted attributes."""
+        return metrics.scores(table.total(self.for_workers()._tally))
 
     def summary(self) -> pd.DataFrame:
         """One row a cluster."""
         return self._fitted.summary()
+
+    def plot(self) -> "Figure":
+        """A heat map of clusters against their values."""
+        return self._fitted.plot()
+
+    def to_igraph(self) -> "igraph.Graph":
+        """The graph of values, each marked with its clusters."""
+        return self._fitted.to_igraph()
+
+    def to_networkx(self) -> "networkx.Graph":
+        """`to_igraph`, for NetworkX."""
+        return self._fitted.to_networkx()
+
+    def for_workers(self) -> Self:
+        """A copy that can predict, without the graph that would make it heavy to send."""
+        return self.from_result(replace(self._fitted, links=None))
+
+    def check_distributes(self) -> None:
+        if not self.distributes:
+            raise ParameterError(
+                f"{type(self).__name__} needs all the rows in one process. "
+                "Run it without Dask, or choose Segments or CLICK."
+            )
 
     def check_params(self) -> None:
         """Raise `ParameterError` for the first parameter that breaks its constraint."""
@@ -92,13 +143,22 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         return list(self._fitted.clusters)
 
     @property
-    def labels_(self) -> NDArray[np.int64]:
-        return self._fitted.labels
+    def labels_(self) -> Any:
+        """An array, or after fitting a Dask DataFrame a lazy Dask Series."""
+        return self._fitted.labels if self._dask_labels is None else self._dask_labels
 
     @property
     def _fitted(self) -> Clustering:
         check_is_fitted(self, "result_")
         return self.result_
+
+    def _read(self, X: Any) -> Table:
+        if not is_dask_frame(X):
+            return X if isinstance(X, Table) else read_table(X)
+        self.check_distributes()
+        from graphclust.table.partitioned import read_partitioned  # Dask is an extra.
+
+        return read_partitioned(X)
 
     def _encode(self, X: Any) -> EncodedTable:
         if isinstance(X, EncodedTable) and X.attributes == self._fitted.attributes:
@@ -115,10 +175,25 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             return np.full(table.n_rows, UNCLUSTERED, dtype=np.int64)
         return np.where(known, self._label(table), UNCLUSTERED).astype(np.int64)
 
+    def _predict_series(self, frame: pd.DataFrame) -> pd.Series:
+        return pd.Series(self.predict(frame), index=frame.index, name="cluster")
+
+    def _tally(self, part: EncodedTable) -> metrics.Tally:
+        return metrics.tally(part, self._predict(part), len(self.result_.clusters))
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        """In a notebook: the clusters once fitted, and scikit-learn's diagram before."""
+        return self.result_._repr_html_ if hasattr(self, "result_") else super()._repr_html_
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
         return tags
+
+
+def is_dask_frame(source: Any) -> bool:
+    return hasattr(type(source), "map_partitions")
 
 
 def _plain(value: Any) -> Any:

@@ -27,7 +27,7 @@ from graphclust.errors import LimitError
 from graphclust.mining.boxes import box_supports
 from graphclust.mining.density import Density, strong_pairs
 from graphclust.mining.links import Links
-from graphclust.mining.recovery import _outermost
+from graphclust.mining.recovery import outermost
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.mining.vertex_sets import Box, VertexSets
 from graphclust.progress import phase
@@ -95,7 +95,7 @@ class CACTUS(Clusterer):
             dense = density.is_dense(candidates, supports)
             boxes = dict(zip(candidates.where(dense), supports[dense].tolist(), strict=True))
             describer = BoxDescriber(table, density)
-            clusters = describer.clusters(describer.in_order(_outermost(boxes, ())))
+            clusters = describer.clusters(describer.in_order(outermost(boxes, ())))
         if clusters:
             remark = ""
         elif len(table.attributes) < 2:

@@ -1,0 +1,69 @@
+"""The command line. Each command imports what it needs, so that the light ones start quickly."""
+
+import io
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import graphclust
+from graphclust.cli import clustering, files, storage, terminal
+from graphclust.errors import GraphClustError
+
+_INTERRUPTED = 130
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"max_content_width": 100, "help_option_names": ["-h", "--help"]},
+)
+app.command()(clustering.cluster)
+app.command()(storage.load)
+app.command()(storage.query)
+app.command("list")(storage.list_contents)
+app.command()(storage.show)
+app.command()(clustering.predict)
+app.command()(clustering.compare)
+app.command()(clustering.algorithms)
+app.command()(files.report)
+app.command()(files.export)
+app.command()(storage.copy)
+app.command()(storage.drop)
+app.command()(files.generate)
+
+
+@app.callback(invoke_without_command=True)
+def introduce(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Find and explain clusters in a table, and keep them in a graph database.
+
+    Start with: graphclust cluster FILE
+    """
+    if version or context.invoked_subcommand is None:
+        typer.echo(f"graphclust {graphclust.__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its status. A user's mistake is one message, with no traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with terminal.reporting_progress():
+            status = app(arguments, prog_name="graphclust", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        terminal.complain(f"{error.format_message()} See --help.")
+        return error.exit_code
+    except GraphClustError as error:
+        terminal.complain(str(error))
+        return 1
+    except MemoryError:
+        terminal.complain("Out of memory. Use fewer rows or columns, or --scheduler.")
+        return 1
+    if status == _INTERRUPTED:
+        terminal.tell("Stopped. The store holds only what was finished.")
+    return status

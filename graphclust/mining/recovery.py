@@ -9,6 +9,7 @@ from functools import partial
 from itertools import groupby
 
 import numpy as np
+from pyroaring import BitMap
 
 from graphclust.errors import LimitError
 from graphclust.mining.boxes import box_supports
@@ -41,7 +42,7 @@ def recover_boxes(
         moves = steps.best(growing, lambda key, box: _widened(box, cliques[key]))
         dense |= {key: (box, support) for key, (box, support, passes) in moves.items() if passes}
         growing = {key: box for key, (box, _, passes) in moves.items() if passes}
-    return _outermost(dict(dense.values()), clusters)
+    return outermost(dict(dense.values()), clusters)
 
 
 class _Steps:
@@ -93,13 +94,14 @@ def _widened(box: Box, clique: Box) -> Iterator[Box]:
     return (tuple(sorted((*box, vertex))) for vertex in set(clique) - set(box))
 
 
-def _outermost(recovered: dict[Box, int], clusters: Collection[Box]) -> dict[Box, int]:
-    holders: dict[int, set[int]] = defaultdict(set)
+def outermost(recovered: dict[Box, int], clusters: Collection[Box]) -> dict[Box, int]:
+    """The recovered boxes that lie inside no other, and inside no cluster."""
+    holders: dict[int, BitMap] = defaultdict(BitMap)
     for number, box in enumerate([*clusters, *recovered]):
         for vertex in box:
             holders[vertex].add(number)
     return {
         box: support
         for box, support in recovered.items()
-        if len(set.intersection(*(holders[vertex] for vertex in box))) == 1
+        if len(BitMap.intersection(*(holders[vertex] for vertex in box))) == 1
     }

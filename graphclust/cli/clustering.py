@@ -1,0 +1,226 @@
+"""The commands that run algorithms."""
+
+import inspect
+import re
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from graphclust.cli import display, options, terminal
+from graphclust.cli.sources import loaded
+from graphclust.errors import ParameterError
+from graphclust.wording import counted
+
+if TYPE_CHECKING:
+    from graphclust.algorithms import Clusterer
+
+Source = Annotated[
+    str, Argument(help="A file, a folder of parts, - for standard input, or a stored data set.")
+]
+
+
+@options.with_reading(options.COLUMN_ROLES | options.FILE_FORMAT)
+def cluster(
+    source: Source,
+    *,
+    algorithm: Annotated[
+        str | None, Option(metavar="NAME", help="Default: segments. See `graphclust algorithms`.")
+    ] = None,
+    clusters: options.Clusters = None,
+    alpha: Annotated[
+        float | None, Option(help="CLICK: how many times its expectation a cluster must exceed.")
+    ] = None,
+    full_space: Annotated[
+        bool, Option("--full-space", help="CLICK: only clusters that span every column.")
+    ] = False,
+    min_support: Annotated[
+        float | None, Option(help="CLICK: merge clusters that share this share of rows.")
+    ] = None,
+    vertical: Annotated[
+        bool, Option("--vertical", help="CLICK: take supports from the vertices' rows.")
+    ] = False,
+    params: options.Params = None,
+    output: options.Output = None,
+    report: options.Report = None,
+    limit: options.Limit = 10,
+    as_json: options.AsJson = False,
+    store: options.Store = None,
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Run on a Dask cluster; --output is then a new folder."),
+    ] = None,
+    name: options.Name = None,
+    records: options.Records = False,
+    replace: options.Replace = False,
+    reading: dict[str, Any],
+) -> None:
+    """Find the clusters in a table, store them and describe them."""
+    flags = {
+        "n_clusters": clusters,
+        "alpha": alpha,
+        "subspace": False if full_space else None,
+        "min_support": min_support,
+        "vertical": vertical or None,
+    }
+    given = {key: value for key, value in flags.items() if value is not None}
+    estimator = _estimator(algorithm, given | options.named_values(params))
+    if report:
+        from graphclust.report import check_report_path
+
+        check_report_path(report)
+    if scheduler:
+        from graphclust.cli.scheduler import cluster_on_dask
+
+        if records:
+            raise ParameterError("--records stores every row, and --scheduler none. Choose one.")
+        run = cluster_on_dask(source, estimator, scheduler, store, name, replace, reading, output)
+        table = None
+    else:
+        with loaded(source, store, name, records, replace, reading, output) as (workspace, dataset):
+            run = workspace.cluster(dataset.name, estimator)
+            table = workspace.table(dataset.name) if output or report else None
+
+    if as_json:
+        terminal.print_json(run.to_dict())
+    else:
+        display.print_run(run, limit)
+    if output and table:
+        from graphclust.table.writing import write_labelled
+
+        write_labelled(table, run.labels, output, source=source)
+    if report:
+        from graphclust.report import write_report
+
+        write_report(run, table, report)
+    for path in filter(None, (output, report)):
+        terminal.tell(f"Wrote {path}.")
+
+
+@options.with_reading(options.COLUMN_ROLES | options.FILE_FORMAT)
+def compare(
+    source: Source,
+    *,
+    algorithm: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Repeatable, or with commas. Default: all that fit the table."),
+    ] = None,
+    clusters: Annotated[
+        int | None,
+        Option("--clusters", "-k", metavar="N", help="Default: the number that segments finds."),
+    ] = None,
+    params: Annotated[
+        list[str] | None,
+        Option("--param", metavar="ALGORITHM.NAME=VALUE", help="Set a parameter. Repeatable."),
+    ] = None,
+    report: options.Report = None,
+    as_json: options.AsJson = False,
+    store: options.Store = None,
+    name: options.Name = None,
+    records: options.Records = False,
+    replace: options.Replace = False,
+    reading: dict[str, Any],
+) -> None:
+    """Score several algorithms side by side on one data set."""
+    from graphclust.comparison import estimators_for
+    from graphclust.report import check_report_path, write_comparison_report
+
+    names = [each.strip() for given in algorithm or () for each in given.split(",")] or None
+    settings = options.named_values(params)
+    estimators_for(names, clusters, settings)  # a bad one is refused before anything is stored
+    if report:
+        check_report_path(report)
+    with loaded(source, store, name, records, replace, reading) as (workspace, dataset):
+        comparison = workspace.compare(dataset.name, names, n_clusters=clusters, params=settings)
+        if as_json:
+            failures = [{"algorithm": each, "error": why} for each, why in comparison.failures]
+            terminal.print_json(comparison.summary().to_dict("records") + failures)
+        else:
+            display.print_comparison(comparison)
+        if report:
+            write_comparison_report(comparison, workspace.table(dataset.name), report)
+            terminal.tell(f"Wrote {report}.")
+    if not comparison.runs:
+        raise Exit(1)
+
+
+@options.with_reading(options.FILE_FORMAT)
+def predict(
+    run: Annotated[str, Argument(help="A run's id, a data set (its latest run), or latest.")],
+    file: Annotated[str, Argument(help="The new rows, with the same column names.")],
+    *,
+    output: options.Output = None,
+    limit: options.Limit = 20,
+    as_json: options.AsJson = False,
+    store: options.Store = None,
+    reading: dict[str, Any],
+) -> None:
+    """Label new rows from a stored run. -1 is no cluster."""
+    import pandas as pd
+
+    from graphclust.algorithms import algorithm_named
+    from graphclust.table.reading import read_like
+    from graphclust.table.writing import check_output, write_labelled
+    from graphclust.workspace import open_store
+
+    if output:
+        check_output(output, file)
+    with open_store(store, create=False) as workspace:
+        found = workspace.run(run)
+    table = read_like(file, found.attributes, options.for_new_file(found.options, reading))
+    model = algorithm_named(found.algorithm).from_result(found)
+    rows = pd.DataFrame({"row": range(table.n_rows), "cluster": model.predict(table)})
+    if hasattr(model, "predict_proba"):
+        rows["confidence"] = model.predict_proba(table).max(axis=1, initial=0)
+    if output:
+        write_labelled(table, rows["cluster"].to_numpy(), output, source=file)
+        terminal.tell(f"Wrote {output}.")
+    if as_json or not output:
+        display.print_frame(rows, as_json=as_json, limit=limit)
+    unlabelled = (rows["cluster"] < 0).sum()
+    terminal.tell(f"Labelled {counted(len(rows), 'row')} from {found.id}; {unlabelled:,} got -1.")
+
+
+def algorithms(
+    name: Annotated[str | None, Argument(help="Show only this one.")] = None,
+    as_json: options.AsJson = False,
+    store: options.UnusedStore = None,
+) -> None:
+    """List the algorithms and their parameters."""
+    from graphclust.algorithms import ALGORITHMS, algorithm_named
+
+    described = [_described(each) for each in map(algorithm_named, [name] if name else ALGORITHMS)]
+    if as_json:
+        terminal.print_json(described)
+        return
+    for each in described:
+        terminal.say(f"{each['name']}: {each['purpose']}", "bold")
+        rows = ((p["name"], str(p["default"]), p["meaning"]) for p in each["parameters"])
+        terminal.print_table(["--param", "default", "meaning"], rows)
+        terminal.say()
+
+
+def _estimator(name: str | None, params: dict[str, Any]) -> "Clusterer":
+    """Without a name: Segments, or CLICK when one of its own parameters is given."""
+    from graphclust.algorithms import CLICK, algorithm_named
+
+    name = name or ("click" if params.keys() & CLICK.constraints else "segments")
+    return algorithm_named(name).from_params(params)
+
+
+def _described(algorithm: type["Clusterer"]) -> dict[str, Any]:
+    """An estimator's purpose and parameters, from its numpydoc docstring."""
+    text = inspect.getdoc(algorithm) or ""
+    meanings = dict(re.findall(r"^(\w+) : .*\n((?: {4}.*\n?)+)", text, re.MULTILINE))
+    return {
+        "name": algorithm.__name__.lower(),
+        "purpose": text.partition("\n")[0],
+        "parameters": [
+            {
+                "name": name,
+                "default": parameter.default,
+                "accepts": algorithm.constraints[name].words,
+                "meaning": " ".join(meanings.get(name, "").replace("``", "").split()),
+            }
+            for name, parameter in inspect.signature(algorithm).parameters.items()
+        ],
+    }

@@ -1,0 +1,165 @@
+"""Runs, comparisons and query results, laid out for a terminal."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from graphclust.cli.terminal import console, print_json, print_table, say, tell
+from graphclust.wording import counted, percent, shorten, times
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from graphclust.comparison import Comparison
+    from graphclust.result import Cluster, Run, Trait
+
+_SCORES = {"purity": "purity", "adjusted_rand": "adjusted Rand", "nmi": "NMI"}
+_TRAITS_SHOWN = 5
+_NAME_WIDTH = 64
+_MOST_CLASSES = 30
+
+
+def print_run(run: "Run", limit: int) -> None:
+    """The largest clusters in words, then what they cover and why there are this many."""
+    found = counted(len(run.clusters), "cluster") if run.clusters else "no clusters"
+    say(
+        f"{run.dataset}: {found} in {counted(run.n_rows, 'row')} ({run.algorithm}, {run.id})",
+        "bold",
+    )
+    largest = sorted(run.clusters, key=lambda cluster: -cluster.support)[: limit or None]
+    if largest:
+        say()
+        _print_clusters(run, largest)
+        if more := len(run.clusters) - len(largest):
+            say(f"… and {more:,} more. See them with: graphclust show {run.id} --limit 0")
+        say()
+        say(_scores(run))
+    _print_evidence(run.evidence)
+    if run.remark:
+        say(run.remark)
+
+
+def print_cluster(run: "Run", cluster: "Cluster") -> None:
+    """One cluster in full."""
+    size = f"{counted(cluster.support, 'row')} ({percent(cluster.support / run.n_rows)})"
+    say(f"Cluster {cluster.number} of {run.id}: {size}, lift {times(cluster.lift)}", "bold")
+    rows = (
+        (t.attribute, ", ".join(t.values) or t.words, percent(t.share), percent(t.overall))
+        for t in cluster.traits
+    )
+    print_table(["Column", "Values", "Here", "Overall"], rows)
+    if cluster.formula:
+        say(cluster.formula)
+    if cluster.parts:
+        say(f"Merged from {counted(len(cluster.parts), 'cluster')}.")
+
+
+def print_confusion(matrix: "pd.DataFrame", limit: int) -> None:
+    """Each class's rows by cluster, as shares of all rows, in blocks as wide as the terminal."""
+    shares = matrix / matrix.to_numpy().sum()
+    classes = shares.sum(axis=1).nlargest(_MOST_CLASSES).index
+    shown = shares.loc[shares.index.isin(classes)]
+    clusters = shown.sum().nlargest(2 * limit or len(shown.columns)).index
+    others = shown.drop(columns=clusters)
+    shown = shown[sorted(clusters)].rename(columns={-1: "None"})
+    if not others.empty:
+        shown["Others"] = others.sum(axis=1)
+    say()
+    say(f"Rows by {matrix.index.name} and first cluster", "bold")
+    per_block = max((console().width - 24) // 8, 1)
+    for start in range(0, len(shown.columns), per_block):
+        block = shown.iloc[:, start : start + per_block]
+        rows = ((shorten(name, 22), *(f"{x:.1%}" for x in row)) for name, row in block.iterrows())
+        print_table(["", *map(str, block.columns)], rows)
+        say()
+    if len(classes) < len(shares):
+        say(f"These are the {len(classes)} commonest of {len(shares):,} classes.")
+
+
+def print_comparison(comparison: "Comparison") -> None:
+    scores = [name for name in _SCORES if any(name in run.scores for run in comparison.runs)]
+    rows = (
+        (
+            run.algorithm,
+            run.id,
+            f"{len(run.clusters):,}",
+            percent(run.scores["coverage"]),
+            f"{run.seconds:.2f}",
+            *(f"{run.scores[n]:.2f}" if n in run.scores else "" for n in ("bits_saved", *scores)),
+        )
+        for run in comparison.runs
+    )
+    headers = ["algorithm", "run", "clusters", "coverage", "seconds", "bits saved"]
+    print_table([*headers, *map(_SCORES.__getitem__, scores)], rows)
+    say()
+    say("Bits saved a row needs no label: higher is better, and 0 or less explains nothing.")
+    for run in comparison.runs:
+        if not run.clusters:
+            say(f"{run.algorithm} found nothing: {run.remark}")
+    for name, reason in comparison.failures:
+        say(f"{name} failed: {reason}")
+
+
+def print_frame(frame: "pd.DataFrame", *, as_json: bool, limit: int = 0) -> None:
+    if as_json:
+        print_json(frame.to_dict("records"))
+        return
+    shown = frame.head(limit) if limit else frame
+    if len(frame.columns):
+        print_table(list(frame), shown.to_dict("split")["data"], wrap=False)
+    if frame.empty:
+        tell("No rows.")
+    elif more := len(frame) - len(shown):
+        say(f"… and {counted(more, 'more row')}. Get all with --limit 0, --json or --output.")
+
+
+def _print_clusters(run: "Run", clusters: Sequence["Cluster"]) -> None:
+    # Every row of a box has all its values, so its shares would all read 100%.
+    are_boxes = all(trait.share == 1 for each in run.clusters for trait in each.traits)
+    rows: list[tuple[str, ...]] = []
+    for each in clusters:
+        share = percent(each.support / run.n_rows)
+        figures = (str(each.number), f"{each.support:,}", share, times(each.lift))
+        if are_boxes:
+            rows.append((*figures, _in_words(each.traits)))
+        else:
+            rows += [("",) * 7] if rows else []
+            rows += _with_shares(figures, each.traits)
+    headers = ["Values, rarest first"] if are_boxes else ["What sets it apart", "Here", "Overall"]
+    print_table(["#", "Rows", "Share", "Lift", *headers], rows)
+
+
+def _in_words(traits: Sequence["Trait"]) -> str:
+    words = "; ".join(map(_phrase, traits[:_TRAITS_SHOWN]))
+    more = len(traits) - _TRAITS_SHOWN
+    return f"{words}; and {counted(more, 'more column')}" if more > 0 else words
+
+
+def _with_shares(figures: tuple[str, ...], traits: Sequence["Trait"]) -> Iterator[tuple[str, ...]]:
+    lines = [(_phrase(t), percent(t.share), percent(t.overall)) for t in traits[:_TRAITS_SHOWN]]
+    if (more := len(traits) - len(lines)) > 0:
+        lines.append((f"and {counted(more, 'more column')}", "", ""))
+    for line in lines or [("Nothing in particular", "", "")]:
+        yield (*figures, *line)
+        figures = ("",) * len(figures)
+
+
+def _phrase(trait: "Trait") -> str:
+    return f"{shorten(trait.attribute, _NAME_WIDTH)}: {shorten(trait.words, _NAME_WIDTH)}"
+
+
+def _scores(run: "Run") -> str:
+    text = f"The clusters cover {percent(run.scores['coverage'])} of the rows."
+    if known := [f"{words} {run.scores[n]:.2f}" for n, words in _SCORES.items() if n in run.scores]:
+        text += f" Against {run.options.label}: {', '.join(known)}."
+    return text
+
+
+def _print_evidence(evidence: Sequence[dict[str, Any]]) -> None:
+    """One line: each candidate's first field and its score, the chosen one in brackets."""
+    if len(evidence) < 2:
+        return
+    count, score = (name.replace("_", " ") for name in list(evidence[0])[:2])
+    steps = [
+        ("[{}: {:.2f}]" if e.get("chosen") else "{}: {:.2f}").format(*e.values()) for e in evidence
+    ]
+    say(f"{score.capitalize()} a row, by number of {count}:  {'  '.join(steps)}")

@@ -1,0 +1,122 @@
+"""Options that several commands share."""
+
+import functools
+import inspect
+import json
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from graphclust.errors import ParameterError
+from graphclust.table.options import ReadOptions
+
+Command = Callable[..., None]
+
+Store = Annotated[
+    str | None,
+    Option(
+        metavar="FILE_OR_URI",
+        help="A file, or neo4j://host:7687. Default: $GRAPHCLUST_STORE, else graphclust.db.",
+    ),
+]
+UnusedStore = Annotated[str | None, Option("--store", hidden=True)]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+RunName = Annotated[
+    str, Argument(metavar="[RUN]", help="A run's id, a data set (its latest run), or latest.")
+]
+Limit = Annotated[int, Option(min=0, metavar="N", help="The most to print; 0 for all.")]
+Params = Annotated[
+    list[str] | None, Option("--param", metavar="NAME=VALUE", help="Set a parameter. Repeatable.")
+]
+Clusters = Annotated[int | None, Option("--clusters", "-k", metavar="N", help="How many clusters.")]
+Output = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Write the rows with a cluster column: .csv, .parquet or .xlsx."),
+]
+Report = Annotated[str | None, Option(metavar="FILE", help="Write a self-contained .html page.")]
+
+Name = Annotated[str | None, Option(help="The data set's name. Default: the file's stem.")]
+Records = Annotated[bool, Option("--records", help="Also store a Record node for each row.")]
+Replace = Annotated[
+    bool, Option("--replace", help="Replace a different data set of that name, and its runs.")
+]
+
+
+def _text(metavar: str, purpose: str) -> Any:
+    return Annotated[str | None, Option(metavar=metavar, help=purpose)]
+
+
+def _texts(metavar: str, purpose: str) -> Any:
+    return Annotated[list[str] | None, Option(metavar=metavar, help=f"{purpose} Repeatable.")]
+
+
+FILE_FORMAT: dict[str, Any] = {
+    "header": Annotated[bool | None, Option(help="Whether the first row names the columns.")],
+    "skip_rows": Annotated[int | None, Option(metavar="N", help="Lines above the header.")],
+    "sheet": _text("NAME", "The sheet of a workbook. Default: the first."),
+    "separator": _text("CHARACTER", "What separates cells. Default: detected."),
+    "decimal": _text("MARK", "The decimal mark, '.' or ','. Default: detected."),
+    "date_order": _text("ORDER", "dmy or mdy, for dates such as 01/02/2024."),
+    "encoding": _text("NAME", "The text encoding. Default: detected."),
+}
+COLUMN_ROLES: dict[str, Any] = {
+    "label": _text("COLUMN", "Known classes to score against; never clustered."),
+    "id": _text("COLUMN", "The rows' key; never clustered."),
+    "ignore": _texts("COLUMN", "Keep a column but do not cluster it."),
+    "numeric": _texts("COLUMN", "Read a column as numbers, cut into ranges."),
+    "categorical": _texts("COLUMN", "Read each distinct cell as a value."),
+    "missing": _texts("TEXT", "Cells that mean missing, such as '?'."),
+    "keep_case": _texts("COLUMN", "Keep letter cases apart."),
+    "ignore_case": _texts("COLUMN", "Join letter cases."),
+}
+
+
+def with_reading(options: dict[str, Any]) -> Callable[[Command], Command]:
+    """Add options to a command, which gets those that were given as the dict ``reading``."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathered(**given: Any) -> None:
+            reading = {name: given.pop(name) for name in options}
+            command(**given, reading={k: v for k, v in reading.items() if v is not None})
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+        added = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for name, kind in options.items()
+        ]
+        gathered.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+        gathered.__annotations__ = {each.name: each.annotation for each in own + added}
+        return gathered
+
+    return decorate
+
+
+def for_new_file(stored: ReadOptions, reading: dict[str, Any]) -> ReadOptions:
+    """A run's decisions about columns, with the format of another file."""
+    kept = {f.name: getattr(stored, f.name) for f in fields(stored) if f.name not in FILE_FORMAT}
+    return ReadOptions(**kept, **reading)
+
+
+def named_texts(params: list[str] | None) -> dict[str, str]:
+    pairs = [param.partition("=") for param in params or ()]
+    for name, equals, _ in pairs:
+        if not (name and equals):
+            raise ParameterError(f"--param takes NAME=VALUE, not {name!r}.")
+    return {name.strip().removeprefix("$"): text for name, _, text in pairs}
+
+
+def named_values(params: list[str] | None) -> dict[str, Any]:
+    """Python parameters: numbers, lists, true, false and none in any letter case, or else text."""
+    return {name.replace("-", "_"): _value(text) for name, text in named_texts(params).items()}
+
+
+def _value(text: str) -> Any:
+    for parse in (int, float, lambda text: json.loads(text.lower().replace("none", "null"))):
+        try:
+            return parse(text)
+        except ValueError:
+            continue
+    return text

@@ -1,0 +1,171 @@
+"""The commands that fill, read and empty a store."""
+
+import json
+from datetime import datetime
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import graphclust
+from graphclust.cli import display, options, terminal
+from graphclust.cli.sources import loaded
+from graphclust.errors import ParameterError
+from graphclust.wording import counted, percent
+
+
+@options.with_reading(options.COLUMN_ROLES | options.FILE_FORMAT)
+def load(
+    file: Annotated[str, Argument(help="A file, a folder of parts, or - for standard input.")],
+    *,
+    name: options.Name = None,
+    records: options.Records = False,
+    replace: options.Replace = False,
+    as_json: options.AsJson = False,
+    store: options.Store = None,
+    reading: dict[str, Any],
+) -> None:
+    """Store a table. With --records and a stored data set's name, add its Record nodes."""
+    with loaded(file, store, name, records, replace, reading) as (workspace, dataset):
+        held = workspace.datasets().set_index("name").loc[dataset.name]
+        if as_json:
+            terminal.print_json(
+                {"dataset": dataset.name, "rows": dataset.rows, "reused": dataset.reused}
+            )
+            return
+        shape = f"{counted(dataset.rows, 'row')}, {counted(held['columns'], 'column')}"
+        with_records = ", with records" if held["records"] else ""
+        terminal.say(f"{workspace.location} holds {dataset.name!r}: {shape}{with_records}.")
+
+
+def query(
+    text: Annotated[
+        str | None,
+        Argument(metavar="[NAME_OR_CYPHER]", help="Leave it out to list the named queries."),
+    ] = None,
+    params: options.Params = None,
+    output: Annotated[
+        str | None, Option(metavar="FILE", help="Write the rows: .csv, .parquet or .xlsx.")
+    ] = None,
+    limit: options.Limit = 500,
+    as_json: options.AsJson = False,
+    store: options.Store = None,
+) -> None:
+    """Run a named query, or Cypher that only reads."""
+    from graphclust.stores.base import Typed
+    from graphclust.workspace import Workspace
+
+    if text is None:
+        display.print_frame(Workspace.queries(), as_json=as_json)
+        return
+    typed = {name: Typed(value) for name, value in options.named_texts(params).items()}
+    with graphclust.open_store(store, create=False) as workspace:
+        rows = workspace.query(text, **typed)
+    if output:
+        from graphclust.table.writing import write_frame
+
+        write_frame(rows, output)
+        terminal.tell(f"Wrote {counted(len(rows), 'row')} to {output}.")
+    if as_json or not output:
+        display.print_frame(rows, as_json=as_json, limit=limit)
+
+
+def list_contents(as_json: options.AsJson = False, store: options.Store = None) -> None:
+    """List the stored data sets and runs."""
+    with graphclust.open_store(store, create=False) as workspace:
+        datasets, runs = workspace.datasets(), workspace.runs()
+    if as_json:
+        runs["params"] = runs["params"].map(json.loads)
+        terminal.print_json(
+            {"datasets": datasets.to_dict("records"), "runs": runs.to_dict("records")}
+        )
+        return
+    if datasets.empty:
+        terminal.say("The store is empty. Start with: graphclust cluster FILE")
+        return
+    for frame in (datasets, runs):
+        frame["created"] = frame["created"].map(_local_time)
+    display.print_frame(datasets.rename(columns={"name": "data set"}), as_json=False)
+    if not runs.empty:
+        terminal.say()
+        runs["coverage"] = runs["coverage"].map(percent)
+        shown = runs[["id", "dataset", "algorithm", "clusters", "coverage", "created"]]
+        display.print_frame(
+            shown.rename(columns={"id": "run", "dataset": "data set"}), as_json=False
+        )
+
+
+def show(
+    run: options.RunName = "latest",
+    number: Annotated[
+        int | None, Option("--cluster", metavar="N", help="Show this one cluster in full.")
+    ] = None,
+    limit: options.Limit = 10,
+    as_json: options.AsJson = False,
+    store: options.Store = None,
+) -> None:
+    """Show a stored run. With a label, also its confusion matrix."""
+    from graphclust import metrics
+
+    with graphclust.open_store(store, create=False) as workspace:
+        found = workspace.run(run)
+        table = workspace.table_of(found) if found.options.label and number is None else None
+    if number is not None:
+        if number not in range(len(found.clusters)):
+            held = counted(len(found.clusters), "cluster")
+            raise ParameterError(f"There is no cluster {number}: {found.id} has {held}, from 0.")
+        if as_json:
+            terminal.print_json(found.to_dict()["clusters"][number])
+        else:
+            display.print_cluster(found, found.clusters[number])
+        return
+    matrix = None
+    if table and found.clusters:
+        matrix = metrics.confusion_matrix(
+            table, metrics.tally(table, found.labels, len(found.clusters))
+        )
+    if as_json:
+        confusion = {} if matrix is None else {"confusion": matrix.to_dict("index")}
+        terminal.print_json(found.to_dict() | confusion)
+        return
+    display.print_run(found, limit)
+    terminal.say(f"Parameters: {', '.join(f'{k}={v}' for k, v in found.params.items())}.")
+    if matrix is not None and not matrix.empty:
+        display.print_confusion(matrix, limit)
+
+
+def drop(
+    name: Annotated[str, Argument(help="A run's id, or a data set's name: its runs go with it.")],
+    as_json: options.AsJson = False,
+    store: options.Store = None,
+) -> None:
+    """Remove a run or a data set."""
+    with graphclust.open_store(store, create=False) as workspace:
+        removed = workspace.drop(name)
+    if as_json:
+        terminal.print_json({"dropped": name})
+    else:
+        terminal.say(f"Dropped {removed}.")
+
+
+def copy(
+    destination: Annotated[str, Argument(help="The store to copy to: a file or a Neo4j address.")],
+    names: Annotated[list[str] | None, Argument(help="Data sets. Default: all.")] = None,
+    replace: options.Replace = False,
+    as_json: options.AsJson = False,
+    store: options.Store = None,
+) -> None:
+    """Copy data sets to another store. Their runs and records go with them."""
+    with (
+        graphclust.open_store(store, create=False) as source,
+        graphclust.open_store(destination) as target,
+    ):
+        copied = source.copy_to(target, names or (), replace=replace)
+    if as_json:
+        terminal.print_json([vars(each) for each in copied])
+        return
+    for each in copied or ["nothing: the store is empty,"]:
+        terminal.say(f"Copied {each} to {target.location}.")
+
+
+def _local_time(moment: str) -> str:
+    return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M}"
