@@ -108,7 +108,7 @@ def as_text(cells: pa.Array) -> pa.Array:
             is_whole, numbers.cast(pa.int64(), safe=False).cast(TEXT), cells.cast(TEXT)
         )
     if pa.types.is_timestamp(kind):
-        return pc.replace_substring_regex(cells.cast(TEXT), rf"{_MIDNIGHT}(\.0+)?$|\.0+\b", "")
+        return pc.replace_substring_regex(cells.cast(TEXT), rf"{_MIDNIGHT}(\.0+)?$|\.0+$", "")
     return pa.array([_object_as_text(each) for each in cells.to_pylist()], TEXT)
 
 

@@ -12,8 +12,8 @@ EITHER_ORDER = "ymd"
 PERIODS = {"day": 10, "month": 7, "year": 4}
 
 _MOMENT = re.compile(
-    r"(?P<day>.{6,32}?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?:\.0+\b)?"
-    r"(?:\s?(?P<half>[AP])M)?(?P<rest>[-+Z.\d: ]*))?",
+    r"(?P<day>.{6,32}?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?"
+    r"(?:\.0+(?!\d))?(?:\s?(?P<half>[AP])M)?(?P<rest>[-+Z.\d: ]*))?",
     re.IGNORECASE,
 )
 # Each shape of date, with its formats when the day comes first and when the month does.
@@ -73,5 +73,6 @@ def _time_of_day(moment: re.Match[str]) -> str:
     hour = int(moment["hour"])
     if moment["half"]:
         hour = hour % 12 + (12 if moment["half"] in "pP" else 0)
-    time = f" {hour:02}:{moment['minute']}:{moment['second'] or '00'}{moment['rest']}"
+    zone = moment["rest"].replace(":", "").replace("Z", "+0000")
+    time = f" {hour:02}:{moment['minute']}:{moment['second'] or '00'}{zone}"
     return time.removesuffix(" 00:00:00")

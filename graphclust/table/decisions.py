@@ -10,8 +10,9 @@ from graphclust.wording import listing, shorten
 class Decision(Enum):
     """A notice, with a place for the columns or files that it is about."""
 
-    SHEET = "Read the first sheet of {}. --sheet picks another."
+    SHEET = "Read one sheet of {}. --sheet picks another."
     TITLE = "Skipped the title above the header of {}. --skip-rows 0 keeps it."
+    FOOTER = "Skipped the total or notes below the rows of {}. --skip-rows 0 keeps them."
     NO_DATA = "Skipped rows that are empty or repeat the header in {}."
     SHORT_ROWS = "Filled short rows with blanks in {}."
     RENAMED = "Gave names to blank or repeated headers: {}."
@@ -38,6 +39,10 @@ class Decisions:
 
     def add(self, decision: Decision, subject: str, detail: str = "") -> None:
         self._subjects[decision][subject] = detail
+
+    def update(self, other: "Decisions") -> None:
+        for decision, subjects in other._subjects.items():
+            self._subjects[decision].update(subjects)
 
     def report(self) -> None:
         for decision in filter(self._subjects.__contains__, Decision):

@@ -9,6 +9,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -45,11 +46,15 @@ class DelimitedFile:
         self._text, self._path, self._decisions = text, path, decisions
         self._lines_read = 0
         first = self._next_line().removeprefix("\ufeff")
+        if "\0" in first:
+            raise not_text(path)
         if declared := re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', first, re.IGNORECASE):
             first = self._skip_line()
         for _ in range(options.skip_rows or 0):
             if not (first := self._skip_line()):
                 break
+        while first and not first.strip(f'{SPACE}{SEPARATORS}"{options.delimiter or ""}'):
+            first = self._skip_line()
         head = first + self._next_block(_HEAD_CHARACTERS)
         self.separator = options.delimiter or (declared[1] if declared else _separator(head, path))
         self.headers, self._start_of_data = self._split_at_header(head, options)
@@ -72,8 +77,6 @@ class DelimitedFile:
 
     def _next_line(self) -> str:
         line = self._text.readline(MAX_LINE_CHARACTERS + 1)
-        if "\0" in line:
-            raise not_text(self._path)
         if len(line) > MAX_LINE_CHARACTERS:
             raise LimitError(
                 f"{self._path} has a line of more than {MAX_LINE_CHARACTERS:,} characters, the "
@@ -94,16 +97,16 @@ class DelimitedFile:
             ends.append(reader.line_num)
         start = find_header(rows, self._path.name, options, self._decisions)
         if start is None:
-            rest = "".join(lines[ends[-1] :]) + self._next_block(_HEAD_CHARACTERS)
-            self._lines_read += ends[-1]
-            return self._split_at_header(rest, options) if rest else ([], "")
+            return [], ""
         headers = rows[start] if options.header else [""] * usual_width(rows[start:])
-        self._lines_read += ends[start + options.header]
-        return headers, "".join(lines[ends[start + options.header] :])
+        end = ends[start + options.header]
+        # Only to find a quote that is left open above the data.
+        list(self._loose_rows("".join(lines[:end]), iter(())))
+        return headers, "".join(lines[end:])
 
     def _has_padded_quotes(self, block: str) -> bool:
         """Whether a quoted cell follows a space, as in ``1, "a, b"``."""
-        return '"' in block and bool(re.search(f'{re.escape(self.separator)} +"[^"]', block))
+        return ' "' in block and bool(re.search(f'{re.escape(self.separator)} +"[^"]', block))
 
     def _parse_regular(self, block: str) -> list[pa.Array] | None:
         if self._has_padded_quotes(block):
@@ -129,33 +132,36 @@ class DelimitedFile:
         return None
 
     def _parse_loose(self, block: str) -> Iterator[list[pa.Array]]:
-        rows = self._loose_rows(block)
+        numbered = self._loose_rows(block, iter(self._next_line, ""))
+        rows = (self._fitted(row, line) for line, row in numbered)
         while some := list(islice(rows, _LOOSE_CELLS_AT_ONCE // len(self.headers))):
             columns = [pa.array(cells, TEXT) for cells in zip(*some, strict=True)]
             yield [pc.if_else(pc.equal(cells, ""), None, cells) for cells in columns]
 
-    def _loose_rows(self, block: str) -> Iterator[list[str]]:
-        """The rows that start in a block. The last may run on into the file."""
+    def _loose_rows(self, block: str, after: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
+        """The rows that start in a block, with their lines. The last may run on into ``after``."""
         lines = list(io.StringIO(block))
-        dialect = {"delimiter": self.separator, "skipinitialspace": self._has_padded_quotes(block)}
-        reader = csv.reader(chain(lines, iter(self._next_line, "")), strict=True, **dialect)
+        is_padded = self._has_padded_quotes(block)
+        parse = partial(csv.reader, delimiter=self.separator, skipinitialspace=is_padded)
+        reader = parse(chain(lines, after), strict=True)
         while (done := reader.line_num) < len(lines):
             number = self._lines_read + done + 1
             try:
                 row = next(reader)
             except csv.Error as error:
                 # Text after a closing quote is harmless, unless the quote spans lines.
-                row = next(csv.reader([lines[done]], **dialect))
+                row = next(parse([lines[done]]))
                 if reader.line_num > done + 1 or row[-1].endswith("\n"):
                     raise InputError(
                         f'Line {number:,} of {self._path} opens a quote (") that is not closed '
                         "where its cell ends. Close it, or write it twice inside a quoted cell."
                     ) from error
-            yield row if len(row) == len(self.headers) else self._fitted(row, number)
+            yield number, row
         self._lines_read += reader.line_num
 
     def _fitted(self, row: list[str], line: int) -> list[str]:
-        width = len(self.headers)
+        if len(row) == (width := len(self.headers)):
+            return row
         if any(cell.strip(SPACE) for cell in row[width:]):
             raise InputError(
                 f"Line {line:,} of {self._path} has {len(row):,} cells, but the table has "

@@ -48,7 +48,7 @@ def in_own_notation(raw: RawColumn, attribute: Attribute, options: ReadOptions) 
         present = raw.distinct.present(options.missing)
         notation = options.decimal or raw.distinct.numbers.evident_mark(present)
     elif attribute.notation:
-        notation = options.date_order or evident_order(raw.distinct.texts.to_pylist())
+        notation = options.date_order or evident_order(raw.distinct.words)
     return replace(attribute, notation=notation or attribute.notation)
 
 

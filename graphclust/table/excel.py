@@ -1,16 +1,18 @@
 """Reads one sheet of a workbook."""
 
 import zipfile
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from graphclust.errors import InputError
+from graphclust.errors import InputError, LimitError
 from graphclust.table.cells import as_text, from_objects, from_series
 from graphclust.table.decisions import Decision, Decisions, quoted
 from graphclust.table.layout import HEAD_ROWS, find_header
+from graphclust.table.limits import MAX_SHEET_CELLS
 from graphclust.table.options import ReadOptions
 from graphclust.wording import suggest
 
@@ -41,17 +43,34 @@ def read_sheet(
     return headers, [from_series(pd.Series(cells, dtype=object)) for cells in columns]
 
 
-def _rows(path: Path, name: str | None, decisions: Decisions) -> list[list[object]]:
+def _rows(path: Path, name: str | None, decisions: Decisions) -> list[Sequence[object]]:
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         if name is not None and name not in book.sheet_names:
             raise InputError(f"{path} has no sheet {name!r}. {suggest(name, book.sheet_names)}")
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        for candidate in shown if name is None else [name]:
-            if rows := book.get_sheet_by_name(candidate).to_python(skip_empty_area=False):
-                if name is None and len(shown) > 1:
-                    decisions.add(Decision.SHEET, path.name, f"{quoted(candidate)} of {len(shown)}")
-                return rows
-    return []
+        sheets = map(book.get_sheet_by_name, shown if name is None else [name])
+        sheet = _first_table(sheets)
+        if sheet is None or sheet.end is None:
+            return []
+        if (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_SHEET_CELLS:
+            raise LimitError(
+                f"The sheet {quoted(sheet.name)} spans more than {MAX_SHEET_CELLS:,} cells, the "
+                "limit. Delete stray cells far from the table, or save it as CSV."
+            )
+        if name is None and len(shown) > 1:
+            decisions.add(Decision.SHEET, path.name, f"{quoted(sheet.name)} of {len(shown)}")
+        return list(sheet.to_python(skip_empty_area=False))
+
+
+def _first_table(sheets: Iterable[CalamineSheet]) -> CalamineSheet | None:
+    """Pass over a cover or a page of notes, unless no sheet has more."""
+    first_filled = None
+    for sheet in sheets:
+        if sheet.width > 1 and sheet.height > 2:
+            return sheet
+        if first_filled is None and sheet.height:
+            first_filled = sheet
+    return first_filled
 
 
 def _native(cell: object) -> object:

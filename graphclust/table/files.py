@@ -6,12 +6,14 @@ import shutil
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -20,6 +22,7 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineError
 
 from graphclust.errors import InputError
+from graphclust.table.cells import TEXT
 from graphclust.table.decisions import Decisions, quoted
 from graphclust.table.delimited import DelimitedFile
 from graphclust.table.excel import is_workbook, read_sheet
@@ -48,28 +51,32 @@ def read_files(
     source: str | PathLike[str], options: ReadOptions, decisions: Decisions
 ) -> list[RawColumn]:
     """The columns of a file, a folder, a pattern or standard input."""
+    folder = Path(source).expanduser()
     with _as_files(source) as paths:
-        parts = {path: read_part(path, options, decisions) for path in paths}
-    if Path(source).is_dir():
-        parts = {path: _with_keys(part, path, Path(source)) for path, part in parts.items()}
-    by_name = {path: {each.name: each for each in part} for path, part in parts.items() if part}
-    if not by_name:
+        read = ((path, read_part(path, options, decisions, folder)) for path in paths)
+        parts = {path: {each.name: each for each in part} for path, part in read if part}
+    if not parts:
         name = "Standard input" if source == STANDARD_INPUT else source
         raise InputError(f"{name} is empty. A table needs a header and at least one row.")
-    first_path, first = next(iter(by_name.items()))
-    for path, part in by_name.items():
-        if odd := part.keys() ^ first.keys():
+    check_same_columns(parts)
+    names = list(next(iter(parts.values())))
+    check_shape(sum(len(part[names[0]].codes) for part in parts.values()), len(names))
+    return [concatenate([part.pop(name) for part in parts.values()]) for name in names]
+
+
+def check_same_columns(names_by_part: Mapping[Any, Collection[str]]) -> None:
+    for (one, names), (other, other_names) in pairwise(names_by_part.items()):
+        if odd := set(names) ^ set(other_names):
             raise InputError(
-                f"Only one of {first_path} and {path} has the column {quoted(min(odd))}. "
+                f"Only one of {one} and {other} has the column {quoted(min(odd))}. "
                 "The parts of a table need the same columns."
             )
-    check_shape(sum(len(part[0].codes) for part in parts.values() if part), len(first))
-    del parts
-    return [concatenate([part.pop(name) for part in by_name.values()]) for name in list(first)]
 
 
-def read_part(path: Path, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
-    """The columns of one file. An empty file has none."""
+def read_part(
+    path: Path, options: ReadOptions, decisions: Decisions, folder: Path | None = None
+) -> list[RawColumn]:
+    """The columns of a file, perhaps a part of the table in ``folder``. An empty one has none."""
     try:
         with path.open("rb") as file:
             start = file.read(4)
@@ -78,12 +85,14 @@ def read_part(path: Path, options: ReadOptions, decisions: Decisions) -> list[Ra
         else:
             read = _read_workbook if is_workbook(path, start) else _read_delimited
             if columns := read(path, options, decisions):
-                columns = without_margins(without_filler(columns, path.name, decisions))
+                columns = without_margins(without_filler(columns, path.name, options, decisions))
     except UnicodeError as error:
         raise not_text(path) from error
     except _DAMAGE as error:
         cause = str(getattr(error, "strerror", None) or error).partition("\n")[0].rstrip(".")
         raise InputError(f"Cannot read {path}: {cause}. Check that the file is whole.") from error
+    if columns and folder and path.parent.is_relative_to(folder):
+        columns += _folder_keys(path.parent.relative_to(folder), columns)
     names = unique_names([column.name for column in columns], decisions)
     return [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
 
@@ -96,8 +105,11 @@ def _as_files(source: str | PathLike[str]) -> Iterator[list[Path]]:
         return
     with TemporaryDirectory() as folder:
         copy = Path(folder, "standard input")
-        pipe = sys.stdin.buffer if source == STANDARD_INPUT else Path(source).open("rb")  # noqa: SIM115
-        with pipe, copy.open("wb") as file:
+        is_input = source == STANDARD_INPUT
+        with (
+            nullcontext(sys.stdin.buffer) if is_input else Path(source).open("rb") as pipe,
+            copy.open("wb") as file,
+        ):
             shutil.copyfileobj(pipe, file)
         try:
             yield [copy]
@@ -105,16 +117,16 @@ def _as_files(source: str | PathLike[str]) -> Iterator[list[Path]]:
             raise InputError(str(error).replace(str(copy), copy.name)) from error
 
 
-def _with_keys(columns: list[RawColumn], path: Path, folder: Path) -> list[RawColumn]:
-    """Add the columns that a partitioned table keeps in its folders' names: ``year=2024``."""
-    keys = dict(name.split("=", 1) for name in path.relative_to(folder).parts[:-1] if "=" in name)
+def _folder_keys(folders: Path, columns: list[RawColumn]) -> list[RawColumn]:
+    """The columns that a partitioned table keeps in its folders' names: ``year=2024``."""
+    keys = dict(name.split("=", 1) for name in folders.parts if "=" in name)
     added = []
-    for name in keys if columns else ():
+    for name in keys:
         if all(column.name != name for column in columns):
             value = unquote(keys[name]).replace("__HIVE_DEFAULT_PARTITION__", "")
             key = raw_column(name, pa.array([value]))
             added.append(replace(key, codes=key.codes.repeat(len(columns[0].codes))))
-    return columns + added
+    return added
 
 
 def _read_delimited(path: Path, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
@@ -150,7 +162,7 @@ def _read_parquet(path: Path) -> list[RawColumn]:
 
 def _gather(names: list[str], chunks: Iterable[list[pa.Array]]) -> list[RawColumn]:
     """Keep each chunk as codes, so that memory follows the encoded size."""
-    nothing = Distinct(pa.array([], pa.large_string())), np.empty(0, np.int8)
+    nothing = Distinct(pa.array([], TEXT)), np.empty(0, np.int8)
     pieces: list[list[RawColumn]] = [[] for _ in names]
     n_rows = 0
     for chunk in chunks:

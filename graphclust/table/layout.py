@@ -13,13 +13,17 @@ from numpy.typing import NDArray
 from graphclust.table.decisions import Decision, Decisions
 from graphclust.table.options import ReadOptions
 from graphclust.table.raw import SPACE, Distinct, RawColumn, recode
+from graphclust.wording import counted
 
 # The header is looked for in this many rows.
 HEAD_ROWS = 100
 
 Rows = Sequence[Sequence[str]]
 
+_FOOTER_ROWS = 20
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+_NOTE = re.compile("[ :#`]")
 
 
 def find_header(head: Rows, file: str, options: ReadOptions, decisions: Decisions) -> int | None:
@@ -37,7 +41,7 @@ def find_header(head: Rows, file: str, options: ReadOptions, decisions: Decision
     is_plain_title = start - 1 not in rows or all(_filled(row) == 1 for row in above)
     if not (above and below and _may_be_header(rows[start], below, is_plain_title)):
         return first
-    decisions.add(Decision.TITLE, file, f"{start} row{'s' * (start > 1)}")
+    decisions.add(Decision.TITLE, file, counted(len(above), "row"))
     return start
 
 
@@ -66,17 +70,50 @@ def _may_be_header(row: Sequence[str], below: Rows, under_plain_title: bool) -> 
     return not recurs and (numbers < _filled(row) if under_plain_title else numbers == 0)
 
 
-def without_filler(columns: list[RawColumn], file: str, decisions: Decisions) -> list[RawColumn]:
-    """Drop the rows that are empty, and those that repeat the header."""
+def without_filler(
+    columns: list[RawColumn], file: str, options: ReadOptions, decisions: Decisions
+) -> list[RawColumn]:
+    """Drop the rows that are empty or repeat the header, and a total or notes at the end."""
     filler = _rows_holding(columns, [""] * len(columns))
-    if len(columns) > 1:
+    if len(columns) > 1 and options.header:
         filler |= _rows_holding(columns, [column.name.strip(SPACE) for column in columns])
+    if options.skip_rows is None and (start := _footer_start(columns, filler)):
+        decisions.add(Decision.FOOTER, file, counted(int((~filler[start:]).sum()), "row"))
+        filler[start:] = True
     if not filler.any():
         return columns
     # Empty lines at the end of a file are not worth a word.
     if inside := np.count_nonzero(filler[: len(filler) - int(filler[::-1].argmin())]):
         decisions.add(Decision.NO_DATA, file, f"{inside:,}")
     return [_without_unused(replace(column, codes=column.codes[~filler])) for column in columns]
+
+
+def _footer_start(columns: list[RawColumn], filler: NDArray[np.bool_]) -> int | None:
+    """The first of the last rows that are a total, or notes that stand apart from the data."""
+    start = None
+    for at in range(len(filler) - 1, max(len(filler) - _FOOTER_ROWS, 1), -1):
+        if filler[at]:
+            continue
+        cells = (_text_at(column, at) for column in columns)
+        filled = ((column, text) for column, text in zip(columns, cells, strict=True) if text)
+        column, text = next(filled)
+        if _TOTAL.fullmatch(text):
+            is_footer = len(columns) > 1 and all(_NUMBER.search(other) for _, other in filled)
+        elif len(columns) > 2 and _NOTE.search(text) and not next(filled, None):
+            if not (filler[at - 1] or text.startswith(("#", "`"))):
+                continue
+            is_footer = True
+        else:
+            break
+        if not is_footer or np.count_nonzero(column.codes == column.codes[at]) > 1:
+            break
+        start = at
+    return start
+
+
+def _text_at(column: RawColumn, row: int) -> str:
+    code = column.codes[row]
+    return "" if code < 0 else str(column.distinct.texts[code].as_py())
 
 
 def _rows_holding(columns: list[RawColumn], texts: list[str]) -> NDArray[np.bool_]:
@@ -99,7 +136,7 @@ def _without_unused(column: RawColumn) -> RawColumn:
 
 def without_margins(columns: list[RawColumn]) -> list[RawColumn]:
     """Drop the columns that have neither a name nor a cell."""
-    return [each for each in columns if each.name.strip(SPACE) or each.distinct.present(()).any()]
+    return [each for each in columns if each.name.strip(SPACE) or not each.distinct.is_blank.all()]
 
 
 def unique_names(headers: Sequence[str], decisions: Decisions) -> list[str]:

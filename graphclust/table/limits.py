@@ -9,6 +9,8 @@ MAX_COLUMNS = 20_000
 MAX_VALUES = 1_000_000
 MAX_CELL_BYTES = 1_000_000
 MAX_LINE_CHARACTERS = 16_000_000
+# A sheet is read whole, the blanks around its cells included.
+MAX_SHEET_CELLS = 100_000_000
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:

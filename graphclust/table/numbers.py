@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 MARKS = (".", ",")
 UNIT = "[$€£¥₹%]"
+ZERO_PADDED = r"^0\d"
+_THOUSANDS = r"^[+\-]?[1-9]\d{0,2}\.\d{3}$"
 _SPACE = r"[ \x{a0}\x{202f}]"
 
 
@@ -43,30 +45,38 @@ def finite(numbers: pa.Array) -> NDArray[np.float64]:
 
 
 def parse_numbers(texts: pa.Array) -> Numbers:
-    if pc.all(pc.ascii_is_decimal(texts), min_count=0).as_py():
-        return Numbers(finite(texts), finite(texts))
-    if not matches(texts, r"^\PL*\d").any():
-        return Numbers(np.full(len(texts), np.nan), np.full(len(texts), np.nan))
-    return Numbers(_parse(texts, "."), _parse(texts, ","))
+    try:
+        # Arrow fails only after it has tried every cell, so a few go first.
+        finite(texts[:100])
+        with_point = finite(texts)
+    except pa.ArrowInvalid:
+        if not matches(texts, r"^[^a-zA-Z]*\d").any():
+            return Numbers(np.full(len(texts), np.nan), np.full(len(texts), np.nan))
+        return Numbers(_parse(texts, "."), _parse(texts, ","))
+    # All are written as programs write them, so the slow patterns are not needed.
+    points = np.asarray(pc.find_substring(texts, "."))
+    with_comma = np.where(points < 0, with_point, np.nan)
+    may_be_thousands = (points >= 0) & (np.asarray(pc.binary_length(texts)) == points + 4)
+    may_be_thousands[may_be_thousands] = matches(texts.filter(may_be_thousands), _THOUSANDS)
+    with_comma[may_be_thousands] = np.round(with_point[may_be_thousands] * 1000)
+    return Numbers(with_point, with_comma)
 
 
 def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
-    found = pc.match_substring_regex(texts, pattern).fill_null(False)
-    return np.asarray(found.to_numpy(zero_copy_only=False))
+    return np.asarray(pc.match_substring_regex(texts, pattern))
 
 
 def _parse(texts: pa.Array, mark: str) -> NDArray[np.float64]:
     group = rf"([{',' if mark == '.' else '.'}'’]|{_SPACE})"
     grouped = rf"[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}}"
     fraction = rf"[{mark}]\d+"
-    size = rf"((\d+|{grouped})({fraction})?|{fraction})([eE][+\-]?\d{{1,3}})?"
+    size = rf"((\d+|{grouped})({fraction}|\.)?|{fraction})([eE][+\-]?\d{{1,3}})?"
     amount = rf"({UNIT}{_SPACE}?[\-−]?)?{size}({_SPACE}?{UNIT})?"
-    fits = matches(texts, rf"^([+\-−]?{amount}|\({amount}\))$")
-    found = texts.filter(fits)
-    if matches(found, r"[^\d\-]" if mark == "," else r"[^\d\-.]").any():
-        found = pc.replace_substring_regex(found, "[−(]", "-")
-        found = pc.replace_substring_regex(found, rf"[^\deE\-{mark}]", "")
-        found = pc.replace_substring(pc.replace_substring(found, mark, "."), "--", "-")
+    fits = matches(texts, rf"^([+\-−]?{amount}|\({amount}\)|{size}-)$")
+    found = pc.replace_substring_regex(texts.filter(fits), r"[−(]", "-")
+    found = pc.replace_substring_regex(found, rf"[^\deE\-{mark}]", "")
+    found = pc.replace_substring_regex(pc.replace_substring(found, mark, "."), "^--", "-")
+    found = pc.replace_substring_regex(found, "^(.+)-$", r"-\1")
     numbers = np.full(len(texts), np.nan)
     numbers[fits] = finite(found)
     return numbers

@@ -16,6 +16,8 @@ _NOT_PARTS = (".", "_", "~$")
 def find_parts(source: str | PathLike[str]) -> list[Path]:
     """The files of one table, ``part-2`` before ``part-10``. There may be none."""
     path = Path(source).expanduser()
+    if not source:
+        return []
     if path.is_dir():
         found = [each for each in path.rglob("*") if _is_part(each.relative_to(path))]
     elif path.exists():
@@ -29,7 +31,7 @@ def require_parts(source: str | PathLike[str]) -> list[Path]:
     """The files of one table, of which there must be one at least."""
     if parts := find_parts(source):
         return parts
-    if Path(source).is_dir():
+    if source and Path(source).is_dir():
         raise InputError(f"The folder {source} holds no CSV, TSV, Parquet or Excel file.")
     raise InputError(f"There is no file {source}. Check its name and the working folder.")
 

@@ -14,17 +14,19 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphclust.errors import LimitError
-from graphclust.table.cells import TEXT, as_text, is_number, is_text
+from graphclust.table.cells import TEXT, as_text, is_number
 from graphclust.table.decisions import quoted
 from graphclust.table.encoded import MISSING, code_type
 from graphclust.table.limits import MAX_CELL_BYTES
-from graphclust.table.numbers import Numbers, finite, parse_numbers
+from graphclust.table.numbers import ZERO_PADDED, Numbers, finite, matches, parse_numbers
 from graphclust.threads import spans
 
 # Unicode's white space, and the invisible marks that come along with pasted text.
-SPACE = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u200e\u200f\ufeff"
+SPACE = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\u200e\u200f\ufeff"
 # Words this short are codes, in which letter case matters.
 CODE_LENGTH = 2
+
+_PLAIN_WHOLE = r"^(0|-?[1-9]\d{0,14})$"
 
 Codes = NDArray[np.signedinteger]
 
@@ -37,27 +39,44 @@ class Distinct:
 
     @cached_property
     def texts(self) -> pa.Array:
-        return pc.utf8_trim(as_text(self.cells), SPACE).fill_null("")
+        texts = pc.utf8_trim(as_text(self.cells), SPACE)
+        return texts.fill_null("") if texts.null_count else texts
+
+    @cached_property
+    def words(self) -> NDArray[np.object_]:
+        """The texts as Python's strings, for columns known to have few."""
+        return np.asarray(self.texts)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether every cell is a number that is already written in our one way."""
+        return is_number(self.cells.type) or bool(matches(self.texts, _PLAIN_WHOLE).all())
 
     @cached_property
     def numbers(self) -> Numbers:
+        if not self.is_plain:
+            return parse_numbers(self.texts)
+        numbers = finite(self.cells if is_number(self.cells.type) else self.texts)
+        return Numbers(numbers, numbers)
+
+    @cached_property
+    def is_blank(self) -> NDArray[np.bool_]:
         if is_number(self.cells.type):
-            return Numbers(*[finite(self.cells)] * 2)
-        return parse_numbers(self.texts)
+            return np.asarray(pc.is_null(self.cells, nan_is_null=True))
+        return np.asarray(pc.binary_length(self.texts)) == 0
 
     def present(self, missing: Sequence[str]) -> NDArray[np.bool_]:
         """Which cells are neither blank nor named as missing."""
-        if is_number(self.cells.type):
-            absent = pc.is_null(self.cells, nan_is_null=True).to_numpy(zero_copy_only=False)
-        else:
-            absent = pc.binary_length(self.texts).to_numpy() == 0
-        if missing:
-            named = Distinct(pa.array([str(each) for each in missing], TEXT))
-            words = named.texts.filter(pc.greater(pc.utf8_length(named.texts), CODE_LENGTH))
-            is_word = pc.is_in(pc.utf8_lower(self.texts), pc.utf8_lower(words))
-            absent |= np.asarray(pc.or_(pc.is_in(self.texts, named.texts), is_word))
-            absent |= np.isin(self.numbers.read("."), named.numbers.read("."))
-        return np.asarray(~absent)
+        if not missing:
+            return ~self.is_blank
+        named = Distinct(pa.array([str(each) for each in missing], TEXT))
+        words = named.texts.filter(pc.greater(pc.utf8_length(named.texts), CODE_LENGTH))
+        is_word = pc.is_in(pc.utf8_lower(self.texts), pc.utf8_lower(words))
+        is_named = np.asarray(pc.or_(pc.is_in(self.texts, named.texts), is_word))
+        # -99 also names -99.0, but 7 does not name 007.
+        numbers = named.numbers.read(".")[~matches(named.texts, ZERO_PADDED)]
+        is_equal = np.isin(self.numbers.read("."), numbers) & ~matches(self.texts, ZERO_PADDED)
+        return ~(self.is_blank | is_named | is_equal)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,11 +167,13 @@ def _factorize(cells: pa.Array) -> tuple[pa.Array, Codes]:
     try:
         found = pc.dictionary_encode(cells)
         distinct = found.dictionary
-        indices = found.indices.cast(pa.int32()) if found.null_count else found.indices
-        codes = (indices.fill_null(MISSING) if found.null_count else indices).to_numpy()
+        indices = found.indices
+        codes = np.asarray(
+            indices.cast(pa.int32()).fill_null(MISSING) if indices.null_count else indices
+        )
     except pa.ArrowNotImplementedError:
         distinct, codes = cells, np.arange(len(cells))
-    if is_text(distinct.type) or pa.types.is_null(distinct.type):
+    if distinct.type in (pa.string(), pa.string_view(), pa.null()):
         distinct = distinct.cast(TEXT)
     return distinct, codes.astype(code_type(len(distinct)))
 

@@ -1,7 +1,6 @@
 """Decides what each column is, from its tally alone."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -17,7 +16,7 @@ from graphclust.table.cells import is_number
 from graphclust.table.decisions import Decision, Decisions, quoted
 from graphclust.table.encoded import Attribute
 from graphclust.table.limits import MAX_VALUES
-from graphclust.table.numbers import UNIT, matches
+from graphclust.table.numbers import UNIT, ZERO_PADDED, matches
 from graphclust.table.options import ReadOptions
 from graphclust.table.raw import CODE_LENGTH, Tally
 from graphclust.table.vocabulary import group_spellings, spell, values_and_supports
@@ -32,6 +31,8 @@ ID_SHARE = 0.9
 FEW_STRAYS = 5
 # Dates are grouped by the shortest period that gives no more values than this.
 MOST_PERIODS = 36
+
+_ID_NAME = re.compile(r"(\b|_)(?i:id)$|[a-z]I[dD]$")
 
 
 def decide(tally: Tally, options: ReadOptions, decisions: Decisions) -> Attribute:
@@ -80,7 +81,8 @@ class _Evidence:
 
     @cached_property
     def texts(self) -> pa.Array:
-        return self.distinct.texts.filter(self.filled)
+        texts = self.distinct.texts
+        return texts if self.filled.all() else texts.filter(self.filled)
 
     @cached_property
     def evident_mark(self) -> str | None:
@@ -115,13 +117,13 @@ class _Evidence:
             return False
         if self.has_fractions or pa.types.is_floating(self.distinct.cells.type):
             return True
-        return not matches(self.texts, r"^0\d|\d{16}").any()
+        return not matches(self.texts, rf"{ZERO_PADDED}|\d{{16}}").any()
 
     def is_id(self) -> bool:
         enough = max(ID_SHARE * self.counts.sum(), FEW_VALUES + 1)
         if len(self.counts) < enough or (self.are_numbers and self.has_fractions):
             return False
-        if self.are_numbers and self.are_amounts():
+        if self.are_numbers and self.are_amounts() and not _ID_NAME.search(self.name):
             return False
         return bool(len(pc.unique(self.texts)) >= enough)
 
@@ -162,8 +164,7 @@ class _Evidence:
         if self.evident_mark is None and ambiguous.any():
             first = int(ambiguous.argmax())
             text = self.texts[first].as_py()
-            if self.mark == "," or "," in text:
-                self.note(Decision.UNSURE_MARK, f"read {text} as {self.numbers[first]:g}")
+            self.note(Decision.UNSURE_MARK, f"read {text} as {self.numbers[first]:g}")
 
     def categorical(self) -> Attribute:
         attribute = Attribute(self.name, "label" if self.is_label else "categorical")
@@ -188,7 +189,7 @@ class _Evidence:
 
     def number_notation(self) -> str:
         """The decimal mark, or nothing where numbers that are categories must stay as typed."""
-        if is_number(self.distinct.cells.type):
+        if self.distinct.is_plain:
             return "."
         texts: list[str] = self.texts.to_pylist()
         if self.is_as_typed and any("," in text for text in texts):
@@ -228,10 +229,10 @@ class _Evidence:
         self.note(Decision.PERIODS, f"by {period}")
         return replace(attribute, notation=order, period=period)
 
-    def note_letter_case(self, groups: list[Counter[str]], ignores_case: bool) -> None:
+    def note_letter_case(self, groups: list[dict[str, int]], ignores_case: bool) -> None:
         if self.name in (*self.options.keep_case, *self.options.ignore_case):
             return
-        if not ignores_case:
+        if not ignores_case and not self.are_numbers:
             spellings = [text for group in groups for text in group]
             groups = group_spellings(spellings, [1] * len(spellings), True)
         if mixed := [sorted(group)[:2] for group in groups if len(group) > 1]:

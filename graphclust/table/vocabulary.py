@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from graphclust.table.cells import as_text, is_number
+from graphclust.table.cells import as_text
 from graphclust.table.dates import PERIODS, read_date
 from graphclust.table.encoded import Attribute
 from graphclust.table.numbers import MARKS, UNIT
@@ -16,12 +16,16 @@ from graphclust.table.raw import Distinct
 
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?")
 _UNIT = re.compile(UNIT)
+# A word processor's quotes and dashes, and full-width letters. NFKC would also make 10² of 102.
+_LOOK_ALIKES = str.maketrans("\u2018’“”–—", "''\"\"--") | {
+    0xFF00 + at: 0x20 + at for at in range(1, 95)
+}
 
 
 def spell(distinct: Distinct, among: NDArray[np.bool_], attribute: Attribute) -> list[str]:
     """Some of the cells as text, with numbers and dates written in one way."""
-    texts: list[str] = distinct.texts.filter(among).to_pylist()
-    if attribute.notation in MARKS and not is_number(distinct.cells.type):
+    texts: list[str] = distinct.words[among].tolist()
+    if attribute.notation in MARKS and not distinct.is_plain:
         numbers = pa.array(distinct.numbers.read(attribute.notation)[among], from_pandas=True)
         pairs = zip(texts, as_text(numbers).to_pylist(), strict=True)
         return [number if number and not _UNIT.search(text) else text for text, number in pairs]
@@ -33,30 +37,31 @@ def spell(distinct: Distinct, among: NDArray[np.bool_], attribute: Attribute) ->
 
 def value_key(text: str, ignores_case: bool) -> str:
     """What the spellings of one value have in common."""
-    if ignores_case:
-        text = " ".join(text.casefold().split())
-    return unicodedata.normalize("NFC", text)
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_LOOK_ALIKES) if ignores_case else text)
+    return " ".join(text.casefold().split()) if ignores_case else text
 
 
 def group_spellings(
     spellings: list[str], counts: list[int], ignores_case: bool
-) -> list[Counter[str]]:
+) -> list[dict[str, int]]:
     """For each value, the rows of each of its spellings."""
-    groups: dict[str, Counter[str]] = defaultdict(Counter)
+    groups: dict[str, dict[str, int]] = defaultdict(dict)
     for text, count in zip(spellings, counts, strict=True):
-        groups[value_key(text, ignores_case)][text] += count
+        group = groups[value_key(text, ignores_case)]
+        group[text] = group.get(text, 0) + count
     return list(groups.values())
 
 
-def values_and_supports(groups: list[Counter[str]]) -> tuple[tuple[str, ...], tuple[int, ...]]:
+def values_and_supports(groups: list[dict[str, int]]) -> tuple[tuple[str, ...], tuple[int, ...]]:
     """Each value in its commonest spelling: numbers first, in their order, and then words."""
-    supports = {_commonest(group): group.total() for group in groups}
+    supports = {_commonest(group): sum(group.values()) for group in groups}
     values = tuple(sorted(supports, key=_order))
     return values, tuple(supports[value] for value in values)
 
 
-def _commonest(group: Counter[str]) -> str:
-    return unicodedata.normalize("NFC", min(group, key=lambda text: (-group[text], text)))
+def _commonest(group: dict[str, int]) -> str:
+    return unicodedata.normalize("NFC", max(sorted(group), key=group.__getitem__))
 
 
 def _order(value: str) -> tuple[float, str]:
