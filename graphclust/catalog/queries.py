@@ -7,20 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from graphclust.catalog.graph import to_json
 from graphclust.catalog.holdings import Holdings
+from graphclust.catalog.parameters import as_json, plain
 from graphclust.errors import QueryError
 from graphclust.stores import cypher_text
-from graphclust.stores.base import Typed
 from graphclust.wording import suggest
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the folder inside the package; a checkout has it alongside.
 _FOLDER = _PACKAGE / "cypher" if (_PACKAGE / "cypher").is_dir() else _PACKAGE.parent / "cypher"
-
-_TEXT = "algorithm|attribute|created|dataset|description|id|key|kind|name|params|run|values?"
-_TEXT_OPERATOR = r"(?:CONTAINS|WITH|=~)"
-_COMPARISON = r"(?:=|<>|<=|>=|<|>|IN)"
 
 
 @dataclass(frozen=True)
@@ -36,7 +31,7 @@ class Query:
     @property
     def defaults(self) -> dict[str, Any]:
         lines = re.findall(r"^// default \$(\w+) = (.*)", self.text, re.MULTILINE)
-        return {name: _as_json(value) for name, value in lines}
+        return {name: as_json(value) for name, value in lines}
 
     @property
     def parameters(self) -> list[str]:
@@ -72,42 +67,15 @@ def arguments(query: Query, given: Mapping[str, Any], holdings: Holdings) -> dic
         if name not in used + choosers:
             advice = suggest(name, used) if used else "It takes none."
             raise QueryError(f"The query has no parameter {name!r}. {advice}")
-    values = query.defaults | {name: _plain(name, value, query) for name, value in given.items()}
+    values = query.defaults | {
+        name: plain(name, value, query.text) for name, value in given.items()
+    }
     _choose_runs(values, used, holdings)
     if missing := [name for name in used if name not in values]:
         options = " ".join(f"--param {name}=…" for name in missing)
         raise QueryError(f"The query needs a value for ${', $'.join(missing)}. Add {options}")
     _check_records(query, values, holdings)
     return {name: values[name] for name in used}
-
-
-def _plain(name: str, value: Any, query: Query) -> Any:
-    if not isinstance(value, Typed):
-        try:
-            return json.loads(to_json(value))
-        except AttributeError:
-            raise QueryError(f"${name} must be text, a number, a list or a dict.") from None
-    code, parameter = cypher_text.code(query.text), rf"\${name}\b"
-    uses_as_text = (
-        rf"\.(?:{_TEXT})[\s)]*{_COMPARISON}\s*{parameter}",
-        rf"{parameter}\s*{_COMPARISON}\s*\w+\.(?:{_TEXT})\b",
-        rf"\b(?:{_TEXT})\s*:\s*{parameter}",
-        rf"{_TEXT_OPERATOR}\s*{parameter}",
-    )
-    named_as_text = re.fullmatch(rf"(?:\w+_)?(?:{_TEXT})", name)
-    if not (named_as_text or re.search("|".join(uses_as_text), code, re.IGNORECASE)):
-        return _as_json(value)
-    if re.search(rf"\b(?:IN|UNWIND)\s+{parameter}", code, re.IGNORECASE):
-        items = _as_json(value, parse_int=str, parse_float=str)
-        return items if isinstance(items, list) else [str(value)]
-    return str(value)
-
-
-def _as_json(text: str, **parsers: type) -> Any:
-    try:
-        return json.loads(text, parse_constant=str, **parsers)
-    except ValueError:
-        return str(text)
 
 
 def _choose_runs(values: dict[str, Any], used: list[str], holdings: Holdings) -> None:

@@ -37,7 +37,7 @@ def result_columns(cypher: str) -> list[str]:
     if not starts:
         return []
     start = starts[-1].end()
-    ending = re.compile(r"(?<![.:$])\b(ORDER\s+BY|SKIP|LIMIT)\s+[^\s,]|;|\Z", re.IGNORECASE)
+    ending = re.compile(r"(?<![.:$])\b(ORDER\s+BY\b|(SKIP|LIMIT)\s+[\d$(])|;|\Z", re.IGNORECASE)
     end = next(ending.finditer(outer, start)).start()
     items = re.compile(r"(?:[^,]*\bAS\b)?\s*([^,]*[^,\s])", re.IGNORECASE)
     names = [cypher[slice(*item.span(1))] for item in items.finditer(outer, start, end)]

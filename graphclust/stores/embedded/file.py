@@ -45,6 +45,7 @@ _UNUSED_INDEXES = {
     "idx_edge_props_text_key_value": "edge_props_text (key_id)",
 }
 
+_NO_STORE = "There is no store at {}. Load a table first, or name a store with --store."
 _NOT_A_STORE = "{} is not a graphclust store. Name another file with --store."
 _NO_ROOM = "{} could not be read or written; is the disk full? Nothing was changed."
 _FAILURES: dict[type[apsw.Error], str] = {
@@ -62,9 +63,10 @@ def open_file(location: str, *, create: bool) -> apsw.Connection:
     """Connect to a store. A file that holds anything else is left as it is."""
     path = Path(location).expanduser().absolute()
     if not (create or path.exists()):
-        raise StoreError(
-            f"There is no store at {location}. Load a table first, or name a store with --store."
-        )
+        raise StoreError(_NO_STORE.format(location))
+    # SQLite takes a file of one byte for an empty one, and would write over it.
+    if path.is_file() and path.stat().st_size == 1:
+        raise StoreError(_NOT_A_STORE.format(location))
     with explained(location):
         connection = apsw.Connection(str(path))
         try:
@@ -101,7 +103,9 @@ def _prepare(connection: apsw.Connection, location: str, create: bool) -> None:
     connection.pragma("cache_size", -_CACHE_KIBIBYTES)
     # Python sees Ctrl-C only while it runs, so let it run now and then.
     connection.set_progress_handler(lambda: False, _STEPS_BETWEEN_SIGNAL_CHECKS)
-    if create and not _table_names(connection):
+    if not _table_names(connection):
+        if not create:
+            raise StoreError(_NO_STORE.format(location))
         # With this, a drop gives its space back to the disk.
         connection.pragma("auto_vacuum", "FULL")
         with transaction(connection, write=True):

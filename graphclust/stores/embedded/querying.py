@@ -10,7 +10,7 @@ import pandas as pd
 from graphclust.errors import QueryError
 from graphclust.stores import cypher_text, dialect
 from graphclust.stores.base import WRITE_REFUSED, result_frame
-from graphclust.stores.embedded.escaping import escape, unescape
+from graphclust.stores.embedded.escaping import escape, escape_cypher, unescape
 from graphclust.wording import shorten
 
 
@@ -19,7 +19,7 @@ def run_query(
 ) -> pd.DataFrame:
     if cypher_text.writes(cypher):
         raise QueryError(WRITE_REFUSED)
-    arguments = (escape(dialect.check(cypher)), json.dumps(_escaped(dict(parameters))))
+    arguments = (escape_cypher(dialect.check(cypher)), json.dumps(_escaped(dict(parameters))))
     # The check above is for its message. This is what keeps the file safe.
     connection.pragma("query_only", True)
     try:
