@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from html import escape
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,15 @@ from graphclust.errors import InputError
 from graphclust.mining.links import Links
 from graphclust.table.encoded import Attribute
 from graphclust.table.options import ReadOptions
-from graphclust.wording import listing, with_ranges
+from graphclust.wording import counted, listing, percent, times, with_ranges
+
+if TYPE_CHECKING:
+    import igraph
+    import networkx as nx
+    from plotly.graph_objects import Figure
 
 UNCLUSTERED = -1
+MAX_NOTEBOOK_CLUSTERS = 30
 
 
 @dataclass(frozen=True)
@@ -124,6 +131,50 @@ class Clustering(Findings):
                 for each in self.clusters
             ],
             columns=["number", "support", "share", "lift", "description"],
+        )
+
+    def traits(self) -> pd.DataFrame:
+        """One row for each trait of each cluster, with the fields of `Trait`."""
+        return pd.DataFrame(
+            [
+                (each.number, each.support, t.attribute, t.values, t.words, t.share, t.overall)
+                for each in self.clusters
+                for t in each.traits
+            ],
+            columns=["cluster", "support", "attribute", "values", "words", "share", "overall"],
+        )
+
+    def plot(self) -> "Figure":
+        """Each cluster's traits against their share of all rows, as a Plotly figure."""
+        from graphclust.charts import trait_bars
+
+        return trait_bars(self.traits(), self.remark)
+
+    def to_igraph(self) -> "igraph.Graph":
+        """The k-partite graph of values. Without links, clusters are joined to their traits."""
+        from graphclust.network import cluster_graph
+
+        return cluster_graph(self.attributes, self.links, self.traits(), self.n_rows)
+
+    def to_networkx(self) -> "nx.Graph":
+        """`to_igraph`, for NetworkX."""
+        from graphclust.network import as_networkx
+
+        return as_networkx(self.to_igraph())
+
+    def _repr_html_(self) -> str:
+        with pd.option_context("display.max_colwidth", None):
+            table = self.summary().to_html(
+                index=False,
+                max_rows=MAX_NOTEBOOK_CLUSTERS,
+                formatters={"share": percent, "lift": times},
+            )
+        found = f"{counted(len(self.clusters), 'cluster')} in {counted(self.n_rows, 'row')}"
+        line = escape(f"{self.algorithm}: {found}. {self.remark}")
+        # The classes keep Jupyter from reading "$10 to $20" as mathematics.
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"<p>{line}</p>{table if self.clusters else ''}</div>"
         )
 
 

@@ -1,0 +1,95 @@
+"""The k-partite graph, with a band for each attribute."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from graphclust.charts.style import ACCENT, BAND, INK, PAPER, WIDE, figure, heading, label, tooltip
+from graphclust.wording import counted
+
+_BAND_PIXELS, _LEAST_SLOT_PIXELS = 80, 64
+_GREY = "#aab4be"
+
+
+def value_graph(vertices: pd.DataFrame, edges: pd.DataFrame, width: int = WIDE) -> go.Figure:
+    """Draw ``vertices`` (band, value, support, clusters) and ``edges`` (source, target).
+
+    The figure's ``meta`` says which points each cluster has, so that a page can highlight it by
+    filling the two empty traces: its edges and its vertices.
+    """
+    bands, names = pd.factorize(vertices["band"])
+    by_band = vertices.groupby(bands)
+    slots = by_band["value"].transform("size")
+    drawn = max(width, _LEAST_SLOT_PIXELS * int(slots.max()))
+    x = ((by_band.cumcount() + 0.5) / slots).round(4)
+    y = pd.Series(bands, vertices.index)
+    sizes = (7 + 13 * np.sqrt(vertices["support"] / vertices["support"].max())).round(1).tolist()
+    position = {vertex: at for at, vertex in enumerate(vertices.index)}
+    ends = list(zip(edges["source"], edges["target"], strict=True))
+    paths = [_path(x[a], y[a], x[b], y[b]) for a, b in ends]
+
+    def lines(paths: list[list[tuple[Any, Any]]], **line: Any) -> go.Scatter:
+        return go.Scatter(
+            x=[x for path in paths for x, _ in path],
+            y=[y for path in paths for _, y in path],
+            mode="lines",
+            line={"shape": "spline", **line},
+            hoverinfo="skip",
+        )
+
+    dots = go.Scatter(
+        x=x.tolist(),
+        y=y.tolist(),
+        mode="markers+text",
+        marker={"size": sizes, "color": _GREY, "opacity": 1, "line_color": PAPER},
+        text=[
+            label(value, drawn / n - 4, lines=2)
+            for value, n in zip(vertices["value"], slots, strict=True)
+        ],
+        textposition="bottom center",
+        textfont={"size": 11, "color": INK, "shadow": f"0 0 2px {BAND}, 0 0 4px {BAND}"},
+        hovertext=[
+            tooltip(band, value, counted(support, "row"))
+            for band, value, support in vertices[["band", "value", "support"]].to_numpy()
+        ],
+        hoverinfo="text",
+    )
+    stripe = {"type": "rect", "x0": 0, "x1": 1, "layer": "below", "line_width": 0}
+    return figure(
+        [
+            lines(
+                paths,
+                color=f"rgba(120, 134, 148, {min(3 / (len(paths) + 1) ** 0.55, 0.4):.3f})",
+                width=1,
+            ),
+            lines([], color="rgba(20, 112, 138, 0.55)", width=1.5),
+            dots,
+        ],
+        width=drawn,
+        height=_BAND_PIXELS * len(names),
+        margin=dict.fromkeys("lrtb", 0),
+        xaxis={"range": [0, 1], "visible": False},
+        yaxis={"range": [len(names) - 0.45, -0.45], "visible": False},
+        shapes=[
+            stripe | {"y0": at - 0.45, "y1": at + 0.5, "fillcolor": BAND}
+            for at in range(len(names))
+        ],
+        annotations=[
+            heading(name, at - 0.3, width - 12) | {"xshift": 6, "bgcolor": BAND}
+            for at, name in enumerate(names)
+        ],
+        meta={
+            "clusters": vertices["clusters"].tolist(),
+            "edges": [[position[a], position[b]] for a, b in ends],
+            "colours": [_GREY, ACCENT],
+        },
+    )
+
+
+def _path(x0: float, y0: int, x1: float, y1: int) -> list[tuple[Any, Any]]:
+    """Three points and a gap. Long edges bow, or they would hide behind the short ones."""
+    middle = (x0 + x1) / 2
+    bow = min(0.012 * (abs(y1 - y0) - 1), 0.1, middle, 1 - middle) * (1 if middle >= 0.5 else -1)
+    return [(x0, int(y0)), (round(middle + bow, 4), (y0 + y1) / 2), (x1, int(y1)), (None, None)]
