@@ -6,7 +6,6 @@ of the one share divided by the other. Everything is worked out from counts.
 """
 
 import operator
-from array import array
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -18,6 +17,7 @@ from pyroaring import BitMap
 from scipy.special import rel_entr
 
 from graphclust import metrics
+from graphclust.mining.rowsets import bitmap_of
 from graphclust.result import Cluster, Trait
 from graphclust.table.encoded import Attribute, Column, EncodedTable, Table
 from graphclust.threads import spans
@@ -31,6 +31,8 @@ _LEAST_TELLING = 0.1
 # A list is harder to read than one value or one range, and a blank says less than an answer.
 _LIST_DISCOUNT = 0.15
 _BLANK_DISCOUNT = 0.5
+# A list of values names none that has less than this share of the cluster.
+_LEAST_LISTED = 0.03
 _CHUNK_ROWS = 1 << 20
 
 Shares = NDArray[np.float64]
@@ -99,7 +101,7 @@ def _rows_with(label: int, labels: NDArray[np.integer]) -> BitMap:
     rows = BitMap()
     for span in spans(len(labels), _CHUNK_ROWS):
         members = np.flatnonzero(labels[span] == label) + span.start
-        rows.update(array("I", members.astype(np.uint32).tobytes()))
+        rows |= bitmap_of(members.astype(np.uint32))
     return rows
 
 
@@ -118,33 +120,40 @@ def _candidates(
 ) -> Iterator[tuple[float, Trait]]:
     """A column's traits, with how much each tells. In the shares, blanks come first."""
 
-    def scored(cells: NDArray[np.intp], discount: float) -> tuple[float, Trait]:
+    def trait_of(cells: NDArray[np.intp]) -> Trait:
         values = tuple(attribute.values[cell - 1] for cell in cells if cell)
         share, usual = (min(float(each[cells].sum()), 1.0) for each in (inside, overall))
-        return float(_telling(share, usual)) * discount, Trait(attribute.name, values, share, usual)
+        return Trait(attribute.name, values, share, usual)
+
+    def telling(share: Shares, usual: Shares) -> Shares:
+        if len(attribute.values) == 1:
+            return _telling(share, usual)
+        # An answer must stand out among the answers too, or it would say only "not blank".
+        among_answers = _telling(share / inside[1:].sum(), usual / overall[1:].sum())
+        return np.minimum(_telling(share, usual), among_answers)
 
     if inside[0] > overall[0]:
-        yield scored(np.array([0]), _BLANK_DISCOUNT)
+        yield _telling(inside[0], overall[0]).item() * _BLANK_DISCOUNT, trait_of(np.array([0]))
     typical = np.flatnonzero((inside[1:] >= overall[1:]) & (inside[1:] > 0)) + 1
     if not len(typical):
         return
-    # A trait with every value would say only "not blank".
-    most = max(len(attribute.values) - 1, 1)
     ranked = typical[np.lexsort((-inside[typical], -rel_entr(inside[typical], overall[typical])))]
-    ranked = ranked[: 1 if attribute.kind == "numeric" else min(most, MAX_TRAIT_VALUES)]
-    discounts = np.arange(1, len(ranked) + 1) ** -_LIST_DISCOUNT
-    last = np.argmax(_telling(inside[ranked].cumsum(), overall[ranked].cumsum()) * discounts)
-    yield scored(ranked[: last + 1], discounts[last])
+    ranked = np.append(ranked[0], ranked[1:][inside[ranked[1:]] >= _LEAST_LISTED])
+    ranked = ranked[: 1 if attribute.kind == "numeric" else MAX_TRAIT_VALUES]
+    scores = telling(inside[ranked].cumsum(), overall[ranked].cumsum())
+    scores *= np.arange(1, len(ranked) + 1) ** -_LIST_DISCOUNT
+    yield scores.max(), trait_of(ranked[: scores.argmax() + 1])
     if scale is not None:
         stretch = scale[_best_stretch((inside - overall)[scale + 1])] + 1
-        if 1 < len(stretch) <= most:
-            yield scored(stretch, 1.0)
+        if len(stretch) > 1:
+            yield telling(inside[stretch].sum(), overall[stretch].sum()).item(), trait_of(stretch)
 
 
-def _telling(share: Shares | float, usual: Shares | float) -> Shares:
-    """The divergence. Where nothing sets a cluster apart, its commonest values come first."""
+def _telling(share: Shares, usual: Shares) -> Shares:
+    """The divergence, discounted for what most rows have anyway. Ties go to the commoner."""
     rest, usual_rest = np.maximum(1 - share, 0), np.maximum(1 - usual, 1e-12)
-    return rel_entr(share, usual) + rel_entr(rest, usual_rest) + 1e-9 * share
+    divergence = rel_entr(share, usual) + rel_entr(rest, usual_rest)
+    return divergence * np.sqrt(usual_rest) * (share > usual) + 1e-9 * share
 
 
 def _best_stretch(excess: Shares) -> slice:

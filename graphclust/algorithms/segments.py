@@ -31,6 +31,9 @@ from graphclust.table.encoded import EncodedTable, Table
 from graphclust.wording import counted, listing, shorten
 
 MAX_SEGMENTS = 100
+# The search runs on a sample. When the count is given, a small one is tried first.
+SAMPLE_ROWS = 20_000
+FIRST_SAMPLE_ROWS = 4000
 
 NO_STRUCTURE = (
     "The table has no structure: no grouping explains its rows better than chance. "
@@ -104,16 +107,25 @@ class Segments(Clusterer):
     def _search(self, table: Table, pairs: Pairs) -> tuple[Search, int]:
         """Fit mixtures to a sample, and settle the number of segments."""
         coding = Coding.of(table, leave_out=pairs.repeats)
-        rows = draw_sample(table, coding)
-        if (self.n_clusters or 1) > len(rows):
-            raise ParameterError(
-                f"The table has only {counted(len(rows), 'distinct row')}, too few for "
-                f"{counted(self.n_clusters or 1, 'cluster')}. Ask for fewer."
-            )
-        search = Search(rows, find_cliques(table, coding, pairs.links), self.random_state)
+        cliques = find_cliques(table, coding, pairs.links)
+
+        def search_in(n_rows: int) -> Search:
+            rows = draw_sample(table, coding, n_rows)
+            if (self.n_clusters or 1) > len(rows):
+                raise ParameterError(
+                    f"The table has only {counted(len(rows), 'distinct row')}, too few for "
+                    f"{counted(self.n_clusters or 1, 'cluster')}. Ask for fewer."
+                )
+            return Search(rows, cliques, self.random_state)
+
         if self.n_clusters is None:
+            search = search_in(SAMPLE_ROWS)
             return search, search.choose()
-        search.solve(self.n_clusters)
+        for n_rows in (FIRST_SAMPLE_ROWS, SAMPLE_ROWS):
+            search = search_in(n_rows)
+            search.solve(self.n_clusters)
+            if not search.needs_more_rows(self.n_clusters):
+                break
         return search, self.n_clusters
 
 

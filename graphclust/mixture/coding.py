@@ -5,12 +5,11 @@ Columns are taken in an order fixed by their content, so that moving them change
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from graphclust.compiled import kernel
 from graphclust.explain import by_content
@@ -41,6 +40,8 @@ class Coding:
     starts : each column's first slot.
     usual : each column's commonest slot.
     overall : each slot's share of its column's answers; 0 where it is no answer.
+    few_answers : empty, or the answers below which a row is short. Gaps are otherwise ignored, so
+        one extra column says whether a row is short: those who left early can form one segment.
     """
 
     columns: Ints
@@ -48,30 +49,30 @@ class Coding:
     starts: Ints
     usual: Ints
     overall: Floats
+    few_answers: Floats
 
     @classmethod
     def of(cls, table: Table, leave_out: Collection[int] = ()) -> Self:
         columns = [each for each in by_content(table.attributes) if each not in leave_out]
-        slots, starts, usual, overall = [], [0], [], []
-        for position in columns:
-            attribute = table.attributes[position]
-            supports = np.array(attribute.supports, dtype=np.int64)
-            n_kept = np.clip(np.sum(supports >= _RARE_ROWS), _ALWAYS_KEPT, MAX_VALUES)
-            kept = np.sort(np.argsort(-supports, kind="stable")[:n_kept])
-            lookup = np.zeros(len(supports) + 1, dtype=np.int64)
-            lookup[kept + 1] = np.arange(1, len(kept) + 1)
-            rows = np.concatenate([[table.n_rows - supports[kept].sum()], supports[kept]])
-            usual.append(starts[-1] + np.argmax(rows))
-            rows[0] *= is_tick_box(attribute)
-            overall.append(rows / max(rows.sum(), 1))
-            slots.append(starts[-1] + lookup)
-            starts.append(starts[-1] + len(rows))
+        lookups, sizes = zip(*(_slots_of(table, each) for each in columns), strict=True)
+        answers = [
+            np.concatenate([rows[:1] * is_tick_box(table.attributes[column]), rows[1:]])
+            for column, rows in zip(columns, sizes, strict=True)
+        ]
+        questions = [each for each in table.attributes if not is_tick_box(each)]
+        few_answers = sum(sum(each.supports) for each in questions) / table.n_rows / 2
+        n_short = table.total(partial(_count_short, few_answers))
+        if n_short:
+            answers.append(np.array([table.n_rows - n_short, n_short]))
+            sizes += (answers[-1],)
+        starts = np.cumsum([0, *map(len, sizes[:-1])])
         return cls(
-            np.array(columns),
-            np.concatenate(slots),
-            np.array(starts[:-1]),
-            np.array(usual),
-            np.concatenate(overall),
+            columns=np.array(columns),
+            slots=np.concatenate([a + b for a, b in zip(starts, lookups, strict=False)]),
+            starts=starts,
+            usual=starts + np.array([rows.argmax() for rows in sizes]),
+            overall=np.concatenate([rows / max(rows.sum(), 1) for rows in answers]),
+            few_answers=np.array([few_answers] if n_short else [], dtype=np.float64),
         )
 
     @classmethod
@@ -111,54 +112,33 @@ class Coding:
     ) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
         """The slots of some rows, rows × columns, and which of the rows have a known value."""
         block = table.block(rows)
-        cells = np.empty((block.shape[1], len(self.columns)), dtype=np.int32)
+        cells = np.empty((block.shape[1], len(self.starts)), dtype=np.int32)
         _look_up(block, self.columns, self._firsts(table), self.slots, cells)
+        for few_answers in self.few_answers:
+            cells[:, -1] = self.starts[-1] + _is_short(few_answers, table, rows)
         return cells, block.max(axis=0) != MISSING
 
 
-class Rows:
-    """Weighted rows as a 0/1 matrix of slots, that can be multiplied from either side.
+def _slots_of(table: Table, position: int) -> tuple[Ints, Ints]:
+    """In one column, the slot of a blank and of each value, and the rows in each slot."""
+    supports = np.array(table.attributes[position].supports, dtype=np.int64)
+    n_kept = np.clip(np.sum(supports >= _RARE_ROWS), _ALWAYS_KEPT, MAX_VALUES)
+    kept = np.sort(np.argsort(-supports, kind="stable")[:n_kept])
+    lookup = np.zeros(len(supports) + 1, dtype=np.int64)
+    lookup[kept + 1] = np.arange(1, len(kept) + 1)
+    return lookup, np.concatenate([[table.n_rows - supports[kept].sum()], supports[kept]])
 
-    Each column's commonest slot is left implicit, which makes sparse tables cheap.
-    ``is_whole`` says that these are all of the table's rows.
-    """
 
-    def __init__(
-        self, coding: Coding, cells: NDArray[np.int32], weights: Floats, is_whole: bool = False
-    ) -> None:
-        self.coding, self.weights, self.is_whole = coding, weights, is_whole
-        self.total = float(weights.sum())
-        ends, slots = np.zeros(len(cells) + 1, np.int32), np.empty(cells.size, np.int32)
-        slots = slots[: _pack(cells, coding.usual, ends, slots)]
-        shape = (len(cells), len(coding.overall))
-        self._matrix = sparse.csr_array((np.ones(len(slots)), slots, ends), shape=shape)
-        self._transposed = self._matrix.T
+def _is_short(few_answers: float, part: EncodedTable, rows: slice) -> NDArray[np.bool_]:
+    answers = np.zeros(len(range(part.n_rows)[rows]), dtype=np.uint16)
+    for column in part.clustered:
+        if not is_tick_box(column.attribute):
+            answers += column.codes[rows] != MISSING
+    return (answers > 0) & (answers < few_answers)
 
-    def __len__(self) -> int:
-        return len(self.weights)
 
-    @property
-    def work(self) -> int:
-        """About what one product costs."""
-        return int(self._matrix.nnz + 5 * len(self) + 20 * len(self.coding.overall))
-
-    def sums(self, by_slot: Floats, base: Floats | float = 0.0) -> Floats:
-        """For each row, ``base`` plus the entries of its slots: slots × k gives rows × k."""
-        usual = by_slot[self.coding.usual]
-        sums = self._matrix @ (by_slot - usual[self.coding.owners])
-        sums += usual.sum(axis=0) + base
-        return sums
-
-    def counts(self, by_row: Floats) -> Floats:
-        """For each slot, the weighted entries of its rows: rows × k gives slots × k."""
-        weighted = by_row * self.weights[:, None]
-        counts = self._transposed @ weighted
-        counts[self.coding.usual] = self.weights @ by_row - self.coding.by_column(counts)
-        return counts
-
-    def counts_by_label(self, labels: NDArray[np.integer]) -> Floats:
-        """`counts` for a partition. Labels that no row has vanish."""
-        return self.counts((labels[:, None] == np.unique(labels)).astype(float))
+def _count_short(few_answers: float, part: EncodedTable) -> int:
+    return int(np.count_nonzero(_is_short(few_answers, part, slice(None))))
 
 
 @kernel
@@ -166,18 +146,5 @@ def _look_up(
     block: NDArray[np.int32], columns: Ints, firsts: Ints, slots: Ints, cells: NDArray[np.int32]
 ) -> None:
     for row in range(cells.shape[0]):
-        for column in range(cells.shape[1]):
+        for column in range(len(columns)):
             cells[row, column] = slots[firsts[column] + block[columns[column], row]]
-
-
-@kernel
-def _pack(
-    cells: NDArray[np.int32], usual: Ints, ends: NDArray[np.int32], slots: NDArray[np.int32]
-) -> int:
-    count = 0
-    for row in range(cells.shape[0]):
-        for column in range(cells.shape[1]):
-            slots[count] = cells[row, column]
-            count += cells[row, column] != usual[column]
-        ends[row + 1] = count
-    return count

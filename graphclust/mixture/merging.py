@@ -10,7 +10,9 @@ from graphclust.mixture.model import Fit, column_evidence, segment_sizes
 
 
 def merge(fit: Fit, count: int, n_options: int = 1) -> list[Floats]:
-    """Counts for ``count`` segments. The options differ in which pair is joined last."""
+    """Counts for at most ``count`` segments. The options differ in which pair is joined last."""
+    if len(fit.mixture) <= count:
+        return [fit.counts]
     coding, counts = fit.mixture.coding, fit.counts.copy()
 
     def worth(groups: Floats) -> Floats:

@@ -14,14 +14,16 @@ from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from graphclust.compiled import kernel
-from graphclust.mixture.coding import Coding, Floats, Ints, Rows
+from graphclust.mixture.coding import Coding, Floats, Ints
+from graphclust.mixture.rows import Rows
 
 # The strengths that a column's prior can have, in rows.
 STRENGTHS = np.array([0.5, 2, 8, 32, 128, 512, 4096, 1e6])
 # No two segments are ever equally likely, so renumbering them moves no row.
-_TIE_BREAK = 1e-9
-# Refining stops when a step gains less than this, in nats a row.
-_SETTLED = 2e-4
+_TIE_BREAK = 1e-6
+# Refining stops after so many steps, or when one gains less than so many nats a row.
+_TRIAL = (10, 2e-3)
+_THOROUGH = (20, 2e-4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +54,9 @@ class Mixture:
     def memberships(self, rows: Rows) -> tuple[Floats, float]:
         """Each row's chance of being in each segment, and the log-likelihood of them all."""
         scores = rows.sums(self.log_chances, self.log_shares)
-        peaks = _subtract_peaks(scores)
-        totals = _normalise(np.exp(scores, out=scores))
+        odds = np.empty(scores.shape, dtype=np.float32)
+        peaks = _subtract_peaks(scores, odds)
+        totals = _normalise(np.exp(odds, out=odds), scores)
         return scores, float(rows.weights @ (peaks + np.log(totals)))
 
 
@@ -86,28 +89,30 @@ def estimate(coding: Coding, counts: Floats, strengths: Floats) -> Mixture:
     return Mixture(coding, log_shares, log_chances)
 
 
-def refine(rows: Rows, counts: Floats, steps: int, strengths: Floats | None = None) -> Fit:
-    """Improve a start by at most ``steps`` of expectation–maximisation.
+def refine(rows: Rows, counts: Floats, strengths: Floats | None = None) -> Fit:
+    """Improve a start by expectation–maximisation.
 
-    A rough start looks like noise in every column, so by default the priors are weak and even.
+    A rough start looks like noise in every column. So it is given no ``strengths``, and gets a
+    brief trial under weak and even priors.
     """
     coding, before = rows.coding, -np.inf
+    steps, settled = _TRIAL if strengths is None else _THOROUGH
     if strengths is None:
         strengths = np.maximum(coding.by_column(coding.is_answer.astype(float)), 1)
     for _ in range(steps):
         mixture = estimate(coding, counts, strengths)
         memberships, likelihood = mixture.memberships(rows)
         counts = rows.counts(memberships)
-        if abs(likelihood - before) < _SETTLED * rows.total:
+        if abs(likelihood - before) < settled * rows.total:
             break
         before = likelihood
     sizes = segment_sizes(coding, counts)
     entropy = likelihood - np.vdot(counts, mixture.log_chances) - sizes @ mixture.log_shares
 
     options = column_evidence(coding, counts, STRENGTHS[None, :]).sum(axis=1)
-    of_columns = np.logaddexp.reduce(options, axis=1) - np.log(len(STRENGTHS))
+    of_columns = np.sum(np.logaddexp.reduce(options, axis=1) - np.log(len(STRENGTHS)))
     of_sizes = gammaln(sizes + 1).sum() + gammaln(len(sizes)) - gammaln(rows.total + len(sizes))
-    evidence = float(of_columns.sum() + of_sizes + entropy)
+    evidence = float(of_columns + of_sizes + entropy)
     return Fit(mixture, counts, STRENGTHS[options.argmax(axis=1)], evidence, entropy)
 
 
@@ -117,7 +122,7 @@ def segment_sizes(coding: Coding, counts: Floats) -> Floats:
 
 def column_evidence(coding: Coding, counts: Floats, strengths: Floats) -> Floats:
     """Log marginal likelihoods, columns × segments × options, for strengths columns × options."""
-    strengths = np.broadcast_to(strengths, (len(coding.columns), strengths.shape[1]))
+    strengths = np.broadcast_to(strengths, (len(coding.starts), strengths.shape[1]))
     answers = (np.maximum(counts, 0) * coding.is_answer[:, None])[:, :, None]
     prior = strengths[coding.owners] * np.where(coding.is_answer, coding.overall, 1)[:, None]
     prior, mass = prior[:, None, :], strengths[:, None, :]
@@ -125,28 +130,28 @@ def column_evidence(coding: Coding, counts: Floats, strengths: Floats) -> Floats
     return of_answers + gammaln(mass) - gammaln(coding.by_column(answers) + mass)
 
 
-# NumPy is slow to reduce along a short axis, and quick at exp.
+# NumPy is slow to reduce along a short axis, but quick at exp in single precision.
 @kernel
-def _subtract_peaks(scores: Floats) -> Floats:
+def _subtract_peaks(scores: Floats, gaps: NDArray[np.float32]) -> Floats:
     peaks = np.empty(len(scores))
     for row in range(len(scores)):
         peak = scores[row, 0]
         for segment in range(scores.shape[1]):
             peak = max(peak, scores[row, segment])
         for segment in range(scores.shape[1]):
-            scores[row, segment] = max(scores[row, segment] - peak, -100.0)
+            gaps[row, segment] = max(scores[row, segment] - peak, -60.0)
         peaks[row] = peak
     return peaks
 
 
 @kernel
-def _normalise(scores: Floats) -> Floats:
-    totals = np.empty(len(scores))
-    for row in range(len(scores)):
+def _normalise(odds: NDArray[np.float32], chances: Floats) -> Floats:
+    totals = np.empty(len(odds))
+    for row in range(len(odds)):
         total = 0.0
-        for segment in range(scores.shape[1]):
-            total += scores[row, segment]
-        for segment in range(scores.shape[1]):
-            scores[row, segment] /= total
+        for segment in range(odds.shape[1]):
+            total += odds[row, segment]
+        for segment in range(odds.shape[1]):
+            chances[row, segment] = odds[row, segment] / total
         totals[row] = total
     return totals

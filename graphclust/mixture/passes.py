@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclust import explain, metrics
-from graphclust.mixture.coding import Coding, Floats, Rows
+from graphclust.mixture.coding import Coding, Floats
 from graphclust.mixture.model import Fit, Mixture, estimate
+from graphclust.mixture.rows import Rows
 from graphclust.result import UNCLUSTERED
 from graphclust.table.encoded import EncodedTable, Table, Total
 from graphclust.threads import CORES, in_threads, spans
 
 MAX_PASSES = 6
-_SETTLED = 2e-3
-_CHUNK_CELLS = 1 << 19
+_SETTLED = 5e-3
+_CHUNK_CELLS = 1 << 18
 # Memberships are rounded to multiples of this, so that their sums are exact in any order.
 _GRAIN = 2.0**-20
 

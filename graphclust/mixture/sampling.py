@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graphclust.mixture.coding import Coding, Floats, Ints, Rows
+from graphclust.mixture.coding import Coding, Floats, Ints
 from graphclust.mixture.passes import over_chunks
+from graphclust.mixture.rows import Rows
 from graphclust.table.encoded import Table
 
-SAMPLE_ROWS = 10_000
 _ROWS_A_SLOT = 10
-_MOST_CELLS = 2_000_000
+_LEAST_ROWS = 2000
+_MOST_CELLS = 4_000_000
 _BUCKETS = 1 << 16
 
 Hashes = NDArray[np.uint64]
@@ -33,10 +34,13 @@ class _Draw:
     cells: NDArray[np.int32]
 
 
-def draw_sample(table: Table, coding: Coding) -> Rows:
-    """Weighted distinct rows: all of them, if they are few. Wholly blank rows are left out."""
-    wanted = max(SAMPLE_ROWS, _ROWS_A_SLOT * len(coding.overall))
-    size = min(wanted, max(_MOST_CELLS // len(coding.columns), 1000))
+def draw_sample(table: Table, coding: Coding, size: int) -> Rows:
+    """Draw ``size`` weighted distinct rows; more if values are many, fewer if columns are.
+
+    Wholly blank rows are left out.
+    """
+    wanted = max(size, _ROWS_A_SLOT * len(coding.overall))
+    size = min(wanted, max(_MOST_CELLS // len(coding.starts), _LEAST_ROWS))
     crowding = table.total(partial(over_chunks, coding, partial(_count_buckets, coding), np.add))
     typical = np.median(crowding)
     odds = np.where(crowding > 2 * typical + 8, crowding - typical, 1.0)

@@ -10,7 +10,8 @@ from graphclust.errors import LimitError
 from graphclust.mining.cliques import maximal_cliques
 from graphclust.mining.graph import k_partite_graph
 from graphclust.mining.links import Links
-from graphclust.mixture.coding import Coding, Floats, Rows
+from graphclust.mixture.coding import Coding, Floats
+from graphclust.mixture.rows import Rows
 from graphclust.table.encoded import Table
 
 MAX_CLIQUES = 1000
