@@ -7,8 +7,11 @@ from typing import TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 from graphclust.progress import COMPILING, phase
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Outcome = TypeVar("Outcome")
@@ -19,7 +22,13 @@ def kernel(function: Function) -> Function:
 
     Each new mix of argument types compiles again, so callers pass one dtype and layout.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def subkernel(function: Function) -> Function:
+    """A step of a kernel. Python cannot call it and it makes no array, so it compiles faster."""
+    options = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+    return cast(Function, register_jitable(**options, **_OPTIONS)(function))
 
 
 def timed(work: Callable[[], Outcome]) -> tuple[Outcome, float]:

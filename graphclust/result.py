@@ -14,7 +14,7 @@ from graphclust.errors import InputError
 from graphclust.mining.links import Links
 from graphclust.table.encoded import Attribute
 from graphclust.table.options import ReadOptions
-from graphclust.wording import counted, listing, percent, times, with_ranges
+from graphclust.wording import counted, in_words, percent, times
 
 if TYPE_CHECKING:
     import igraph
@@ -29,18 +29,20 @@ MAX_NOTEBOOK_CLUSTERS = 30
 class Trait:
     """Some values of one column that set a cluster apart. No values means "left blank".
 
-    ``share`` of the cluster's rows have one of them, against ``overall`` of all rows.
+    ``share`` of the cluster's rows have one of them, against ``overall`` of all rows. ``phrase``
+    stands for the values where it reads better, as one range does for two adjacent ones.
     """
 
     attribute: str
     values: tuple[str, ...]
     share: float
     overall: float
+    phrase: str = ""
 
     @property
     def words(self) -> str:
         """The values, without the column's name."""
-        return listing(with_ranges(self.values), most=6) or "(blank)"
+        return self.phrase or in_words(self.values)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import groupby
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -47,6 +48,12 @@ def suggest(name: str, known: Iterable[str]) -> str:
         return f"Did you mean {by_lower_case[nearest[0]]!r}?"
     choices = [repr(shorten(choice, 40)) for choice in by_lower_case.values()]
     return f"Choose from {listing(choices, 10)}." if choices else "There are none yet."
+
+
+@lru_cache(maxsize=10_000)  # many clusters share a column's values
+def in_words(values: tuple[str, ...]) -> str:
+    """Some values of one column, briefly."""
+    return listing(with_ranges(values), most=6) or "(blank)"
 
 
 def with_ranges(values: Sequence[str]) -> list[str]:

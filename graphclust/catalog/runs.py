@@ -134,7 +134,7 @@ def _packed_clusters(clusters: Sequence[Cluster]) -> list[dict[str, Any]]:
     return [
         {
             "number": cluster.number,
-            "traits": [(t.attribute, t.values, t.share, t.overall) for t in cluster.traits],
+            "traits": [tuple(vars(trait).values()) for trait in cluster.traits],
             "support": cluster.support,
             "lift": cluster.lift,
             "parts": _packed_clusters(cluster.parts),
@@ -163,7 +163,7 @@ def _unpacked_clusters(
 
 def _packed_arrays(arrays: Mapping[str, NDArray[Any]]) -> bytes:
     packed = io.BytesIO()
-    np.savez(packed, **arrays)
+    np.savez(packed, allow_pickle=False, **arrays)
     return packed.getvalue()
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.compiled import kernel
+from graphclust.compiled import kernel, subkernel
 from graphclust.mining.bits import ALL, NONE, bit, popcount
 
 
@@ -41,7 +41,7 @@ def new_neighbourhood(n_vertices: int) -> Neighbourhood:
     return around
 
 
-@kernel
+@subkernel
 def gather(graph: Adjacency, root: int, needed: int, around: Neighbourhood) -> tuple[int, int, int]:
     """List the vertices that can join the root in a clique with ``needed`` other attributes.
 

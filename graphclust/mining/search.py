@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.compiled import kernel
+from graphclust.compiled import kernel, subkernel
 from graphclust.mining.bits import ALL, NONE, ONE, bit, lowest_bit, popcount
 from graphclust.mining.neighbourhood import Adjacency, Neighbourhood, connect, gather
 
@@ -148,7 +148,7 @@ def _expand(
     return True
 
 
-@kernel
+@subkernel
 def _count_candidates(stack: Words, depth: int, short: int) -> tuple[int, int]:
     """How many there are, and how many of them lie past the end of a sibling's bitset."""
     n_open = n_far = 0
@@ -159,7 +159,7 @@ def _count_candidates(stack: Words, depth: int, short: int) -> tuple[int, int]:
     return n_open, n_far
 
 
-@kernel
+@subkernel
 def _suited(rows: Words, row_starts: Ints, local: int, stack: Words, depth: int, n_far: int) -> int:
     """How many candidates a vertex suits, or -1 if it does not suit the clique."""
     start = row_starts[np.uint64(local)]
@@ -172,7 +172,7 @@ def _suited(rows: Words, row_starts: Ints, local: int, stack: Words, depth: int,
     return -1 if misfits else count
 
 
-@kernel
+@subkernel
 def _absorb(
     rows: Words, row_starts: Ints, stack: Words, depth: int, n_open: int, n_far: int
 ) -> tuple[int, int]:
@@ -198,7 +198,7 @@ def _absorb(
     return pivot, best
 
 
-@kernel
+@subkernel
 def _exclude(
     rows: Words,
     row_starts: Ints,
@@ -232,7 +232,7 @@ def _exclude(
     return pivot, best
 
 
-@kernel
+@subkernel
 def _next_branch(rows: Words, row_starts: Ints, stack: Words, depth: int, n_excluded: Ints) -> int:
     """Back up to a level with a branch left and step into it. Returns the new depth, or -1."""
     while depth >= 0:
@@ -255,7 +255,7 @@ def _next_branch(rows: Words, row_starts: Ints, stack: Words, depth: int, n_excl
     return depth
 
 
-@kernel
+@subkernel
 def _record(
     owners: NDArray[np.int32],
     root: int,
@@ -282,7 +282,7 @@ def _record(
     return _EFFORT_PER_MEMBER * (end - first)
 
 
-@kernel
+@subkernel
 def _count_attributes(
     owners: NDArray[np.int32], root: int, vertices: Ints, stack: Words, depth: int, short: int
 ) -> int:
@@ -298,7 +298,7 @@ def _count_attributes(
     return count
 
 
-@kernel
+@subkernel
 def _can_hold_a_row(
     owners: NDArray[np.int32],
     root: int,

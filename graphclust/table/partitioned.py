@@ -5,6 +5,7 @@ distinct cells are combined, so that every part gets the same attributes.
 """
 
 import operator
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,9 +15,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask
-import dask.bag
 import numpy as np
 import pandas as pd
+from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
 from graphclust.errors import InputError, LimitError
@@ -40,9 +41,9 @@ _SAMPLED_ONE_IN = 100
 
 @dataclass(eq=False)
 class PartitionedTable(Table):
-    """``parts`` is a bag with an `EncodedTable` in each partition."""
+    """Each of ``parts`` is an `EncodedTable` that a worker keeps, and can remake if it is lost."""
 
-    parts: dask.bag.Bag
+    parts: Sequence[Delayed]
     columns: tuple[Attribute, ...]
     n_rows: int
     options: ReadOptions
@@ -56,52 +57,46 @@ class PartitionedTable(Table):
         measure: Callable[[EncodedTable], Total],
         combine: Callable[[Total, Total], Total] = operator.add,
     ) -> Total:
-        # Delayed, so that a model in `measure` is sent once and not with every task.
-        shared = dask.delayed(measure, traverse=False)
-        return self.parts.map(_call, shared).fold(combine).compute(scheduler=_scheduler())
+        return _fold(combine, _on_each(measure, self.parts)).compute()
 
     def write_labelled(
         self, label: Callable[[EncodedTable], NDArray[np.integer]], folder: Path
     ) -> None:
         """Have the workers write each part with its labels. The folder appears when it is whole."""
-        shared = dask.delayed(label, traverse=False)
         with TemporaryDirectory(prefix=".graphclust-", dir=folder.parent) as scratch:
             draft = Path(scratch, folder.name).resolve()
             draft.mkdir()
-            writes = [
-                dask.delayed(_write_part)(part[0], shared, draft / f"part-{number:05}.parquet")
-                for number, part in enumerate(self.parts.to_delayed())
-            ]
-            dask.compute(*writes, scheduler=_scheduler())
+            paths = (draft / f"part-{number:05}.parquet" for number in range(len(self.parts)))
+            dask.compute(
+                *map(delayed(write_labelled), self.parts, _on_each(label, self.parts), paths)
+            )
             draft.replace(folder)
 
 
 def read_partitioned(source: Any, options: ReadOptions = ReadOptions()) -> PartitionedTable:  # noqa: B008
     """Encode a Dask DataFrame, or the files of a folder or pattern, where the workers are."""
     with phase("Reading the parts"):
-        parts = _read_parts(source, options).persist(scheduler=_scheduler())
-        outlines = parts.map(_Part.outline).compute(scheduler=_scheduler())
+        parts = dask.persist(*_read_parts(source, options))
+        outlines = dask.compute(*_on_each(_Part.outline, parts))
         check_same_columns({each.origin: list(each.sizes) for each in outlines if each.sizes})
-        n_rows = sum(each.n_rows for each in outlines)
-        if not n_rows:
+        filled = [part for part, outline in zip(parts, outlines, strict=True) if outline.n_rows]
+        if not filled:
             raise InputError("The table has no rows. Give it at least one.")
-        names = next(list(each.sizes) for each in outlines if each.sizes)
-        options.check_columns(names)
-        filled = [part for part, o in zip(parts.to_delayed(), outlines, strict=True) if o.n_rows]
-        parts = dask.bag.from_delayed(filled)
-
+        sizes: Counter[str] = Counter()
         decisions = Decisions()
-        for each in outlines:
-            decisions.update(each.decisions)
-        large = [n for n in names if sum(each.sizes.get(n, 0) for each in outlines) > _MANY_CELLS]
-        decided = _decide(parts, large, options, decisions, sample=True)
-        decided |= _decide(
-            parts, [name for name in names if name not in decided], options, decisions
-        )
+        for outline in outlines:
+            sizes.update(outline.sizes)
+            decisions.update(outline.decisions)
+        options.check_columns(sizes)
+
+        large = [name for name in sizes if sizes[name] > _MANY_CELLS]
+        decided = _decide(filled, large, options, decisions, sample=True)
+        decided |= _decide(filled, [n for n in sizes if n not in decided], options, decisions)
         decisions.report()
-        schema = tuple(decided[name] for name in names)
-        encoded = parts.map(_Part.encode, dask.delayed(schema, traverse=False), options)
-        return PartitionedTable(encoded.persist(scheduler=_scheduler()), schema, n_rows, options)
+        schema = tuple(decided[name] for name in sizes)
+        encoded = _on_each(partial(_Part.encode, schema=schema, options=options), filled)
+        n_rows = sum(outline.n_rows for outline in outlines)
+        return PartitionedTable(dask.persist(*encoded), schema, n_rows, options)
 
 
 @dataclass(frozen=True)
@@ -123,7 +118,7 @@ class _Part:
         n_rows = len(self.raws[0].codes) if self.raws else 0
         return _Outline(self.origin, n_rows, sizes, self.decisions)
 
-    def tallies(self, names: Sequence[str], sample: bool) -> dict[str, Tally]:
+    def tallies(self, names: set[str], sample: bool) -> dict[str, Tally]:
         tallies = {raw.name: raw.tally() for raw in self.raws if raw.name in names}
         return {name: _sampled(each) for name, each in tallies.items()} if sample else tallies
 
@@ -131,32 +126,40 @@ class _Part:
         return encode_like(self.raws, schema, options)
 
 
-def _scheduler() -> Any:
-    """The user's cluster, or else threads: a bag's own default would start processes."""
-    return dask.base.get_scheduler() or "threads"
+def _on_each(work: Callable[[Any], object], parts: Sequence[Delayed]) -> list[Delayed]:
+    # Its own task, so that a model or vocabulary in `work` is sent once and not with every part.
+    shared = delayed([work], traverse=False)[0]
+    return [delayed(operator.call)(shared, part) for part in parts]
 
 
-def _read_parts(source: Any, options: ReadOptions) -> dask.bag.Bag:
+def _fold(combine: Callable[[Any, Any], object], items: Sequence[Delayed]) -> Delayed:
+    """Combine as a tree, so that no worker gathers everything."""
+    if len(items) == 1:
+        return items[0]
+    half = len(items) // 2
+    return delayed(combine)(_fold(combine, items[:half]), _fold(combine, items[half:]))
+
+
+def _read_parts(source: Any, options: ReadOptions) -> list[Delayed]:
     if isinstance(source, str | PathLike):
         folder = Path(source).resolve() if Path(source).is_dir() else None
-        read = dask.delayed(partial(_read_file, folder=folder, options=options))
-        return dask.bag.from_delayed([read(path.resolve()) for path in require_parts(source)])
-    partitions = enumerate(source.to_delayed())
-    return dask.bag.from_delayed([dask.delayed(_read_partition)(*each) for each in partitions])
+        read = delayed(partial(_read_file, folder=folder, options=options))
+        return [read(path.resolve()) for path in require_parts(source)]
+    return [delayed(_read_partition)(*each) for each in enumerate(source.to_delayed())]
 
 
-def _read_file(path: Path, folder: Path | None, options: ReadOptions) -> list[_Part]:
+def _read_file(path: Path, folder: Path | None, options: ReadOptions) -> _Part:
     decisions = Decisions()
-    return [_Part(path, read_part(path, options, decisions, folder), decisions)]
+    return _Part(path, read_part(path, options, decisions, folder), decisions)
 
 
-def _read_partition(number: int, frame: pd.DataFrame) -> list[_Part]:
+def _read_partition(number: int, frame: pd.DataFrame) -> _Part:
     decisions = Decisions()
-    return [_Part(f"partition {number}", read_frame(frame, decisions), decisions)]
+    return _Part(f"partition {number}", read_frame(frame, decisions), decisions)
 
 
 def _decide(
-    parts: dask.bag.Bag,
+    parts: Sequence[Delayed],
     names: list[str],
     options: ReadOptions,
     decisions: Decisions,
@@ -166,9 +169,9 @@ def _decide(
     """Decide on a worker. A sample settles only the columns whose values are not needed."""
     if not names:
         return {}
-    tallies = parts.map(_Part.tallies, names, sample).fold(_add_tallies).to_delayed()
-    work = dask.delayed(_decide_all)(tallies, options, sample)
-    attributes, made = work.compute(scheduler=_scheduler())
+    tallies = _on_each(partial(_Part.tallies, names=set(names), sample=sample), parts)
+    work = partial(_decide_all, options=options, sample=sample)
+    attributes, made = delayed(work)(_fold(_add_tallies, tallies)).compute()
     decisions.update(made)
     return attributes
 
@@ -210,13 +213,3 @@ def _add_tallies(left: dict[str, Tally], right: dict[str, Tally]) -> dict[str, T
                 "on Dask. Round it, or leave it out with --ignore."
             )
     return tallies
-
-
-def _call(part: EncodedTable, measure: Callable[[EncodedTable], Total]) -> Total:
-    return measure(part)
-
-
-def _write_part(
-    part: EncodedTable, label: Callable[[EncodedTable], NDArray[np.integer]], path: Path
-) -> None:
-    write_labelled(part, label(part), path)

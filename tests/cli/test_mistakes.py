@@ -1,0 +1,67 @@
+"""A mistake gets a short message that names its cause, and stores nothing."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+
+TABLE = "colour,size\nred,S\nred,S\nblue,L\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("cluster absent.csv", "no file or data set 'absent.csv'"),
+        ("cluster kep", "Did you mean 'kept'?"),
+        ("cluster empty.csv", "empty.csv is empty"),
+        ("cluster t.csv --label color", "Did you mean 'colour'?"),
+        ("cluster t.csv --alpha 0", "alpha must be a number above 0"),
+        ("cluster t.csv --alpha nan", "alpha must be a number above 0"),
+        ("cluster t.csv --clusters 0", "n_clusters must be"),
+        ("cluster t.csv --clusters 2 --alpha 1", "CLICK has no parameter 'n_clusters'"),
+        ("cluster t.csv --algorithm clik", "Did you mean 'click'?"),
+        ("cluster t.csv --algorithm click --param alpa=1", "Did you mean 'alpha'?"),
+        ("cluster t.csv --param alpha", "NAME=VALUE"),
+        ("cluster t.csv --param recover=maybe", "True or False"),
+        ("cluster t.csv --output t.csv", "never overwritten"),
+        ("cluster t.csv --output nowhere/o.csv", "no folder"),
+        ("cluster labelled.csv --output o.csv", "already has a column 'cluster'"),
+        ("cluster t.csv --report t.csv", ".html"),
+        ("cluster t.csv --store t.csv", "not a graphclust store"),
+        ("cluster kept --replace", "go with a file"),
+        ("compare t.csv --param alpha=1", "click.alpha"),
+        ("compare t.csv --param rock.theta=7", "theta must be"),
+        ("query 'MATCH (n RETURN n'", "query"),
+        ("query 'CREATE (n:Mine)'", "only read"),
+        ("query clusterz", "Did you mean 'clusters'?"),
+        ("show run-none", "no run or data set"),
+        ("show --cluster 9", "no cluster 9"),
+        ("drop absent", "no run or data set"),
+        ("list --store absent.db", "absent.db"),
+        ("predict latest labelled.csv", "'size'"),
+        ("generate g.csv --values 5", "at least 20 values"),
+        ("generate g.csv --kind grid --values 5", "no 'n_values'"),
+    ],
+)
+def test_mistakes(graphclust, command, cause):
+    Path("t.csv").write_text(TABLE)
+    Path("empty.csv").touch()
+    Path("labelled.csv").write_text("colour,cluster\nred,1\n")
+    graphclust("cluster", "t.csv", "--name", "kept", "--alpha", 1)
+    before = graphclust("list", "--json"), sorted(Path().iterdir())
+
+    printed = graphclust(*shlex.split(command), status=1)
+    assert cause in printed.err
+    assert (printed.out, len(printed.err.splitlines()) <= 2) == ("", True)
+    assert (graphclust("list", "--json"), sorted(Path().iterdir())) == before
+    assert Path("t.csv").read_text() == TABLE
+
+
+def test_a_misspelt_option(graphclust):
+    assert "--alpha" in graphclust("cluster", "t.csv", "--alpah", 1, status=2).err
+
+
+def test_a_password_in_the_wrong_place_is_not_echoed(graphclust):
+    printed = graphclust("list", "neo4j://ada:s3cret@127.0.0.1", status=2)
+    assert "127.0.0.1" in printed.err
+    assert "s3cret" not in printed.err

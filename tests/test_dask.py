@@ -1,0 +1,132 @@
+"""A real cluster of processes on loopback gives what one process gives."""
+
+import os
+import signal
+from contextlib import contextmanager
+from pathlib import Path
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from sklearn.metrics import adjusted_rand_score
+
+import graphclust as gc
+from graphclust.datasets import make_boxes
+from graphclust.errors import ParameterError
+from graphclust.progress import watching
+from graphclust.table import partitioned
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as running:
+        yield running
+
+
+@pytest.fixture
+def client(cluster):
+    with Client(cluster) as connected:
+        yield connected
+
+
+@pytest.fixture(scope="module")
+def frame():
+    """Sorted, so that parts hold different values; with an id, numbers, blanks and two cases."""
+    boxes = [[(0, 2)] * 4, [(3, 5)] * 4, [(6, 7), (6, 7), (0, 2), (8, 9)]]
+    codes, planted = make_boxes(8000, 4, 12, boxes=boxes, share=1)
+    random = np.random.default_rng(0)
+    table = codes.astype(str).radd("value ").mask(random.random(codes.shape) < 0.02)
+    table.loc[::9, "A2"] = table["A2"][::9].str.upper()
+    table["amount"] = random.normal(10 * planted, 3).round(2)
+    table["id"] = [f"row {n}" for n in range(len(table))]
+    return table.sort_values("A1", ignore_index=True)
+
+
+def uneven_parts(frame):
+    cuts = [0, 0, 7, 9000, 9000, 12_000, len(frame)]
+    return [frame[start:stop] for start, stop in zip(cuts, cuts[1:], strict=False)]
+
+
+def on_dask(frame):
+    return dd.from_delayed(list(map(dask.delayed, uneven_parts(frame))), meta=frame[:0])
+
+
+def described(model):
+    return [(c.traits, c.support, c.lift, len(c.parts)) for c in model.clusters_]
+
+
+@pytest.mark.parametrize(
+    "params",
+    [{}, {"subspace": False, "alpha": 1}, {"min_support": 0.02, "recover": True, "alpha": 2}],
+)
+def test_click_is_exact(client, frame, params):
+    alone, spread = gc.CLICK(**params).fit(frame), gc.CLICK(**params).fit(on_dask(frame))
+    assert described(spread) == described(alone) != []
+    assert spread.graph_.get_edgelist() == alone.graph_.get_edgelist()
+    pd.testing.assert_series_equal(
+        spread.labels_.compute(), pd.Series(alone.labels_, name="cluster"), check_index_type=False
+    )
+    assert np.array_equal(alone.predict(on_dask(frame)).compute(), alone.labels_)
+
+
+def test_segments_agrees(client, frame):
+    alone, spread = gc.Segments().fit(frame), gc.Segments().fit(on_dask(frame))
+    assert len(alone.clusters_) > 1
+    assert adjusted_rand_score(alone.labels_, spread.labels_.compute()) >= 0.99
+
+
+def test_ids_are_set_aside_from_a_sample(frame, monkeypatch):
+    monkeypatch.setattr(partitioned, "_MANY_CELLS", 10)
+    monkeypatch.setattr(partitioned, "MAX_DISTINCT_CELLS", len(frame) // 2)
+    assert partitioned.read_partitioned(on_dask(frame)).schema == gc.read_table(frame).schema
+
+
+def test_what_needs_all_rows_is_refused(frame):
+    for estimator in (gc.KModes(), gc.CLICK(vertical=True)):
+        with pytest.raises(ParameterError, match="in one process"):
+            estimator.fit(on_dask(frame))
+
+
+def test_the_command_line(graphclust, cluster, frame):
+    Path("parts").mkdir()
+    for number, part in enumerate(uneven_parts(frame)):
+        part.to_parquet(f"parts/{number}.parquet", index=False)
+    options = ("--alpha", 2, "--label", "A4", "--json")
+    remote = ("--scheduler", cluster.scheduler_address, "--output", "labelled")
+    spread = graphclust("cluster", "parts/*.parquet", *options, *remote)
+    alone = graphclust("cluster", "parts", "--name", "alone", *options, "--output", "alone.parquet")
+
+    assert spread["clusters"] == alone["clusters"] != []
+    assert spread["scores"] == pytest.approx(alone["scores"])
+    pd.testing.assert_frame_equal(pd.read_parquet("labelled"), pd.read_parquet("alone.parquet"))
+    links = "MATCH ()-[l:LINKED {run: $run}]->() RETURN count(l) AS n"
+    assert graphclust("query", links, "--param", "run=parts", "--json") == [
+        {"n": alone["statistics"]["edges"]}
+    ]
+    graphclust("report", "parts", "--output", "parts.html")
+    graphclust("predict", "parts", "parts/2.parquet")
+    assert "new folder" in graphclust("cluster", "parts", *remote, status=1).err
+
+
+def test_a_worker_killed_between_the_passes(client, frame):
+    killed = []
+
+    @contextmanager
+    def kill_a_worker(phase):
+        if phase == "Checking support":
+            holder = max(client.has_what().items(), key=lambda pair: len(pair[1]))[0]
+            killed.append(client.run(os.getpid)[holder])
+            os.kill(killed[0], signal.SIGKILL)
+        yield
+
+    with watching(kill_a_worker):
+        spread = gc.CLICK().fit(on_dask(frame))
+    alone = gc.CLICK().fit(frame)
+    assert described(spread) == described(alone)
+    assert np.array_equal(spread.labels_.compute(), alone.labels_)
+    assert killed[0] not in client.run(os.getpid).values()
