@@ -6,6 +6,7 @@ of the one share divided by the other. Everything is worked out from counts.
 """
 
 import operator
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -26,14 +27,16 @@ MAX_TRAITS = 5
 MAX_BLANK_TRAITS = 2
 MAX_TRAIT_VALUES = 20
 
-# A trait is left out when it tells less than this share of what the cluster's first one does.
-_LEAST_TELLING = 0.1
+# A trait is left out when it tells little, both in nats and beside the cluster's first trait.
+_LITTLE_NATS = 0.03
+_LITTLE_SHARE = 0.1
 # A list is harder to read than one value or one range, and a blank says less than an answer.
 _LIST_DISCOUNT = 0.15
 _BLANK_DISCOUNT = 0.5
 # A list of values names none that has less than this share of the cluster.
 _LEAST_LISTED = 0.03
 _CHUNK_ROWS = 1 << 20
+_RANGE_WORDS = re.compile("–| to ")
 
 Shares = NDArray[np.float64]
 
@@ -91,6 +94,20 @@ def describe(
     return clusters, np.array(order, dtype=np.int64)
 
 
+def joined_range(attribute: Attribute, codes: Sequence[int] | NDArray[np.integer]) -> str:
+    """Adjacent ranges of a numeric column as one, for `Trait.phrase`. Empty for other values."""
+    first, last = min(codes), max(codes)
+    if attribute.kind != "numeric" or not 1 < len(codes) == last - first + 1:
+        return ""
+    low = _RANGE_WORDS.split(attribute.values[first])[0]
+    high = _RANGE_WORDS.split(attribute.values[last])[-1]
+    if last == len(attribute.values) - 1:
+        return f"{low} or more" if first else "any"
+    if first == 0:
+        return f"under {attribute.cuts[last]!r}".removesuffix(".0")
+    return f"{low}{' to ' if low.startswith('-') else '–'}{high}"
+
+
 def by_content(attributes: Sequence[Attribute]) -> list[int]:
     """The attributes' positions, in an order that moving the columns does not change."""
     keys = [(each.values, each.supports, each.name) for each in attributes]
@@ -123,7 +140,7 @@ def _candidates(
     def trait_of(cells: NDArray[np.intp]) -> Trait:
         values = tuple(attribute.values[cell - 1] for cell in cells if cell)
         share, usual = (min(float(each[cells].sum()), 1.0) for each in (inside, overall))
-        return Trait(attribute.name, values, share, usual)
+        return Trait(attribute.name, values, share, usual, joined_range(attribute, cells - 1))
 
     def telling(share: Shares, usual: Shares) -> Shares:
         if len(attribute.values) == 1:
@@ -168,7 +185,7 @@ def _most_telling(candidates: list[tuple[float, Trait]]) -> tuple[Trait, ...]:
     ranked = sorted(candidates, key=lambda each: -each[0])
     chosen: dict[str, Trait] = {}
     for telling, trait in ranked:
-        if len(chosen) == MAX_TRAITS or telling < _LEAST_TELLING * ranked[0][0]:
+        if len(chosen) == MAX_TRAITS or telling < min(_LITTLE_NATS, _LITTLE_SHARE * ranked[0][0]):
             break
         if trait.values or sum(not each.values for each in chosen.values()) < MAX_BLANK_TRAITS:
             chosen.setdefault(trait.attribute, trait)

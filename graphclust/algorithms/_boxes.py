@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from graphclust.errors import LimitError
+from graphclust.explain import joined_range
 from graphclust.mining.boxes import box_rows, first_boxes
 from graphclust.mining.density import Density
 from graphclust.mining.vertex_sets import Box, VertexSets
@@ -67,9 +68,10 @@ class BoxDescriber:
 
     def _trait_of(self, position: int, side: Box) -> Trait:
         attribute, offset = self._table.attributes[position], int(self._table.offsets[position])
-        values = tuple(attribute.values[vertex - offset] for vertex in side)
-        support = sum(attribute.supports[vertex - offset] for vertex in side)
-        return Trait(attribute.name, values, 1.0, support / self._table.n_rows)
+        codes = [vertex - offset for vertex in side]
+        values = tuple(attribute.values[code] for code in codes)
+        overall = sum(attribute.supports[code] for code in codes) / self._table.n_rows
+        return Trait(attribute.name, values, 1.0, overall, joined_range(attribute, codes))
 
 
 def label_by_boxes(table: EncodedTable, clusters: Sequence[Cluster]) -> NDArray[np.int64]:

@@ -48,9 +48,10 @@ class Segments(Clusterer):
 
     Parameters
     ----------
-    n_clusters : how many segments. With None it chooses, and finds none in a table with no
-        structure; ``result_.evidence`` shows why.
-    random_state : the seed of the restarts.
+    n_clusters : int, optional
+        How many segments. By default it chooses, and finds none in a table with no structure.
+    random_state : int, default 0
+        The seed of the restarts.
 
     Examples
     --------

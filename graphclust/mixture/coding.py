@@ -145,6 +145,7 @@ def _count_short(few_answers: float, part: EncodedTable) -> int:
 def _look_up(
     block: NDArray[np.int32], columns: Ints, firsts: Ints, slots: Ints, cells: NDArray[np.int32]
 ) -> None:
-    for row in range(cells.shape[0]):
-        for column in range(len(columns)):
-            cells[row, column] = slots[firsts[column] + block[columns[column], row]]
+    for column in range(len(columns)):
+        codes, lookup = block[columns[column]], slots[firsts[column] + MISSING :]
+        for row in range(len(codes)):
+            cells[row, column] = lookup[np.uint32(codes[row] - MISSING)]

@@ -15,7 +15,7 @@ from graphclust.table.encoded import EncodedTable, Table, Total
 from graphclust.threads import CORES, in_threads, spans
 
 MAX_PASSES = 6
-_SETTLED = 5e-3
+_SETTLED = 0.01
 _CHUNK_CELLS = 1 << 18
 # Memberships are rounded to multiples of this, so that their sums are exact in any order.
 _GRAIN = 2.0**-20

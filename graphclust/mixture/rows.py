@@ -60,7 +60,8 @@ def _pack(
     count = 0
     for row in range(cells.shape[0]):
         for column in range(cells.shape[1]):
-            slots[count] = cells[row, column]
-            count += cells[row, column] != usual[column]
+            slot = cells[row, column]
+            slots[np.uint64(count)] = slot
+            count += slot != usual[column]
         ends[row + 1] = count
     return count
