@@ -14,6 +14,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -106,7 +107,9 @@ class DelimitedFile:
 
     def _has_padded_quotes(self, block: str) -> bool:
         """Whether a quoted cell follows a space, as in ``1, "a, b"``."""
-        return ' "' in block and bool(re.search(f'{re.escape(self.separator)} +"[^"]', block))
+        pattern = f'{re.escape(self.separator)} +"[^"]'
+        # Each search is far quicker than the next.
+        return '"' in block and ' "' in block and bool(re.search(pattern, block))
 
     def _parse_regular(self, block: str) -> list[pa.Array] | None:
         if self._has_padded_quotes(block):
@@ -126,7 +129,7 @@ class DelimitedFile:
                     check_utf8=False,
                 ),
             )
-            if table.num_rows == data.count(b"\n"):
+            if table.num_rows == np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")):
                 self._lines_read += table.num_rows - 1
                 return [column.chunk(0)[:-1] for column in table.combine_chunks().columns]
         return None
@@ -176,14 +179,16 @@ class DelimitedFile:
 def _separator(head: str, path: Path) -> str:
     """The separator that splits the most rows, and splits them most evenly."""
 
-    def fit(separator: str) -> tuple[int, int]:
+    def fit(separator: str) -> tuple[float, int]:
         reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
         rows = list(islice(filter(None, reader), HEAD_ROWS))
+        # The last row may be cut short.
+        rows = rows[:-1] if len(rows) > 2 else rows
         split = [row for row in rows if len(row) > 1]
         if not split or (2 * len(split) < len(rows) and len(rows[0]) == 1):
             return 0, 0
         width = usual_width(split)
-        return len(split) + sum(len(row) == width for row in split), width
+        return (len(split) + sum(len(row) == width for row in split)) / len(rows), width
 
     fits = {separator: fit(separator) for separator in SEPARATORS if separator in head}
     best = max(fits, key=fits.__getitem__, default=None)

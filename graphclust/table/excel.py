@@ -1,12 +1,13 @@
 """Reads one sheet of a workbook."""
 
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from graphclust.errors import InputError, LimitError
 from graphclust.table.cells import as_text, from_objects, from_series
@@ -17,7 +18,7 @@ from graphclust.table.options import ReadOptions
 from graphclust.wording import suggest
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin"}
 
 
 def is_workbook(path: Path, start: bytes) -> bool:
@@ -43,23 +44,41 @@ def read_sheet(
     return headers, [from_series(pd.Series(cells, dtype=object)) for cells in columns]
 
 
-def _rows(path: Path, name: str | None, decisions: Decisions) -> list[Sequence[object]]:
+def _rows(path: Path, name: str | None, decisions: Decisions) -> list[list[Any]]:
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         if name is not None and name not in book.sheet_names:
             raise InputError(f"{path} has no sheet {name!r}. {suggest(name, book.sheet_names)}")
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = map(book.get_sheet_by_name, shown if name is None else [name])
-        sheet = _first_table(sheets)
-        if sheet is None or sheet.end is None:
+        names = shown if name is None else [name]
+        sheet = _first_table(_sheet(book, each) for each in names)
+        if sheet is None:
             return []
-        if (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_SHEET_CELLS:
-            raise LimitError(
-                f"The sheet {quoted(sheet.name)} spans more than {MAX_SHEET_CELLS:,} cells, the "
-                "limit. Delete stray cells far from the table, or save it as CSV."
-            )
-        if name is None and len(shown) > 1:
-            decisions.add(Decision.SHEET, path.name, f"{quoted(sheet.name)} of {len(shown)}")
-        return list(sheet.to_python(skip_empty_area=False))
+        if len(names) > 1:
+            decisions.add(Decision.SHEET, path.name, f"{quoted(sheet.name)} of {len(names)}")
+        return _cells(sheet)
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except CalamineError as error:
+        if "limit exceeded" not in str(error):
+            raise
+        raise LimitError(
+            f"The sheet {quoted(name)} spans more than {MAX_SHEET_CELLS:,} cells, the limit. "
+            "Delete stray cells far from the table, or save it as CSV."
+        ) from error
+
+
+def _cells(sheet: CalamineSheet) -> list[list[Any]]:
+    """The rows from the sheet's first. A cell merged downwards counts in each of its rows."""
+    top, left = sheet.start or (0, 0)
+    rows: list[list[Any]] = [*[[]] * top, *sheet.to_python(skip_empty_area=True)]
+    for (first, column), (last, _) in sheet.merged_cell_ranges:
+        if top <= first < len(rows) and 0 <= column - left < sheet.width:
+            for row in rows[first + 1 : last + 1]:
+                row[column - left] = rows[first][column - left]
+    return rows
 
 
 def _first_table(sheets: Iterable[CalamineSheet]) -> CalamineSheet | None:

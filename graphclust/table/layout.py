@@ -55,7 +55,9 @@ def _filled(row: Sequence[str]) -> int:
 
 
 def _may_be_title(row: Sequence[str], width: int, fullest: int) -> bool:
-    return len(row) < width or (not row[width - 1] and 2 * _filled(row) <= fullest)
+    if len(row) < width:
+        return _filled(row) < fullest
+    return not row[width - 1] and 2 * _filled(row) <= fullest
 
 
 def _may_be_header(row: Sequence[str], below: Rows, under_plain_title: bool) -> bool:
@@ -98,14 +100,16 @@ def _footer_start(columns: list[RawColumn], filler: NDArray[np.bool_]) -> int | 
         filled = ((column, text) for column, text in zip(columns, cells, strict=True) if text)
         column, text = next(filled)
         if _TOTAL.fullmatch(text):
-            is_footer = len(columns) > 1 and all(_NUMBER.search(other) for _, other in filled)
+            sums = [_NUMBER.search(other) for _, other in filled]
+            if not (sums and all(sums)):
+                break
         elif len(columns) > 2 and _NOTE.search(text) and not next(filled, None):
-            if not (filler[at - 1] or text.startswith(("#", "`"))):
+            # A note may follow another, but the first has a blank row above it or is marked.
+            if not (filler[at - 1] or text.startswith(("# ", "```"))):
                 continue
-            is_footer = True
         else:
             break
-        if not is_footer or np.count_nonzero(column.codes == column.codes[at]) > 1:
+        if np.count_nonzero(column.codes == column.codes[at]) > 1:
             break
         start = at
     return start

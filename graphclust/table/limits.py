@@ -9,7 +9,7 @@ MAX_COLUMNS = 20_000
 MAX_VALUES = 1_000_000
 MAX_CELL_BYTES = 1_000_000
 MAX_LINE_CHARACTERS = 16_000_000
-# A sheet is read whole, the blanks around its cells included.
+# The Excel reader's own limit, which counts the blanks between cells.
 MAX_SHEET_CELLS = 100_000_000
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from graphclust.errors import InputError
 
 STANDARD_INPUT = "-"
-_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx", ".xls", ".ods"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx", ".xls", ".xlsm", ".xlsb"}
 # Hidden files, Spark's markers and the lock files of Excel.
 _NOT_PARTS = (".", "_", "~$")
 

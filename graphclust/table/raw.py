@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from graphclust.errors import LimitError
 from graphclust.table.cells import TEXT, as_text, is_number
 from graphclust.table.decisions import quoted
 from graphclust.table.encoded import MISSING, code_type
-from graphclust.table.limits import MAX_CELL_BYTES
+from graphclust.table.limits import MAX_CELL_BYTES, MAX_VALUES
 from graphclust.table.numbers import ZERO_PADDED, Numbers, finite, matches, parse_numbers
 from graphclust.threads import spans
 
@@ -33,7 +34,7 @@ Codes = NDArray[np.signedinteger]
 
 @dataclass(eq=False)
 class Distinct:
-    """A column's distinct cells. Those of types that Arrow cannot compare may repeat."""
+    """A column's distinct cells. They may repeat where merging them would not pay."""
 
     cells: pa.Array
 
@@ -147,11 +148,26 @@ def concatenate(pieces: Sequence[RawColumn]) -> RawColumn:
     """One column from its pieces, top to bottom."""
     if len(pieces) == 1:
         return pieces[0]
-    cells, renumbered = _factorize(_end_to_end([piece.distinct.cells for piece in pieces]))
+    cells = _end_to_end([piece.distinct.cells for piece in pieces])
+    if len(cells) > 2 * MAX_VALUES and count_distinct(cells) > 0.9 * len(cells):
+        # Ids or measurements. A hash table would take many times their size, to save a tenth.
+        renumbered = np.arange(len(cells), dtype=code_type(len(cells)))
+    else:
+        cells, renumbered = _factorize(cells)
     ends = np.cumsum([len(piece.distinct.cells) for piece in pieces])
     mappings = np.split(renumbered, ends[:-1])
     codes = [recode(piece.codes, mapping) for piece, mapping in zip(pieces, mappings, strict=True)]
     return replace(pieces[0], distinct=Distinct(cells), codes=np.concatenate(codes))
+
+
+def count_distinct(cells: pa.Array) -> int:
+    """How many cells differ, told by 64-bit hashes: eight bytes a cell, however long it is."""
+    values = cells if is_number(cells.type) else as_text(cells).fill_null("")
+    hashes = np.empty(len(cells), np.uint64)
+    for rows in spans(len(cells), 1 << 16):
+        hashes[rows] = pd.util.hash_array(np.asarray(values[rows]), categorize=False)
+    hashes.sort()
+    return int(np.count_nonzero(hashes[1:] != hashes[:-1])) + 1
 
 
 def recode(codes: Codes, mapping: Codes) -> Codes:

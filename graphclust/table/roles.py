@@ -1,38 +1,23 @@
 """Decides what each column is, from its tally alone."""
 
 import re
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice
+from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from graphclust.errors import InputError, LimitError
 from graphclust.table import dates, ranges
-from graphclust.table.cells import is_number
 from graphclust.table.decisions import Decision, Decisions, quoted
 from graphclust.table.encoded import Attribute
+from graphclust.table.evidence import FEW_VALUES, Evidence
 from graphclust.table.limits import MAX_VALUES
-from graphclust.table.numbers import UNIT, ZERO_PADDED, matches
 from graphclust.table.options import ReadOptions
 from graphclust.table.raw import CODE_LENGTH, Tally
 from graphclust.table.vocabulary import group_spellings, spell, values_and_supports
 
-# A column with no more distinct values than this is categorical, whatever they are.
-FEW_VALUES = 20
-# Whole numbers with this many rows a value are categories.
-ROWS_A_CATEGORY = 50
-# Ids and free text have at least this many distinct values a filled row.
-ID_SHARE = 0.9
-# Among numbers or dates, this many other spellings (``n/a``, ``?``) are taken for slips.
-FEW_STRAYS = 5
 # Dates are grouped by the shortest period that gives no more values than this.
 MOST_PERIODS = 36
-
-_ID_NAME = re.compile(r"(\b|_)(?i:id)$|[a-z]I[dD]$")
 
 
 def decide(tally: Tally, options: ReadOptions, decisions: Decisions) -> Attribute:
@@ -41,21 +26,15 @@ def decide(tally: Tally, options: ReadOptions, decisions: Decisions) -> Attribut
         return Attribute(tally.name, "id")
     if tally.name in options.ignore:
         return Attribute(tally.name, "aside")
-    return _Evidence(tally, options, decisions).attribute()
+    return _Verdict(tally, options, decisions).attribute()
 
 
-@dataclass
-class _Evidence:
-    """What a column's filled cells say about it."""
+class _Verdict(Evidence):
+    """Draws a column's attribute from the evidence, and notes what the user should know."""
 
-    tally: Tally
-    options: ReadOptions
-    decisions: Decisions
-
-    def __post_init__(self) -> None:
-        self.name, self.distinct = self.tally.name, self.tally.distinct
-        self.filled = self.distinct.present(self.options.missing) & (self.tally.counts > 0)
-        self.counts = self.tally.counts[self.filled]
+    def __init__(self, tally: Tally, options: ReadOptions, decisions: Decisions) -> None:
+        super().__init__(tally, options)
+        self.decisions = decisions
         self.is_label = self.name == self.options.label
         self.is_as_typed = self.name in self.options.categorical
         self.is_category = self.is_label or self.is_as_typed or self.tally.is_category
@@ -79,69 +58,6 @@ class _Evidence:
     def note(self, decision: Decision, detail: str = "") -> None:
         self.decisions.add(decision, self.name, detail)
 
-    @cached_property
-    def texts(self) -> pa.Array:
-        texts = self.distinct.texts
-        return texts if self.filled.all() else texts.filter(self.filled)
-
-    @cached_property
-    def evident_mark(self) -> str | None:
-        return self.options.decimal or self.distinct.numbers.evident_mark(self.filled)
-
-    @cached_property
-    def mark(self) -> str:
-        return self.evident_mark or self.tally.likely_mark
-
-    @cached_property
-    def numbers(self) -> NDArray[np.float64]:
-        return self.distinct.numbers.read(self.mark)[self.filled]
-
-    @cached_property
-    def is_stray(self) -> NDArray[np.bool_]:
-        return np.isnan(self.numbers)
-
-    @cached_property
-    def number_tally(self) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        """The distinct numbers, ascending, and their rows."""
-        numbers, which = np.unique(self.numbers[~self.is_stray], return_inverse=True)
-        return numbers, np.bincount(which, self.counts[~self.is_stray]).astype(np.int64)
-
-    @cached_property
-    def has_fractions(self) -> bool:
-        return bool((self.numbers - np.floor(self.numbers) > 0).any())
-
-    @cached_property
-    def are_numbers(self) -> bool:
-        """Whether the cells are numbers but for a few, and not codes such as ``007``."""
-        if not _are_few(int(self.is_stray.sum()), len(self.numbers)):
-            return False
-        if self.has_fractions or pa.types.is_floating(self.distinct.cells.type):
-            return True
-        return not matches(self.texts, rf"{ZERO_PADDED}|\d{{16}}").any()
-
-    def is_id(self) -> bool:
-        enough = max(ID_SHARE * self.counts.sum(), FEW_VALUES + 1)
-        if len(self.counts) < enough or (self.are_numbers and self.has_fractions):
-            return False
-        if self.are_numbers and self.are_amounts() and not _ID_NAME.search(self.name):
-            return False
-        return bool(len(pc.unique(self.texts)) >= enough)
-
-    def are_amounts(self) -> bool:
-        """Whether whole numbers are written as no id is: ``$12`` or ``12.0``."""
-        # In pandas, one blank turns a column of ids into floats.
-        has_blanks = self.counts.sum() < self.tally.n_rows
-        if is_number(self.distinct.cells.type):
-            return pa.types.is_floating(self.distinct.cells.type) and not has_blanks
-        return bool(matches(self.texts, UNIT if has_blanks else rf"{UNIT}|[.,]00?$").any())
-
-    def is_measured(self) -> bool:
-        numbers, counts = self.number_tally
-        # The zeros in a column of mostly zeros say nothing about how often the rest repeat.
-        rows = counts.sum() - (counts.max() if 2 * counts.max() > counts.sum() else 0)
-        is_sparse = bool(rows < ROWS_A_CATEGORY * len(numbers))
-        return len(numbers) > FEW_VALUES and (self.has_fractions or is_sparse)
-
     def numeric(self) -> Attribute:
         if self.is_stray.any():
             stray = quoted(pc.min(self.texts.filter(self.is_stray)).as_py())
@@ -154,9 +70,9 @@ class _Evidence:
         self.note_ambiguous_mark()
         numbers, counts = self.number_tally
         cuts = ranges.choose_cuts(numbers, counts)
-        supports = np.bincount(ranges.range_codes(numbers, cuts), counts).astype(np.int64)
+        rows = np.bincount(ranges.range_codes(numbers, cuts), counts).astype(np.int64)
         names = ranges.name_ranges(numbers, cuts)
-        supports = tuple(supports.tolist())
+        supports = tuple(rows.tolist())
         return Attribute(self.name, "numeric", names, supports, cuts, notation=self.mark)
 
     def note_ambiguous_mark(self) -> None:
@@ -170,7 +86,7 @@ class _Evidence:
         attribute = Attribute(self.name, "label" if self.is_label else "categorical")
         if self.are_numbers:
             attribute = replace(attribute, notation=self.number_notation())
-        elif not self.is_as_typed:
+        elif not self.is_as_typed and self.are_dates():
             attribute = self.as_dates(attribute)
         if len(self.counts) > MAX_VALUES and not attribute.period:
             raise LimitError(
@@ -208,12 +124,7 @@ class _Evidence:
         return self.mark
 
     def as_dates(self, attribute: Attribute) -> Attribute:
-        """Give the attribute a notation, and a period if it needs one, where cells are dates."""
-        cells = (text.as_py() for text in self.texts)
-        strays = (text for text in cells if not dates.read_date(text, "dmy"))
-        n_strays = len(list(islice(strays, FEW_STRAYS + 1)))
-        if n_strays > FEW_STRAYS or not _are_few(n_strays, len(self.texts)):
-            return attribute
+        """Give the attribute the dates' notation, and a period if they are many."""
         texts = [text for text in self.texts.to_pylist() if dates.read_date(text, "dmy")]
         order = self.options.date_order or dates.evident_order(texts) or dates.EITHER_ORDER
         found = {text: dates.read_date(text, order) or "" for text in texts}
@@ -238,10 +149,6 @@ class _Evidence:
         if mixed := [sorted(group)[:2] for group in groups if len(group) > 1]:
             decision = Decision.CASE_MERGED if ignores_case else Decision.CASE_KEPT
             self.note(decision, " and ".join(map(quoted, min(mixed))))
-
-
-def _are_few(strays: int, spellings: int) -> bool:
-    return 2 * strays < spellings and strays <= max(FEW_STRAYS, spellings / 50)
 
 
 def _period(moments: set[str]) -> str:

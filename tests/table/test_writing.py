@@ -1,0 +1,137 @@
+import csv
+import resource
+from datetime import date, datetime
+from functools import partial
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from graphclust.errors import InputError, LimitError
+from graphclust.table import writers
+from graphclust.table.reading import read_table
+from graphclust.table.writing import check_output, write_frame, write_labelled
+
+TEXT = 'code,price,word,note,n\n007,1.50,Yes,"a, ""b""\nc",1\n7,-2,yes,?,20\n7,3.0, no ,,3\n'
+LABELS = np.array([0, -1, 1])
+
+
+def sheet_rows(path):
+    return list(openpyxl.load_workbook(path).active.values)
+
+
+@pytest.mark.parametrize(("suffix", "separator"), [("csv", ","), ("TSV", "\t")])
+def test_text_is_written_cell_for_cell(read, tmp_path, monkeypatch, suffix, separator):
+    monkeypatch.setattr(writers, "_CELLS_AT_ONCE", 1)
+    header, _, body = TEXT.partition("\n")
+    table = read(f"{header}\n{body * 400}", missing=("?",), ignore=("n",))
+    write_labelled(table, np.tile(LABELS, 400), tmp_path / f"out.{suffix}")
+    given = list(csv.reader(TEXT.splitlines(keepends=True)))
+    rows = [[*row, str(label)] for row, label in zip(given[1:], LABELS, strict=True)]
+    with (tmp_path / f"out.{suffix}").open(newline="") as file:
+        assert list(csv.reader(file, delimiter=separator)) == [[*given[0], "cluster"], *rows * 400]
+
+
+def test_excel_gets_numbers_only_where_they_look_the_same(read, tmp_path):
+    write_labelled(read(TEXT), LABELS, tmp_path / "out.xlsx")
+    assert sheet_rows(tmp_path / "out.xlsx")[1] == ("007", "1.50", "Yes", 'a, "b"\nc', 1, 0)
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    given = pa.table(
+        {
+            "small": pa.array([1, None, 3], pa.int16()),
+            "ratio": pa.array([0.1, 2, None], pa.float32()),
+            "day": [date(2024, 1, 2)] * 3,
+            "tags": [["a"], None, []],
+            "flag": [True, None, False],
+        }
+    )
+    pq.write_table(given, tmp_path / "in.parquet")
+    write_labelled(read_table(tmp_path / "in.parquet"), LABELS, tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet") == given.append_column("cluster", [LABELS])
+
+
+def test_excel_keeps_its_types(tmp_path):
+    rows = [("a", "b"), (1, datetime(2024, 1, 2, 3, 4)), ("5+", True), (2.5, None)]
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(tmp_path / "in.xlsx")
+    write_labelled(read_table(tmp_path / "in.xlsx"), LABELS, tmp_path / "out.xlsx")
+    assert [row[:2] for row in sheet_rows(tmp_path / "out.xlsx")] == rows
+
+
+FORMULAS = ["=1+1", "+A1", "-1+cmd", "@SUM(A1)", " =1", "{=1+1}", "<r>&</r>"]
+HARMLESS = ["-5", "-1,5", "+3.5e-2", "-", "++", "-12%"]
+
+
+def test_formulas_stay_text_in_excel(tmp_path):
+    write_frame(pd.DataFrame({"=head": FORMULAS}), tmp_path / "out.xlsx")
+    cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"]
+    assert [(each.value, each.data_type) for each in cells] == [
+        (t, "s") for t in ["=head", *FORMULAS]
+    ]
+
+
+def test_formulas_stay_text_in_csv(tmp_path, caplog):
+    write_frame(pd.DataFrame({"=head": FORMULAS[:5] + HARMLESS}), tmp_path / "out.csv")
+    written = pd.read_csv(tmp_path / "out.csv")["'=head"].tolist()
+    assert written == [f"'{text}" for text in FORMULAS[:5]] + HARMLESS
+    assert len(caplog.messages) == 1
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
+def test_a_frame_without_rows_keeps_its_header(tmp_path, suffix):
+    write_frame(pd.DataFrame(columns=["a", "b"]), tmp_path / f"out.{suffix}")
+    read_excel = partial(pd.read_excel, engine="openpyxl")
+    read = {"csv": pd.read_csv, "parquet": pd.read_parquet, "xlsx": read_excel}[suffix]
+    assert list(read(tmp_path / f"out.{suffix}")) == ["a", "b"]
+
+
+def test_the_input_is_never_overwritten(save, tmp_path):
+    path = save(TEXT, "parts/in.csv")
+    (tmp_path / "link.csv").symlink_to(path)
+    for source in (path, path.parent, str(path.parent / "*.csv")):
+        for target in (path, tmp_path / "link.csv"):
+            with pytest.raises(InputError, match="is the input"):
+                write_labelled(read_table(source), LABELS, target, source=source)
+    assert path.read_text() == TEXT
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "message"),
+    [
+        ("out.csv", ["cluster"], "already has a column 'cluster'"),
+        ("out.doc", [], "End it with"),
+        ("absent/out.csv", [], "no folder"),
+    ],
+)
+def test_bad_output_is_refused_before_any_work(tmp_path, name, columns, message):
+    with pytest.raises(InputError, match=message):
+        check_output(tmp_path / name, None, columns)
+
+
+@pytest.mark.parametrize("cells", [np.zeros(1_048_576), ["x" * 32_768]])
+def test_too_much_for_excel_is_refused(tmp_path, cells):
+    with pytest.raises(LimitError, match=r"Write \.csv or \.parquet"):
+        write_frame(pd.DataFrame({"a": cells}), tmp_path / "out.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_a_failed_write_leaves_the_old_file(save, tmp_path, suffix):
+    path = save("old", f"out.{suffix}")
+    frame = pd.DataFrame({"a": np.random.default_rng(0).random(20_000)})
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+    try:
+        with pytest.raises(InputError, match="Nothing was changed"):
+            write_frame(frame, path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
