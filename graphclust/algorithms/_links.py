@@ -41,7 +41,7 @@ def merge_by_links(
     expected = np.arange(n_rows + 1.0) ** exponent
     firsts, sizes = twins.copy(), np.ones(n_rows, dtype=np.int64)
     bounds = np.full(n_rows, np.inf)
-    for row in np.flatnonzero(twins != np.arange(n_rows)):
+    for row in np.flatnonzero(twins != np.arange(n_rows)).tolist():
         _merge(twins[row], row, links, sizes, expected, bounds)
     remaining = at_start = np.count_nonzero(sizes)
     while remaining > n_clusters and bounds[first := int(np.argmax(bounds))] > 0:

@@ -70,21 +70,21 @@ def value_counts(rows: Rows, groups: Indices, n_groups: int, n_values: int) -> I
 
 
 def farthest_first(
-    rows: Rows, seeds: Rows, count: int, weights: NDArray[np.float64] | float = 1.0
-) -> Rows:
-    """Keep adding the row with the greatest weight × distance to its nearest seed.
+    rows: Rows, seeds: list[int], count: int, weights: NDArray[np.float64] | float = 1.0
+) -> list[int]:
+    """Keep adding the position of the row with the greatest weight × distance to its nearest seed.
 
     Stops at ``count`` seeds, or when every row repeats one.
     """
     chosen = list(seeds)
     gaps = np.full(len(rows), rows.shape[1])
     for number in range(count - 1):
-        np.minimum(gaps, distances(rows, chosen[number]), out=gaps)
+        np.minimum(gaps, distances(rows, rows[chosen[number]]), out=gaps)
         if number == len(chosen) - 1:
             if not gaps.any():
                 break
-            chosen.append(rows[np.argmax(gaps * weights)])
-    return np.array(chosen)
+            chosen.append(int(np.argmax(gaps * weights)))
+    return chosen
 
 
 def to_clusters(

@@ -10,7 +10,7 @@ inside another cluster are dropped; and the least size of a projection is a para
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 from typing import ClassVar
@@ -33,7 +33,7 @@ from graphclust.mining.vertex_sets import Box, VertexSets
 from graphclust.progress import phase
 from graphclust.result import Findings
 from graphclust.table.encoded import EncodedTable, Table
-from graphclust.wording import counted, shorten
+from graphclust.wording import shorten
 
 Values = FrozenBitMap
 
@@ -82,12 +82,7 @@ class CACTUS(Clusterer):
         links, highest_lift = strong_pairs(table, density)
         with phase("Projecting"):
             summary = _Summary(table, links, self.max_candidates)
-            projections = []
-            for position in range(len(table.attributes)):
-                found, obstacle = summary.project(position, self.kappa, self.min_projection_size)
-                if not found:
-                    break
-                projections.append(found)
+            projections, dead_end = self._project(table, summary)
         with phase("Extending"):
             candidates = VertexSets.of(summary.extend(projections))
         with phase("Validating"):
@@ -96,30 +91,43 @@ class CACTUS(Clusterer):
             boxes = dict(zip(candidates.where(dense), supports[dense].tolist(), strict=True))
             describer = BoxDescriber(table, density)
             clusters = describer.clusters(describer.in_order(outermost(boxes, ())))
-        if clusters:
-            remark = ""
-        elif len(table.attributes) < 2:
-            remark = "CACTUS pairs the values of different columns, and the table has only one."
-        elif not highest_lift:
-            remark = "No row has values in two columns, so there is nothing to pair."
-        elif not len(links):
-            remark = f"No pair of values has a lift above {highest_lift:.3g}. Set alpha below that."
-        elif len(projections) < 2:
-            remark = self._why_no_projection(table, position, obstacle)
-        else:
-            remark = f"{counted(len(candidates), 'candidate')} found, none dense. Lower alpha."
-        statistics = {
-            "edges": len(links),
-            "projections": sum(map(len, projections)),
-            "candidates": len(candidates),
-        }
-        return Findings(clusters=clusters, links=links, statistics=statistics, remark=remark)
+        return Findings(
+            clusters=clusters,
+            links=links,
+            statistics={
+                "edges": len(links),
+                "projections": sum(map(len, projections)),
+                "candidates": len(candidates),
+            },
+            remark="" if clusters else self._why_none(table, links, highest_lift, dead_end),
+        )
 
     def _label(self, table: EncodedTable) -> NDArray[np.int64]:
         return label_by_boxes(table, self.result_.clusters)
 
-    def _why_no_projection(self, table: Table, position: int, obstacle: int) -> str:
-        name, other = (shorten(table.attributes[each].name, 30) for each in (position, obstacle))
+    def _project(self, table: Table, summary: "_Summary") -> tuple[list[set[Values]], list[str]]:
+        """Each attribute's projections, up to the first that has none.
+
+        Also returns the names of that attribute and of the one that left it none, if there is one.
+        """
+        projections: list[set[Values]] = []
+        for position, attribute in enumerate(table.attributes):
+            found, last = summary.project(position, self.kappa, self.min_projection_size)
+            if not found:
+                return projections, [attribute.name, table.attributes[last].name]
+            projections.append(found)
+        return projections, []
+
+    def _why_none(self, table: Table, links: Links, highest_lift: float, names: list[str]) -> str:
+        if len(table.attributes) < 2:
+            return "CACTUS pairs the values of different columns, and the table has only one."
+        if highest_lift == 0:
+            return "No row has values in two columns, so there is nothing to pair."
+        if not len(links):
+            return f"No pair of values has a lift above {highest_lift:.3g}. Set alpha below that."
+        if not names:
+            return "Every column has projections, but they make no dense box. Try another alpha."
+        name, other = (shorten(each, 30) for each in names)
         smaller = " or min_projection_size" if self.min_projection_size > 1 else ""
         return (
             f"CACTUS needs values of {name!r} that go with every other column, and none are left "
@@ -181,7 +189,7 @@ class _Summary:
             found |= newest
         return found
 
-    def _strong_with(self, values: Collection[int], domain: Values) -> Values:
+    def _strong_with(self, values: Iterable[int], domain: Values) -> Values:
         """The values of ``domain`` that are strong with all of ``values``."""
         return domain.intersection(*(self._partners[value] for value in values))
 
@@ -197,7 +205,8 @@ class _Summary:
         self, left: Collection[Values], right: Collection[Values]
     ) -> Iterator[tuple[Values, Values]]:
         """The pairs that share a value. They are counted first, so that a refusal is quick."""
-        listed, holders = list(right), defaultdict(BitMap)
+        listed = list(right)
+        holders: dict[int, BitMap] = defaultdict(BitMap)
         for number, each in enumerate(listed):
             for value in each:
                 holders[value].add(number)

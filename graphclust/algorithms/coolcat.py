@@ -74,7 +74,7 @@ class COOLCAT(Clusterer):
         with phase("Seeding"):
             seeds = _seeds(rows, self.sample_size, self.n_clusters)
         with phase("Placing rows"):
-            counts = self._grow(_without(rows, seeds), seeds, table.offsets)
+            counts = self._grow(np.delete(rows, seeds, axis=0), rows[seeds], table.offsets)
             groups = _assign(rows, counts, table.offsets)
         clusters, numbers = partitions.to_clusters(table, order, groups, len(seeds))
         final = partitions.value_counts(rows, groups, *counts.shape)
@@ -114,17 +114,13 @@ class COOLCAT(Clusterer):
         return counts
 
 
-def _seeds(rows: Rows, sample_size: int, count: int) -> Rows:
-    """Rows far apart, from the first ``sample_size``, and from the rest if those run out."""
+def _seeds(rows: Rows, sample_size: int, count: int) -> list[int]:
+    """Rows far apart, among the first ``sample_size``, and among the rest if those run out."""
     sample = rows[:sample_size]
     apart = np.array([partitions.distances(sample, row) for row in sample], dtype=np.int32)
-    first = np.argmax(np.minimum(apart, apart.T).max(axis=1))
-    seeds = partitions.farthest_first(sample, sample[[first]], count)
+    first = int(np.argmax(np.minimum(apart, apart.T).max(axis=1)))
+    seeds = partitions.farthest_first(sample, [first], count)
     return seeds if len(seeds) == count else partitions.farthest_first(rows, seeds, count)
-
-
-def _without(rows: Rows, seeds: Rows) -> Rows:
-    return np.delete(rows, [np.argmax((rows == seed).all(axis=1)) for seed in seeds], axis=0)
 
 
 def _assign(rows: Rows, counts: Indices, offsets: Indices) -> Indices:
@@ -167,12 +163,12 @@ def _place(
             if rise < least:
                 groups[i], least = group, rise
         if joining:
-            _add(rows[i], groups[i], np.int64(1), counts, totals)
+            _add(rows[i], groups[i], 1, counts, totals)
     return groups
 
 
 @kernel
-def _add(row: Rows, group: int, change: int | np.int64, counts: Indices, totals: Indices) -> None:
+def _add(row: Rows, group: int, change: int, counts: Indices, totals: Indices) -> None:
     for j, value in enumerate(row):
         if value != MISSING:
             counts[group, value] += change

@@ -114,7 +114,7 @@ def _cao_seeds(rows: Rows, supports: Indices, count: int) -> Rows:
     density: NDArray[np.float64] = np.zeros(len(rows))
     for column in rows.T:
         density += frequencies[column]
-    return partitions.farthest_first(rows, rows[[np.argmax(density)]], count, density)
+    return rows[partitions.farthest_first(rows, [int(np.argmax(density))], count, density)]
 
 
 def _huang_seeds(rows: Rows, count: int, random: np.random.Generator) -> Rows:
@@ -143,7 +143,7 @@ def _descend(
         moved = False
         for part in partitions.steps(len(rows), modes.size):
             moved |= _sweep(rows[part], groups[part], counts, modes, offsets)
-        for empty in np.flatnonzero(np.bincount(groups, minlength=len(modes)) == 0):
+        for empty in np.flatnonzero(np.bincount(groups, minlength=len(modes)) == 0).tolist():
             if (i := _spare_row(rows, groups, modes, random)) is not None:
                 _move(rows[i], groups[i], empty, counts, modes, offsets)
                 groups[i], moved = empty, True

@@ -81,7 +81,7 @@ class ROCK(Clusterer):
         with phase("Finding neighbours"):
             neighbours, closest = _neighbours(sample, self.theta)
         linked = np.flatnonzero(np.bitwise_count(neighbours).sum(axis=1) > 1)
-        statistics = {"sampled": len(sample), "isolated": len(sample) - len(linked)}
+        statistics: dict[str, float] = {"sampled": len(sample), "linked": len(linked)}
         if not len(linked):
             return Findings(clusters=(), statistics=statistics, remark=self._why_none(closest))
         merged = self._merge(sample[linked], neighbours[linked])

@@ -102,24 +102,28 @@ class STIRR(Clusterer):
             basins, rounds, converged = self._iterate(table)
         groups = _sign_patterns(table, basins)[known]
         clusters, numbers = partitions.to_clusters(table, known, groups, 2 ** (self.n_basins - 1))
-        remark = ""
-        if len(clusters) == 1:
-            remark = "No basin splits the rows: that takes two columns whose values go together."
-        elif not converged:
-            remark = (
-                f"The weights were still changing after round {rounds:,}, so the split may be "
-                "arbitrary. Raise max_iter, or try another combiner."
-            )
         return Findings(
             clusters=clusters,
             model={"basins": basins, "numbers": numbers},
             statistics={"rounds": rounds, "converged": int(converged)},
-            remark=remark,
+            remark=self._advice(len(clusters), converged),
         )
 
     def _label(self, table: EncodedTable) -> Indices:
         model = self.result_.model
         return model["numbers"][_sign_patterns(table, model["basins"])]
+
+    def _advice(self, n_clusters: int, converged: bool) -> str:
+        if n_clusters == 1 and self.combiner == "product":
+            return "No basin splits the rows. A blank makes a row's product zero: try 'sum'."
+        if n_clusters == 1:
+            return "No basin splits the rows: that takes two columns whose values go together."
+        if not converged:
+            return (
+                f"The weights were still changing after round {self.max_iter:,}, so the split "
+                "may be arbitrary. Raise max_iter, or try another combiner."
+            )
+        return ""
 
     def _iterate(self, table: EncodedTable) -> tuple[Weights, int, bool]:
         """The basins × values weights, the rounds that they took, and whether they settled."""
