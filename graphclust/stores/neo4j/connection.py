@@ -31,6 +31,7 @@ class Connection:
         self.location = location
         self._username = os.environ.get("NEO4J_USERNAME") or "neo4j"
         self._database = os.environ.get("NEO4J_DATABASE") or None
+        self._is_closed = False
         password = os.environ.get("NEO4J_PASSWORD")
         self._driver = GraphDatabase.driver(
             location,
@@ -53,14 +54,10 @@ class Connection:
     @contextmanager
     def session(self, **options: Any) -> Iterator[Session]:
         """A session that sees all that this connection wrote, on a cluster too."""
-        bookmarks = self._driver.execute_query_bookmark_manager
-        with (
-            self._explaining_failures(),
-            self._driver.session(
-                database=self._database, bookmark_manager=bookmarks, **options
-            ) as session,
-        ):
-            yield session
+        with self._explaining_failures():
+            options["bookmark_manager"] = self._driver.execute_query_bookmark_manager
+            with self._driver.session(database=self._database, **options) as session:
+                yield session
 
     def read(self, cypher: str, **parameters: Any) -> list[Record]:
         """Read from the server that takes the writes, since a replica may lag behind it."""
@@ -70,10 +67,13 @@ class Connection:
             ).records
 
     def close(self) -> None:
+        self._is_closed = True
         self._driver.close()
 
     @contextmanager
     def _explaining_failures(self) -> Iterator[None]:
+        if self._is_closed:
+            raise StoreError(f"The store {self.location} is closed. Open it again.")
         try:
             yield
         except AuthError:

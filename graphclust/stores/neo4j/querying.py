@@ -1,6 +1,8 @@
 """A user's query, read-only, with a result of plain values."""
 
+import re
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import Any
 
 import pandas as pd
@@ -32,10 +34,15 @@ def _plain(value: Any) -> Any:
         case Entity() | dict():
             return {key: _plain(item) for key, item in value.items() if not isinstance(item, bytes)}
         case Path():
-            steps = zip(value.relationships, value.nodes[1:], strict=True)
-            return _plain([value.start_node, *(each for step in steps for each in step)])
-        case Date() | DateTime() | Duration() | Time():
+            return _plain({"nodes": list(value.nodes), "rels": list(value.relationships)})
+        case Date() | Duration():
             return value.iso_format()
-        case list() | Point():
+        case DateTime() | Time():
+            # Cypher's own spelling leaves out zero seconds and trailing zeros.
+            text = re.sub(r"(:00)?\.0{9}|(\.\d*[1-9])0*", r"\2", value.iso_format())
+            return text.replace("+00:00", "Z")
+        case Point():
+            return {"srid": value.srid, **dict(zip_longest("xyz", value))}
+        case list():
             return [_plain(item) for item in value]
     return value

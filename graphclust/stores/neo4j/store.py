@@ -1,12 +1,12 @@
 """Layers in a Neo4j database that its user may share with us."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
 
 from graphclust.progress import phase
-from graphclust.stores.base import ConflictError, Layer, Root, Store, check_format
+from graphclust.stores.base import Change, ConflictError, Root, Store, check_format
 from graphclust.stores.neo4j.adding import draft, piece_id
 from graphclust.stores.neo4j.connection import Connection
 from graphclust.stores.neo4j.querying import run_query
@@ -42,18 +42,15 @@ class Neo4jStore(Store):
             self.close()
             raise
 
-    def change(
-        self, add: Iterable[Layer], remove: Sequence[str], allowed: Callable[[list[Root]], bool]
-    ) -> None:
+    def change(self, plan: Callable[[list[Root]], Change]) -> None:
         with take_turn(self._connection) as turn:
             self._clear_unfinished(turn)
-            if not allowed(self.roots()):
-                raise ConflictError
-            removals = [Removal.of(self._connection, layer) for layer in remove]
+            change = plan(self.roots())
+            removals = [Removal.of(self._connection, layer) for layer in change.remove]
             check_unattached(self._connection, removals)
             showing: list[Statement] = []
             switch = [statement for each in removals for statement in each.retire()]
-            for layer in add:
+            for layer in change.add:
                 contents, finish = draft(turn, layer)
                 showing += contents
                 switch.append(finish)

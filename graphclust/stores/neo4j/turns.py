@@ -6,12 +6,13 @@ Whoever has the turn therefore knows that any unfinished layer is a dead writer'
 
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from neo4j import ManagedTransaction, Record, Session
 
+from graphclust.errors import StoreError
 from graphclust.progress import phase
 from graphclust.stores.base import ConflictError
 from graphclust.stores.neo4j.connection import Connection
@@ -101,8 +102,12 @@ def take_turn(connection: Connection) -> Iterator[Turn]:
         with phase("Waiting for other writers"):
             lock.run(_LOCK).consume()
         _run(session, _BEGIN, token=token)
-        yield Turn(session, token)
-        _run(session, _END, token=token)
+        try:
+            yield Turn(session, token)
+        finally:
+            # Only tidying: if the server has gone, the next writer takes the node over.
+            with suppress(StoreError), connection.session() as tidying:
+                tidying.run(_END, token=token).consume()
 
 
 def _create_indexes(session: Session) -> None:
