@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from graphclust.algorithms.constraints import whole
 from graphclust.compiled import kernel
-from graphclust.errors import InputError, LimitError
+from graphclust.errors import LimitError
 from graphclust.explain import clusters_from_labels
 from graphclust.result import UNCLUSTERED, Cluster
 from graphclust.table.encoded import MISSING, EncodedTable
@@ -35,8 +35,6 @@ def known_rows(table: EncodedTable) -> Indices:
     known = np.zeros(table.n_rows, dtype=bool)
     for column in table.clustered:
         known |= column.codes != MISSING
-    if not known.any():
-        raise InputError("Every cell is blank, so there is nothing to cluster.")
     return np.flatnonzero(known)
 
 

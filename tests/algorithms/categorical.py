@@ -19,7 +19,7 @@ def noisy_groups(seed, n_rows=120, n_columns=6, n_groups=3, n_values=4, noise=0.
 
 def item_sets(frame):
     """Each row as its set of (column, value), without its missing cells."""
-    return [frozenset(row.dropna().items()) for _, row in frame.iterrows()]
+    return [frozenset(i for i in row.items() if pd.notna(i[1])) for row in frame.to_dict("records")]
 
 
 def partition(labels):

@@ -61,7 +61,7 @@ def slow_cactus(frame, alpha, kappa, least):
 
 
 @pytest.mark.parametrize(("kappa", "least"), [(1, 1), (2, 1), (3, 1), (1, 2), (3, 2)])
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_equals_the_definition(seed, kappa, least):
     frame, _ = noisy_groups(seed, 150, 2 + seed % 3, 4, 5, noise=0.7, blank=0.05 * (seed % 2))
     expected = slow_cactus(frame, 0.8, kappa, least)

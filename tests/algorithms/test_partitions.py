@@ -13,6 +13,7 @@ from graphclust.algorithms.kmodes import KModes
 from graphclust.algorithms.rock import ROCK
 from graphclust.algorithms.stirr import STIRR
 from graphclust.errors import LimitError
+from graphclust.table.reading import read_table
 from tests.algorithms.categorical import noisy_groups, partition
 
 COUNTED = [KModes(3), KModes(3, init="huang"), COOLCAT(3), ROCK(3), ROCK(3, sample_size=80)]
@@ -33,7 +34,7 @@ def many_values():
     random = np.random.default_rng(0)
     names = np.tile(np.arange(19_000), 3)
     columns = {"first": names, "second": random.permutation(names), "third": names % 3}
-    return pd.DataFrame(columns).astype("category")
+    return read_table(pd.DataFrame(columns).astype("category"))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -89,8 +90,13 @@ def test_more_clusters_than_distinct_rows(counted_model):
     assert "2 clusters of the 50" in counted_model.result_.remark
 
 
+@pytest.mark.parametrize(
+    "model",
+    [KModes(3), COOLCAT(3), ROCK(3, theta=0.2, sample_size=200), STIRR(max_iter=3)],
+    ids=repr,
+)
 def test_large_domains_take_little_memory(model, many_values):
-    model.set_params(**{"max_iter": 3} if isinstance(model, STIRR) else {}).fit(noisy_groups(0)[0])
+    model.fit(noisy_groups(0)[0])  # compiling takes memory too
     tracemalloc.start()
     try:
         model.fit(many_values)
