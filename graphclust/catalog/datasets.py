@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import repeat
@@ -21,10 +22,10 @@ from graphclust.stores.base import Blob, Content, Layer, Root, Store
 from graphclust.table.encoded import Attribute, EncodedTable, Table
 from graphclust.table.options import ReadOptions
 from graphclust.table.packing import fingerprint, pack_column, unpack_column
-from graphclust.threads import CORES, in_threads, spans
+from graphclust.threads import in_threads, spans
 
 # Enough cells at a time to keep the cores busy, and few enough to keep memory flat.
-_CELLS_AT_ONCE = 10_000_000
+_CELLS_AT_ONCE = 20_000_000
 
 
 @dataclass
@@ -108,7 +109,7 @@ def _contents(root: Root, table: Table) -> Iterator[Content]:
     yield from nodes("Attribute", attributes, "dataset", "name", "position", "kind")
     yield from relationships("HAS_ATTRIBUTE", ((root.id, each[0]) for each in attributes))
     positions = range(len(table.schema))
-    for span in spans(len(positions), max(CORES, _CELLS_AT_ONCE // max(table.n_rows, 1))):
+    for span in spans(len(positions), math.ceil(_CELLS_AT_ONCE / table.n_rows)):
         yield from _values(name, vocabulary, table, positions[span])
         if isinstance(table, EncodedTable):
             packed = in_threads(pack_column, table.columns[span])

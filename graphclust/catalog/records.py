@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
+import pyarrow as pa
+
 from graphclust.catalog.graph import BATCH, Vocabulary, nodes, relationships, with_ids
 from graphclust.errors import LimitError
 from graphclust.result import Run
 from graphclust.stores.base import Content, Layer, Root
-from graphclust.table.cells import as_text, cells_of, plain
+from graphclust.table.cells import cells_of, plain
 from graphclust.table.encoded import MISSING, EncodedTable
+from graphclust.table.raw import Distinct
 from graphclust.threads import spans
 
 MAX_RECORD_CELLS = 100_000_000
@@ -40,6 +43,10 @@ def _record_id(records_id: str, tid: int) -> str:
     return f"{records_id}.{tid}"
 
 
+def _keys(cells: pa.Array) -> list[str | None]:
+    return [text or None for text in Distinct(plain(cells)).texts.to_pylist()]
+
+
 def _contents(
     root: Root, table: EncodedTable, vocabulary: Vocabulary, runs: Iterable[Run]
 ) -> Iterator[Content]:
@@ -49,7 +56,7 @@ def _contents(
     for rows in spans(table.n_rows, BATCH):
         tids = range(rows.start, rows.stop)
         ids = [_record_id(root.id, tid) for tid in tids]
-        texts = [None] * len(ids) if keys is None else as_text(plain(keys[rows])).to_pylist()
+        texts = [None] * len(ids) if keys is None else _keys(keys[rows])
         records = zip(ids, [root.properties["dataset"]] * len(ids), tids, texts, strict=True)
         yield from nodes("Record", records, "dataset", "tid", "key")
         codes = zip(*(column.codes[rows].tolist() for column in table.columns), strict=True)

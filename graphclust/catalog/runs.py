@@ -19,6 +19,7 @@ from graphclust.catalog.graph import (
     relationships,
     to_json,
     with_ids,
+    with_tuples,
 )
 from graphclust.result import Cluster, Links, Run, Trait
 from graphclust.stores.base import Blob, Content, Layer, Relationships, Root, Store
@@ -131,39 +132,27 @@ def _tids(cluster: Cluster) -> bytes | None:
 
 
 def _packed_clusters(clusters: Sequence[Cluster]) -> list[dict[str, Any]]:
+    """Every field but the rows, which are on the nodes."""
     return [
-        {
-            "number": cluster.number,
-            "traits": [tuple(vars(trait).values()) for trait in cluster.traits],
-            "support": cluster.support,
-            "lift": cluster.lift,
-            "parts": _packed_clusters(cluster.parts),
-            "formula": cluster.formula,
-        }
-        for cluster in clusters
+        vars(each)
+        | {"traits": [*map(vars, each.traits)], "rows": None, "parts": _packed_clusters(each.parts)}
+        for each in clusters
     ]
 
 
 def _unpacked_clusters(
     owner_id: str, packed: list[dict[str, Any]], tids: Mapping[str, bytes]
 ) -> tuple[Cluster, ...]:
-    return tuple(
-        Cluster(
-            each["number"],
-            tuple(Trait(name, tuple(values), *shares) for name, values, *shares in each["traits"]),
-            each["support"],
-            each["lift"],
-            BitMap.deserialize(tids[id_]) if id_ in tids else None,
-            _unpacked_clusters(id_, each["parts"], tids),
-            each["formula"],
-        )
-        for id_, each in with_ids(owner_id, packed)
-    )
+    for id_, fields in with_ids(owner_id, packed):
+        fields["traits"] = tuple(Trait(**with_tuples(trait)) for trait in fields["traits"])
+        fields["rows"] = BitMap.deserialize(tids[id_]) if id_ in tids else None
+        fields["parts"] = _unpacked_clusters(id_, fields["parts"], tids)
+    return tuple(Cluster(**fields) for fields in packed)
 
 
-def _packed_arrays(arrays: Mapping[str, NDArray[Any]]) -> bytes:
+def _packed_arrays(arrays: Mapping[str, Any]) -> bytes:
     packed = io.BytesIO()
-    np.savez(packed, allow_pickle=False, **arrays)
+    np.savez(packed, **arrays)
     return packed.getvalue()
 
 

@@ -127,6 +127,7 @@ def test_every_kind_of_run_reads_back_equal_and_predicts(store):
         ("pets", pets(3), gc.CLICK(alpha=1.5)),
         ("pets", pets(3), gc.CLICK(alpha=100)),
         ("pets", pets(3), gc.KModes(n_clusters=2)),
+        ("points", points, gc.Segments(n_clusters=2)),
         ("points", points, gc.PROCLUS(n_clusters=2, n_dimensions=2)),
     ]:
         run = store.cluster(name, estimator)
@@ -219,7 +220,7 @@ def test_a_failed_replace_loses_nothing(store, run, monkeypatch):
     before = graph_size(store)
     with pytest.raises(InputError):
         store.load(pets(2), "pets", replace=True, label="absent")
-    monkeypatch.setattr(records, "as_text", fail)
+    monkeypatch.setattr(records, "cells_of", fail)
     with pytest.raises(KeyboardInterrupt):
         store.load(pets(2), "pets", replace=True, records=True, **PET_OPTIONS)
     monkeypatch.setattr(records, "MAX_RECORD_CELLS", 100)
@@ -240,6 +241,12 @@ def test_records_join_earlier_and_later_runs(store, run):
         assert rows(store, MEMBERS, run=each.id) == members(each)
     held = rows(store, "MATCH (r:Record)-[:HAS]->(v:Value) RETURN r.key, v.attribute, v.value")
     assert sorted(held) == sorted(pets().melt("tag").dropna().itertuples(index=False, name=None))
+
+
+def test_a_record_has_its_id_cell_as_text_for_a_key(store):
+    store.load(pd.DataFrame({"id": [" 007 ", "", 3.0], "a": "x"}), "keys", id="id", records=True)
+    keys = rows(store, "MATCH (r:Record) RETURN r.tid AS tid, r.key ORDER BY tid")
+    assert keys == [(0, "007"), (1, None), (2, "3")]
 
 
 def test_a_drop_removes_its_own_and_leaves_the_rest(store, run):

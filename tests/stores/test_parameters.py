@@ -75,6 +75,7 @@ def test_runs_and_data_sets_default_to_the_latest(store):
         ("clusters", {"run": "run-000"}, "no run or data set 'run-000'"),
         ("clusters", {"dataset": "pet"}, "no data set 'pet'. Did you mean 'pets'"),
         ("cluster-records", {}, "'pets' has no Record nodes"),
+        ("MATCH (n) RETURN n.x +", {}, "Col 23: syntax error, unexpected end"),
         ("MATCH (n) RETURN m", {}, "`m` is not defined"),
     ],
 )

@@ -25,17 +25,21 @@ def run_query(
     try:
         rows = json.loads(connection.execute("SELECT cypher(?, ?)", arguments).get)
     except (apsw.SQLError, json.JSONDecodeError, UnicodeError) as error:
-        raise QueryError(f"The query failed: {_reason(error)}") from error
+        raise QueryError(f"The query failed: {_reason(connection, cypher, error)}") from error
     finally:
         connection.pragma("query_only", False)
     names = list(rows[0]) if rows else cypher_text.result_columns(cypher)
     return result_frame(names, [[_plain(row[name]) for name in names] for row in rows])
 
 
-def _reason(error: Exception) -> str:
+def _reason(connection: apsw.Connection, cypher: str, error: Exception) -> str:
+    report = str(error)
+    if "PARSE_ERROR" in report:
+        # The place of a syntax error must be in the user's text, not in the rewritten one.
+        report = connection.execute("SELECT cypher_validate(?)", (cypher,)).get
     try:
-        return shorten(json.loads(str(error), strict=False)["error"], 300)
-    except ValueError:
+        return shorten(json.loads(report, strict=False)["error"], 300)
+    except (KeyError, ValueError):
         return shorten(str(error), 300)
 
 

@@ -1,0 +1,90 @@
+"""The embedded store: tables beside `pandas.read_csv`, and runs with many edges or clusters."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from pyroaring import BitMap
+
+import graphclust as gc
+from benchmarks.harness import best_seconds, print_table
+from graphclust.datasets import make_boxes
+from graphclust.mining.links import Links
+from graphclust.result import Cluster, Clustering, Trait
+from graphclust.table.encoded import EncodedTable
+
+
+def run() -> None:
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        with gc.open_store(folder / "warm.db") as store:
+            store.load(make_boxes(1000)[0], "warm")
+        print_table("Storing a table", [_table(folder, 10), _table(folder, 50)])
+        print_table("Storing a large graph", _graphs(folder / "graphs.db"))
+
+
+def _table(folder: Path, n_attributes: int) -> dict[str, object]:
+    csv, path = folder / "table.csv", folder / f"{n_attributes}.db"
+    make_boxes(1_000_000, n_attributes)[0].to_csv(csv, index=False)
+    pandas = best_seconds(lambda: pd.read_csv(csv, dtype="category"))
+    table = gc.read_table(csv)
+    with gc.open_store(path) as store:
+        write = best_seconds(lambda: store.load(table, "table"), repeats=1)
+        read = best_seconds(lambda: store.table("table"))
+    return {
+        "table": f"1M × {n_attributes} × 100",
+        "read_csv (s)": pandas,
+        "write (s)": write,
+        "read back (s)": read,
+        "both / read_csv": (write + read) / pandas,
+        "store / CSV size": path.stat().st_size / csv.stat().st_size,
+    }
+
+
+def _graphs(path: Path) -> list[dict[str, object]]:
+    random = np.random.default_rng(0)
+    names = pd.DataFrame(random.permuted(np.tile(np.arange(10_000), (4, 8)), axis=1).T)
+    table = gc.read_table(names.astype("category"))
+    pairs = np.sort(random.choice(20_000**2, 200_000, replace=False))
+    supports, lifts = random.integers(1, 9, len(pairs)), random.random(len(pairs))
+    links = Links(pairs // 20_000, pairs % 20_000 + 20_000, supports, lifts)
+    linked, clustered = _result(table, (), links), _result(table, _clusters(table, random), None)
+
+    def measured(name: str, write: Callable[[], object]) -> dict[str, object]:
+        size, started = path.stat().st_size, time.perf_counter()
+        write()
+        seconds = time.perf_counter() - started
+        return {"written": name, "seconds": seconds, "MB": (path.stat().st_size - size) / 1e6}
+
+    with gc.open_store(path) as store:
+        return [
+            measured("40,000 values", lambda: store.load(table, "names")),
+            measured("200,000 links", lambda: store.save("names", table, linked, {})),
+            measured(
+                "100,000 clusters of 4 values", lambda: store.save("names", table, clustered, {})
+            ),
+        ]
+
+
+def _clusters(table: EncodedTable, random: np.random.Generator) -> tuple[Cluster, ...]:
+    traits = [[Trait(a.name, (value,), 1.0, 1e-4) for value in a.values] for a in table.attributes]
+    return tuple(
+        Cluster(number, tuple(map(list.__getitem__, traits, codes)), 1, 2.0, BitMap([number % 999]))
+        for number, codes in enumerate(random.integers(10_000, size=(100_000, 4)).tolist())
+    )
+
+
+def _result(table: EncodedTable, clusters: tuple[Cluster, ...], links: Links | None) -> Clustering:
+    return Clustering(
+        clusters=clusters,
+        links=links,
+        algorithm="click",
+        params={},
+        n_rows=table.n_rows,
+        seconds=0.0,
+        attributes=table.attributes,
+        options=table.options,
+    )
