@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -11,6 +11,9 @@ from graphclust.errors import GraphClustError, ParameterError, StoreError
 from graphclust.progress import phase
 from graphclust.result import Run
 from graphclust.table.encoded import EncodedTable
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,12 @@ class Comparison:
             }
             for run in self.runs
         )
+
+    def plot(self) -> "Figure":
+        """A bar for each algorithm and score."""
+        from graphclust import charts
+
+        return charts.score_bars(self.summary())
 
     def _repr_html_(self) -> str:
         failed = pd.DataFrame(self.failures, columns=["algorithm", "failed"])

@@ -194,7 +194,7 @@ class Workspace:
         write_report(found, self.table_of(found), path)
 
     def export(self, run: Run | str, path: str | os.PathLike[str], what: str | None = None) -> None:
-        """Write a run's "rows", "clusters", "json" or "graph"; by default as the suffix suggests."""
+        """Write a run's "rows", "clusters", "json" or "graph"; by default as the suffix says."""
         from graphclust.export import export_run
 
         found = self.run(run)

@@ -3,6 +3,7 @@
 import os
 import signal
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import dask
@@ -49,7 +50,7 @@ def frame():
 
 def uneven_parts(frame):
     cuts = [0, 0, 7, 9000, 9000, 12_000, len(frame)]
-    return [frame[start:stop] for start, stop in zip(cuts, cuts[1:], strict=False)]
+    return [frame[start:stop] for start, stop in pairwise(cuts)]
 
 
 def on_dask(frame):

@@ -1,4 +1,4 @@
-"""`graphclust cluster --scheduler`: the rows stay on a Dask cluster, the results go to the store."""
+"""`graphclust cluster --scheduler`: the rows stay on Dask, and the results go to the store."""
 
 import logging
 from importlib.util import find_spec
@@ -46,7 +46,7 @@ def cluster_on_dask(
         with _connect(address), open_store(store) as workspace:
             table = read_partitioned(source, options_from(**reading))
             if output:
-                check_label_column(each.name for each in table.schema)
+                check_label_column([each.name for each in table.schema])
             workspace.check_save(name, table, replace=replace)
             result = estimator.fit(table).result_
             run = workspace.save(name, table, result, estimator.scores_on(table), replace=replace)

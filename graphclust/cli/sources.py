@@ -36,7 +36,7 @@ def loaded(
         with open_store(store) as workspace:
             table = read_table(source, options)
             if output:
-                check_output(output, source, [each.name for each in table.schema])
+                check_output(output, source, [each.name for each in table.schema], table.n_rows)
             name = dataset_name(source, name)
             dataset = workspace.load(table, name, records=records, replace=replace)
             del table  # algorithms read the stored one
@@ -51,10 +51,10 @@ def loaded(
             raise ParameterError(f"--name and --replace go with a file; {source!r} is stored.")
         if any(getattr(options, each) != getattr(stored.options, each) for each in reading):
             raise ParameterError(
-                f"{source!r} was stored with other options. Give its file, with --replace or --name."
+                f"{source!r} was stored with other options. Give its file and --replace or --name."
             )
         if output:
-            check_output(output, source, [each.name for each in stored.schema])
+            check_output(output, source, [each.name for each in stored.schema], stored.n_rows)
         if records:
             workspace.add_records(source)
         yield workspace, Dataset(source, stored.n_rows, reused=True)

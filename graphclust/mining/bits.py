@@ -1,8 +1,10 @@
-"""Operations on 64-bit words, for use inside kernels."""
+"""Operations on 64-bit words, each one machine instruction, for use inside kernels."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
@@ -11,32 +13,23 @@ NONE = np.uint64(0)
 ALL = ~NONE
 
 
-@intrinsic
-def popcount(typing_context: Any, word: Any) -> Any:
-    """How many bits are set."""
+def _instruction(signature: Any, build: Callable[[ir.IRBuilder, ir.Value], ir.Value]) -> Any:
+    def define(typing_context: Any, operand: Any) -> Any:
+        return signature, lambda context, builder, _, operands: build(builder, operands[0])
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.uint64), generate
+    return intrinsic(define)
 
 
-@intrinsic
-def lowest_bit(typing_context: Any, word: Any) -> Any:
-    """The position of the lowest set bit."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
-
-    return types.int64(types.uint64), generate
-
-
-@intrinsic
-def bit(typing_context: Any, position: Any) -> Any:
-    """The word that has only this position's bit, modulo 64."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        shift = builder.and_(arguments[0], context.get_constant(types.int64, 63))
-        return builder.shl(context.get_constant(types.uint64, 1), shift)
-
-    return types.uint64(types.int64), generate
+# How many bits are set.
+popcount: Callable[[np.uint64], int] = _instruction(
+    types.int64(types.uint64), lambda builder, word: builder.ctpop(word)
+)
+# The position of the lowest set bit.
+lowest_bit: Callable[[np.uint64], int] = _instruction(
+    types.int64(types.uint64), lambda builder, word: builder.cttz(word, ir.IntType(1)(0))
+)
+# The word that has only this position's bit, modulo 64.
+bit: Callable[[int], np.uint64] = _instruction(
+    types.uint64(types.int64),
+    lambda builder, at: builder.shl(at.type(1), builder.and_(at, at.type(63))),
+)

@@ -45,7 +45,7 @@ class Density:
 
     def lift(self, box: Box, support: int) -> float:
         """Support over expectation, which a thousand attributes can push past any float."""
-        return float(min(support / self.expected(box), sys.float_info.max))
+        return float(min(support / self.expected(box), Fraction(sys.float_info.max)))
 
     def log_lifts(self, boxes: VertexSets, supports: NDArray[np.int64]) -> NDArray[np.float64]:
         shares = self.weights / self.totals
@@ -56,7 +56,7 @@ class Density:
     def is_dense(self, boxes: VertexSets, supports: NDArray[np.int64]) -> NDArray[np.bool_]:
         excess = self.log_lifts(boxes, supports) - math.log(self.alpha)
         dense = excess > 0
-        for tie in np.flatnonzero(abs(excess) < _MARGIN):
+        for tie in np.flatnonzero(abs(excess) < _MARGIN).tolist():
             dense[tie] = int(supports[tie]) > self.alpha * self.expected(boxes[tie])
         return dense
 

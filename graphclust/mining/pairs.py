@@ -2,19 +2,31 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from graphclust.compiled import kernel
+from graphclust.mining.bits import popcount
 from graphclust.table.encoded import MISSING, EncodedTable, Table
 from graphclust.threads import in_threads, spans
 
 # Two attributes with no more values than this are counted in a full table, others by sorting.
 _MOST_TABULATED_VALUES = 1024
+# With no more than this, intersecting two values' bitsets beats visiting each row.
+_MOST_BITSET_VALUES = 12
 _BLOCK_ROWS = 1 << 16
 _BAND_COUNTS = 16_000_000
+
+
+class _Block(NamedTuple):
+    """Some rows, padded with missing ones to whole words."""
+
+    codes: NDArray[np.uint16]  # attributes × rows, plus one so that missing is 0
+    bitsets: NDArray[np.uint64]  # the rows of each value, for attributes with few
+    bitset_starts: NDArray[np.int64]  # by attribute
 
 
 def pair_count_bands(table: Table) -> Iterator[sparse.csr_array]:
@@ -55,13 +67,8 @@ def _count_in_tables(
         for first in np.searchsorted(small, firsts).tolist()
     }
     for rows in spans(part.n_rows, _BLOCK_ROWS):
-        block = np.empty((len(small), rows.stop - rows.start), dtype=np.uint16)
-        for codes, position in zip(block, small, strict=True):
-            codes[:] = part.clustered[position].codes[rows]
-        block += 1
-        in_threads(
-            lambda first, block=block: _tabulate(block, widths, first, tables[first]), tables
-        )  # type: ignore[misc]
+        block = _block_of([part.clustered[position].codes[rows] for position in small], widths)
+        in_threads(partial(_add_block, block, widths, tables), tables)
 
     n_vertices = part.offsets[-1]
     lengths = np.zeros(n_vertices + 1, dtype=np.int64)
@@ -78,6 +85,26 @@ def _count_in_tables(
     return sparse.csr_array((supports, targets, starts), shape=(n_vertices, n_vertices))
 
 
+def _block_of(columns: list[NDArray[np.signedinteger]], widths: NDArray[np.int64]) -> _Block:
+    n_rows = len(columns[0]) if columns else 0
+    codes = np.zeros((len(columns), n_rows + -n_rows % 64), dtype=np.uint16)
+    for shifted, column in zip(codes[:, :n_rows], columns, strict=True):
+        np.add(column, 1, out=shifted, dtype=np.int32, casting="unsafe")
+    n_bitsets = np.where(widths - 1 <= _MOST_BITSET_VALUES, widths - 1, 0)
+    starts = np.cumsum(n_bitsets) - n_bitsets
+    bitsets = np.empty((n_bitsets.sum(), codes.shape[1] // 8), dtype=np.uint8)
+    for shifted, start, count in zip(codes, starts, n_bitsets.tolist(), strict=True):
+        for value in range(count):
+            bitsets[start + value] = np.packbits(shifted == value + 1)
+    return _Block(codes, bitsets.view(np.uint64), starts)
+
+
+def _add_block(
+    block: _Block, widths: NDArray[np.int64], tables: dict[int, NDArray[np.uint32]], first: int
+) -> None:
+    _tabulate(block, widths, first, tables[first])
+
+
 def _count_by_sorting(
     part: EncodedTable, first: int, second: int
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
@@ -90,14 +117,24 @@ def _count_by_sorting(
 
 @kernel
 def _tabulate(
-    block: NDArray[np.uint16], widths: NDArray[np.int64], first: int, tables: NDArray[np.uint32]
+    block: _Block, widths: NDArray[np.int64], first: int, tables: NDArray[np.uint32]
 ) -> None:
-    left, start = block[first], 0
+    codes, bitsets, bitset_starts = block
+    left, start = codes[first], 0
     for second in range(first + 1, len(widths)):
-        right, table, width = block[second], tables[start:], np.uint64(widths[second])
-        for row in range(len(left)):
-            table[left[row] * width + right[row]] += np.uint32(1)
+        right, table, width = codes[second], tables[start:], np.uint64(widths[second])
         start += widths[first] * widths[second]
+        if widths[first] > _MOST_BITSET_VALUES + 1 or widths[second] > _MOST_BITSET_VALUES + 1:
+            for row in range(len(left)):
+                table[left[row] * width + right[row]] += np.uint32(1)
+            continue
+        for value in range(1, widths[first]):
+            ours = bitsets[bitset_starts[first] + value - 1]
+            for partner in range(1, widths[second]):
+                theirs, count = bitsets[bitset_starts[second] + partner - 1], 0
+                for w in range(len(ours)):
+                    count += popcount(ours[w] & theirs[w])
+                table[value * widths[second] + partner] += count
 
 
 @kernel

@@ -32,7 +32,8 @@ def recover_boxes(
         )
     steps = _Steps(table, density)
     cliques = list(rejected)
-    shrinking, dense = dict(enumerate(cliques)), {}
+    shrinking = dict(enumerate(cliques))
+    dense: dict[int, tuple[Box, int]] = {}
     while shrinking:
         moves = steps.best(shrinking, lambda _, box: steps.trimmed(box, least))
         dense |= {key: (box, support) for key, (box, support, passes) in moves.items() if passes}

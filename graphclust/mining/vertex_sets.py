@@ -1,4 +1,4 @@
-"""Many sets of vertices in two flat arrays: cliques, and the boxes of values that they stand for."""
+"""Many sets of vertices in two flat arrays: cliques, or the boxes that they stand for."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass

@@ -196,7 +196,7 @@ def _sampled(tally: Tally) -> Tally:
     hashes = pd.util.hash_array(tally.distinct.texts.to_numpy(zero_copy_only=False))
     kept = hashes % _SAMPLED_ONE_IN == 0
     # A cell that fills many rows may be missed by the hash, and shows that this is no id.
-    kept[tally.counts.argmax(keepdims=True) if len(kept) else []] = True
+    kept[np.argsort(tally.counts)[-1:]] = True
     counts = tally.counts[kept]
     n_rows = tally.n_rows - tally.counts.sum() + counts.sum()
     return replace(

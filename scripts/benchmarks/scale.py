@@ -5,6 +5,7 @@ Each case runs in a process of its own, so that it has its own peak memory.
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -61,10 +62,12 @@ def _make_wide() -> tuple[pd.DataFrame, np.ndarray]:
     """10,000 × 1,000 coin flips, but each of five groups says yes to 20 columns 98% of the time."""
     random = np.random.default_rng(0)
     groups = random.integers(5, size=10_000)
-    owners = np.arange(1000) // 20
-    chances = np.where(owners < 5, np.where(groups[:, None] == owners, 0.98, 0.1), 0.5)
-    answers = random.random(chances.shape) < chances
-    return pd.DataFrame(np.where(answers, "yes", "no")).astype("category"), groups
+    columns = {}
+    for position in range(1000):
+        chance = np.where(groups == position // 20, 0.98, 0.1) if position < 100 else 0.5
+        answers = (random.random(len(groups)) < chance).astype(np.int8)
+        columns[f"q{position}"] = pd.Categorical.from_codes(answers, ["no", "yes"])
+    return pd.DataFrame(columns), groups
 
 
 def _apart(table: str, shape: tuple[int, ...], algorithm: str, **params: object) -> dict:
@@ -77,14 +80,13 @@ def _apart(table: str, shape: tuple[int, ...], algorithm: str, **params: object)
 def _measure(table: str, shape: list[int], algorithm: str, params: dict) -> dict:
     make = {"boxes": make_boxes, "bibliography": make_bibliography, "wide": _make_wide}[table]
     frame, _ = make(*shape)
-    model = getattr(gc, algorithm)(**params)
     tries = []
     for _ in range(3 if shape else 1):
+        model = getattr(gc, algorithm)(**params)
         with seconds_by_phase() as spent:
-            _, seconds = timed(lambda: model.fit_predict(frame))
+            _, seconds = timed(partial(model.fit_predict, frame))
         phases = {short: spent[name] for name, short in PHASES.items()}
         tries.append({"clusters": len(model.clusters_), **phases, "seconds": seconds})
-        model = type(model)(**params)
     return min(tries, key=lambda figures: figures["seconds"])
 
 

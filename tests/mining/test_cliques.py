@@ -101,7 +101,7 @@ def test_the_limit_is_exact_and_named():
 
 def test_loops_repeats_and_edges_within_an_attribute_are_ignored():
     edges = [(0, 0), (0, 1), (0, 2), (2, 0), (2, 1)]
-    graph = igraph.Graph(4, edges, directed=True, vertex_attrs={"attribute": "a a b b".split()})
+    graph = igraph.Graph(4, edges, directed=True, vertex_attrs={"attribute": list("aabb")})
     assert list(maximal_cliques(graph)) == [(0, 1, 2)]
     assert list(maximal_cliques(igraph.Graph())) == []
 
