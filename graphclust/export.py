@@ -7,7 +7,14 @@ from pathlib import Path
 from graphclust.errors import InputError, ParameterError
 from graphclust.result import Run
 from graphclust.table.encoded import EncodedTable
-from graphclust.table.writing import FilePath, checked_path, replacing, write_frame, write_labelled
+from graphclust.table.writing import (
+    FilePath,
+    check_not_input,
+    checked_path,
+    replacing,
+    write_frame,
+    write_labelled,
+)
 from graphclust.wording import suggest
 
 KINDS = ("rows", "clusters", "json", "graph")
@@ -26,6 +33,7 @@ def export_run(
         case "rows":
             _write_rows(run, table, path)
         case "clusters":
+            check_not_input(path, None, [each.name for each in table.schema] if table else ())
             write_frame(run.summary(), path)
         case "json":
             _write_json(run, path)

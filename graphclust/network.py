@@ -1,8 +1,8 @@
 """A clustering as one graph that other tools can draw."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import igraph
 import pandas as pd
@@ -17,28 +17,30 @@ if TYPE_CHECKING:
 
 _LABEL_WIDTH = 40
 
+Row = dict[Hashable, Any]
+
 
 def cluster_graph(
     attributes: Sequence[Attribute], links: Links | None, traits: pd.DataFrame, n_rows: int
 ) -> igraph.Graph:
     """The k-partite graph, with a ``kind``, a ``label`` and its ``clusters`` on each vertex.
 
-    ``traits`` is `Clustering.traits`. ``clusters`` is text, ``"0, 3"``, so that any format holds it.
+    ``traits`` is `Clustering.traits`. ``clusters`` is text, ``"0, 3"``, which any format holds.
     """
     graph = k_partite_graph(attributes, links)
     graph.vs["kind"] = "value"
-    places = {key: at for at, key in enumerate(zip(*_names(graph), strict=True))}
-    clusters = defaultdict(list)
-    for trait in traits.to_dict("records"):
-        for value in trait["values"]:
-            if (place := places.get((trait["attribute"], value))) is not None:
-                clusters[place].append(str(trait["cluster"]))
-    graph.vs["clusters"] = [", ".join(clusters[at]) for at in range(graph.vcount())]
+    places = {key: at for at, key in enumerate(_names(graph))}
+    rows = traits.to_dict("records")
+    members = [(places.get((t["attribute"], value)), t) for t in rows for value in t["values"]]
     if links is None:
-        _join_clusters_to_traits(graph, places, traits, n_rows)
+        members += _join_clusters_to_traits(graph, places, rows, n_rows)
+    clusters = defaultdict(set)
+    for place, trait in members:
+        clusters[place].add(trait["cluster"])
+    graph.vs["clusters"] = [", ".join(map(str, sorted(clusters[v.index]))) for v in graph.vs]
     graph.vs["label"] = [
         f"{shorten(attribute, _LABEL_WIDTH)}: {shorten(value, _LABEL_WIDTH)}"
-        for attribute, value in zip(*_names(graph), strict=True)
+        for attribute, value in _names(graph)
     ]
     return graph
 
@@ -53,39 +55,33 @@ def as_networkx(graph: igraph.Graph) -> "nx.Graph":
     return converted
 
 
-def _names(graph: igraph.Graph) -> tuple[list[str], list[str]]:
-    return graph.vs["attribute"], graph.vs["value"]
+def _names(graph: igraph.Graph) -> Iterator[tuple[str, str]]:
+    return zip(graph.vs["attribute"], graph.vs["value"], strict=True)
 
 
 def _join_clusters_to_traits(
-    graph: igraph.Graph, places: dict[tuple[str, str], int], traits: pd.DataFrame, n_rows: int
-) -> None:
-    """Add a vertex for each cluster, and for each trait that is a list, a range or a blank."""
+    graph: igraph.Graph, places: dict[tuple[str, str], int], traits: list[Row], n_rows: int
+) -> list[tuple[int, Row]]:
+    """Add a vertex for each cluster, and for each trait that is a list, a range or a blank.
 
-    def add(kind: str, attribute: str, value: str, support: int, clusters: pd.Series) -> int:
-        numbers = ", ".join(map(str, clusters.unique()))
-        return graph.add_vertex(
-            kind=kind, attribute=attribute, value=value, support=support, clusters=numbers
-        ).index
+    Returns both ends of each new edge, with its trait.
+    """
+    added: dict[tuple[str, str, str, int], int] = {}
 
-    ends = pd.DataFrame(0, traits.index, ["cluster", "trait"])
-    for number, rows in traits.groupby("cluster"):
-        support = int(rows["support"].iloc[0])
-        ends.loc[rows.index, "cluster"] = add(
-            "cluster", "cluster", str(number), support, rows["cluster"]
-        )
-    for _, rows in traits.groupby(["attribute", "values"], sort=False):
-        attribute, values, words, overall = rows.iloc[0][
-            ["attribute", "values", "words", "overall"]
-        ]
-        place = places.get((attribute, values[0])) if len(values) == 1 else None
-        if place is None:
-            place = add("trait", attribute, words, round(overall * n_rows), rows["cluster"])
-        ends.loc[rows.index, "trait"] = place
-    graph.add_edges(
-        ends.to_numpy().tolist(),
-        {
-            "support": [round(count) for count in traits["share"] * traits["support"]],
-            "lift": (traits["share"] / traits["overall"]).tolist(),
-        },
-    )
+    def vertex(kind: str, attribute: str, value: str, support: int) -> int:
+        return added.setdefault((kind, attribute, value, support), graph.vcount() + len(added))
+
+    def ends(trait: Row) -> tuple[int, int]:
+        cluster = vertex("cluster", "cluster", str(trait["cluster"]), trait["support"])
+        attribute, values = trait["attribute"], trait["values"]
+        if len(values) == 1 and (attribute, values[0]) in places:
+            return cluster, places[attribute, values[0]]
+        return cluster, vertex("trait", attribute, trait["words"], round(trait["overall"] * n_rows))
+
+    edges = [ends(trait) for trait in traits]
+    names = ("kind", "attribute", "value", "support")
+    graph.add_vertices(len(added), {n: [key[at] for key in added] for at, n in enumerate(names)})
+    graph.add_edges(edges)
+    graph.es["support"] = [round(trait["share"] * trait["support"]) for trait in traits]
+    graph.es["lift"] = [trait["share"] / trait["overall"] for trait in traits]
+    return [(end, trait) for edge, trait in zip(edges, traits, strict=True) for end in edge]

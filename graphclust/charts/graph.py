@@ -1,5 +1,6 @@
 """The k-partite graph, with a band for each attribute."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,22 +10,28 @@ import plotly.graph_objects as go
 from graphclust.charts.style import ACCENT, BAND, INK, PAPER, WIDE, figure, heading, label, tooltip
 from graphclust.wording import counted
 
-_BAND_PIXELS, _LEAST_SLOT_PIXELS = 80, 64
+_LEAST_SLOT_PIXELS = 60
+_LINE_PIXELS = 15
+_DOT_PIXELS = 56
 _GREY = "#aab4be"
 
 
 def value_graph(vertices: pd.DataFrame, edges: pd.DataFrame, width: int = WIDE) -> go.Figure:
     """Draw ``vertices`` (band, value, support, clusters) and ``edges`` (source, target).
 
-    The figure's ``meta`` says which points each cluster has, so that a page can highlight it by
-    filling the two empty traces: its edges and its vertices.
+    The figure's ``meta`` says which dots each cluster has, so that a page can highlight one:
+    it colours those dots, and fills the empty trace with the edges among them.
     """
     bands, names = pd.factorize(vertices["band"])
     by_band = vertices.groupby(bands)
-    slots = by_band["value"].transform("size")
-    drawn = max(width, _LEAST_SLOT_PIXELS * int(slots.max()))
-    x = ((by_band.cumcount() + 0.5) / slots).round(4)
-    y = pd.Series(bands, vertices.index)
+    # Bands are staggered, or the edges among a cluster's values would all lie on one line.
+    slots, stagger = by_band["value"].transform("size") + 0.6, 0.6 * (bands * 0.618 % 1)
+    drawn = max(width, int(_LEAST_SLOT_PIXELS * slots.max()))
+    x = ((by_band.cumcount() + 0.5 + stagger) / slots).round(4)
+    # The y axis counts pixels from the top.
+    headings, n_lines = zip(*(heading(name, width - 12) for name in names), strict=True)
+    tops = np.cumsum([0, *(_LINE_PIXELS * np.array(n_lines) + _DOT_PIXELS)]).tolist()
+    y = pd.Series(np.array(tops)[bands + 1] - 40, vertices.index)
     sizes = (7 + 13 * np.sqrt(vertices["support"] / vertices["support"].max())).round(1).tolist()
     position = {vertex: at for at, vertex in enumerate(vertices.index)}
     ends = list(zip(edges["source"], edges["target"], strict=True))
@@ -49,14 +56,21 @@ def value_graph(vertices: pd.DataFrame, edges: pd.DataFrame, width: int = WIDE) 
             for value, n in zip(vertices["value"], slots, strict=True)
         ],
         textposition="bottom center",
-        textfont={"size": 11, "color": INK, "shadow": f"0 0 2px {BAND}, 0 0 4px {BAND}"},
+        textfont={"size": 11, "color": INK, "shadow": ", ".join([f"0 0 3px {BAND}"] * 4)},
         hovertext=[
             tooltip(band, value, counted(support, "row"))
             for band, value, support in vertices[["band", "value", "support"]].to_numpy()
         ],
         hoverinfo="text",
     )
-    stripe = {"type": "rect", "x0": 0, "x1": 1, "layer": "below", "line_width": 0}
+    stripe = {
+        "type": "rect",
+        "x0": 0,
+        "x1": 1,
+        "layer": "below",
+        "line_width": 0,
+        "fillcolor": BAND,
+    }
     return figure(
         [
             lines(
@@ -64,21 +78,18 @@ def value_graph(vertices: pd.DataFrame, edges: pd.DataFrame, width: int = WIDE) 
                 color=f"rgba(120, 134, 148, {min(3 / (len(paths) + 1) ** 0.55, 0.4):.3f})",
                 width=1,
             ),
-            lines([], color="rgba(20, 112, 138, 0.55)", width=1.5),
+            lines([], color=ACCENT, width=1.5),
             dots,
         ],
         width=drawn,
-        height=_BAND_PIXELS * len(names),
+        height=tops[-1],
         margin=dict.fromkeys("lrtb", 0),
         xaxis={"range": [0, 1], "visible": False},
-        yaxis={"range": [len(names) - 0.45, -0.45], "visible": False},
-        shapes=[
-            stripe | {"y0": at - 0.45, "y1": at + 0.5, "fillcolor": BAND}
-            for at in range(len(names))
-        ],
+        yaxis={"range": [tops[-1], 0], "visible": False},
+        shapes=[stripe | {"y0": top, "y1": bottom - 3} for top, bottom in pairwise(tops)],
         annotations=[
-            heading(name, at - 0.3, width - 12) | {"xshift": 6, "bgcolor": BAND}
-            for at, name in enumerate(names)
+            each | {"y": top + 3, "yanchor": "top", "xshift": 6, "bgcolor": BAND}
+            for each, top in zip(headings, tops, strict=False)
         ],
         meta={
             "clusters": vertices["clusters"].tolist(),
@@ -91,5 +102,5 @@ def value_graph(vertices: pd.DataFrame, edges: pd.DataFrame, width: int = WIDE) 
 def _path(x0: float, y0: int, x1: float, y1: int) -> list[tuple[Any, Any]]:
     """Three points and a gap. Long edges bow, or they would hide behind the short ones."""
     middle = (x0 + x1) / 2
-    bow = min(0.012 * (abs(y1 - y0) - 1), 0.1, middle, 1 - middle) * (1 if middle >= 0.5 else -1)
+    bow = min(abs(y1 - y0) / 12_000, middle / 2, (1 - middle) / 2) * (1 if middle >= 0.5 else -1)
     return [(x0, int(y0)), (round(middle + bow, 4), (y0 + y1) / 2), (x1, int(y1)), (None, None)]

@@ -7,7 +7,6 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from graphclust.charts.style import (
-    ACCENT,
     BAND,
     INK,
     LIGHT_ACCENT,
@@ -20,7 +19,7 @@ from graphclust.charts.style import (
 )
 from graphclust.wording import percent
 
-_LEAST_CELL, _WIDEST_CELL = 38, 110
+_LEAST_CELL, _WIDEST_CELL = 38, 160
 
 
 def share_map(shares: pd.DataFrame, overall: pd.Series, width: int = WIDE) -> go.Figure:
@@ -28,7 +27,7 @@ def share_map(shares: pd.DataFrame, overall: pd.Series, width: int = WIDE) -> go
 
     A share that is not known is NaN, and its cell is left empty.
     """
-    attributes, values = (pd.Series(shares.index.get_level_values(level)) for level in (0, 1))
+    attributes, values = zip(*shares.index, strict=True)
     places, layout = grouped_rows(attributes, values, width, top=44)
     cells = np.column_stack([overall, shares])
     text = [["" if np.isnan(share) else percent(share) for share in row] for row in cells]
@@ -42,7 +41,7 @@ def share_map(shares: pd.DataFrame, overall: pd.Series, width: int = WIDE) -> go
     ]
 
     def with_gaps(rows: Any, gap: str | None) -> list[list[Any]]:
-        by_place = dict(zip(places.tolist(), rows, strict=True))
+        by_place = dict(zip(places, rows, strict=True))
         return [by_place.get(place, [gap] * len(groups)) for place in range(places[-1] + 1)]
 
     excess = np.nan_to_num(cells - cells[:, :1]).round(3)
@@ -53,7 +52,6 @@ def share_map(shares: pd.DataFrame, overall: pd.Series, width: int = WIDE) -> go
         colorscale=[OPPOSITE, BAND, LIGHT_ACCENT],
         zmin=-(reach := max(np.abs(excess).max(), 0.1)),
         zmax=reach,
-        textfont_color=INK,
     )
     return _grid(heat, ["All", *shares.columns], "Cluster", width, **layout)
 
@@ -83,11 +81,19 @@ def agreement_map(agreement: pd.DataFrame, width: int = WIDE) -> go.Figure:
 
 
 def _cells(**own: Any) -> go.Heatmap:
-    usual = {"colorscale": [BAND, ACCENT], "zmin": 0, "zmax": 1, "hoverinfo": "text"}
-    return go.Heatmap(
-        texttemplate="%{text}", textfont_size=12, xgap=2, ygap=2, showscale=False,
-        hoverongaps=False, **usual | own,
-    )  # fmt: skip
+    usual = {
+        "colorscale": [BAND, LIGHT_ACCENT],
+        "zmin": 0,
+        "zmax": 1,
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+        "texttemplate": "%{text}",
+        "textfont": {"size": 12, "color": INK},
+        "hoverinfo": "text",
+        "hoverongaps": False,
+    }
+    return go.Heatmap(usual | own)
 
 
 def _matrix(heat: go.Heatmap, frame: pd.DataFrame, title: str, width: int) -> go.Figure:
@@ -98,7 +104,7 @@ def _matrix(heat: go.Heatmap, frame: pd.DataFrame, title: str, width: int) -> go
         "ticktext": [label(name, left - 12, lines=2) for name in frame.index],
         "ticklabelstandoff": 6,
     }
-    margin = {"l": left, "t": top, "autoexpand": False}
+    margin = {"l": left, "t": top}
     height = 36 * len(frame) + top + 8
     return _grid(heat, list(frame.columns), title, width, yaxis=rows, margin=margin, height=height)
 
@@ -117,7 +123,5 @@ def _grid(heat: go.Heatmap, columns: list[Any], title: str, width: int, **layout
         "tickangle": 0,
     }
     layout["margin"]["r"] = max(width - left - cell * len(names), 0) + 8
-    return figure(
-        [heat], xaxis=axis, width=max(width, left + cell * len(names)), meta={"columns": names},
-        **layout,
-    )  # fmt: skip
+    drawn = max(width, left + cell * len(names))
+    return figure([heat], xaxis=axis, width=drawn, meta={"columns": names}, **layout)

@@ -1,5 +1,6 @@
 """Bars and lines: a cluster's traits, the runs' scores, and the evidence for a number."""
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -39,7 +40,7 @@ def trait_bars(traits: pd.DataFrame, remark: str = "", width: int = WIDE) -> go.
     rows = shown.to_dict("records")
     groups = [f"Cluster {row['cluster']} · {counted(row['support'], 'row')}" for row in rows]
     names = [f"{shorten(row['attribute'], 34)}: {row['words']}" for row in rows]
-    places, layout = grouped_rows(pd.Series(groups), pd.Series(names), width, top=64)
+    places, layout = grouped_rows(groups, names, width, top=64)
     hover = {
         "hoverinfo": "text",
         "hovertext": [
@@ -68,21 +69,19 @@ def trait_bars(traits: pd.DataFrame, remark: str = "", width: int = WIDE) -> go.
 
 def score_bars(summary: pd.DataFrame, width: int = WIDE) -> go.Figure:
     """A group of bars for each score in `Comparison.summary`, each on a scale of its own."""
-    scores = summary.reindex(columns=["algorithm", *SCORE_TITLES]).melt("algorithm").dropna()
+    scores = summary.reindex(columns=["algorithm", *SCORE_TITLES]).melt("algorithm")
+    scores = scores.dropna().round(2)
     if scores.empty:
         return figure([], title_text="No runs", xaxis_visible=False, yaxis_visible=False)
-    by_score = scores.groupby("variable")["value"]
+    best = scores.groupby("variable")["value"].transform("max")
     titles = scores["variable"].map(SCORE_TITLES)
-    places, layout = grouped_rows(titles, scores["algorithm"], width, top=0)
+    places, layout = grouped_rows(list(titles), list(scores["algorithm"]), width, top=0)
     bars = go.Bar(
-        x=scores["value"].clip(lower=0) / by_score.transform("max").clip(lower=1),
+        x=scores["value"].clip(lower=0) / best.clip(lower=1),
         y=places,
         orientation="h",
         width=0.6,
-        marker_color=[
-            ACCENT if is_best else LIGHT_ACCENT
-            for is_best in scores["value"] == by_score.transform("max")
-        ],
+        marker_color=[ACCENT if is_best else LIGHT_ACCENT for is_best in scores["value"] == best],
         text=[f"{value:.2f}" for value in scores["value"]],
         textposition="outside",
         constraintext="none",
@@ -92,27 +91,22 @@ def score_bars(summary: pd.DataFrame, width: int = WIDE) -> go.Figure:
 
 
 def evidence_curve(evidence: pd.DataFrame) -> go.Figure:
-    """The rows of `Segments`' evidence: ``bits_gained`` by ``segments``, with the ``chosen`` one."""
+    """`Segments`' evidence: ``bits_gained`` by ``segments``, with the ``chosen`` one marked."""
     curve = go.Scatter(
         x=evidence["segments"].tolist(),
         y=evidence["bits_gained"].tolist(),
         mode="lines+markers+text",
-        line_color=LIGHT_ACCENT,
-        marker={
-            "color": [ACCENT if is_chosen else LIGHT_ACCENT for is_chosen in evidence["chosen"]],
-            "size": [14 if is_chosen else 7 for is_chosen in evidence["chosen"]],
-            "opacity": 1,
-        },
-        text=[f"<b>{count}</b>" if is_chosen else "" for count, is_chosen in
-              zip(evidence["segments"], evidence["chosen"], strict=True)],
+        line_color=ACCENT,
+        marker={"size": np.where(evidence["chosen"], 14, 6).tolist(), "opacity": 1},
+        text=np.where(evidence["chosen"], "chosen", "").tolist(),
         textposition="top center",
         cliponaxis=False,
         hovertemplate="%{x} segments: %{y:.3f} bits a row<extra></extra>",
-    )  # fmt: skip
+    )
     return figure(
         [curve],
         height=280,
-        margin_t=24,
+        margin={"t": 24, "l": 56, "b": 44},
         font_color=MUTED,
         xaxis={"title": "Number of segments", "dtick": 1 + int(evidence["segments"].max()) // 14},
         yaxis={"title": "Bits gained a row", "showgrid": True},

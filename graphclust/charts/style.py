@@ -2,24 +2,23 @@
 
 import html
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from graphclust.wording import shorten
 
 INK, MUTED, RULE, PAPER, BAND = "#1f2933", "#5f6b78", "#dde2e7", "#ffffff", "#f4f6f8"
 ACCENT, LIGHT_ACCENT, OPPOSITE = "#14708a", "#63b1c4", "#e3a06b"
-FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
+FONT = "-apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
 
 WIDE = 900
 CHARACTER_PIXELS = 6.6
-ROW_PIXELS = 24
 
 _MARGIN = 8
+_ROW_PIXELS, _WRAPPED_ROW_PIXELS = 24, 32
 _TEMPLATE = {
     "layout": {
         "font": {"family": FONT, "size": 12, "color": INK},
@@ -32,7 +31,7 @@ _TEMPLATE = {
         "margin": dict.fromkeys("lrtb", _MARGIN),
         "annotationdefaults": {"showarrow": False, "align": "left"},
         **{
-            axis: {"showgrid": False, "zeroline": False, "gridcolor": RULE, "automargin": True}
+            axis: {"showgrid": False, "zeroline": False, "ticks": "", "gridcolor": RULE}
             for axis in ("xaxis", "yaxis")
         },
     }
@@ -56,33 +55,40 @@ def tooltip(*paragraphs: str) -> str:
     return "<br>".join(label(paragraph, 280, lines=6) for paragraph in paragraphs)
 
 
-def heading(text: str, y: float, width: float, lines: int = 1) -> dict[str, Any]:
-    """An annotation that starts at the left edge of the plot."""
-    bold = f"<b>{label(text, width * 0.92, lines)}</b>"
-    return {"text": bold, "xref": "paper", "x": 0, "xanchor": "left", "y": y, "borderpad": 0}
+def heading(text: str, width: float) -> tuple[dict[str, Any], int]:
+    """An annotation at the left edge of the plot, and how many lines it takes."""
+    bold = f"<b>{label(text, width * 0.95, lines=3)}</b>"
+    annotation = {"text": bold, "xref": "paper", "x": 0, "xanchor": "left", "borderpad": 0}
+    return annotation, bold.count("<br>") + 1
 
 
 def grouped_rows(
-    groups: pd.Series, names: pd.Series, width: int, top: int
-) -> tuple[np.ndarray, Mapping[str, Any]]:
-    """A place on the y axis for each row, and a layout that leaves a heading above each group.
+    groups: Sequence[str], names: Sequence[str], width: int, top: int
+) -> tuple[list[int], dict[str, Any]]:
+    """A place on the y axis for each row, and a layout with a heading above each group.
 
     Headings span the figure, so a long survey question takes no room from the data.
     """
-    starts = groups.ne(groups.shift()).to_numpy()
-    places = np.arange(len(groups)) + starts.cumsum()
-    left = int(min((names.str.len().max() + 3) * CHARACTER_PIXELS, width * 0.42))
+    left = int(min((max(map(len, names)) + 3) * CHARACTER_PIXELS, width * 0.42))
+    places: list[int] = []
+    headings, free = [], 0
+    for group, members in groupby(groups):
+        annotation, lines = heading(group, width)
+        first = free + min(lines, 2)  # three lines of text fit in two rows
+        free = first + len(list(members))
+        places += range(first, free)
+        position = {"y": first - 0.55, "yanchor": "bottom", "xshift": -left, "bgcolor": PAPER}
+        headings.append(annotation | position)
+    ticks = [label(name, left - _MARGIN, lines=2) for name in names]
+    row = _WRAPPED_ROW_PIXELS if any("<br>" in tick for tick in ticks) else _ROW_PIXELS
     return places, {
-        "height": (int(places[-1]) + 1) * ROW_PIXELS + top + _MARGIN,
-        "margin": {"l": left, "t": top, "autoexpand": False},
+        "height": free * row + top + _MARGIN,
+        "margin": {"l": left, "t": top},
         "yaxis": {
-            "range": [places[-1] + 0.5, -0.5],
-            "tickvals": places.tolist(),
-            "ticktext": [label(name, left - 2 * _MARGIN) for name in names],
+            "range": [free - 0.5, -0.5],
+            "tickvals": places,
+            "ticktext": ticks,
             "ticklabelstandoff": 6,
         },
-        "annotations": [
-            heading(group, place - 0.9, width) | {"xshift": -left}
-            for group, place in zip(groups[starts], places[starts].tolist(), strict=True)
-        ],
+        "annotations": headings,
     }

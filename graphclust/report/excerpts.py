@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
-import igraph
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import rel_entr
 
 from graphclust.result import Cluster, Run, Trait
@@ -15,7 +16,8 @@ MAX_CLUSTERS = 500
 MAX_MAPPED_CLUSTERS = 16
 MAX_MAPPED_VALUES = 30
 MAX_LABEL_VALUES = 20
-MAX_GRAPH_COLUMNS = 14
+MAX_LABEL_CLUSTERS = 12
+MAX_GRAPH_COLUMNS = 16
 MAX_GRAPH_VALUES = 10
 MAX_GRAPH_LINKS = 2000
 
@@ -33,38 +35,45 @@ def described_clusters(run: Run) -> tuple[Cluster, ...]:
         if support < MIN_ROWS
     }
 
-    def discreet(trait: Trait) -> Trait:
+    def without_rare(trait: Trait) -> Trait:
         kept = tuple(value for value in trait.values if (trait.attribute, value) not in rare)
         return trait if kept == trait.values else replace(trait, values=(*kept, WITHHELD))
 
-    listed = largest([each for each in run.clusters if each.support >= MIN_ROWS], MAX_CLUSTERS)
-    return tuple(replace(each, traits=tuple(map(discreet, each.traits))) for each in listed)
+    def discreet(cluster: Cluster) -> Cluster:
+        traits = tuple(map(without_rare, cluster.traits))
+        return cluster if traits == cluster.traits else replace(cluster, traits=traits, formula="")
+
+    listed = [each for each in run.clusters if each.support >= MIN_ROWS][:MAX_CLUSTERS]
+    return tuple(map(discreet, listed))
 
 
-def largest(clusters: Sequence[Cluster], most: int) -> tuple[Cluster, ...]:
-    """The largest few, in their own order."""
-    chosen = sorted(clusters, key=lambda each: -each.support)[:most]
-    return tuple(sorted(chosen, key=lambda each: each.number))
+def telling_columns(clusters: Sequence[Cluster]) -> list[str]:
+    """The column of each cluster's first trait, then of each one's second, and so on."""
+    turns = zip_longest(*(each.traits for each in clusters))
+    return list(dict.fromkeys(trait.attribute for turn in turns for trait in turn if trait))
 
 
 def value_shares(table: EncodedTable, clusters: Sequence[Cluster]) -> pd.DataFrame:
     """The share of each cluster, and ``overall``, that has each of the most telling values."""
-    by_rank = sorted((rank, t.attribute) for c in clusters for rank, t in enumerate(c.traits))
-    names = set(list(dict.fromkeys(name for _, name in by_rank))[:MAX_MAPPED_VALUES])
+    names = telling_columns(clusters)[:MAX_MAPPED_VALUES]
     if not names:
         return pd.DataFrame()
-    columns = [each for each in table.clustered if each.attribute.name in names]
-    return _most_telling(pd.concat({c.attribute.name: _shares(c, clusters) for c in columns}))
+    rows = {each.number: each.tids for each in clusters}
+    with_blank = {t.attribute for each in clusters for t in each.traits if not t.values}
+    shares = {
+        name: _shares(column, rows, with_blank=name in with_blank)
+        for column in table.clustered
+        if (name := column.attribute.name) in names
+    }
+    return _most_telling(pd.concat(shares))
 
 
 def trait_shares(traits: pd.DataFrame) -> pd.DataFrame:
     """Like `value_shares` without the rows: a share is known only where a cluster has the trait."""
     if traits.empty:
         return pd.DataFrame()
-    shares = traits.pivot_table("share", ["attribute", "words"], "cluster")
-    return _most_telling(
-        shares.assign(overall=traits.groupby(["attribute", "words"])["overall"].first())
-    )
+    shares = traits.pivot_table("share", ["attribute", "words", "overall"], "cluster")
+    return _most_telling(shares.reset_index("overall"))
 
 
 def pooled(counts: pd.DataFrame) -> pd.DataFrame:
@@ -77,48 +86,53 @@ def pooled(counts: pd.DataFrame) -> pd.DataFrame:
         return pd.concat([frame[is_kept], *rest])
 
     by_label = pool_rows(counts, MAX_LABEL_VALUES, "(other values)")
-    return pool_rows(by_label.T, MAX_MAPPED_CLUSTERS, "others").T
+    return pool_rows(by_label.T, MAX_LABEL_CLUSTERS, "others").T
 
 
-def drawn_part(graph: igraph.Graph, *, has_links: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The vertices and edges to draw: first the columns and values that describe most clusters."""
+def drawn_part(run: Run) -> tuple[pd.DataFrame, pd.DataFrame, int]:
+    """The vertices and edges of a run's graph that fit, and how many edges there are in all."""
+    graph = run.to_igraph()
     vertices = graph.get_vertex_dataframe().assign(degree=graph.degree())
     vertices["clusters"] = [[int(n) for n in text.split(",") if n] for text in vertices["clusters"]]
-    vertices["uses"] = vertices["clusters"].map(len)
-    vertices["band"] = vertices["attribute"].mask(vertices["kind"] == "cluster", "Clusters")
-    vertices = vertices[(vertices["support"] >= MIN_ROWS) & (has_links | (vertices["degree"] > 0))]
+    vertices["side"] = [min(numbers, default=np.inf) for numbers in vertices["clusters"]]
+    is_cluster = vertices["kind"] == "cluster"
+    vertices["band"] = vertices["attribute"].mask(is_cluster, "Clusters")
 
-    weights = vertices.groupby("band", sort=False)[["uses", "degree"]].sum()
-    bands = weights.nlargest(MAX_GRAPH_COLUMNS, ["uses", "degree"]).index
-    ranked = vertices[vertices["band"].isin(bands)].sort_values(
-        ["uses", "degree", "support"], ascending=False
-    )
+    most_linked = vertices[~is_cluster].groupby("band")["degree"].sum().nlargest(MAX_GRAPH_COLUMNS)
+    columns = list(dict.fromkeys([*telling_columns(run.clusters), *most_linked.index]))
+    ranked = vertices[
+        (is_cluster | vertices["band"].isin(columns[:MAX_GRAPH_COLUMNS]))
+        & (vertices["support"] >= MIN_ROWS)
+        & ((vertices["degree"] > 0) | (run.links is not None))
+    ].sort_values(["degree", "support"], ascending=False)
+    # In a crowded band the clusters take turns, and values that describe none come last.
+    turns = ranked.groupby(["band", "side"]).cumcount().mask(np.isinf(ranked["side"]))
+    ranked = ranked.assign(turn=turns).sort_values(["turn", "side"])
     kept = ranked.groupby("band").head(MAX_GRAPH_VALUES).sort_index()
     # Values go in the order of their clusters, so that each cluster runs down the page.
-    kept = kept.assign(
-        is_value=kept["kind"] != "cluster",
-        place=pd.factorize(kept["band"])[0],
-        side=[min(numbers, default=np.inf) for numbers in kept["clusters"]],
-    ).sort_values(["is_value", "place", "side"])
+    places = {each.name: at for at, each in enumerate(run.attributes)}
+    kept = kept.assign(place=kept["band"].map(places).mask(is_cluster, -1))
 
     among = graph.es.select(_within=kept.index.tolist())
     edges = pd.DataFrame(
         [(*edge.tuple, edge["lift"]) for edge in among], columns=["source", "target", "lift"]
     )
-    return kept, edges.sort_values("lift").tail(MAX_GRAPH_LINKS)
+    strongest = edges.sort_values("lift").tail(MAX_GRAPH_LINKS)
+    return kept.sort_values(["place", "side"]), strongest, graph.ecount()
 
 
-def _shares(column: Column, clusters: Sequence[Cluster]) -> pd.DataFrame:
+def _shares(column: Column, rows: dict[int, NDArray[np.int64]], with_blank: bool) -> pd.DataFrame:
     values = ["(blank)", *column.attribute.values]
-    groups = {each.number: column.codes[each.tids] for each in clusters}
+    groups = {number: column.codes[tids] for number, tids in rows.items()}
     counts = pd.DataFrame(
         {
             name: np.bincount(codes.astype(np.intp) - MISSING, minlength=len(values))
-            for name, codes in (groups | {"overall": column.codes}).items()
+            for name, codes in [*groups.items(), ("overall", column.codes)]
         },
         index=values,
     )
-    return (counts / counts.sum())[counts["overall"] >= MIN_ROWS]
+    shown = counts if with_blank else counts.iloc[1:]
+    return shown[shown["overall"] >= MIN_ROWS] / counts.sum()
 
 
 def _most_telling(shares: pd.DataFrame) -> pd.DataFrame:

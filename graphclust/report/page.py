@@ -19,7 +19,7 @@ from graphclust.report.section import RunSection, at_each_width
 from graphclust.result import Run
 from graphclust.table.encoded import EncodedTable
 from graphclust.table.writing import FilePath, checked_path, replacing
-from graphclust.wording import counted, percent, times
+from graphclust.wording import counted, percent, shorten, times, with_ranges
 
 
 def check_report_path(path: FilePath) -> None:
@@ -46,8 +46,14 @@ def write_comparison_report(
         dataset=comparison.dataset,
         sections={name: RunSection(run, table) for name, run in zip(names, runs, strict=True)},
         failures=[(name, _without_details(reason)) for name, reason in comparison.failures],
-        best={score: summary[score].max() for score in SCORE_TITLES if score in summary},
-        score_chart=at_each_width(charts.score_bars, summary) if runs else None,
+        best={
+            score: round(float(summary[score].max()), 2)
+            for score in SCORE_TITLES
+            if score in summary
+        },
+        score_chart=at_each_width(
+            charts.score_bars, summary.filter(["algorithm", "bits_saved", "adjusted_rand"])
+        ),
         agreement_chart=(
             at_each_width(charts.agreement_map, _agreement(runs, names)) if has_agreement else None
         ),
@@ -63,7 +69,9 @@ def _write(template: str, path: FilePath, **context: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": counted, "percent": percent, "times": times}
+    environment.filters |= {
+        each.__name__: each for each in (counted, percent, shorten, times, with_ranges)
+    }
     environment.globals |= {"score_titles": SCORE_TITLES, "cypher": _cypher}
     with phase("Drawing the report"):
         page = environment.get_template(template).render(

@@ -45,7 +45,7 @@ class RunSection:
 
     @cached_property
     def heat_map(self) -> Chart | None:
-        clusters = excerpts.largest(self.clusters, excerpts.MAX_MAPPED_CLUSTERS)
+        clusters = self.clusters[: excerpts.MAX_MAPPED_CLUSTERS]
         shares = (
             excerpts.trait_shares(self._with(clusters).traits())
             if self.table is None
@@ -62,14 +62,14 @@ class RunSection:
 
     @cached_property
     def graph(self) -> Chart | None:
-        whole = self._with(self.clusters).to_igraph()
-        vertices, edges = excerpts.drawn_part(whole, has_links=self.run.links is not None)
+        vertices, edges, n_edges = excerpts.drawn_part(self._with(self.clusters))
         if edges.empty:
             return None
+        values = vertices[vertices["kind"] != "cluster"]
         return Chart(
             at_each_width(charts.value_graph, vertices, edges),
-            {"link": len(edges), "column": vertices.query("kind != 'cluster'")["band"].nunique()},
-            {"link": whole.ecount(), "column": len(self.run.attributes)},
+            {"link": len(edges), "column": values["band"].nunique(), "value": len(values)},
+            {"link": n_edges, "column": len(self.run.attributes), "value": self._n_values},
         )
 
     @cached_property
@@ -83,9 +83,9 @@ class RunSection:
         table, run = self.table, self.run
         if table is None or table.label is None or not self.clusters:
             return None
-        counts = metrics.confusion_matrix(
-            table, metrics.tally(table, run.labels, len(run.clusters))
-        )
+        labelled = EncodedTable((table.label,), table.n_rows)
+        tally = metrics.tally(labelled, run.labels, len(run.clusters))
+        counts = metrics.confusion_matrix(labelled, tally)
         if counts is None or counts.empty:
             return None
         pooled = excerpts.pooled(counts.rename(columns={UNCLUSTERED: "none"}))

@@ -52,6 +52,7 @@ function highlightVertices({ data: [edges, chosenEdges, dots], layout: { meta } 
   const isInside = (_, at) => meta.edges[Math.floor(at / pointsAnEdge)].every((end) => isChosen[end]);
   chosenEdges.x = edges.x.filter(isInside);
   chosenEdges.y = edges.y.filter(isInside);
+  chosenEdges.opacity = Math.min(0.7, 6 / Math.sqrt(chosenEdges.x.length));
   dots.marker.color = isChosen.map((chosen) => meta.colours[Number(chosen)]);
   dots.textfont.weight = isChosen.map((chosen) => (chosen ? 700 : 400));
   element.parentElement.querySelector(".highlighted").value = isChosen.includes(true)

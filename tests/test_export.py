@@ -1,0 +1,83 @@
+import json
+from dataclasses import replace
+
+import igraph
+import networkx as nx
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import graphclust as gc
+from graphclust.errors import GraphClustError
+from graphclust.export import export_run
+from graphclust.table.encoded import Attribute
+
+
+@pytest.fixture(scope="module")
+def stored(customers, tmp_path_factory):
+    with gc.open_store(tmp_path_factory.mktemp("export") / "store.db") as store:
+        store.load(customers, label="persona")
+        return store.cluster("customers", gc.CLICK(alpha=2.5)), store.table("customers")
+
+
+def test_rows_are_the_input_with_a_cluster(stored, customers, tmp_path):
+    export_run(*stored, tmp_path / "rows.csv")
+    expected = pd.read_csv(customers, dtype=str).assign(cluster=stored[0].labels.astype(str))
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "rows.csv", dtype=str), expected)
+
+
+def test_the_cluster_table(stored, tmp_path):
+    export_run(*stored, tmp_path / "clusters.csv", "clusters")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "clusters.csv"), stored[0].summary())
+
+
+def test_json_is_strict(stored, tmp_path):
+    run = replace(stored[0], clusters=(replace(stored[0].clusters[0], lift=float("inf")),))
+    export_run(run, None, tmp_path / "run.JSON")
+    written = json.loads((tmp_path / "run.JSON").read_text(), parse_constant=pytest.fail)
+    assert written["run"] == run.id
+    assert written["clusters"][0]["support"] == run.clusters[0].support
+    assert written["clusters"][0]["lift"] is None
+
+
+def test_graphml_opens_in_igraph_and_networkx(stored, tmp_path):
+    export_run(stored[0], None, tmp_path / "graph.graphml")
+    expected = stored[0].to_igraph()
+    by_igraph = igraph.Graph.Read_GraphML(str(tmp_path / "graph.graphml"))
+    by_networkx = nx.read_graphml(tmp_path / "graph.graphml")
+
+    assert not by_networkx.is_directed()
+    assert by_igraph.get_edgelist() == expected.get_edgelist() != []
+    assert by_igraph.es["lift"] == pytest.approx(expected.es["lift"])
+    assert by_networkx.size("support") == sum(expected.es["support"])
+    for name in ("attribute", "value", "support", "label", "clusters"):
+        assert by_igraph.vs[name] == expected.vs[name]
+        assert [value for _, value in by_networkx.nodes(name, default="")] == expected.vs[name]
+
+
+@given(st.text(st.characters() | st.sampled_from("\0\x1b\x7f<&]>\ud800\uffff"), min_size=1))
+def test_any_text_gives_valid_graphml(stored, tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "text.graphml"
+    attributes = (Attribute(text, "categorical", (f"a{text}z",), (1,)),)
+    export_run(replace(stored[0], attributes=attributes, links=None, clusters=()), None, path)
+
+    [(_, value)] = nx.read_graphml(path).nodes("value")
+    assert igraph.Graph.Read_GraphML(str(path)).vcount() == 1
+    assert value == f"a{text}z" or not text.isprintable()
+
+
+@pytest.mark.parametrize(
+    ("name", "what", "message"),
+    [
+        ("a.csv", None, "stayed on a Dask cluster"),
+        ("a.csv", "graph", r"\.graphml"),
+        ("a.csv", "json", r"\.json"),
+        ("a.json", "clusters", r"\.csv"),
+        ("a.csv", "cluster", "Did you mean 'clusters'"),
+    ],
+)
+def test_a_mistake_writes_nothing(stored, tmp_path, name, what, message):
+    with pytest.raises(GraphClustError, match=message):
+        export_run(stored[0], None, tmp_path / name, what)
+    assert list(tmp_path.iterdir()) == []
