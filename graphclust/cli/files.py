@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import graphclust
 from graphclust.cli import options, terminal
-from graphclust.errors import ParameterError
+from graphclust.errors import InputError, ParameterError
 from graphclust.wording import counted, suggest
 
 _GENERATORS = {
@@ -72,9 +72,11 @@ def generate(
 ) -> None:
     """Write a synthetic table with planted clusters."""
     from graphclust import datasets
-    from graphclust.table.writing import check_output, write_frame
+    from graphclust.table.writers import WRITERS
+    from graphclust.table.writing import checked_path, write_frame
 
-    check_output(file, None)
+    if checked_path(file, WRITERS).exists():
+        raise InputError(f"{file} exists, and may be real data. Remove it, or choose another name.")
     make = getattr(datasets, _GENERATORS[kind])
     flags = {"n_rows": rows, "n_attributes": attributes, "n_values": values, "random_state": seed}
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}

@@ -13,15 +13,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from xlsxwriter.exceptions import FileCreateError
 
-from graphclust.errors import InputError
+from graphclust.errors import GraphClustError, InputError
 from graphclust.progress import phase
-from graphclust.table.cells import (
-    cell_type,
-    cells_of,
-    from_series,
-    plain,
-)
+from graphclust.table.cells import cell_type, cells_of, from_series, plain
+from graphclust.table.decisions import Decisions
 from graphclust.table.encoded import EncodedTable
+from graphclust.table.files import read_part
+from graphclust.table.options import ReadOptions
 from graphclust.table.parts import STANDARD_INPUT, find_parts
 from graphclust.table.writers import WRITERS, check_excel_shape
 
@@ -34,12 +32,16 @@ def check_output(
     path: FilePath, source: object, column_names: Collection[str] = (), n_rows: int = 0
 ) -> None:
     """Refuse, before any work, to write labelled rows where they cannot or must not go."""
-    target = checked_path(path, WRITERS)
-    if target.exists() and _is_input(target, source):
-        raise InputError(f"{path} is the input, which is never overwritten. Choose another name.")
+    check_not_input(path, source, column_names)
     check_label_column(column_names)
-    if target.suffix.lower() == ".xlsx":
+    if Path(path).suffix.lower() == ".xlsx":
         check_excel_shape(n_rows, len(column_names) + 1)
+
+
+def check_not_input(path: FilePath, source: object, column_names: Collection[str]) -> None:
+    target = checked_path(path, WRITERS)
+    if target.exists() and _is_input(target, source, column_names):
+        raise InputError(f"{path} is the input, which is never overwritten. Choose another name.")
 
 
 def check_label_column(column_names: Collection[str]) -> None:
@@ -81,12 +83,20 @@ def _series(cells: pa.Array) -> pd.Series:
     return plain(cells).to_pandas(integer_object_nulls=True)
 
 
-def _is_input(target: Path, source: object) -> bool:
-    if not isinstance(source, str | PathLike):
+def _is_input(target: Path, source: object, column_names: Collection[str]) -> bool:
+    if isinstance(source, str | PathLike):
+        if source == STANDARD_INPUT:
+            return os.path.samestat(target.stat(), os.fstat(0))
+        if parts := find_parts(source):
+            return any(map(target.samefile, parts))
+    # A store keeps no paths, so a stored table's file is known by having just its columns.
+    if not column_names:
         return False
-    if source == STANDARD_INPUT:
-        return os.path.samestat(target.stat(), os.fstat(0))
-    return any(map(target.samefile, find_parts(source)))
+    try:
+        held = read_part(target, ReadOptions(), Decisions())
+    except GraphClustError:
+        return False
+    return {column.name for column in held} == set(column_names)
 
 
 def _write(rows: pa.RecordBatch, path: FilePath) -> None:
