@@ -1,5 +1,6 @@
 // What sets one cluster apart: the share of its rows with each trait, against all rows.
 // default $cluster = 0
-MATCH (:GraphClust:Run {id: $run})-[:FOUND]->(c:Cluster {number: $cluster})-[s:SPANS]->(a:Attribute)
+MATCH (:GraphClust:Run {id: $run})-[:FOUND]->(:GraphClust:Cluster {number: $cluster})
+      -[s:SPANS]->(a:GraphClust:Attribute)
 RETURN a.name AS attribute, s.values AS values, s.share AS share, s.overall AS overall
 ORDER BY s.position

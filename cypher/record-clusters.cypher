@@ -1,7 +1,5 @@
-// The clusters that hold one record, named by its $key or its $tid. Needs --records.
-// default $key = null
-// default $tid = null
-MATCH (:GraphClust:Run {id: $run})-[:FOUND]->(c:Cluster)<-[:MEMBER_OF]-(record:GraphClust:Record)
-WHERE record.key = $key OR record.tid = $tid
-RETURN record.tid AS tid, record.key AS key, c.number AS number, c.description AS description
+// The clusters that hold one record, by its key: its cell in the --id column. Needs --records.
+MATCH (:GraphClust:Run {id: $run})-[:FOUND]->(c:GraphClust:Cluster)
+      <-[:MEMBER_OF]-(record:GraphClust:Record {key: $key})
+RETURN record.tid AS tid, c.number AS number, c.description AS description
 ORDER BY tid, number

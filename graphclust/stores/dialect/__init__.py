@@ -7,8 +7,9 @@ on Neo4j: see tests/stores/test_both_engines.py.
 
 from graphclust.stores.dialect.expressions import mend_expressions
 from graphclust.stores.dialect.functions import replace_functions
-from graphclust.stores.dialect.patterns import mend_match, mend_subpatterns
+from graphclust.stores.dialect.patterns import mend_match
 from graphclust.stores.dialect.projections import mend_projection, name_columns
+from graphclust.stores.dialect.subpatterns import mend_subpatterns
 from graphclust.stores.dialect.syntax import Names, clauses, variables
 
 __all__ = ["check", "replace_functions"]

@@ -4,13 +4,10 @@ import re
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from graphclust.stores.cypher_text import outside_brackets
 from graphclust.stores.dialect.syntax import (
     Clause,
     Names,
-    clauses,
     refusal,
-    replace_groups,
     split,
     variables,
 )
@@ -18,7 +15,7 @@ from graphclust.stores.dialect.syntax import (
 _INSIDE = r"\s*(\w*)\s*((?::[\w\s:|]+)?)(\*[\d.\s]*)?(?:\{([^{}]*)\}\s*)?"
 _ELEMENT = re.compile(rf"([(\[]){_INSIDE}[)\]]")
 _NODE = rf"\({_INSIDE}\)"
-_PATH = rf"{_NODE}(?:\s*<?-\s*(?:\[{_INSIDE}\])?\s*->?\s*{_NODE})+"
+PATH = rf"{_NODE}(?:\s*<?-\s*(?:\[{_INSIDE}\])?\s*->?\s*{_NODE})+"
 _PLAIN_VALUE = re.compile(r"'\d+'|\$\w+|\d+")
 
 
@@ -61,6 +58,11 @@ class Pattern:
     def where(self) -> str:
         return " AND ".join(self.conditions)
 
+    @property
+    def is_one_step(self) -> bool:
+        """Whether it is two nodes and one relationship between them."""
+        return len(self.nodes) == 2 and [link.length for link in self.relationships] == [""]
+
     def name(self, element: Element) -> str:
         element.name = element.name or self._names.fresh()
         return element.name
@@ -89,67 +91,6 @@ def mend_match(clause: Clause, bound: set[str], names: Names) -> Clause:
     return replace(clause, body=str(pattern), where=pattern.where)
 
 
-def mend_subpatterns(text: str, names: Names) -> str:
-    """Mend the patterns inside expressions. Only ``EXISTS { MATCH … }`` is right as it stands."""
-
-    def comprehension(_: str, inside: str) -> str:
-        parts = re.fullmatch(
-            r"(\s*(?:\w+\s*=)?[\s()_\[\]{}<>-]+?)(?:WHERE\b(.*?))?\|(.*)",
-            outside_brackets(inside),
-            re.IGNORECASE | re.DOTALL,
-        )
-        if not (parts and re.search(_PATH, inside[: parts.end(1)])):
-            return f"[{inside}]"
-        path, where, each = (inside[slice(*parts.span(group))] for group in (1, 2, 3))
-        pattern = Pattern(path, where, names)
-        if any(link.length or len(link.types) > 1 for link in pattern.relationships):
-            raise refusal(
-                "a list or count of a pattern with | or *", "Use MATCH, then collect() or count()."
-            )
-        for element in pattern.elements:
-            pattern.move_to_where(element)
-        return f"[{pattern} {pattern.where and f'WHERE {pattern.where}'} | {each}]"
-
-    def subquery(_: str, inside: str) -> str:
-        return f"EXISTS {{ MATCH {_without_match(inside)} }}"
-
-    def counted(_: str, inside: str) -> str:
-        return f"size([{_without_match(inside)} | 1])"
-
-    text = replace_groups(text, r"\bCOUNT\s*\{(?=\s*(MATCH\s*)?\()", counted)
-    text = replace_groups(text, r"\bEXISTS\s*\{(?=\s*\()", subquery)
-    text = replace_groups(text, rf"\bexists\s*\((?=\s*{_PATH})", subquery)
-    predicate = rf"(\b(?:WHERE|AND|OR|XOR|NOT|WHEN)\b[\s(]*?)({_PATH})"
-    text = re.sub(predicate, r"\1 EXISTS { MATCH \2 }", text, flags=re.IGNORECASE)
-    text = replace_groups(text, r"\[", comprehension)
-    outer = "".join(clause.body + " " for clause in clauses(text) if clause.keyword != "RETURN")
-    bound = variables(outer)
-    return replace_groups(text, r"\bEXISTS\s*\{", lambda _, x: _mend_subquery(x, bound, names))
-
-
-def _mend_subquery(text: str, bound: set[str], names: Names) -> str:
-    mended = ""
-    for clause in clauses(text):
-        if clause.keyword.endswith("MATCH"):
-            pattern = Pattern(clause.body, clause.where, names)
-            for element in pattern.elements:
-                pattern.move_to_where(element)
-            # The engine fails on a subquery with no node of its own.
-            if pattern.nodes and all(node.name in bound for node in pattern.nodes):
-                last, outer = pattern.nodes[-1], pattern.nodes[-1].name
-                last.name = names.fresh()
-                pattern.conditions.append(f"{last.name} = {outer}")
-            clause = mend_match(
-                Clause(clause.keyword, str(pattern), where=pattern.where), bound, names
-            )
-        mended += str(clause)
-    return f"EXISTS {{ {mended} }}"
-
-
-def _without_match(text: str) -> str:
-    return re.sub(r"^\s*MATCH\b", "", text, flags=re.IGNORECASE)
-
-
 def _element(found: re.Match[str]) -> Element:
     bracket, name, labels, length, properties = found.groups("")
     pairs = [pair.partition(":") for pair in split(properties) if pair]
@@ -162,8 +103,7 @@ def _mend_optional(pattern: Pattern, bound: set[str]) -> None:
     if len(pattern.nodes) == 1:
         return
     is_anchored = any(node.name in bound for node in pattern.nodes)
-    is_step = len(pattern.nodes) == 2 and [link.length for link in pattern.relationships] == [""]
-    if not (is_step and is_anchored):
+    if not (pattern.is_one_step and is_anchored):
         raise refusal(
             "an OPTIONAL MATCH of this shape",
             "Make each OPTIONAL MATCH one step from a node that is matched already.",
