@@ -7,6 +7,7 @@ model, which competes on its evidence with models from other starts. The machine
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
@@ -18,10 +19,11 @@ from graphclust import explain
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import SEED, Constraint, whole
 from graphclust.errors import ParameterError
+from graphclust.mining.links import Links
 from graphclust.mixture import passes
 from graphclust.mixture.coding import Coding
 from graphclust.mixture.model import Mixture
-from graphclust.mixture.pairs import Pairs, study_pairs
+from graphclust.mixture.pairs import Pairs, Repeats, study_pairs
 from graphclust.mixture.sampling import draw_sample
 from graphclust.mixture.search import Search
 from graphclust.mixture.starts import find_cliques
@@ -84,11 +86,12 @@ class Segments(Clusterer):
         with phase("Linking values"):
             pairs = study_pairs(table)
         with phase("Searching for segments"):
-            search, count = self._search(table, pairs)
-            if pairs.repeats and not search.beats_chance(count):
+            left_out = pairs.repeats
+            search, count = self._search(table, pairs.links, left_out)
+            if left_out and not search.beats_chance(count):
                 # Columns that agree perfectly are then all the structure there is.
-                pairs = replace(pairs, repeats={})
-                search, count = self._search(table, pairs)
+                left_out = {}
+                search, count = self._search(table, pairs.links, left_out)
         findings = Findings(
             clusters=(),
             links=pairs.links,
@@ -101,14 +104,16 @@ class Segments(Clusterer):
         with phase("Fitting all rows"):
             mixture = _final_mixture(table, search, count)
         with phase("Describing segments"):
-            clusters, mixture = _describe(table, mixture, pairs)
-        remark = _remark(table, pairs, search, count, len(clusters))
-        return replace(findings, clusters=clusters, model=mixture.to_model(), remark=remark)
+            clusters, mixture = _describe(table, mixture, left_out)
+        remarks = [*_doubts(search, count, len(clusters)), *_on_repeats(table, pairs, left_out)]
+        return replace(
+            findings, clusters=clusters, model=mixture.to_model(), remark=" ".join(remarks)
+        )
 
-    def _search(self, table: Table, pairs: Pairs) -> tuple[Search, int]:
+    def _search(self, table: Table, links: Links, left_out: Repeats) -> tuple[Search, int]:
         """Fit mixtures to a sample, and settle the number of segments."""
-        coding = Coding.of(table, leave_out=pairs.repeats)
-        cliques = find_cliques(table, coding, pairs.links)
+        coding = Coding.of(table, left_out)
+        cliques = find_cliques(table, coding, links)
 
         def search_in(n_rows: int) -> Search:
             rows = draw_sample(table, coding, n_rows)
@@ -151,10 +156,12 @@ def _final_mixture(table: Table, search: Search, count: int) -> Mixture:
     return search.carve(count)
 
 
-def _describe(table: Table, mixture: Mixture, pairs: Pairs) -> tuple[tuple[Cluster, ...], Mixture]:
+def _describe(
+    table: Table, mixture: Mixture, left_out: Repeats
+) -> tuple[tuple[Cluster, ...], Mixture]:
     """The segments, largest first, and the mixture in the same order."""
     # A coarser repeat, as country is of city, may describe a segment best. A copy adds nothing.
-    copies = {copy for copy, by in pairs.repeats.items() if table.sizes[copy] == table.sizes[by]}
+    copies = {copy for copy, by in left_out.items() if table.sizes[copy] == table.sizes[by]}
     if isinstance(table, EncodedTable):
         labels = passes.labels(mixture, table)
         clusters, order = explain.clusters_from_labels(table, labels, copies)
@@ -164,17 +171,19 @@ def _describe(table: Table, mixture: Mixture, pairs: Pairs) -> tuple[tuple[Clust
     return clusters, mixture.select(order)
 
 
-def _remark(table: Table, pairs: Pairs, search: Search, count: int, n_found: int) -> str:
-    remarks = []
+def _doubts(search: Search, count: int, n_found: int) -> Iterator[str]:
     if count > 1 and not search.beats_chance(count):
-        remarks.append(
-            f"No structure supports {count} segments: they explain the rows no better than chance. "
-            "Leave the number out to see whether another does."
+        yield (
+            f"There is no structure of {count} segments: these explain the rows no better than "
+            "chance. Leave the number out to see whether another does."
         )
     if n_found < count:
-        remarks.append(f"The rows could be told apart into only {counted(n_found, 'segment')}.")
-    if pairs.repeats:
-        names = [repr(shorten(each.name, 40)) for each in table.attributes]
-        repeats = [f"{names[copy]} follows from {names[by]}" for copy, by in pairs.repeats.items()]
-        remarks.append(f"Counted once: {listing(sorted(repeats), 3)}.")
-    return " ".join(remarks)
+        yield f"The rows could be told apart into only {counted(n_found, 'segment')}."
+
+
+def _on_repeats(table: Table, pairs: Pairs, left_out: Repeats) -> Iterator[str]:
+    names = [repr(shorten(each.name, 40)) for each in table.attributes]
+    repeats = [f"{names[copy]} follows from {names[by]}" for copy, by in pairs.repeats.items()]
+    if repeats:
+        lead = "Counted once" if left_out else "Only columns that repeat others are related"
+        yield f"{lead}: {listing(sorted(repeats), 3)}."

@@ -15,7 +15,7 @@ from graphclust.compiled import kernel
 from graphclust.explain import by_content
 from graphclust.table.encoded import MISSING, Attribute, EncodedTable, Table
 
-# Beyond a column's commonest values, those with few rows are read as blank.
+# Beyond a column's commonest values, those with few rows share one slot.
 MAX_VALUES = 2000
 _ALWAYS_KEPT = 100
 _RARE_ROWS = 5
@@ -124,9 +124,10 @@ def _slots_of(table: Table, position: int) -> tuple[Ints, Ints]:
     supports = np.array(table.attributes[position].supports, dtype=np.int64)
     n_kept = np.clip(np.sum(supports >= _RARE_ROWS), _ALWAYS_KEPT, MAX_VALUES)
     kept = np.sort(np.argsort(-supports, kind="stable")[:n_kept])
-    lookup = np.zeros(len(supports) + 1, dtype=np.int64)
-    lookup[kept + 1] = np.arange(1, len(kept) + 1)
-    return lookup, np.concatenate([[table.n_rows - supports[kept].sum()], supports[kept]])
+    lookup = np.full(len(supports), len(kept) + 1)
+    lookup[kept] = np.arange(1, len(kept) + 1)
+    lookup, rows = np.append(0, lookup), np.append(table.n_rows - supports.sum(), supports)
+    return lookup, np.bincount(lookup, rows).astype(np.int64)
 
 
 def _is_short(few_answers: float, part: EncodedTable, rows: slice) -> NDArray[np.bool_]:

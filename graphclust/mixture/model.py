@@ -19,11 +19,12 @@ from graphclust.mixture.rows import Rows
 
 # The strengths that a column's prior can have, in rows.
 STRENGTHS = np.array([0.5, 2, 8, 32, 128, 512, 4096, 1e6])
+_ROUGH_STRENGTH = 32
 # No two segments are ever equally likely, so renumbering them moves no row.
 _TIE_BREAK = 1e-6
 # Refining stops after so many steps, or when one gains less than so many nats a row.
-_TRIAL = (10, 2e-3)
-_THOROUGH = (20, 2e-4)
+BRIEF = (10, 2e-3)
+THOROUGH = (20, 2e-4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,16 +90,17 @@ def estimate(coding: Coding, counts: Floats, strengths: Floats) -> Mixture:
     return Mixture(coding, log_shares, log_chances)
 
 
-def refine(rows: Rows, counts: Floats, strengths: Floats | None = None) -> Fit:
+def refine(
+    rows: Rows, counts: Floats, strengths: Floats | None = None, effort: tuple[int, float] = BRIEF
+) -> Fit:
     """Improve a start by expectation–maximisation.
 
-    A rough start looks like noise in every column. So it is given no ``strengths``, and gets a
-    brief trial under weak and even priors.
+    A rough start looks like noise in every column. So it is given no ``strengths``, and gets
+    weak and even priors.
     """
-    coding, before = rows.coding, -np.inf
-    steps, settled = _TRIAL if strengths is None else _THOROUGH
+    coding, before, (steps, settled) = rows.coding, -np.inf, effort
     if strengths is None:
-        strengths = np.maximum(coding.by_column(coding.is_answer.astype(float)), 1)
+        strengths = np.clip(coding.by_column(coding.is_answer.astype(float)), 1, _ROUGH_STRENGTH)
     for _ in range(steps):
         mixture = estimate(coding, counts, strengths)
         memberships, likelihood = mixture.memberships(rows)

@@ -20,14 +20,19 @@ FALSE_DISCOVERY_RATE = 0.05
 # A column with fewer rows a value settles others by luck, and is no stand-in for them.
 _ROWS_A_VALUE = 20
 _LEAST_OVERLAP = 0.9
+# Pairs are held as five rows: source, target, support, lift and z-score.
+_NO_PAIRS = np.empty((5, 0))
+
+# For each column that only repeats another, that other; both by position.
+Repeats = dict[int, int]
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """The links, strongest first, and for each column that repeats another, that other."""
+    """The links, strongest first, and the repeated columns."""
 
     links: Links
-    repeats: dict[int, int]
+    repeats: Repeats
 
 
 def study_pairs(table: Table) -> Pairs:
@@ -39,7 +44,9 @@ def study_pairs(table: Table) -> Pairs:
             band = _Band(table, counts)
             found.append(_strongest(table, places, band.lifted()))
             settled += band.settled()
-    source, target, support, lift, surprise = _strongest(table, places, np.hstack([_NONE, *found]))
+    source, target, support, lift, surprise = _strongest(
+        table, places, np.hstack([_NO_PAIRS, *found])
+    )
 
     # Benjamini and Hochberg's rule.
     n_tests = max((table.sizes.sum() ** 2 - np.sum(table.sizes**2)) / 2, 1)
@@ -52,9 +59,6 @@ def study_pairs(table: Table) -> Pairs:
 
     settled.sort(key=lambda pair: rank(pair[0]))
     return Pairs(links, {copy: by for by, copy in settled if rank(copy) < rank(by)})
-
-
-_NONE = np.empty((5, 0))
 
 
 class _Band:
@@ -73,11 +77,11 @@ class _Band:
         self.known = self.member.T @ table.supports
 
     def lifted(self) -> Floats:
-        """Source, target, support, lift and z-score of each pair that has the least lift."""
+        """The pairs whose lift is above `LEAST_LIFT`."""
         often = self.pairs.data > 1
         source, target, support = (each[often] for each in (*self.pairs.coords, self.pairs.data))
         if not len(support):
-            return _NONE
+            return _NO_PAIRS
         left, right = self.owners[source], self.owners[target]
         # Gaps are left out, or rows that skip many questions would link every pair of answers.
         of_source = np.where(

@@ -7,7 +7,7 @@ from scipy.special import xlogy
 
 from graphclust.mixture import starts
 from graphclust.mixture.merging import merge
-from graphclust.mixture.model import Fit, Mixture, estimate, refine
+from graphclust.mixture.model import THOROUGH, Fit, Mixture, estimate, refine
 from graphclust.mixture.rows import Rows
 
 MAX_CHOSEN = 12
@@ -69,7 +69,7 @@ class Search:
         for _ in range(_MOST_ROUNDS):
             # The cheapest merge is not always the best, once refined.
             options = merge(finer, count, 1 + attempts)
-            if not self._finish((refine(rows, each) for each in options), count):
+            if not self._finish((refine(rows, each, finer.strengths) for each in options), count):
                 break
             finer = self._one_more(count)
 
@@ -133,14 +133,14 @@ class Search:
         return self._shrink(refine(self.rows, halves), count + 1)
 
     def _shrink(self, fit: Fit, count: int) -> Fit:
-        return refine(self.rows, merge(fit, count)[0])
+        return refine(self.rows, merge(fit, count)[0], fit.strengths)
 
     def _finish(self, trials: Iterable[Fit], count: int, n_finalists: int = 1) -> bool:
         """Refine the best trials with inferred priors. Returns whether one took a clear lead."""
         before = self.fits[count].evidence if count in self.fits else -np.inf
         for fit in sorted(trials, key=lambda fit: -fit.evidence)[:n_finalists]:
             for _ in range(2):
-                fit = refine(self.rows, fit.counts, fit.strengths)
+                fit = refine(self.rows, fit.counts, fit.strengths, THOROUGH)
             if count not in self.fits or fit.evidence > self.fits[count].evidence:
                 self.fits[count] = fit
         return self.fits[count].evidence - before > 1 + _LEAST_GAIN_A_ROW * self.rows.total

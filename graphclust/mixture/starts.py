@@ -25,31 +25,37 @@ Clique = tuple[int, ...]
 def find_cliques(table: Table, coding: Coding, links: Links) -> list[Clique]:
     """The maximal cliques, as slots, of as many of the strongest links as the budget allows."""
     slots = coding.slots_of_vertices(table)
-    modelled = (slots >= 0) & coding.is_answer[slots]
+    modelled = slots >= 0
     kept = np.flatnonzero(modelled[links.source] & modelled[links.target])
     while len(kept):
         strongest = replace(links, **{name: each[kept] for name, each in vars(links).items()})
         try:
             graph = k_partite_graph(table.attributes, strongest)
             cliques = maximal_cliques(graph, max_cliques=MAX_CLIQUES)
-            return sorted(tuple(sorted(slots.take(clique).tolist())) for clique in cliques)
+            return sorted(tuple(np.unique(slots.take(clique)).tolist()) for clique in cliques)
         except LimitError:
             kept = kept[: len(kept) // 3]
     return []
 
 
 def from_cliques(rows: Rows, cliques: list[Clique], count: int) -> Floats:
-    """Pick cliques whose values carry the most new information, and give each its best rows."""
+    """Pick cliques whose values carry the most new information, and give each its best rows.
+
+    Rows that resemble none of them form one more group.
+    """
     overall = rows.coding.overall
     bits = -np.log(overall, out=np.zeros_like(overall), where=overall > 0)
     members = np.concatenate(cliques)
     owners = np.repeat(np.arange(len(cliques)), [len(clique) for clique in cliques])
-    unclaimed, picked = overall * bits, np.zeros((len(overall), count))
-    for weights in picked.T:
+    unclaimed, picked = overall * bits, np.zeros((len(overall), count + 1))
+    for weights in picked.T[1:]:
         clique = list(cliques[np.argmax(np.bincount(owners, unclaimed[members]))])
         weights[clique] = bits[clique] / np.sqrt(np.sum(overall[clique] * bits[clique] ** 2) + 1)
         unclaimed[clique] /= 10
-    return rows.counts_by_label(rows.sums(picked, -overall @ picked).argmax(axis=1))
+    # A score is in standard deviations, roughly, above that of an average row.
+    scores = rows.sums(picked, -overall @ picked)
+    scores[:, 0] = 1
+    return rows.counts_by_label(scores.argmax(axis=1))
 
 
 def embed(rows: Rows, count: int, random: Generator) -> Floats:
