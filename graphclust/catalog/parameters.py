@@ -10,6 +10,7 @@ from typing import Any
 
 from graphclust.catalog.graph import to_json
 from graphclust.errors import QueryError
+from graphclust.result import Run
 from graphclust.stores import cypher_text
 from graphclust.stores.base import Typed
 
@@ -25,6 +26,8 @@ def plain(name: str, value: Any, cypher: str) -> Any:
     """A parameter as text, a number, a list or a dict."""
     if isinstance(value, Typed):
         value = _by_use(name, str(value), cypher_text.code(cypher))
+    elif isinstance(value, Run):
+        value = value.id
     try:
         return json.loads(to_json(value), parse_constant=int)  # NaN is no int, and so fails.
     except (AttributeError, ValueError):

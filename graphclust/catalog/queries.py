@@ -80,6 +80,9 @@ def arguments(query: Query, given: Mapping[str, Any], holdings: Holdings) -> dic
 
 def _choose_runs(values: dict[str, Any], used: list[str], holdings: Holdings) -> None:
     """Check the runs and the data set that were named, and fill in those that were not."""
+    for name, value in values.items():
+        if re.fullmatch(r"dataset|(\w+_)?run", name) and not isinstance(value, str | None):
+            raise QueryError(f"${name} must be one name or id, as text, not {value!r}.")
     if values.get("dataset") is not None:
         holdings.dataset(values["dataset"])
     if values.get("run") is not None or ("run" in used and "run" not in values):

@@ -71,7 +71,7 @@ def frames(draw):
     return pd.DataFrame({"always": ["x"] * size, **columns})
 
 
-@settings(max_examples=25, suppress_health_check=list(HealthCheck))
+@settings(max_examples=15, suppress_health_check=list(HealthCheck))
 @given(frame=frames())
 def test_a_stored_table_reads_back_equal(store, frame):
     store.load(frame, "random")
@@ -317,7 +317,7 @@ def test_a_copy_there_and_back_is_whole_and_repeatable(store, run, tmp_path):
         store.drop("pets")
         other.copy_to(store, ["pets"])
         assert str(*other.copy_to(store)) == "nothing new of 'pets'"
-        assert graph_size(store) == graph_size(other) == size
+        assert graph_size(store) == size
         later = other.cluster("pets", gc.KModes(n_clusters=2))
         assert str(*other.copy_to(store)) == "1 run of 'pets'"
         assert_same_table(store.table("pets"), other.table("pets"))

@@ -60,7 +60,7 @@ def test_runs_and_data_sets_default_to_the_latest(store):
     first, second, third, fourth = store.runs().id
     assert chosen() == chosen(run="latest") == ["pets", fourth, third]
     assert chosen(dataset="2024") == chosen(run="2024") == ["2024", second, first]
-    assert chosen(run=first, other_run="pets") == ["2024", first, fourth]
+    assert chosen(run=store.run(first), other_run="pets") == ["2024", first, fourth]
 
 
 @pytest.mark.parametrize(
@@ -73,6 +73,7 @@ def test_runs_and_data_sets_default_to_the_latest(store):
         ("RETURN $a", {"a": float("nan")}, "must be text, a number"),
         ("cluster-values", {"cluster": Typed("first")}, "cluster must be a number, not 'first'"),
         ("clusters", {"run": "run-000"}, "no run or data set 'run-000'"),
+        ("clusters", {"run": [1]}, "run must be one name or id"),
         ("clusters", {"dataset": "pet"}, "no data set 'pet'. Did you mean 'pets'"),
         ("cluster-records", {}, "'pets' has no Record nodes"),
         ("MATCH (n) RETURN n.x +", {}, "Col 23: syntax error, unexpected end"),
