@@ -38,8 +38,10 @@ def make_boxes(
         raise ParameterError(f"share must be from 0 to 1, not {share!r}.")
     if boxes is None:
         boxes = [[(0, 9)] * n_attributes, [(10, 19)] * n_attributes]
-    if any(len(box) != n_attributes for box in boxes):
-        raise ParameterError(f"Each box needs a range for each of the {n_attributes} attributes.")
+    if any(len(box) != n_attributes or any(not 0 <= a <= b for a, b in box) for box in boxes):
+        raise ParameterError(
+            f"Each box needs a range for each of the {n_attributes} attributes, such as (0, 9)."
+        )
     needed = max((high + 1 for box in boxes for _, high in box), default=1)
     if n_values < needed:
         raise ParameterError(f"The planted clusters need at least {needed} values an attribute.")
@@ -74,7 +76,7 @@ def make_grid_clusters(
     """
     _check_subspaces(n_rows, n_attributes, n_dimensions, noise, random_state)
     widths = [1] * len(n_dimensions) if widths is None else widths
-    if len(widths) != len(n_dimensions) or any(w not in range(1, _GRID_CELLS) for w in widths):
+    if np.shape(widths) != np.shape(n_dimensions) or not set(widths) <= set(range(1, _GRID_CELLS)):
         raise ParameterError(f"widths needs a number from 1 to {_GRID_CELLS - 1} for each cluster.")
     random = np.random.default_rng(random_state)
     planted = _plant(random, n_rows, np.ones(len(widths)), noise)

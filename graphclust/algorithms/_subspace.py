@@ -17,7 +17,6 @@ Points = NDArray[np.float32]
 NOTHING_VARIES = "Every column holds a single value, so nothing sets rows apart."
 
 _STRAY_SHARE = 0.005
-_FARTHEST = 1e6
 _TRAIT_SHARE = 0.85
 
 
@@ -56,7 +55,8 @@ def measure_scales(table: EncodedTable) -> NDArray[np.float64]:
 def scaled_points(table: EncodedTable, scales: NDArray[np.float64]) -> Points:
     """Rows × varying columns, in units of each column's range, with NaN where missing.
 
-    Categories keep their codes. Differences are capped at 1, so two of them differ by 0 or 1.
+    Differences are capped at 1. So categories, which keep their codes, differ by 0 or 1, and a
+    stray number need be no more than one range outside.
     """
 
     def scaled(scale: NDArray[np.float64]) -> Points:
@@ -65,7 +65,7 @@ def scaled_points(table: EncodedTable, scales: NDArray[np.float64]) -> Points:
         numbers = numbers_in(column)
         if numbers is None:
             return np.where(column.codes == MISSING, np.nan, column.codes).astype(np.float32)
-        return np.clip((numbers - origin) / extent, -_FARTHEST, _FARTHEST).astype(np.float32)
+        return np.clip((numbers - origin) / extent, -1, 2).astype(np.float32)
 
     return np.ascontiguousarray(np.array(in_threads(scaled, scales)).T)
 

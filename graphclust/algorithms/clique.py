@@ -30,6 +30,9 @@ from graphclust.threads import in_threads
 MAX_XI = 1_000
 MAX_CLUSTERS = 10_000
 
+# Up to this many times the rows of an even spread still counts as even.
+_EVEN = 1.2
+
 # For each of its dimensions: the column, the first interval and the last.
 Box = list[tuple[int, int, int]]
 
@@ -39,13 +42,13 @@ class CLIQUE(Clusterer):
 
     Parameters
     ----------
-    xi : int, default=10
+    xi : int, default 10
         The number of equal intervals that each column's range is cut into.
-    tau : float, default=0.2
+    tau : float, default 0.2
         A cell is dense when it holds more than this share of the rows.
-    prune : bool, default=False
+    prune : bool, default False
         Whether to extend only the subspaces that cover the most rows, which may lose clusters.
-    show_all : bool, default=False
+    show_all : bool, default False
         Whether to also list the clusters that only repeat another in fewer or more columns.
     """
 
@@ -103,7 +106,7 @@ class CLIQUE(Clusterer):
                 f"{fullest:.1%}. Try tau={fullest / 4:.1g}, or a smaller xi."
             )
         if not clusters:
-            return f"At tau={self.tau} whole columns are dense, so nothing stands out. Raise tau."
+            return f"At tau={self.tau} evenly spread rows are dense, so none stand out. Raise tau."
         if len(levels) == 1 < len(grid.cells):
             return f"No cell in two columns is dense. Try tau={self.tau / 4:.1g}, or a smaller xi."
         return ""
@@ -188,12 +191,19 @@ class _Grid:
 def _connected_units(
     levels: list[Level], grid: _Grid, show_all: bool
 ) -> list[tuple[Integers, Integers]]:
-    """Each cluster's columns and units: most dimensions first, then most rows."""
-    found = []
+    """Each cluster's columns and units: most dimensions first, then most rows.
+
+    Two kinds only repeat another. A cylinder is a lower cluster spread evenly along one more
+    column. A projection has most of its rows in the faces of higher clusters.
+    """
+    found: list[tuple[Integers, Integers]] = []
     projected = np.empty(0, dtype=np.int64)
-    for level in reversed(levels):
-        labels, is_cylinder = _components(level, grid)
+    face_supports = [np.array([grid.table.n_rows]), *(level.supports for level in levels)]
+    for level, below in reversed(list(zip(levels, face_supports, strict=False))):
+        labels = _components(level, grid)
         supports = np.bincount(labels, level.supports)
+        if_even = below[level.faces] * (grid.ordered / grid.sizes.clip(min=1))[level.columns]
+        is_cylinder = supports < _EVEN * np.max([np.bincount(labels, x) for x in if_even.T], axis=0)
         explained = np.bincount(labels[projected], level.supports[projected], len(supports))
         shown = np.flatnonzero(show_all | (~is_cylinder & (explained <= supports / 2)))
         refuse_past(MAX_CLUSTERS, len(found) + len(shown), "clusters")
@@ -204,27 +214,17 @@ def _connected_units(
     return found
 
 
-def _components(level: Level, grid: _Grid) -> tuple[Integers, NDArray[np.bool_]]:
-    """Label units by cluster, and say which clusters are cylinders.
-
-    A cylinder is a lower cluster drawn out over the whole of a column, which then says nothing.
-    """
-    n_units = len(level.supports)
-    pairs, on_full_line = [], []
-    for faces, columns, intervals in zip(
-        level.faces.T, level.columns.T, level.intervals.T, strict=True
-    ):
-        # The units on a line differ in this dimension alone, and are already in order along it.
-        keys = faces * len(grid.sizes) + columns
-        _, line, lengths = np.unique(keys, return_inverse=True, return_counts=True)
-        order = np.argsort(line, kind="stable")
-        touch = (np.diff(line[order]) == 0) & (np.diff(intervals[order]) == 1)
+def _components(level: Level, grid: _Grid) -> Integers:
+    """Label units by cluster. Two touch when they share a face and their intervals are adjacent."""
+    pairs = []
+    for faces, columns, at in zip(level.faces.T, level.columns.T, level.intervals.T, strict=True):
+        line = faces * len(grid.sizes) + columns
+        order = np.lexsort((at, line))
+        touch = (np.diff(line[order]) == 0) & (np.diff(at[order]) == 1)
         pairs.append(np.array([order[:-1], order[1:]])[:, touch & grid.ordered[columns[order[1:]]]])
-        on_full_line.append(grid.ordered[columns] & (lengths[line] == grid.sizes[columns]))
     ends = np.hstack(pairs)
-    graph = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(n_units, n_units))
-    labels = connected_components(graph, directed=False)[1]
-    return labels, np.any([np.bincount(labels, ~full) == 0 for full in on_full_line], axis=0)
+    graph = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(level.faces),) * 2)
+    return connected_components(graph, directed=False)[1]
 
 
 def _cover(columns: Integers, intervals: Integers) -> list[Box]:

@@ -35,7 +35,10 @@ _RISK = 0.01
 _VOTERS = 20
 _MAJORITY = 0.6
 _AGREEMENT = 0.95
+# Medoids that merge disagree on at most this share of their key dimensions.
 _MOST_DISSENT = 0.4
+# In a key dimension, their standard deviation is at most this many ε.
+_MOST_SPREAD = 0.75
 _ROWS_A_CALL = 20_000
 
 Flags = NDArray[np.bool_]
@@ -47,11 +50,11 @@ class FINDIT(Clusterer):
 
     Parameters
     ----------
-    min_cluster_size : int or None, default=None
+    min_cluster_size : int or None, default None
         The rows in the smallest cluster worth finding, or None for 4% of the table.
-    merge_distance : float, default=2
+    merge_distance : float, default 2
         Groups of medoids merge while they disagree on at most this many columns, on average.
-    random_state : int or None, default=0
+    random_state : int or None, default 0
         The seed for the sample and the medoids.
     """
 
@@ -97,9 +100,8 @@ class FINDIT(Clusterer):
                 "Lower min_cluster_size, or raise merge_distance.",
             )
         with phase("Assigning rows"):
-            labels = np.append(best.groups, UNCLUSTERED)[
-                _assign(points, best.medoids, best.epsilon)
-            ]
+            groups = np.append(best.groups, UNCLUSTERED)
+            labels = groups[_assign(points, best.medoids, best.epsilon)]
             clusters, numbers = subspace.describe_partition(table, scales, labels, best.dimensions)
         return Findings(
             clusters=clusters,
@@ -107,7 +109,7 @@ class FINDIT(Clusterer):
                 "scales": scales,
                 "medoids": best.medoids,
                 "epsilon": np.array([best.epsilon]),
-                "numbers": numbers[np.append(best.groups, UNCLUSTERED)],
+                "numbers": numbers[groups],
             },
             statistics={"epsilon": round(float(best.epsilon), 2), "soundness": best.soundness},
         )
@@ -119,12 +121,13 @@ class FINDIT(Clusterer):
 
     def _draw(self, points: Points, least: int) -> tuple[Points, Points]:
         """A sample and medoids, as many as a Chernoff bound asks for."""
-        surprise = -math.log(_RISK)
-        n_rows, n_medoids = (
-            min(len(points), math.ceil(len(points) / least * each))
-            for wanted in (_ROWS_A_CLUSTER, _MEDOIDS_A_CLUSTER)
-            for each in [wanted + surprise + math.sqrt(surprise**2 + 2 * wanted * surprise)]
-        )
+
+        def size(wanted: int) -> int:
+            surprise = -math.log(_RISK)
+            expected = wanted + surprise + math.sqrt(surprise**2 + 2 * wanted * surprise)
+            return min(len(points), math.ceil(len(points) / least * expected))
+
+        n_rows, n_medoids = size(_ROWS_A_CLUSTER), size(_MEDOIDS_A_CLUSTER)
         if n_medoids > MAX_MEDOIDS:
             raise LimitError(
                 f"FINDIT would need more than {MAX_MEDOIDS:,} medoids to find clusters of "
@@ -174,9 +177,9 @@ def _group(
     medoids, members = medoids[members > 0], members[members > 0]
     groups = _merge(medoids, members, epsilon, merge_distance)
     # A group reaches ε each way, so two whose centres are within 2ε are parts of one cluster.
-    centres, sizes = _pool(medoids, members, groups)
+    centres, sizes = _pool(medoids, members, groups, epsilon)
     groups = _merge(centres, sizes, 2 * epsilon, merge_distance)[groups]
-    centres, sizes = _pool(medoids, members, groups)
+    centres, sizes = _pool(medoids, members, groups, epsilon)
     dimensions = ~np.isnan(centres)
     sound = (sizes >= least_share * len(sample)) & dimensions.any(axis=1)
     kept = sound[groups]
@@ -184,12 +187,20 @@ def _group(
     return _Trial(epsilon, medoids[kept], groups[kept], dimensions, soundness)
 
 
-def _pool(medoids: Points, members: Integers, groups: Integers) -> tuple[Points, Integers]:
-    """Each group's centre, on the key dimensions that nearly all its members share, and size."""
-    weights = (groups == np.unique(groups)[:, None]) * members
-    sizes, support = weights.sum(axis=1), weights @ np.isfinite(medoids).astype(np.float64)
+def _pool(
+    medoids: Points, members: Integers, groups: Integers, epsilon: np.float32
+) -> tuple[Points, Integers]:
+    """Each group's centre and size.
+
+    A centre keeps the key dimensions that nearly all members share, and where they lie together.
+    """
+    weights = (groups == np.unique(groups)[:, None]) * members.astype(np.float64)
+    sizes, support = weights.sum(axis=1), weights @ np.isfinite(medoids)
     support[support < _AGREEMENT * sizes[:, None]] = np.nan
-    return (weights @ np.nan_to_num(medoids) / support).astype(np.float32), sizes
+    known = np.nan_to_num(medoids).astype(np.float64)
+    centres, squares = (weights @ known**power / support for power in (1, 2))
+    centres[squares - centres**2 > (_MOST_SPREAD * epsilon) ** 2] = np.nan
+    return centres.astype(np.float32), sizes.astype(np.int64)
 
 
 def _merge(medoids: Points, members: Integers, epsilon: np.float32, most: float) -> Integers:

@@ -43,15 +43,15 @@ class PROCLUS(Clusterer):
 
     Parameters
     ----------
-    n_clusters : int, default=5
+    n_clusters : int, default 5
         The number of clusters to find (the paper's k).
-    n_dimensions : float or None, default=None
+    n_dimensions : float or None, default None
         The mean number of columns a cluster (the paper's l), or None for all where it is tight.
-    n_init : int, default=5
+    n_init : int, default 5
         The number of searches for medoids, of which the best is kept.
-    rows_per_cluster : int or None, default=500
+    rows_per_cluster : int or None, default 500
         The search for medoids samples this many rows for each cluster, or takes all if None.
-    random_state : int or None, default=0
+    random_state : int or None, default 0
         The seed for the sample and the medoids.
     """
 
@@ -217,20 +217,16 @@ def _find_dimensions(offsets: NDArray[np.float64], n_dimensions: float) -> Flags
 def _refine(
     points: Points, is_category: Flags, best: _Trial, n_dimensions: float | None
 ) -> tuple[Points, Flags]:
-    """Choose dimensions again, from whole clusters. Fills the medoids' missing cells."""
+    """Choose dimensions again, around each cluster's centroid. Fills the medoids' missing cells."""
     labels = _segmental(points, best.medoids, best.dimensions).argmin(axis=0)
     members = [np.flatnonzero(labels == label) for label in range(len(best.medoids))]
     centroids = np.array([_centroid(points, rows, is_category) for rows in members])
     medoids = np.where(np.isnan(best.medoids), centroids, best.medoids)
-
-    def offsets(centres: Points, groups: list[Integers]) -> NDArray[np.float64]:
-        return np.array([_offsets(points, *pair) for pair in zip(centres, groups, strict=True)])
-
+    own = np.array([_offsets(points, *pair) for pair in zip(centroids, members, strict=True)])
     if n_dimensions:
-        return medoids, _find_dimensions(offsets(medoids, members), n_dimensions)
-    own = offsets(centroids, members)
-    others = offsets(centroids, [np.flatnonzero(labels != each) for each in range(len(members))])
-    return medoids, _find_dimensions(own, 2) | (own < _TIGHT * others)
+        return medoids, _find_dimensions(own, n_dimensions)
+    others = [_offsets(points, c, np.flatnonzero(labels != at)) for at, c in enumerate(centroids)]
+    return medoids, _find_dimensions(own, 2) | (own < _TIGHT * np.array(others))
 
 
 def _label_or_outlier(points: Points, medoids: Points, dimensions: Flags) -> Integers:
