@@ -149,7 +149,7 @@ def _evidence(search: Search, chosen: int) -> tuple[dict[str, Any], ...]:
 def _final_mixture(table: Table, search: Search, count: int) -> Mixture:
     """The best fit, taken on to all the rows, as long as it leaves no segment empty."""
     fit = search.fits[count]
-    if search.gain(count) > 0:
+    if fit.evidence > search.fits[1].evidence:
         mixture = fit.mixture if search.rows.is_whole else passes.polish(table, fit)
         if search.fills(mixture, count):
             return mixture

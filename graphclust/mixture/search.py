@@ -35,7 +35,7 @@ class Search:
     def __init__(self, rows: Rows, cliques: list[starts.Clique], seed: int | None) -> None:
         self.rows, self.cliques, self.random = rows, cliques, np.random.default_rng(seed)
         self.fits = {1: refine(rows, rows.counts(np.ones((len(rows), 1))))}
-        self._chance = _chance(rows, self.fits[1])
+        self._chance = _chance(rows, self.fits[1], bool(cliques))
 
     def gain(self, count: int) -> float:
         """The nats by which ``count`` segments explain the sample better than chance."""
@@ -146,12 +146,16 @@ class Search:
         return self.fits[count].evidence - before > 1 + _LEAST_GAIN_A_ROW * self.rows.total
 
 
-def _chance(rows: Rows, undivided: Fit) -> float:
-    """The evidence for independent columns."""
-    overall = rows.coding.overall
-    unticked = overall[rows.coding.starts].prod()
-    if not unticked:
+def _chance(rows: Rows, undivided: Fit, has_cliques: bool) -> float:
+    """The evidence for independent columns: what segments must beat.
+
+    With far more columns than rows, noise can beat the undivided fit. So where no clique vouches
+    for some structure, the bar is the likelihood of independent columns at its highest.
+    """
+    coding = rows.coding
+    # Above 0 only if all are tick boxes, which look dependent without the rows that tick none.
+    unticked = coding.overall[coding.starts].prod()
+    if has_cliques and not unticked:
         return undivided.evidence
-    # Every column is a tick box. Without the rows that tick none, they only look dependent.
-    independent = xlogy(undivided.counts[:, 0], overall).sum() - rows.total * np.log1p(-unticked)
-    return max(undivided.evidence, float(independent))
+    highest = xlogy(undivided.counts[:, 0] * coding.is_answer, coding.overall).sum()
+    return max(undivided.evidence, float(highest - rows.total * np.log1p(-unticked)))

@@ -49,7 +49,7 @@ def left_early(random):
 NOISE = {
     "uniform": lambda random: random.integers(4, size=(300, 6)),
     "skewed": lambda random: random.geometric(0.5, size=(300, 6)),
-    "wide": lambda random: random.integers(2, size=(40, 60)),
+    "wide": lambda random: random.integers(2, size=(20, 100)),
     "tick boxes": lambda random: np.where(random.random((2000, 4)) < 0.2, "x", ""),
     "left early": left_early,
 }
