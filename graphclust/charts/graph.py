@@ -1,4 +1,4 @@
-"""The k-partite graph, with a band for each attribute."""
+"""The k-partite graph, with a band for each attribute. The y axis counts pixels from the top."""
 
 from itertools import pairwise
 from typing import Any
@@ -11,8 +11,9 @@ from graphclust.charts.style import ACCENT, BAND, INK, PAPER, WIDE, figure, head
 from graphclust.wording import counted
 
 _LEAST_SLOT_PIXELS = 60
-_LINE_PIXELS = 15
-_DOT_PIXELS = 56
+_HEADING_LINE_PIXELS = 15
+_ABOVE_DOTS, _BELOW_DOTS = 16, 40
+_STAGGER = 0.6
 _GREY = "#aab4be"
 
 
@@ -23,63 +24,24 @@ def value_graph(vertices: pd.DataFrame, edges: pd.DataFrame, width: int = WIDE) 
     it colours those dots, and fills the empty trace with the edges among them.
     """
     bands, names = pd.factorize(vertices["band"])
-    by_band = vertices.groupby(bands)
-    # Bands are staggered, or the edges among a cluster's values would all lie on one line.
-    slots, stagger = by_band["value"].transform("size") + 0.6, 0.6 * (bands * 0.618 % 1)
-    drawn = max(width, int(_LEAST_SLOT_PIXELS * slots.max()))
-    x = ((by_band.cumcount() + 0.5 + stagger) / slots).round(4)
-    # The y axis counts pixels from the top.
     headings, n_lines = zip(*(heading(name, width - 12) for name in names), strict=True)
-    tops = np.cumsum([0, *(_LINE_PIXELS * np.array(n_lines) + _DOT_PIXELS)]).tolist()
-    y = pd.Series(np.array(tops)[bands + 1] - 40, vertices.index)
-    sizes = (7 + 13 * np.sqrt(vertices["support"] / vertices["support"].max())).round(1).tolist()
-    position = {vertex: at for at, vertex in enumerate(vertices.index)}
-    ends = list(zip(edges["source"], edges["target"], strict=True))
-    paths = [_path(x[a], y[a], x[b], y[b]) for a, b in ends]
+    heights = _HEADING_LINE_PIXELS * np.array(n_lines) + _ABOVE_DOTS + _BELOW_DOTS
+    tops = np.cumsum([0, *heights])
 
-    def lines(paths: list[list[tuple[Any, Any]]], **line: Any) -> go.Scatter:
-        return go.Scatter(
-            x=[x for path in paths for x, _ in path],
-            y=[y for path in paths for _, y in path],
-            mode="lines",
-            line={"shape": "spline", **line},
-            hoverinfo="skip",
-        )
+    by_band = vertices.groupby(bands)
+    slots = by_band["value"].transform("size").to_numpy() + _STAGGER
+    drawn = max(width, int(_LEAST_SLOT_PIXELS * slots.max()))
+    # Each band is shifted differently, or the edges of a cluster would all lie on one line.
+    x = (by_band.cumcount().to_numpy() + 0.5 + _STAGGER * (bands * 0.618 % 1)) / slots
+    points = np.column_stack([x.round(4), tops[bands + 1] - _BELOW_DOTS])
+    ends = np.column_stack([vertices.index.get_indexer(edges[end]) for end in ("source", "target")])
 
-    dots = go.Scatter(
-        x=x.tolist(),
-        y=y.tolist(),
-        mode="markers+text",
-        marker={"size": sizes, "color": _GREY, "opacity": 1, "line_color": PAPER},
-        text=[
-            label(value, drawn / n - 4, lines=2)
-            for value, n in zip(vertices["value"], slots, strict=True)
-        ],
-        textposition="bottom center",
-        textfont={"size": 11, "color": INK, "shadow": ", ".join([f"0 0 3px {BAND}"] * 4)},
-        hovertext=[
-            tooltip(band, value, counted(support, "row"))
-            for band, value, support in vertices[["band", "value", "support"]].to_numpy()
-        ],
-        hoverinfo="text",
-    )
-    stripe = {
-        "type": "rect",
-        "x0": 0,
-        "x1": 1,
-        "layer": "below",
-        "line_width": 0,
-        "fillcolor": BAND,
-    }
+    stripe = {"x0": 0, "x1": 1, "layer": "below", "line_width": 0, "fillcolor": BAND}
     return figure(
         [
-            lines(
-                paths,
-                color=f"rgba(120, 134, 148, {min(3 / (len(paths) + 1) ** 0.55, 0.4):.3f})",
-                width=1,
-            ),
-            lines([], color=ACCENT, width=1.5),
-            dots,
+            _lines(points[ends], _GREY, opacity=min(5 / (len(ends) + 1) ** 0.5, 0.7)),
+            _lines(points[ends[:0]], ACCENT, opacity=1),
+            _dots(vertices, points, drawn / slots),
         ],
         width=drawn,
         height=tops[-1],
@@ -89,18 +51,48 @@ def value_graph(vertices: pd.DataFrame, edges: pd.DataFrame, width: int = WIDE) 
         shapes=[stripe | {"y0": top, "y1": bottom - 3} for top, bottom in pairwise(tops)],
         annotations=[
             each | {"y": top + 3, "yanchor": "top", "xshift": 6, "bgcolor": BAND}
-            for each, top in zip(headings, tops, strict=False)
+            for each, top in zip(headings, tops[:-1], strict=True)
         ],
         meta={
             "clusters": vertices["clusters"].tolist(),
-            "edges": [[position[a], position[b]] for a, b in ends],
+            "edges": ends.tolist(),
             "colours": [_GREY, ACCENT],
         },
     )
 
 
-def _path(x0: float, y0: int, x1: float, y1: int) -> list[tuple[Any, Any]]:
+def _dots(vertices: pd.DataFrame, points: np.ndarray, rooms: np.ndarray) -> go.Scatter:
+    sizes = 7 + 13 * np.sqrt(vertices["support"] / vertices["support"].max())
+    return go.Scatter(
+        x=points[:, 0].tolist(),
+        y=points[:, 1].tolist(),
+        mode="markers+text",
+        marker={"size": sizes.round(1).tolist(), "color": _GREY, "opacity": 1, "line_color": PAPER},
+        text=[label(*each, lines=2) for each in zip(vertices["value"], rooms, strict=True)],
+        textposition="bottom center",
+        textfont={"size": 11, "color": INK, "shadow": ", ".join([f"0 0 3px {BAND}"] * 4)},
+        hovertext=[
+            tooltip(band, value, counted(support, "row"))
+            for band, value, support in vertices[["band", "value", "support"]].to_numpy()
+        ],
+        hoverinfo="text",
+    )
+
+
+def _lines(pairs: np.ndarray, colour: str, opacity: float) -> go.Scatter:
+    path = [point for start, end in pairs.tolist() for point in _curve(*start, *end)]
+    return go.Scatter(
+        x=[x for x, _ in path],
+        y=[y for _, y in path],
+        mode="lines",
+        line={"shape": "spline", "color": colour, "width": 1.3},
+        opacity=opacity,
+        hoverinfo="skip",
+    )
+
+
+def _curve(x0: float, y0: float, x1: float, y1: float) -> list[tuple[Any, Any]]:
     """Three points and a gap. Long edges bow, or they would hide behind the short ones."""
     middle = (x0 + x1) / 2
     bow = min(abs(y1 - y0) / 12_000, middle / 2, (1 - middle) / 2) * (1 if middle >= 0.5 else -1)
-    return [(x0, int(y0)), (round(middle + bow, 4), (y0 + y1) / 2), (x1, int(y1)), (None, None)]
+    return [(x0, y0), (round(middle + bow, 4), (y0 + y1) / 2), (x1, y1), (None, None)]

@@ -32,14 +32,13 @@ SCORE_TITLES = {
 def trait_bars(traits: pd.DataFrame, remark: str = "", width: int = WIDE) -> go.Figure:
     """A bar for each row of `Clustering.traits`, with a mark at its share of all rows."""
     if traits.empty:
-        title = {"text": label(f"No clusters. {remark}", width * 0.8, 4), "font_size": 13, "y": 0.7}
-        return figure([], title=title, height=120, xaxis_visible=False, yaxis_visible=False)
+        return _message(f"No clusters. {remark}", width)
     numbers = traits["cluster"].unique()
     shown = traits[traits["cluster"].isin(numbers[:MAX_PLOTTED_CLUSTERS])]
     shown = shown.groupby("cluster").head(MAX_PLOTTED_TRAITS)
     rows = shown.to_dict("records")
     groups = [f"Cluster {row['cluster']} · {counted(row['support'], 'row')}" for row in rows]
-    names = [f"{shorten(row['attribute'], 34)}: {row['words']}" for row in rows]
+    names = [f"{shorten(row['attribute'], 60)}: {row['words']}" for row in rows]
     places, layout = grouped_rows(groups, names, width, top=64)
     hover = {
         "hoverinfo": "text",
@@ -72,7 +71,7 @@ def score_bars(summary: pd.DataFrame, width: int = WIDE) -> go.Figure:
     scores = summary.reindex(columns=["algorithm", *SCORE_TITLES]).melt("algorithm")
     scores = scores.dropna().round(2)
     if scores.empty:
-        return figure([], title_text="No runs", xaxis_visible=False, yaxis_visible=False)
+        return _message("No runs.", width)
     best = scores.groupby("variable")["value"].transform("max")
     titles = scores["variable"].map(SCORE_TITLES)
     places, layout = grouped_rows(list(titles), list(scores["algorithm"]), width, top=0)
@@ -106,8 +105,13 @@ def evidence_curve(evidence: pd.DataFrame) -> go.Figure:
     return figure(
         [curve],
         height=280,
-        margin={"t": 24, "l": 56, "b": 44},
+        margin={"t": 24, "l": 64, "b": 44},
         font_color=MUTED,
         xaxis={"title": "Number of segments", "dtick": 1 + int(evidence["segments"].max()) // 14},
         yaxis={"title": "Bits gained a row", "showgrid": True},
     )
+
+
+def _message(text: str, width: int) -> go.Figure:
+    title = {"text": label(text, width * 0.8, lines=4), "font_size": 13, "y": 0.7}
+    return figure([], title=title, height=120, xaxis_visible=False, yaxis_visible=False)

@@ -10,7 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from graphclust import charts, metrics
-from graphclust.report import excerpts
+from graphclust.report import excerpts, privacy, shares
 from graphclust.result import UNCLUSTERED, Cluster, Run
 from graphclust.table.encoded import EncodedTable
 
@@ -38,25 +38,25 @@ class RunSection:
 
     def __init__(self, run: Run, table: EncodedTable | None) -> None:
         self.run, self.table = run, table
-        self.clusters = excerpts.described_clusters(run)
-        self.n_single_rows = sum(each.support < excerpts.MIN_ROWS for each in run.clusters)
+        self.clusters = privacy.shareable_clusters(run, excerpts.MAX_CLUSTERS)
+        self.n_single_rows = sum(each.support < privacy.MIN_ROWS for each in run.clusters)
         self.supports = [each.support for each in run.clusters]
         self.n_covered = round(run.scores["coverage"] * run.n_rows)
 
     @cached_property
     def heat_map(self) -> Chart | None:
         clusters = self.clusters[: excerpts.MAX_MAPPED_CLUSTERS]
-        shares = (
-            excerpts.trait_shares(self._with(clusters).traits())
+        found = (
+            shares.trait_shares(self._with(clusters).traits())
             if self.table is None
-            else excerpts.value_shares(self.table, clusters)
+            else shares.value_shares(self.table, clusters)
         )
-        if shares.empty:
+        if found.empty:
             return None
-        overall = shares.pop("overall")
+        overall = found.pop("overall")
         return Chart(
-            at_each_width(charts.share_map, shares, overall),
-            {"cluster": len(clusters), "value": len(shares)},
+            at_each_width(charts.share_map, found, overall),
+            {"cluster": len(clusters)},
             {"cluster": len(self.run.clusters), "value": self._n_values},
         )
 

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import graphclust as gc
-from graphclust.datasets import make_grid_clusters
+from graphclust.datasets import make_boxes, make_grid_clusters
 from graphclust.report import write_comparison_report, write_report
 from graphclust.wording import percent
 
@@ -73,7 +73,10 @@ def test_a_cluster_is_chosen_by_card_list_or_column(reported, visit, customers):
     shows(2)
     page.select_option("select", "1")
     shows(1)
-    page.locator(".heat .heatmap-label").nth(len(run.clusters[:16]) + 1 + 4).click(force=True)
+    page.locator(".heat .ytick").first.scroll_into_view_if_needed()
+    column = page.locator(".heat .xtick", has_text="3").bounding_box()
+    row = page.locator(".heat .ytick").first.bounding_box()
+    page.mouse.click(column["x"] + 3, row["y"] + 5)
     shows(3)
 
 
@@ -109,7 +112,7 @@ def test_many_clusters_and_long_headers_fit_a_phone(reported, visit):
     assert len(run.clusters) == 300
     assert fits_the_screen(page)
     assert "first 16 of 300 clusters" in page.inner_text("main")
-    assert "30 of 900 values" in page.inner_text("main")
+    assert "30 of 900 values and 30 of 900 links" in page.inner_text("main")
     for heading in page.locator(".annotation-text").all():
         box = heading.bounding_box()
         assert 0 <= box["x"] < box["x"] + box["width"] <= 380
@@ -132,6 +135,17 @@ def test_mushroom_with_click(reported, visit, data_folder):
     assert fits_the_screen(page)
     counts = trace(page, ".confusion", "text")
     assert sum(int(count.replace(",", "")) for row in counts for count in row) == 8124
+
+
+def test_a_large_domain_is_mapped_by_its_traits(reported, visit):
+    frame, _ = make_boxes(4000, 3, 50, share=0.5)
+    _, path = reported(frame, gc.CLICK(alpha=3))
+    page = visit(path)
+
+    rows = page.locator(".heat .ytick").all_text_contents()
+    assert sorted(rows) == sorted(["0–9", "10–19"] * 3)
+    overall = (frame["A1"].astype(int) < 10).mean()
+    assert trace(page, ".heat", "text")[1 + rows.index("0–9")][0] == percent(overall)
 
 
 def test_numeric_clusters_show_their_ranges_and_formula(reported, visit):
