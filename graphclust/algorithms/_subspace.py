@@ -16,6 +16,8 @@ Points = NDArray[np.float32]
 
 NOTHING_VARIES = "Every column holds a single value, so nothing sets rows apart."
 
+# Past this, the difference of two numbers can overflow.
+_INFINITE = 1e300
 _STRAY_SHARE = 0.005
 _TRAIT_SHARE = 0.85
 
@@ -23,7 +25,7 @@ _TRAIT_SHARE = 0.85
 def numbers_in(column: Column) -> NDArray[np.float64] | None:
     """A column's numbers, NaN where missing or infinite; None for a column of categories."""
     numbers = column.as_numbers()
-    return None if numbers is None else np.where(np.isinf(numbers), np.nan, numbers)
+    return None if numbers is None else np.where(np.abs(numbers) > _INFINITE, np.nan, numbers)
 
 
 def sorted_numbers(numbers: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -96,7 +96,7 @@ class FINDIT(Clusterer):
         if not best.soundness:
             return Findings(
                 clusters=(),
-                remark=f"No {counted(least, 'row')} lie close together in two columns or more. "
+                remark=f"No group of similar medoids gathers {counted(least, 'row')}. "
                 "Lower min_cluster_size, or raise merge_distance.",
             )
         with phase("Assigning rows"):

@@ -1,8 +1,9 @@
 """PROCLUS (Aggarwal, Procopiuc, Wolf, Yu and Park, 1999): medoids, each with its own columns.
 
 Our own choices: columns are scaled to a common range; the search for medoids restarts several
-times, on a sample; the number of dimensions can be left to the data; a missing cell is left out of
-every mean; and two categories differ by 0 or 1, with the commonest as their centroid.
+times, on a sample, and also replaces random medoids; the final dimensions are chosen around
+centroids, and their number can be left to the data; a missing cell is left out of every mean; and
+two categories differ by 0 or 1, with the commonest as their centroid.
 """
 
 from dataclasses import dataclass

@@ -21,7 +21,10 @@ CASES = [
 
 
 def run() -> None:
-    """Neither side's time includes reading: ours starts from the encoded table."""
+    """Neither side's time includes reading: ours starts from the encoded table.
+
+    Our PROCLUS searches a sample by default, and ELKI's searches all rows, so both ways are timed.
+    """
     if not ELKI_JAR.exists():
         print("\nELKI is left out: install Debian's elki, or set ELKI_JAR to version 0.7.1.")
     frame, _ = make_grid_clusters(100_000, 50, n_dimensions=(5, 7), widths=(1, 2))

@@ -6,6 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 from experiments.output import Output
 from graphclust import CLICK, read_table
 from graphclust.datasets import make_bibliography
+from graphclust.errors import LimitError
 
 MIN_SUPPORTS = (0.001, 0.003, 0.01, 0.02, 0.03, 0.04, 0.05, 0.1, 0.3)
 
@@ -19,8 +20,12 @@ def over_min_support(output: Output) -> None:
     model.set_params(min_support=MIN_SUPPORTS[0]).fit(table)  # Compiles outside the timing.
     rows = []
     for min_support in MIN_SUPPORTS[::4] if output.quick else MIN_SUPPORTS:
-        with seconds_by_phase() as phases:
-            model.set_params(min_support=min_support).fit(table)
+        try:
+            with seconds_by_phase() as phases:
+                model.set_params(min_support=min_support).fit(table)
+        except LimitError as error:
+            rows.append({"min_support": min_support, "before merging": unmerged, "refused": error})
+            continue
         rows.append(
             {
                 "min_support": min_support,

@@ -60,6 +60,13 @@ def test_a_stray_cell_does_not_flatten_its_column(make, boxes):
 
 
 @EACH
+def test_numbers_too_large_to_subtract_count_as_missing(make, boxes):
+    frame, _ = boxes
+    frame.iloc[0], frame.iloc[1] = 1.7e308, -1.7e308
+    assert found_dimensions(make().fit(frame)) == planted_dimensions(frame)
+
+
+@EACH
 def test_missing_cells_are_passed_over_and_a_result_can_label_again(make, boxes):
     frame, planted = boxes
     holed = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.05)
