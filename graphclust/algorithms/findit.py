@@ -27,7 +27,7 @@ from graphclust.wording import counted
 MAX_MEDOIDS = 2_500
 
 _DEFAULT_SHARE = 0.04
-_EPSILONS = np.arange(1, 26, dtype=np.float32) / 100
+_EPSILONS = np.linspace(0.01, 0.25, 25).astype(np.float32)
 # The rows and the medoids that the smallest cluster gets, unless with the chance _RISK.
 _ROWS_A_CLUSTER = 30
 _MEDOIDS_A_CLUSTER = 1
