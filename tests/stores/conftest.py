@@ -67,7 +67,9 @@ class MavenServer(Server):
     def script(self, action):
         subprocess.run(
             [REPOSITORY / "scripts/neo4j", action, "--port", str(self.port), "--home", self.home],
-            env=os.environ | {"NEO4J_PASSWORD": self.auth[1]},
+            # The tests are over before Java's optimising compiler would repay its time.
+            env=os.environ
+            | {"NEO4J_PASSWORD": self.auth[1], "JDK_JAVA_OPTIONS": "-XX:TieredStopAtLevel=1"},
             check=True,
         )
 

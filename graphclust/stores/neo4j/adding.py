@@ -9,6 +9,7 @@ from typing import Any
 
 from graphclust.stores.base import FORMAT, PIECE_BYTES, Blob, Layer, Nodes, Relationships
 from graphclust.stores.neo4j.turns import Statement, Turn
+from graphclust.threads import spans
 
 BATCH_ROWS = 20_000
 # What a node, a relationship, a label or a property takes in an open transaction.
@@ -79,20 +80,28 @@ def _label(nodes: Nodes) -> Iterator[Statement]:
 
 
 def _create_relationships(relationships: Relationships) -> Iterator[Statement]:
-    """Each node is sent and looked up once a batch; its relationships name it by position."""
+    """Each node is looked up once a batch, and its relationships name it by position.
+
+    The driver packs one long text many times faster than a list of its parts.
+    """
     cypher = f"""
-        WITH [id IN $ids | COLLECT {{ MATCH (n:GraphClust {{id: id}}) RETURN n }}[0]] AS nodes
-        UNWIND range(0, size($sources) - 1) AS i
-        WITH i, nodes[$sources[i]] AS source, nodes[$targets[i]] AS target
+        WITH split($sources, ',') AS sources, split($targets, ',') AS targets,
+             [id IN split($ids, ',') | COLLECT {{ MATCH (n:GraphClust {{id: id}}) RETURN n }}[0]]
+             AS nodes
+        UNWIND range(0, size(sources) - 1) AS i
+        WITH i, nodes[toInteger(sources[i])] AS source, nodes[toInteger(targets[i])] AS target
         CREATE (source)-[:`{relationships.type}` {_row_of(relationships.properties)}]->(target)
     """
-    for start in range(0, len(relationships.sources), BATCH_ROWS):
-        rows = slice(start, start + BATCH_ROWS)
-        places: dict[str, int] = {}
-        sources = [places.setdefault(end, len(places)) for end in relationships.sources[rows]]
-        targets = [places.setdefault(end, len(places)) for end in relationships.targets[rows]]
+    for rows in spans(len(relationships.sources), BATCH_ROWS):
+        sources, targets = relationships.sources[rows], relationships.targets[rows]
+        places = {end: str(place) for place, end in enumerate(dict.fromkeys([*sources, *targets]))}
         columns = {name: list(cells[rows]) for name, cells in relationships.properties.items()}
-        batch = {"ids": list(places), "sources": sources, "targets": targets, "columns": columns}
+        batch = {
+            "ids": ",".join(places),
+            "sources": ",".join(map(places.__getitem__, sources)),
+            "targets": ",".join(map(places.__getitem__, targets)),
+            "columns": columns,
+        }
         yield Statement(cypher, batch, len(sources) * ELEMENT_BYTES * (2 + len(columns)))
 
 
