@@ -88,7 +88,7 @@ class Segments(Clusterer):
         with phase("Searching for segments"):
             left_out = pairs.repeats
             search, count = self._search(table, pairs.links, left_out)
-            if left_out and not search.beats_chance(count):
+            if left_out and self.n_clusters != 1 and not search.beats_chance(count):
                 # Columns that agree perfectly are then all the structure there is.
                 left_out = {}
                 search, count = self._search(table, pairs.links, left_out)
@@ -185,5 +185,5 @@ def _on_repeats(table: Table, pairs: Pairs, left_out: Repeats) -> Iterator[str]:
     names = [repr(shorten(each.name, 40)) for each in table.attributes]
     repeats = [f"{names[copy]} follows from {names[by]}" for copy, by in pairs.repeats.items()]
     if repeats:
-        lead = "Counted once" if left_out else "Only columns that repeat others are related"
+        lead = "Counted once" if left_out else "No segments stood out without the repeats"
         yield f"{lead}: {listing(sorted(repeats), 3)}."

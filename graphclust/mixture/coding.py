@@ -40,7 +40,7 @@ class Coding:
     starts : each column's first slot.
     usual : each column's commonest slot.
     overall : each slot's share of its column's answers; 0 where it is no answer.
-    few_answers : empty, or the answers below which a row is short. Gaps are otherwise ignored, so
+    few_answers : empty, or the count of answers below which a row is short. Gaps are ignored, but
         one extra column says whether a row is short: those who left early can form one segment.
     """
 
