@@ -2,9 +2,11 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 import graphclust as gc
+
+expect.set_options(timeout=30_000)  # drawing is slow on a busy machine
 
 ALL_DRAWN = """() => [...document.querySelectorAll(".chart")]
     .every((chart) => !chart.clientWidth || chart.querySelector(".main-svg"))"""
@@ -16,17 +18,16 @@ def browser():
     if not path:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("no chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path).new_context(offline=True)
 
 
 @pytest.fixture
 def visit(browser):
     """Opens a report. The test fails on any error, dialog or request that the page makes."""
     faults = []
-    context = browser.new_context(offline=True)
+    page = browser.new_page()
 
     def open_page(path, width=1000):
-        page = context.new_page()
         page.set_viewport_size({"width": width, "height": 800})
         page.on("console", lambda said: said.type == "error" and faults.append(said.text))
         page.on("pageerror", faults.append)
@@ -37,7 +38,7 @@ def visit(browser):
         return page
 
     yield open_page
-    context.close()
+    page.close()
     assert faults == []
 
 

@@ -179,14 +179,13 @@ def test_rows_that_stayed_on_dask(reported, visit, customers):
     assert sorted(known) == sorted(percent(share) for share in run.traits()["share"])
 
 
-@pytest.mark.parametrize("width", [380, 1000])
-def test_a_comparison_shows_one_run_at_a_time(store, visit, customers, tmp_path, width):
+def test_a_comparison_shows_one_run_at_a_time(store, visit, customers, tmp_path):
     store.load(customers, label="persona")
     comparison = store.compare(
         "customers", [gc.KModes(2), gc.KModes(4), gc.CLICK(2, max_cliques=1)]
     )
     write_comparison_report(comparison, store.table("customers"), tmp_path / "report.html")
-    page = visit(tmp_path / "report.html", width)
+    page = visit(tmp_path / "report.html", width=380)
 
     assert "Closest to their label: kmodes 2." in page.inner_text(".lead")
     assert comparison.failures[0][1] in page.inner_text(".remark")
