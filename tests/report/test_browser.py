@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 import graphclust as gc
