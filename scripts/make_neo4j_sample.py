@@ -1,4 +1,4 @@
-"""Dumps the graph that today's format makes on Neo4j, for the tests to prove that it stays readable.
+"""Dumps a Neo4j graph of today's format, for the tests to prove that later versions read it.
 
 Give it the address of a server with no graphclust data. Run it after make_format_sample.py.
 """
@@ -52,4 +52,6 @@ def main(address: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1]) if len(sys.argv) == 2 else sys.exit(__doc__)
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(sys.argv[1])

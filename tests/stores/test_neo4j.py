@@ -1,4 +1,4 @@
-"""What is particular to Neo4j: reaching it, sharing it, and writes too large for one transaction."""
+"""What is particular to Neo4j: reaching it, sharing it, and writes of many transactions."""
 
 import json
 import re
@@ -140,7 +140,7 @@ def test_a_users_relationships_stop_a_drop_and_a_replace(store, run, neo4j_serve
         lambda: store.drop("pets"),
         lambda: store.load(pets(2), "pets", replace=True),
     ):
-        with pytest.raises(StoreError, match="Nothing was changed.*1 relationship of your own"):
+        with pytest.raises(StoreError, match=r"Nothing was changed.*1 relationship of your own"):
             remove()
     assert graph_size(store) == before
     store.drop(store.cluster("pets", gc.CLICK(alpha=1.2)).id)
