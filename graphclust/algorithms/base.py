@@ -169,7 +169,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         known = np.zeros(table.n_rows, dtype=bool)
         for column in table.clustered:
             known |= column.codes != MISSING
-            if column.numbers is not None:
+            if self.made_for == "numeric" and column.numbers is not None:
                 known |= ~np.isnan(column.numbers)
         if not (self.result_.clusters and known.any()):
             return np.full(table.n_rows, UNCLUSTERED, dtype=np.int64)

@@ -37,7 +37,7 @@ from graphclust.wording import shorten
 
 Values = FrozenBitMap
 
-# One step may compare this many pairs of value sets for each candidate that it may keep.
+# A run may compare this many pairs of value sets for each candidate that it may keep.
 COMPARISONS_A_CANDIDATE = 20
 
 
@@ -146,6 +146,7 @@ class _Summary:
         self._partners = [Values(bitmap_of(each)) for each in partners]
         self._domains = [Values(range(*ends)) for ends in pairwise(table.offsets.tolist())]
         self._max_candidates = max_candidates
+        self._n_comparisons = 0
 
     def project(self, position: int, kappa: int, least: int) -> tuple[set[Values], int]:
         """An attribute's projections with respect to all the others, and the last one joined."""
@@ -210,11 +211,11 @@ class _Summary:
         for number, each in enumerate(listed):
             for value in each:
                 holders[value].add(number)
-        matches, n_pairs = [], 0
+        matches = []
         for each in left:
             matches.append(BitMap().union(*(holders[value] for value in each)))
-            n_pairs += len(matches[-1])
-            self._check(n_pairs // COMPARISONS_A_CANDIDATE)
+            self._n_comparisons += len(matches[-1])
+            self._check(self._n_comparisons // COMPARISONS_A_CANDIDATE)
         return ((each, listed[n]) for each, some in zip(left, matches, strict=True) for n in some)
 
     def _check(self, n_candidates: int) -> None:

@@ -2,6 +2,10 @@
 
 A depth-first search that tries rare items first and checks a branch only against the known sets
 that contain its prefix. Transactions carry weights, so equal ones are held once.
+
+Overlapping clusters make items that are nearly equal, so we add three cuts: an item that all of a
+prefix's transactions hold joins it at once; a branch ends if that item was tried before; and only
+items outside the nearest known set are branched on.
 """
 
 from dataclasses import dataclass
@@ -23,9 +27,22 @@ class _Level:
     prefix: int
     holders: NDArray[np.uint64]  # the transactions that hold the prefix
     extensions: list[int]  # the frequent ones not yet tried, the rarest last
-    reachable: int  # the prefix with all of those
+    tried: list[int]  # the frequent ones whose branches are done, here or above
+    reachable: int  # the prefix with all the extensions
     known: list[int]  # the maximal sets that contain the prefix
     n_seen: int  # how many maximal sets had been found when `known` was brought up to date
+
+    def take_next(self, found: list[int]) -> int | None:
+        """The rarest extension outside the nearest known set: a new set needs one of those."""
+        self.known += found[self.n_seen :]
+        self.n_seen = len(found)
+        outside = (self.reachable & ~each for each in self.known)
+        needed = min(outside, key=int.bit_count, default=self.reachable)
+        item = next((item for item in reversed(self.extensions) if needed >> item & 1), None)
+        if item is not None:
+            self.extensions.remove(item)
+            self.reachable ^= 1 << item
+        return item
 
 
 class Transactions:
@@ -40,61 +57,52 @@ class Transactions:
 
     def support(self, items: list[int]) -> int:
         """The weight of the transactions that hold all these items."""
-        return int(self._supports(np.bitwise_and.reduce(self._holders[items]), items[:1])[0])
+        return self._supports(np.bitwise_and.reduce(self._holders[items]), items[:1])[0]
 
     def maximal_frequent_sets(self, least: int) -> list[list[int]]:
         """Every set with at least this support that no item can be added to."""
         everything = ~np.zeros(self._holders.shape[1], dtype=np.uint64)
+        counts = self._supports(everything, list(range(len(self._holders))))
+        items = [item for item in np.argsort(counts)[::-1].tolist() if counts[item] >= least]
+        stack = [_Level(0, everything, items, [], _bits_of(items), [], 0)]
         found: list[int] = []
-        items = list(range(len(self._holders)))
-        stack = [self._level(0, everything, int(self._weights.sum()), items, least, [], found)]
-        for _ in range(MAX_STEPS):
-            while stack and self._is_spent(stack[-1], found):
+        n_steps = 0
+        while stack:
+            if (item := stack[-1].take_next(found)) is None:
                 stack.pop()
-            if not stack:
-                return [_items_of(each) for each in found if each]
-            level = stack[-1]
-            item = level.extensions.pop()
-            level.reachable ^= 1 << item
-            holders = level.holders & self._holders[item]
-            support = int(self._supports(holders, [item])[0])
-            prefix = level.prefix | 1 << item
-            stack.append(
-                self._level(prefix, holders, support, level.extensions, least, level.known, found)
-            )
-        raise LimitError(f"Merging took over {MAX_STEPS:,} steps. Raise min_support.")
+            elif (n_steps := n_steps + 1) > MAX_STEPS:
+                raise LimitError(f"Merging took over {MAX_STEPS:,} steps. Raise min_support.")
+            elif level := self._descend(stack[-1], item, least, found):
+                stack.append(level)
+        return list(map(_items_of, found))
 
-    def _level(
-        self,
-        prefix: int,
-        holders: NDArray[np.uint64],
-        support: int,
-        items: list[int],
-        least: int,
-        known: list[int],
-        found: list[int],
-    ) -> _Level:
-        """Open a level, and record its prefix if that is a new maximal set."""
-        supports = self._supports(holders, items).tolist()
-        frequent = sorted(pair for pair in zip(supports, items, strict=True) if pair[0] >= least)
-        # An item that all the prefix's transactions hold is in every maximal set below.
-        prefix |= sum(1 << item for count, item in frequent if count == support)
-        extensions = [item for count, item in reversed(frequent) if count < support]
-        known = [each for each in known if each & prefix == prefix]
-        if not extensions and not known:
+    def _descend(self, above: _Level, item: int, least: int, found: list[int]) -> _Level | None:
+        """Add an item to the prefix. Gives a level to search, or records a maximal set."""
+        holders = above.holders & self._holders[item]
+        above.tried.append(item)
+        *of_tried, support = self._supports(holders, above.tried)
+        if support in of_tried:
+            return None
+        tried = [each for each, n in zip(above.tried, of_tried, strict=False) if n >= least]
+        counted = zip(self._supports(holders, above.extensions), above.extensions, strict=True)
+        frequent = sorted((pair for pair in counted if pair[0] >= least), reverse=True)
+        prefix = above.prefix | _bits_of([item, *(each for n, each in frequent if n == support)])
+        extensions = [each for n, each in frequent if n < support]
+        if extensions:
+            known = [each for each in above.known if each & prefix == prefix]
+            reachable = prefix | _bits_of(extensions)
+            return _Level(prefix, holders, extensions, tried, reachable, known, len(found))
+        if not tried:
             found.append(prefix)
-        reachable = prefix | sum(1 << item for item in extensions)
-        return _Level(prefix, holders, extensions, reachable, known, len(found))
+        return None
 
-    @staticmethod
-    def _is_spent(level: _Level, found: list[int]) -> bool:
-        level.known += found[level.n_seen :]
-        level.n_seen = len(found)
-        reachable = level.reachable
-        return not level.extensions or any(each & reachable == reachable for each in level.known)
+    def _supports(self, holders: NDArray[np.uint64], items: list[int]) -> list[int]:
+        chosen = np.array(items, dtype=np.int64)
+        return _weigh(holders, chosen, self._holders, self._weights).tolist()
 
-    def _supports(self, holders: NDArray[np.uint64], items: list[int]) -> NDArray[np.int64]:
-        return _weigh(holders, np.array(items, dtype=np.int64), self._holders, self._weights)
+
+def _bits_of(items: list[int]) -> int:
+    return sum(1 << item for item in items)
 
 
 def _items_of(bits: int) -> list[int]:

@@ -58,6 +58,14 @@ def count_unseen(raw: RawColumn, column: Column, options: ReadOptions) -> int:
     return int(filled - np.count_nonzero(column.codes != MISSING))
 
 
+def with_unseen_numbers(raw: RawColumn, column: Column, options: ReadOptions) -> Column:
+    """A new number is none of a column's categories, but the numeric algorithms can place it."""
+    if column.numbers is not None or column.as_numbers() is None:
+        return column
+    written = replace(column.attribute, notation=column.attribute.notation or ".")
+    return replace(column, numbers=np.append(_numbers(raw, written, options), np.nan)[raw.codes])
+
+
 def _numbers(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> NDArray[np.float64]:
     numbers = raw.distinct.numbers.read(attribute.notation)
     return np.where(raw.distinct.present(options.missing), numbers, np.nan)

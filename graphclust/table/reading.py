@@ -5,6 +5,7 @@ attribute encodes it. The steps are separate so that parts of a table can take t
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -12,7 +13,7 @@ from graphclust.errors import InputError
 from graphclust.progress import phase
 from graphclust.table.decisions import Decision, Decisions, quoted
 from graphclust.table.encoded import Attribute, Column, EncodedTable
-from graphclust.table.encoding import count_unseen, encode, in_own_notation
+from graphclust.table.encoding import count_unseen, encode, in_own_notation, with_unseen_numbers
 from graphclust.table.files import read_files
 from graphclust.table.frames import read_frame
 from graphclust.table.layout import positional_name
@@ -51,11 +52,13 @@ def read_like(source: Any, attributes: tuple[Attribute, ...], options: ReadOptio
         matched = [raws[position] for position in positions]
         pairs = zip(matched, attributes, strict=True)
         table = encode_like(raws, [in_own_notation(*pair, options) for pair in pairs], options)
-    for raw, column in zip(matched, table.columns, strict=False):
+    columns = list(table.columns)
+    for at, (raw, column) in enumerate(zip(matched, table.columns, strict=False)):
         if column.attribute.is_clustered and (unseen := count_unseen(raw, column, options)):
             decisions.add(Decision.UNSEEN, raw.name, counted(unseen, "cell"))
+            columns[at] = with_unseen_numbers(raw, column, options)
     decisions.report()
-    return table
+    return replace(table, columns=tuple(columns))
 
 
 def encode_like(

@@ -128,7 +128,7 @@ def test_tiny_tables_give_a_result_or_a_clear_message(estimator, rows):
     ("explosive", "make", "parameter"),
     [
         (gc.CLICK(alpha=0.8), lambda: make_boxes(2000, 30, 20), "max_cliques"),
-        (gc.CACTUS(alpha=1), lambda: make_boxes(20_000, 6, 60), "alpha"),
+        (gc.CACTUS(), lambda: make_boxes(5000), "alpha"),
         (gc.CLIQUE(tau=1e-6), lambda: make_projected_clusters(5000, 40), "tau"),
         (gc.ROCK(sample_size=None), lambda: make_boxes(500_000, 6), "sample_size"),
     ],

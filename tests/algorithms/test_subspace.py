@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from graphclust.algorithms.clique import CLIQUE
 from graphclust.algorithms.findit import FINDIT
+from graphclust.algorithms.kmodes import KModes
 from graphclust.algorithms.proclus import PROCLUS
 from graphclust.datasets import make_grid_clusters
 from graphclust.table.reading import read_table
@@ -125,3 +126,12 @@ def test_tiny_tables_give_clusters_or_a_reason(estimator, shape, missing):
     model = estimator().fit(frame)
     assert model.clusters_ or model.result_.remark
     assert model.predict(frame).tolist() == model.labels_.tolist()
+
+
+def test_an_unseen_whole_number_is_a_number_only_to_the_numeric_algorithms():
+    random = np.random.default_rng(0)
+    rows = 2 * np.concatenate([random.integers(3, size=(200, 3)) + start for start in (0, 10)])
+    model = PROCLUS(2, 3).fit(rows)
+    assert model.predict([[1, 1, 1], [23, 23, 23]]).tolist() == model.labels_[[0, -1]].tolist()
+    assert set(model.labels_[[0, -1]]) == {0, 1}
+    assert KModes(2).fit(rows).predict([[1, 1, 1]]).tolist() == [-1]
