@@ -153,6 +153,7 @@ def killable_server(tmp_path):
         unavailable("killing a server takes one of our own: install Java and Maven")
     with started(MavenServer(tmp_path / "neo4j")) as server:
         yield server
+        server.kill()  # A clean stop takes ten seconds.
 
 
 @pytest.fixture

@@ -116,6 +116,7 @@ def test_a_killed_server_keeps_what_was_whole(killable_server, source, monkeypat
             patch.setattr(turns.Turn, "_apply", dying)
             with pytest.raises(StoreError, match="Cannot reach Neo4j"):
                 source.copy_to(store, replace=True)
+        killable_server.stop()
         killable_server.start()
         with gc.open_store(location) as store:
             assert graph_size(store) > size

@@ -31,7 +31,7 @@ LABELS = ["Dataset", "Attribute", "Value", "Run", "Cluster", "Part", "Record", "
 
 def example(request):
     frame = pd.read_csv(ROOT / "examples/customers.csv", dtype=str)
-    return frame.drop(columns=["customer", "basket"]), gc.CLICK(alpha=2, min_support=0.02)
+    return frame.drop(columns=["customer", "basket"]), gc.CLICK(alpha=1.5, min_support=0.05)
 
 
 def mushroom(request):

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Callable
+from typing import Any
 
 import apsw
 
@@ -10,7 +12,7 @@ from graphclust.errors import QueryError
 
 def replace_functions(connection: apsw.Connection) -> None:
     """Call this once GraphQLite is loaded."""
-    replacements = [
+    replacements: list[tuple[str, int, Callable[..., Any]]] = [
         ("regexp", 2, _matches),
         # SQLite's own know only ASCII.
         ("upper", 1, lambda text: text and str(text).upper()),
