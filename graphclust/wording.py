@@ -31,13 +31,16 @@ def shorten(text: str, width: int) -> str:
     text = " ".join(text.split())
     if len(text) <= width:
         return text
-    tail = (width - 1) // 2
-    return f"{text[: width - 1 - tail].rstrip()}…{text[len(text) - tail :].lstrip()}"
+    half = (width - 1) // 2
+    # A word that the cut runs through goes whole, unless it is long.
+    start = re.sub(r" \S{0,12}$", "", text[: width - half])[: width - 1 - half]
+    end = re.sub(r"^\S{0,12} ", "", text[-half - 1 :])[-half:]
+    return f"{start}…{end}"
 
 
-def listing(items: Sequence[str], most: int) -> str:
-    """Join items with commas, and say how many were left out."""
-    shown = ", ".join(items[:most])
+def listing(items: Sequence[str], most: int, separator: str = ", ") -> str:
+    """Join items, and say how many were left out."""
+    shown = separator.join(items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
@@ -53,7 +56,8 @@ def suggest(name: str, known: Iterable[str]) -> str:
 @lru_cache(maxsize=10_000)  # many clusters share a column's values
 def in_words(values: tuple[str, ...]) -> str:
     """Some values of one column, briefly."""
-    return listing(with_ranges(values), most=6) or "(blank)"
+    separator = " / " if any("," in value for value in values) else ", "
+    return listing(with_ranges(values), most=6, separator=separator) or "(blank)"
 
 
 def with_ranges(values: Sequence[str]) -> list[str]:

@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 from graphclust.cli import main
 
+pytest_plugins = ["tests.servers"]
+
 # Seeded and without deadlines: a first call may compile a kernel.
 settings.register_profile(
     "quick",

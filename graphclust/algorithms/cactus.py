@@ -141,7 +141,7 @@ class _Summary:
     def __init__(self, table: Table, links: Links, max_candidates: int) -> None:
         shape = (table.offsets[-1],) * 2
         later = sparse.csr_array((links.support, (links.source, links.target)), shape=shape)
-        both = later + later.T
+        both = (later + later.T).sorted_indices()
         partners = np.split(both.indices.astype(np.uint32), both.indptr[1:-1])
         self._partners = [Values(bitmap_of(each)) for each in partners]
         self._domains = [Values(range(*ends)) for ends in pairwise(table.offsets.tolist())]

@@ -1,9 +1,9 @@
 """Runs, comparisons and query results, laid out for a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from graphclust.cli.terminal import console, print_json, print_table, say, tell
+from graphclust.cli.terminal import console, print_json, print_table, say, say_beside, tell
 from graphclust.wording import counted, percent, shorten, times
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _SCORES = {"purity": "purity", "adjusted_rand": "adjusted Rand", "nmi": "NMI"}
 _TRAITS_SHOWN = 5
-_NAME_WIDTH = 64
+_TEXT_WIDTH = 120
 _MOST_CLASSES = 30
 
 
@@ -27,8 +27,13 @@ def print_run(run: "Run", limit: int) -> None:
     )
     largest = sorted(run.clusters, key=lambda cluster: -cluster.support)[: limit or None]
     if largest:
-        say()
-        _print_clusters(run, largest)
+        if _are_boxes(run):
+            say()
+            _print_boxes(run, largest)
+        else:
+            say("Each line gives a share of the cluster's rows vs the share of all rows.")
+            say()
+            _print_groups(run, largest)
         if more := len(run.clusters) - len(largest):
             say(f"… and {more:,} more. See them with: graphclust show {run.id} --limit 0")
         say()
@@ -40,8 +45,7 @@ def print_run(run: "Run", limit: int) -> None:
 
 def print_cluster(run: "Run", cluster: "Cluster") -> None:
     """One cluster in full."""
-    size = f"{counted(cluster.support, 'row')} ({percent(cluster.support / run.n_rows)})"
-    say(f"Cluster {cluster.number} of {run.id}: {size}, lift {times(cluster.lift)}", "bold")
+    say(_heading(run, cluster), "bold")
     rows = (
         (t.attribute, ", ".join(t.values) or t.words, percent(t.share), percent(t.overall))
         for t in cluster.traits
@@ -112,39 +116,54 @@ def print_frame(frame: "pd.DataFrame", *, as_json: bool, limit: int = 0) -> None
         say(f"… and {counted(more, 'more row')}. Get all with --limit 0, --json or --output.")
 
 
-def _print_clusters(run: "Run", clusters: Sequence["Cluster"]) -> None:
-    # Every row of a box has all its values, so its shares would all read 100%.
-    are_boxes = all(trait.share == 1 for each in run.clusters for trait in each.traits)
-    rows: list[tuple[str, ...]] = []
-    for each in clusters:
-        share = percent(each.support / run.n_rows)
-        figures = (str(each.number), f"{each.support:,}", share, times(each.lift))
-        if are_boxes:
-            rows.append((*figures, _in_words(each.traits)))
-        else:
-            rows += [("",) * 7] if rows else []
-            rows += _with_shares(figures, each.traits)
-    headers = ["Values, rarest first"] if are_boxes else ["What sets it apart", "Here", "Overall"]
-    print_table(["#", "Rows", "Share", "Lift", *headers], rows)
+def _are_boxes(run: "Run") -> bool:
+    """Whether the clusters are no partition, and their shares would all read 100%."""
+    is_partition = sum(cluster.support for cluster in run.clusters) == run.n_rows
+    return not is_partition and all(t.share == 1 for c in run.clusters for t in c.traits)
 
 
-def _in_words(traits: Sequence["Trait"]) -> str:
-    words = "; ".join(map(_phrase, traits[:_TRAITS_SHOWN]))
-    more = len(traits) - _TRAITS_SHOWN
-    return f"{words}; and {counted(more, 'more column')}" if more > 0 else words
+def _print_boxes(run: "Run", clusters: Sequence["Cluster"]) -> None:
+    def words(cluster: "Cluster") -> str:
+        return "; ".join([*map(_phrase, cluster.traits[:_TRAITS_SHOWN]), *_rest(cluster)])
+
+    rows = (
+        (c.number, f"{c.support:,}", percent(c.support / run.n_rows), times(c.lift), words(c))
+        for c in clusters
+    )
+    print_table(["#", "Rows", "Share", "Lift", "Values, rarest first"], rows)
 
 
-def _with_shares(figures: tuple[str, ...], traits: Sequence["Trait"]) -> Iterator[tuple[str, ...]]:
-    lines = [(_phrase(t), percent(t.share), percent(t.overall)) for t in traits[:_TRAITS_SHOWN]]
-    if (more := len(traits) - len(lines)) > 0:
-        lines.append((f"and {counted(more, 'more column')}", "", ""))
-    for line in lines or [("Nothing in particular", "", "")]:
-        yield (*figures, *line)
-        figures = ("",) * len(figures)
+def _print_groups(run: "Run", clusters: Sequence["Cluster"]) -> None:
+    ticks = {each.name: each.values[0] for each in run.attributes if len(each.values) == 1}
+    for cluster in clusters:
+        if cluster is not clusters[0]:
+            say()
+        say(_heading(run, cluster), "bold")
+        for trait in cluster.traits[:_TRAITS_SHOWN]:
+            shares = f"{percent(trait.share):>7} vs {percent(trait.overall):<5} "
+            say_beside(shares, _phrase(trait, ticks.get(trait.attribute)))
+        for rest in _rest(cluster):
+            say_beside(" " * len(shares), rest)
 
 
-def _phrase(trait: "Trait") -> str:
-    return f"{shorten(trait.attribute, _NAME_WIDTH)}: {shorten(trait.words, _NAME_WIDTH)}"
+def _heading(run: "Run", cluster: "Cluster") -> str:
+    size = f"{counted(cluster.support, 'row')} ({percent(cluster.support / run.n_rows)})"
+    return f"Cluster {cluster.number}: {size}, lift {times(cluster.lift)}"
+
+
+def _phrase(trait: "Trait", tick: str | None = None) -> str:
+    """A survey names a tick box "Question? Select all. - Answer", and repeats the answer below."""
+    name, words = trait.attribute, trait.words
+    question, mark, rest = name.partition("?")
+    if tick and tick in rest:
+        name, words = question + mark, tick if trait.values else f"not ticked: {tick}"
+    name = shorten(name, _TEXT_WIDTH)
+    return f"{name}{' ' if name.endswith('?') else ': '}{shorten(words, _TEXT_WIDTH)}"
+
+
+def _rest(cluster: "Cluster") -> list[str]:
+    more = len(cluster.traits) - _TRAITS_SHOWN
+    return [f"and {counted(more, 'more column')}"] if more > 0 else []
 
 
 def _scores(run: "Run") -> str:

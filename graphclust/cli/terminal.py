@@ -42,6 +42,14 @@ def say(text: str = "", style: str = "") -> None:
     console().print(printable(text), style=style, soft_wrap=not sys.stdout.isatty())
 
 
+def say_beside(label: str, text: str) -> None:
+    """Text that wraps clear of its label."""
+    output = console()
+    for line in printable(text).wrap(output, max(output.width - len(label), 20)):
+        say(f"{label}{line}".rstrip())
+        label = " " * len(label)
+
+
 def tell(message: str) -> None:
     _messages.print(printable(message), style="dim")
 

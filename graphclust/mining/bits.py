@@ -1,4 +1,4 @@
-"""Operations on 64-bit words, each one machine instruction, for use inside kernels."""
+"""Operations close to the machine, for use inside kernels."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,6 +7,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from graphclust.compiled import subkernel
 
 ONE = np.uint64(1)
 NONE = np.uint64(0)
@@ -33,3 +36,17 @@ bit: Callable[[int], np.uint64] = _instruction(
     types.uint64(types.int64),
     lambda builder, at: builder.shl(at.type(1), builder.and_(at, at.type(63))),
 )
+
+
+@subkernel
+def eight(codes: NDArray[Any], start: int) -> tuple[Any, ...]:
+    """Eight codes, read before any counter is written.
+
+    Many virtual machines let no read pass a write whose address is still unknown. There, a loop
+    that reads one code and then bumps its counter takes four times as long.
+    """
+    at = start & 0x7FFFFFFF  # shows the compiler that no index is negative
+    return (
+        *(codes[at], codes[at + 1], codes[at + 2], codes[at + 3]),
+        *(codes[at + 4], codes[at + 5], codes[at + 6], codes[at + 7]),
+    )

@@ -1,11 +1,11 @@
 """The maximal k-partite cliques of an igraph graph."""
 
+from dataclasses import replace
 from itertools import chain
 
 import igraph
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from graphclust.errors import InputError, LimitError
 from graphclust.mining.neighbourhood import Adjacency, new_neighbourhood
@@ -21,6 +21,8 @@ _LEAST_EFFORT = 10**9
 # Not by the number of cores, so that the order of the result is the same on every machine.
 _MOST_TASKS = 64
 _ROOTS_PER_TASK = 32
+# Just under the size at which NumPy asks for huge pages, which cost more than a small search.
+_FIRST_ROOM = 1_000_000
 
 
 def maximal_cliques(
@@ -62,8 +64,9 @@ def maximal_cliques(
         roots = np.argsort(adjacency.ranks)[np.count_nonzero(np.diff(adjacency.starts) == 0) :]
         needed = max(int(adjacency.owners[-1]), 1) if full_space else 1
         row_bits = _row_bits(graph, ids, roots if vertical else roots[:0])
-        members, sizes = _search_in_threads(adjacency, roots, needed, row_bits, max_cliques)
-        return VertexSets(np.concatenate([[0], np.cumsum(sizes)]), ids[members])
+        found = _search_in_threads(adjacency, roots, needed, row_bits, max_cliques)
+        is_renumbered = (ids[1:] < ids[:-1]).any()
+        return replace(found, members=ids.take(found.members)) if is_renumbered else found
 
 
 def _adjacency(graph: igraph.Graph) -> tuple[Adjacency, NDArray[np.int32]]:
@@ -73,14 +76,15 @@ def _adjacency(graph: igraph.Graph) -> tuple[Adjacency, NDArray[np.int32]]:
     ids = np.argsort(owners, kind="stable").astype(np.int32)
     owners = owners[ids].astype(np.int32)
     ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64, 2 * graph.ecount())
-    ends = np.argsort(ids)[ends].reshape(-1, 2)
-    ends = ends[owners[ends[:, 0]] != owners[ends[:, 1]]]
-    both_ways = (ends.ravel(), ends[:, ::-1].ravel())
-    linked = sparse.csr_array((np.ones(ends.size, dtype=bool), both_ways), shape=(len(ids),) * 2)
+    left, right = np.argsort(ids)[ends].reshape(-1, 2).T
+    crosses = owners[left] != owners[right]
+    left, right = left[crosses], right[crosses]
+    arcs = np.sort(np.concatenate([left << 32 | right, right << 32 | left]))
+    arcs = arcs[np.diff(arcs, prepend=-1) != 0]
+    starts = np.searchsorted(arcs, np.arange(len(ids) + 1) << 32)
     # Least connected first: a hub then has few later neighbours, and so short bitsets.
-    ranks = np.argsort(np.argsort(np.diff(linked.indptr), kind="stable"))
-    starts, neighbours = linked.indptr.astype(np.int64), linked.indices.astype(np.int32)
-    return Adjacency(starts, neighbours, owners, ranks), ids
+    ranks = np.argsort(np.argsort(np.diff(starts), kind="stable"))
+    return Adjacency(starts, arcs.astype(np.int32), owners, ranks), ids
 
 
 def _row_bits(graph: igraph.Graph, ids: NDArray[np.int32], vertices: NDArray[np.int64]) -> RowBits:
@@ -103,8 +107,8 @@ def _row_bits(graph: igraph.Graph, ids: NDArray[np.int32], vertices: NDArray[np.
 
 def _search_in_threads(
     graph: Adjacency, roots: NDArray[np.int64], needed: int, row_bits: RowBits, max_cliques: int
-) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-    """Deal the roots out to tasks. Returns the cliques' vertices, and their sizes."""
+) -> VertexSets:
+    """Deal the roots out to tasks. A task that runs out of room redoes its current root."""
     n_tasks = min(_MOST_TASKS, len(roots) // _ROOTS_PER_TASK + 2)
     limits = (max_cliques, max(_EFFORT_PER_CLIQUE * max_cliques, _LEAST_EFFORT))
     # Rows a cache line wide, so that threads do not contend for their counters.
@@ -112,8 +116,8 @@ def _search_in_threads(
         np.zeros((n_tasks, 16), dtype=np.int64), np.array([min(n, 2**62) for n in limits])
     )
 
-    def work(task: int) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-        todo, spent, room = roots[task::n_tasks].copy(), budget.spent[task], 1 << 22
+    def work(task: int) -> Found:
+        todo, spent, room = roots[task::n_tasks].copy(), budget.spent[task], _FIRST_ROOM
         around = new_neighbourhood(len(graph.owners))
         members, ends = np.empty(0, dtype=np.int32), np.empty(0, dtype=np.int64)
         while len(todo) and not is_exhausted(budget):
@@ -122,7 +126,7 @@ def _search_in_threads(
             todo = todo[search(graph, todo, needed, row_bits, around, budget, task, found) :]
             members, ends = found.members[: spent[MEMBERS]], found.ends[: spent[CLIQUES]]
             room *= 4
-        return members.copy(), np.diff(ends, prepend=0)
+        return Found(members, ends)
 
     outcomes = in_threads(work, range(n_tasks), stop=lambda: budget.limits.fill(-1))
     if is_exhausted(budget):
@@ -130,5 +134,7 @@ def _search_in_threads(
             f"The search for cliques passed max_cliques={max_cliques:,}. "
             "Raise alpha for a sparser graph, or raise max_cliques."
         )
-    members, sizes = zip(*outcomes, strict=True)
-    return np.concatenate(members), np.concatenate(sizes)
+    starts = np.cumsum([0, *(len(each.members) for each in outcomes)])
+    ends = [each.ends + start for each, start in zip(outcomes, starts, strict=False)]
+    members = np.concatenate([each.members for each in outcomes])
+    return VertexSets(np.concatenate([starts[:1], *ends]), members)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from graphclust.compiled import kernel
-from graphclust.mining.bits import popcount
+from graphclust.mining.bits import eight, popcount
 from graphclust.table.encoded import MISSING, EncodedTable, Table
 from graphclust.threads import in_threads, spans
 
@@ -120,13 +120,18 @@ def _tabulate(
     block: _Block, widths: NDArray[np.int64], first: int, tables: NDArray[np.uint32]
 ) -> None:
     codes, bitsets, bitset_starts = block
-    left, start = codes[first], 0
+    left, start, cells = codes[first], 0, np.empty(1024, dtype=np.uint32)
     for second in range(first + 1, len(widths)):
-        right, table, width = codes[second], tables[start:], np.uint64(widths[second])
+        right, table, width = codes[second], tables[start:], np.uint32(widths[second])
         start += widths[first] * widths[second]
         if widths[first] > _MOST_BITSET_VALUES + 1 or widths[second] > _MOST_BITSET_VALUES + 1:
-            for row in range(len(left)):
-                table[left[row] * width + right[row]] += np.uint32(1)
+            for row in range(0, len(left), len(cells)):
+                lefts, rights = left[row : row + len(cells)], right[row : row + len(cells)]
+                for at in range(len(lefts)):
+                    cells[at] = np.uint32(lefts[at] * width) + rights[at]
+                for at in range(0, len(lefts), 8):
+                    for cell in eight(cells, at):
+                        table[cell] += np.uint32(1)
             continue
         for value in range(1, widths[first]):
             ours = bitsets[bitset_starts[first] + value - 1]

@@ -1,6 +1,5 @@
 """The paper's vertical labels: each value's rows, as a Roaring bitmap."""
 
-from array import array
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -9,8 +8,15 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from graphclust.compiled import kernel
+from graphclust.mining.bits import eight
 from graphclust.table.encoded import Column
 from graphclust.threads import in_threads
+
+Numbers = NDArray[np.uint32]
+
+_COOKIE = 12346
+# A container with more rows than this is a bitset, of this many 16-bit words.
+_MOST_LISTED = 4096
 
 
 def value_rows(columns: Sequence[Column]) -> list[list[BitMap]]:
@@ -18,30 +24,67 @@ def value_rows(columns: Sequence[Column]) -> list[list[BitMap]]:
     return in_threads(_rows_of_values, columns)
 
 
-def bitmap_of(rows: NDArray[np.uint32]) -> BitMap:
-    """pyroaring copies an `array.array` in bulk, but a NumPy array one number at a time."""
-    packed = array("I")
-    packed.frombytes(rows.data.cast("B"))
-    return BitMap(packed, optimize=False)
+def bitmap_of(rows: Numbers) -> BitMap:
+    """The bitmap of ascending rows. pyroaring reads its format ten times as fast as numbers."""
+    portable = np.empty(4 + len(rows) + 4 * min(len(rows), 1 << 16), dtype=np.uint16)
+    return BitMap.deserialize(portable[: _write_portable(rows, portable)].tobytes())
 
 
 def _rows_of_values(column: Column) -> list[BitMap]:
-    starts = np.zeros(len(column.attribute.values) + 2, dtype=np.int64)
-    rows = np.empty(len(column.codes), dtype=np.uint32)
-    _sort_rows(column.codes.astype(np.int32), starts, rows)
-    return [bitmap_of(rows[start:stop]) for start, stop in pairwise(starts[1:].tolist())]
+    n_rows = len(column.codes)
+    groups = np.zeros(n_rows + -n_rows % 8, dtype=np.uint32)
+    np.add(column.codes, 1, out=groups[:n_rows], dtype=np.int32, casting="unsafe")
+    ends = np.zeros(len(column.attribute.values) + 1, dtype=np.uint32)
+    rows = np.empty_like(groups)
+    _sort_rows(groups, ends, rows)
+    return [bitmap_of(rows[start:stop]) for start, stop in pairwise(ends.tolist())]
 
 
 @kernel
-def _sort_rows(
-    codes: NDArray[np.int32], starts: NDArray[np.int64], rows: NDArray[np.uint32]
-) -> None:
-    """A counting sort. Missing cells come first, so value v's rows begin at ``starts[v + 1]``."""
-    for code in codes:
-        starts[np.uint32(code + 1)] += 1
-    for slot in range(1, len(starts)):
-        starts[slot] += starts[slot - 1]
-    for row in range(len(codes) - 1, -1, -1):
-        group = np.uint32(codes[np.uint64(row)] + 1)
-        starts[group] -= 1
-        rows[np.uint64(starts[group])] = row
+def _sort_rows(groups: Numbers, ends: Numbers, rows: Numbers) -> None:
+    """A counting sort. Group 0, the missing cells and the padding, comes first."""
+    for start in range(0, len(groups), 8):
+        for group in eight(groups, start):
+            ends[group] += np.uint32(1)
+    place = 0
+    for group in range(len(ends)):
+        place, ends[group] = place + ends[group], place
+    for start in range(0, len(groups), 8):
+        for offset, group in enumerate(eight(groups, start)):
+            rows[ends[group]] = start + offset
+            ends[group] += np.uint32(1)
+
+
+@kernel
+def _write_portable(rows: Numbers, words: NDArray[np.uint16]) -> int:
+    """Write Roaring's portable format, without runs. Returns how many words that took.
+
+    After a header come each container's key and size, each one's offset, then their contents. A
+    container holds the rows that share their high 16 bits.
+    """
+    n_containers = start = 0
+    while start < len(rows):
+        key, low, high = rows[start] >> 16, start, len(rows)
+        while high - low > 1:  # a binary search for the last row with this key
+            middle = (low + high) >> 1
+            low, high = (middle, high) if rows[middle] >> 16 == key else (low, middle)
+        words[4 + 2 * n_containers], words[5 + 2 * n_containers] = key, low - start
+        n_containers, start = n_containers + 1, high
+    words[0], words[1], words[2], words[3] = _COOKIE, 0, n_containers, n_containers >> 16
+
+    place, start = 4 + 4 * n_containers, 0
+    for container in range(n_containers):
+        offset = 4 + 2 * (n_containers + container)
+        words[offset], words[offset + 1] = 2 * place, (2 * place) >> 16
+        members, content = rows[start : start + words[5 + 2 * container] + 1], words[place:]
+        if len(members) <= _MOST_LISTED:
+            for at in range(len(members)):
+                content[at] = members[at]
+        else:
+            for at in range(_MOST_LISTED):
+                content[at] = 0
+            for row in members:
+                content[(row >> 4) & 4095] |= 1 << (row & 15)
+        start += len(members)
+        place += len(members) if len(members) <= _MOST_LISTED else _MOST_LISTED
+    return place

@@ -11,7 +11,7 @@ from benchmarks.harness import best_seconds, print_table
 from graphclust.datasets import make_boxes
 
 # Attributes, values of each, and the chance of an edge.
-RANDOM_GRAPHS = [(5, 12, 0.6), (10, 10, 0.5), (20, 10, 0.45), (4, 50, 0.2), (40, 5, 0.55)]
+RANDOM_GRAPHS = [(5, 13, 0.6), (4, 52, 0.2), (10, 10, 0.5), (20, 10, 0.45), (40, 5, 0.55)]
 
 
 def run() -> None:
@@ -22,7 +22,6 @@ def run() -> None:
 
 def _fit(n_attributes: int) -> dict[str, object]:
     frame, _ = make_boxes(1_000_000, n_attributes)
-    gc.CLICK().fit(frame[:1000:2])
     baseline = best_seconds(lambda: _count_pairs(frame))
     full = best_seconds(lambda: gc.CLICK(subspace=False).fit_predict(frame))
     subspace = best_seconds(lambda: gc.CLICK().fit_predict(frame))
@@ -38,8 +37,10 @@ def _fit(n_attributes: int) -> dict[str, object]:
 
 def _count_pairs(frame: pd.DataFrame) -> None:
     columns = [frame[name].cat.codes.to_numpy().astype(np.intp) for name in frame]
-    for left, right in combinations(columns, 2):
-        np.bincount(left * 100 + right, minlength=100 * 100)
+    for position, left in enumerate(columns):
+        scaled = left * 100
+        for right in columns[position + 1 :]:
+            np.bincount(scaled + right, minlength=100 * 100)
 
 
 def _random_graph(n_attributes: int, n_values: int, chance: float) -> igraph.Graph:

@@ -204,3 +204,12 @@ def test_light_commands_import_no_compiler(graphclust, customers, command):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
     assert not imported & {"numba", "llvmlite", "sklearn", "scipy", "igraph", "neo4j", "plotly"}
+
+
+def test_a_tick_box_reads_as_its_question_and_answer(graphclust):
+    rows = [["Apple", "north", "tea"]] * 30 + [["", "south", "coffee"]] * 20
+    columns = ["Which pies? Select all that apply. - Apple", "region", "drink"]
+    pd.DataFrame(rows, columns=columns).to_csv("t.csv", index=False)
+    printed = graphclust("cluster", "t.csv").out
+    assert "100% vs 60%   Which pies? Apple\n" in printed
+    assert "100% vs 40%   Which pies? not ticked: Apple\n" in printed

@@ -5,11 +5,12 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from pyroaring import BitMap
 
 from graphclust import read_table
 from graphclust.mining import pairs
 from graphclust.mining.boxes import box_rows, box_signatures, box_supports, first_boxes
-from graphclust.mining.rowsets import value_rows
+from graphclust.mining.rowsets import bitmap_of, value_rows
 from graphclust.mining.vertex_sets import VertexSets
 
 
@@ -42,6 +43,14 @@ def test_value_rows(table):
         assert [list(rows) for rows in bitmaps] == [
             expected[code].tolist() for code in range(len(column.attribute.values))
         ]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [[], [0], [2**32 - 1], range(4096), range(4097), range(1, 200_000), range(7, 2**32, 65_521)],
+)
+def test_bitmaps_equal_pyroarings_own(rows):
+    assert bitmap_of(np.array(rows, dtype=np.uint32)) == BitMap(rows)
 
 
 def test_boxes(table):

@@ -23,6 +23,7 @@ match (r:Run) where r.nothing is null return r.algorithm;
 // Expressions
 MATCH (c:Cluster) RETURN c.id, c.support / 7, c.support % 7, c.support / 7.0, c.support ^ 2, -c.support
 MATCH (c:Cluster) RETURN c.id, round(c.lift, 2), round(-2.5), ceil(c.lift) / 2, floor(c.lift), sqrt(c.support), log(c.lift)
+MATCH (v:Value) WHERE v.value =~ '\\[[15],.*' OR v.value IN ['[10, 40)'] RETURN v.value + '!', size(v.value)
 MATCH (v:Value) RETURN v.attribute + ' = ' + v.value AS pair
 MATCH (c:Cluster) RETURN c.run + ' #' + toString(c.number) AS name, c.support > 20 AS large
 MATCH (c:Cluster) RETURN c.id, CASE c.number WHEN 0 THEN 'first' ELSE 'other' END AS place

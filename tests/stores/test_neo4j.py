@@ -11,7 +11,7 @@ import pytest
 import graphclust as gc
 from graphclust.errors import QueryError, StoreError
 from graphclust.stores.neo4j import connection, removing, turns
-from tests.stores.conftest import REPOSITORY, TEST_LABEL
+from tests.servers import REPOSITORY, TEST_LABEL
 from tests.stores.samples import PET_OPTIONS, assert_same_run, graph_size, pets
 from tests.stores.test_format import assert_format_1
 

@@ -6,13 +6,10 @@ on Neo4j: see tests/stores/test_both_engines.py.
 """
 
 from graphclust.stores.dialect.expressions import mend_expressions
-from graphclust.stores.dialect.functions import replace_functions
 from graphclust.stores.dialect.patterns import mend_match
 from graphclust.stores.dialect.projections import mend_projection, name_columns
 from graphclust.stores.dialect.subpatterns import mend_subpatterns
 from graphclust.stores.dialect.syntax import Names, clauses, variables
-
-__all__ = ["check", "replace_functions"]
 
 
 def check(cypher: str) -> str:
@@ -20,7 +17,7 @@ def check(cypher: str) -> str:
     names = Names()
     text = names.hide(cypher).strip().removesuffix(";")
     text = "".join(str(name_columns(clause, names)) for clause in clauses(text))
-    text = mend_expressions(mend_subpatterns(text, names), names)
+    text = mend_expressions(mend_subpatterns(text, names))
     mended = ""
     for clause in clauses(text):
         if clause.keyword in ("MATCH", "OPTIONAL MATCH"):

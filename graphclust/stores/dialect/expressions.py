@@ -2,7 +2,7 @@
 
 import re
 
-from graphclust.stores.dialect.syntax import TEXT_PROPERTY, Names, refusal, replace_groups
+from graphclust.stores.dialect.syntax import refusal, replace_groups
 
 _FRACTION = r"(?:\d\.\d+|\.(?:lift|share|overall|seconds))"
 _REFUSED = {
@@ -29,7 +29,7 @@ _REFUSED = {
 }
 
 
-def mend_expressions(text: str, names: Names) -> str:
+def mend_expressions(text: str) -> str:
     for pattern, (what, remedy) in _REFUSED.items():
         if re.search(pattern, text, re.IGNORECASE | re.DOTALL):
             raise refusal(what, remedy)
@@ -37,10 +37,6 @@ def mend_expressions(text: str, names: Names) -> str:
         raise refusal("the id of a node in a list", "Collect the ids themselves: collect(n.id).")
     # A minus sign would bind to the node, not to its property.
     text = re.sub(r"-\s*([^\W\d]\w*(?:\.\w+)+)(?![\w.(\[])", r"-(\1)", text)
-    # Adding a text such as '[1, 5)' would give null, as if it were a broken list.
-    slot = names.hide("'\ufdd1'")
-    joined = rf"('\d+')\s*\+\s*({TEXT_PROPERTY})"
-    text = re.sub(joined, rf"replace(\1 + {slot}, {slot}, \2)", text)
     # These would give whole numbers, which then divide as whole numbers.
     text = replace_groups(text, r"\b(ceil|floor)\s*\(", lambda start, x: f"toFloat({start}{x}))")
     # These would turn the text 'true' into a boolean.

@@ -10,8 +10,8 @@ import graphqlite
 
 from graphclust.errors import StoreError
 from graphclust.progress import notice
-from graphclust.stores import dialect
 from graphclust.stores.base import FORMAT, check_format
+from graphclust.stores.embedded.functions import replace_functions
 
 BUSY_SECONDS = 60
 _TRIES_A_SECOND = 50
@@ -133,7 +133,7 @@ def _load_cypher(connection: apsw.Connection) -> None:
     connection.enable_load_extension(True)
     connection.load_extension(graphqlite.loadable_path())
     connection.enable_load_extension(False)
-    dialect.replace_functions(connection)
+    replace_functions(connection)
 
 
 def _wait(tries: int) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from neo4j import GraphDatabase
 
-REPOSITORY = Path(__file__).parents[2]
+REPOSITORY = Path(__file__).parents[1]
 IMAGE = "neo4j:5.26.30-community"
 # Tests that play a user with nodes of their own give those this label, so that they are removed.
 TEST_LABEL = "GraphClustTest"
