@@ -5,11 +5,9 @@ Kullback–Leibler divergence of the two. A cluster's lift is the geometric mean
 of the one share divided by the other. Everything is worked out from counts.
 """
 
-import operator
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
 from statistics import geometric_mean
 
 import numpy as np
@@ -20,7 +18,7 @@ from scipy.special import rel_entr
 from graphclust import metrics
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.result import Cluster, Trait
-from graphclust.table.encoded import Attribute, Column, EncodedTable, Table
+from graphclust.table.encoded import Attribute, EncodedTable, Table
 from graphclust.threads import spans
 
 MAX_TRAITS = 5
@@ -49,20 +47,10 @@ def clusters_from_labels(
     Also returns each cluster's label in ``labels``, to put a model's centres in the same order.
     ``leave_out`` has the positions of attributes that no description should name.
     """
-    counts = count_values(table, labels, int(labels.max(initial=-1)) + 1)
+    counts = metrics.tally(table, labels, int(labels.max(initial=-1)) + 1)
     clusters, order = describe(table, counts, leave_out)
     pairs = zip(clusters, order.tolist(), strict=True)
     return tuple(replace(each, rows=_rows_with(label, labels)) for each, label in pairs), order
-
-
-def count_values(table: EncodedTable, labels: NDArray[np.integer], n_labels: int) -> metrics.Tally:
-    """Tally the clustered columns, a chunk at a time so that memory stays bounded."""
-
-    def tally(rows: slice) -> metrics.Tally:
-        columns = tuple(Column(each.attribute, each.codes[rows]) for each in table.clustered)
-        return metrics.tally(EncodedTable(columns, len(labels[rows])), labels[rows], n_labels)
-
-    return reduce(operator.add, map(tally, spans(table.n_rows, _CHUNK_ROWS) or [slice(0)]))
 
 
 def describe(

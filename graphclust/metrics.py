@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import entr, gammaln
 
-from graphclust.table.encoded import MISSING, EncodedTable, Table
-from graphclust.threads import in_threads
+from graphclust.compiled import kernel
+from graphclust.mining.bits import eight
+from graphclust.table.encoded import MISSING, Column, EncodedTable, Table
+from graphclust.threads import in_threads, spans
 
 _PRIOR = 0.5
+_CHUNK_ROWS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -36,23 +39,22 @@ class Tally:
 
 def tally(table: EncodedTable, labels: NDArray[np.integer], n_clusters: int) -> Tally:
     """Count each group's rows by value, and by the label column if there is one."""
-    groups = labels.astype(np.int64) + 1
+    groups = np.add(labels, 1, dtype=np.int32)
 
-    def cross(codes: NDArray[np.signedinteger], n_values: int) -> sparse.csr_array:
-        shape = (n_clusters + 1, n_values + 1)
-        cells = groups * shape[1]
-        cells += codes
-        cells -= MISSING
-        if shape[0] * shape[1] <= len(cells):
-            return sparse.csr_array(np.bincount(cells, minlength=np.prod(shape)).reshape(shape))
-        return sparse.csr_array((np.ones_like(cells), np.divmod(cells, shape[1])), shape=shape)
+    def cross(column: Column) -> sparse.csr_array:
+        shape = (n_clusters + 1, len(column.attribute.values) + 1)
+        if shape[0] * shape[1] > len(groups):
+            cells = groups, column.codes.astype(np.int32) - MISSING
+            return sparse.csr_array((np.ones(len(groups), np.int64), cells), shape=shape)
+        counts = np.zeros(shape, dtype=np.int64)
+        for rows in spans(len(groups), _CHUNK_ROWS):
+            cells = groups[rows] * np.int32(shape[1]) + column.codes[rows] - MISSING
+            _count_into(counts.ravel(), cells.astype(np.int32, copy=False))
+        return sparse.csr_array(counts)
 
-    label = table.label
-    return Tally(
-        np.bincount(groups, minlength=n_clusters + 1),
-        tuple(in_threads(lambda c: cross(c.codes, len(c.attribute.values)), table.clustered)),
-        None if label is None else cross(label.codes, len(label.attribute.values)).toarray()[:, 1:],
-    )
+    by_attribute = tuple(in_threads(cross, table.clustered))
+    by_label = cross(table.label).toarray()[:, 1:] if table.label else None
+    return Tally(by_attribute[0].sum(axis=1), by_attribute, by_label)
 
 
 def scores(counts: Tally) -> dict[str, float]:
@@ -94,6 +96,17 @@ def confusion_matrix(table: Table, counts: Tally) -> pd.DataFrame | None:
         index=pd.Index(label.values, name=label.name),
         columns=pd.Index(used - 1, name="cluster"),
     )
+
+
+@kernel
+def _count_into(counts: NDArray[np.int64], cells: NDArray[np.int32]) -> None:
+    """`numpy.bincount`, without the GIL and several times as fast."""
+    whole = len(cells) - len(cells) % 8
+    for start in range(0, whole, 8):
+        for cell in eight(cells, start):
+            counts[np.uint32(cell)] += 1
+    for cell in cells[whole:]:
+        counts[cell] += 1
 
 
 def _code_length(counts: sparse.csr_array) -> float:

@@ -21,8 +21,7 @@ _LEAST_EFFORT = 10**9
 # Not by the number of cores, so that the order of the result is the same on every machine.
 _MOST_TASKS = 64
 _ROOTS_PER_TASK = 32
-# Just under the size at which NumPy asks for huge pages, which cost more than a small search.
-_FIRST_ROOM = 1_000_000
+_FIRST_ROOM = 1 << 17
 
 
 def maximal_cliques(
@@ -125,7 +124,7 @@ def _search_in_threads(
             found.members[: len(members)], found.ends[: len(ends)] = members, ends
             todo = todo[search(graph, todo, needed, row_bits, around, budget, task, found) :]
             members, ends = found.members[: spent[MEMBERS]], found.ends[: spent[CLIQUES]]
-            room *= 4
+            room *= 8
         return Found(members, ends)
 
     outcomes = in_threads(work, range(n_tasks), stop=lambda: budget.limits.fill(-1))

@@ -1,6 +1,7 @@
 """What the pair counts say: which values are linked, and which columns only repeat another."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from graphclust.mining.pairs import pair_count_bands
 from graphclust.mining.vertex_sets import owners_of
 from graphclust.mixture.coding import Floats, Ints, is_tick_box
 from graphclust.table.encoded import Table
+from graphclust.threads import in_threads, spans
 
 MAX_LINKS = 2000
 LEAST_LIFT = 1.2
@@ -20,6 +22,7 @@ FALSE_DISCOVERY_RATE = 0.05
 # A column with fewer rows a value settles others by luck, and is no stand-in for them.
 _ROWS_A_VALUE = 20
 _LEAST_OVERLAP = 0.9
+_PAIRS_AT_ONCE = 1 << 18
 # Pairs are held as five rows: source, target, support, lift and z-score.
 _NO_PAIRS = np.empty((5, 0))
 
@@ -42,7 +45,8 @@ def study_pairs(table: Table) -> Pairs:
     for counts in pair_count_bands(table):
         if counts.nnz:
             band = _Band(table, counts)
-            found.append(_strongest(table, places, band.lifted()))
+            strongest = partial(band.strongest, places)
+            found += in_threads(strongest, spans(counts.nnz, _PAIRS_AT_ONCE))
             settled += band.settled()
     source, target, support, lift, surprise = _strongest(
         table, places, np.hstack([_NO_PAIRS, *found])
@@ -65,21 +69,22 @@ class _Band:
     """Some pair counts, with their margins among the rows that have both columns."""
 
     def __init__(self, table: Table, counts: sparse.csr_array) -> None:
-        self.table, self.pairs, self.owners = table, counts.tocoo(), owners_of(table)
+        self.table, self.pairs, self.owners = table, counts.tocoo(copy=False), owners_of(table)
         vertices = np.arange(len(self.owners))
         self.member = sparse.csr_array((np.ones_like(vertices), (vertices, self.owners)))
         self.member.resize(len(vertices), len(table.sizes))
-        self.margins = counts @ self.member + (self.member.T @ counts).T.tocsr()
+        self.counts = counts
+        self.margins = counts @ self.member + (self.member.T.tocsr() @ counts).T.tocsr()
         self.margins.sort_indices()
         self.both = self.member.T.tocsr() @ self.margins
         self.both.sort_indices()
         self.ticks = np.array([is_tick_box(each) for each in table.attributes])
         self.known = self.member.T @ table.supports
 
-    def lifted(self) -> Floats:
-        """The pairs whose lift is above `LEAST_LIFT`."""
-        often = self.pairs.data > 1
-        source, target, support = (each[often] for each in (*self.pairs.coords, self.pairs.data))
+    def strongest(self, places: Ints, some: slice) -> Floats:
+        """The most surprising of some pairs, among those whose lift is above `LEAST_LIFT`."""
+        often = self.pairs.data[some] > 1
+        source, target, support = (x[some][often] for x in (*self.pairs.coords, self.pairs.data))
         if not len(support):
             return _NO_PAIRS
         left, right = self.owners[source], self.owners[target]
@@ -101,13 +106,14 @@ class _Band:
         surprise = _surprise(
             *(x[high].astype(float) for x in (support, of_source, of_target, total))
         )
-        return np.array([source[high], target[high], support[high], lift[high], surprise])
+        lifted = np.array([source[high], target[high], support[high], lift[high], surprise])
+        return _strongest(self.table, places, lifted)
 
     def settled(self) -> list[tuple[int, int]]:
         """Pairs of columns in which each value of the first meets one value of the second."""
         sizes, both = self.table.sizes, self.both.tocoo()
         first, second = both.coords
-        met = self.member.T @ self.pairs.sign() @ self.member
+        met = self.member.T @ (self.counts.sign() @ self.member)
         seen = (self.member.T @ self.margins.sign()).tocsr()
         holds = (met + met.T).tocsr()[first, second] == seen[first, second]
         holds &= seen[second, first] == sizes[second]

@@ -6,7 +6,7 @@ from functools import partial, reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust import explain, metrics
+from graphclust import metrics
 from graphclust.mixture.coding import Coding, Floats
 from graphclust.mixture.model import Fit, Mixture, estimate
 from graphclust.mixture.rows import Rows
@@ -73,7 +73,7 @@ def labels(mixture: Mixture, part: EncodedTable) -> NDArray[np.int8]:
 
 
 def tally(mixture: Mixture, part: EncodedTable) -> metrics.Tally:
-    return explain.count_values(part, labels(mixture, part), len(mixture))
+    return metrics.tally(part, labels(mixture, part), len(mixture))
 
 
 def _count(mixture: Mixture, cells: NDArray[np.int32]) -> Floats:

@@ -59,8 +59,8 @@ def _enumerate(name: str, graph: igraph.Graph) -> dict[str, object]:
     )
     n_cliques = len(gc.maximal_cliques(graph, max_cliques=10**7))
     assert n_cliques == sum(owners[min(c)] != owners[max(c)] for c in equivalent.maximal_cliques())
-    theirs = best_seconds(equivalent.maximal_cliques)
-    ours = best_seconds(lambda: gc.maximal_cliques(graph, max_cliques=10**7))
+    theirs = best_seconds(equivalent.maximal_cliques, 7)
+    ours = best_seconds(lambda: gc.maximal_cliques(graph, max_cliques=10**7), 7)
     return {
         "graph": name,
         "cliques": n_cliques,

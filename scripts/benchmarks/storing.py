@@ -1,4 +1,4 @@
-"""The embedded store: tables beside `pandas.read_csv`, and runs with many edges or clusters."""
+"""The embedded store with many values, edges or clusters."""
 
 import time
 from collections.abc import Callable
@@ -10,38 +10,15 @@ import pandas as pd
 from pyroaring import BitMap
 
 import graphclust as gc
-from benchmarks.harness import best_seconds, print_table
-from graphclust.datasets import make_boxes
+from benchmarks.harness import print_table
 from graphclust.mining.links import Links
 from graphclust.result import Cluster, Clustering, Trait
 from graphclust.table.encoded import EncodedTable
 
 
 def run() -> None:
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        with gc.open_store(folder / "warm.db") as store:
-            store.load(make_boxes(1000)[0], "warm")
-        print_table("Storing a table", [_table(folder, 10), _table(folder, 50)])
-        print_table("Storing a large graph", _graphs(folder / "graphs.db"))
-
-
-def _table(folder: Path, n_attributes: int) -> dict[str, object]:
-    csv, path = folder / "table.csv", folder / f"{n_attributes}.db"
-    make_boxes(1_000_000, n_attributes)[0].to_csv(csv, index=False)
-    pandas = best_seconds(lambda: pd.read_csv(csv, dtype="category"))
-    table = gc.read_table(csv)
-    with gc.open_store(path) as store:
-        write = best_seconds(lambda: store.load(table, "table"), repeats=1)
-        read = best_seconds(lambda: store.table("table"))
-    return {
-        "table": f"1M × {n_attributes} × 100",
-        "read_csv (s)": pandas,
-        "write (s)": write,
-        "read back (s)": read,
-        "both / read_csv": (write + read) / pandas,
-        "store / CSV size": path.stat().st_size / csv.stat().st_size,
-    }
+    with TemporaryDirectory() as folder:
+        print_table("Storing a large graph", _graphs(Path(folder, "graphs.db")))
 
 
 def _graphs(path: Path) -> list[dict[str, object]]:

@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,13 +36,16 @@ def _from_csv(folder: Path, n_rows: int, n_attributes: int) -> list[dict[str, ob
         command = ["cluster", str(path), "--algorithm", algorithm, "--store", str(store)]
 
         def job(command: list[str] = command) -> None:
-            store.unlink(missing_ok=True)
             with redirect_stdout(io.StringIO()):
                 assert main(command) == 0
 
+        def in_a_new_store(job: Callable[[], None] = job) -> float:
+            store.unlink()
+            return best_seconds(job, 1)
+
         store.unlink(missing_ok=True)
         whole, peak = in_process("-m", "graphclust", *command)
-        seconds = best_seconds(job, 1 if is_huge else 3)
+        seconds = min(in_a_new_store() for _ in range(1 if is_huge else 3))
         rows.append(
             {
                 "table": f"{n_rows // 1_000_000}M × {n_attributes}",

@@ -110,7 +110,8 @@ def _add_properties(
             _insert(connection, "graphclust_bytes", owners, [name] * len(owners), values)
             continue
         if isinstance(values[0], str):
-            values = list(map(escape, values))
+            escaped = {text: escape(text) for text in set(values)}
+            values = list(map(escaped.__getitem__, values))
         table = f"{kind}_props_{_TABLE_OF_TYPE[type(values[0])]}"
         _insert(connection, table, owners, [_key_id(connection, name)] * len(owners), values)
 
