@@ -58,7 +58,9 @@ def describe(
 ) -> tuple[tuple[Cluster, ...], NDArray[np.int64]]:
     """Like `clusters_from_labels`, from counts alone: the clusters have no rows."""
     sizes = counts.sizes[1:]
-    found: dict[int, list[tuple[float, Trait]]] = {label: [] for label in np.flatnonzero(sizes)}
+    found: dict[int, list[tuple[float, Trait]]] = {
+        label: [] for label in np.flatnonzero(sizes).tolist()
+    }
     for position in by_content(table.attributes):
         if position in leave_out:
             continue

@@ -56,7 +56,8 @@ def study_pairs(table: Table) -> Pairs:
     n_tests = max((table.sizes.sum() ** 2 - np.sum(table.sizes**2)) / 2, 1)
     passes = ndtr(-surprise) <= FALSE_DISCOVERY_RATE * np.arange(1, len(lift) + 1) / n_tests
     kept = slice(np.flatnonzero(passes).max(initial=-1) + 1)
-    links = Links(*(each[kept].astype(np.int64) for each in (source, target, support)), lift[kept])
+    source, target, support = (each[kept].astype(np.int64) for each in (source, target, support))
+    links = Links(source, target, support, lift[kept])
 
     def rank(column: int) -> tuple[int, int, int]:
         return table.sizes[column], sum(table.attributes[column].supports), places[column]

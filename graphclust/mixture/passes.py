@@ -1,5 +1,6 @@
 """The passes over all the rows. Each works a chunk at a time, so memory stays bounded."""
 
+import operator
 from collections.abc import Callable
 from functools import partial, reduce
 
@@ -42,7 +43,7 @@ def polish(table: Table, fit: Fit) -> Mixture:
     """Take a few steps of expectation–maximisation on all the rows."""
     mixture, coding, before = fit.mixture, fit.mixture.coding, np.inf
     for _ in range(MAX_PASSES):
-        counts = table.total(partial(over_chunks, coding, partial(_count, mixture), np.add))
+        counts = table.total(partial(over_chunks, coding, partial(_count, mixture), operator.add))
         mixture = estimate(coding, counts, fit.strengths)
         moved = np.abs(counts - before).sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
         if moved.max() < _SETTLED:

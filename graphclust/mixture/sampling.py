@@ -4,6 +4,7 @@ Rows are drawn by a hash of their content: priority sampling (Duffield, Lund and
 A first pass finds the rows that have many copies, so that chance cannot leave one of them out.
 """
 
+import operator
 from dataclasses import dataclass
 from functools import partial
 
@@ -41,7 +42,9 @@ def draw_sample(table: Table, coding: Coding, size: int) -> Rows:
     """
     wanted = max(size, _ROWS_A_SLOT * len(coding.overall))
     size = min(wanted, max(_MOST_CELLS // len(coding.starts), _LEAST_ROWS))
-    crowding = table.total(partial(over_chunks, coding, partial(_count_buckets, coding), np.add))
+    crowding = table.total(
+        partial(over_chunks, coding, partial(_count_buckets, coding), operator.add)
+    )
     typical = np.median(crowding)
     odds = np.where(crowding > 2 * typical + 8, crowding - typical, 1.0)
 

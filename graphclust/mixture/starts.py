@@ -70,8 +70,8 @@ def embed(rows: Rows, count: int, random: Generator) -> Floats:
 
 def from_embedding(rows: Rows, points: Floats, count: int, random: Generator) -> Floats:
     """Group the rows around seeds that lie far apart, as k-means++ picks them."""
-    seeds, gaps = [], np.full(len(rows), np.inf)
-    odds = rows.weights
+    seeds: list[Floats] = []
+    gaps, odds = np.full(len(rows), np.inf), rows.weights
     while len(seeds) < count and odds.any():
         seeds.append(points[random.choice(len(rows), p=odds / odds.sum())])
         gaps = np.minimum(gaps, vq(points, seeds[-1][None, :], check_finite=False)[1])
