@@ -54,7 +54,9 @@ def tally(table: EncodedTable, labels: NDArray[np.integer], n_clusters: int) -> 
 
     by_attribute = tuple(in_threads(cross, table.clustered))
     by_label = cross(table.label).toarray()[:, 1:] if table.label else None
-    return Tally(by_attribute[0].sum(axis=1), by_attribute, by_label)
+    sizes = np.zeros(n_clusters + 1, dtype=np.int64)
+    _count_into(sizes, groups)
+    return Tally(sizes, by_attribute, by_label)
 
 
 def scores(counts: Tally) -> dict[str, float]:

@@ -40,7 +40,7 @@ def run_command(command, graphclust):
     )
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples(page, graphclust):
     shutil.copytree(ROOT / "examples", "examples")
     Path("scripts").symlink_to(ROOT / "scripts")

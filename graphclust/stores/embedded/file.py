@@ -15,7 +15,6 @@ from graphclust.stores.embedded.functions import replace_functions
 
 BUSY_SECONDS = 60
 _TRIES_A_SECOND = 50
-_PAGE_BYTES = 16 * 1024
 _CACHE_KIBIBYTES = 64 * 1024
 _STEPS_BETWEEN_SIGNAL_CHECKS = 100_000
 
@@ -107,7 +106,6 @@ def _prepare(connection: apsw.Connection, location: str, create: bool) -> None:
     if not _table_names(connection):
         if not create:
             raise StoreError(_NO_STORE.format(location))
-        connection.pragma("page_size", _PAGE_BYTES)
         # With this, a drop gives its space back to the disk.
         connection.pragma("auto_vacuum", "FULL")
         with transaction(connection, write=True):
