@@ -75,6 +75,12 @@ def test_click_is_exact(client, frame, params):
     assert np.array_equal(alone.predict(on_dask(frame)).compute(), alone.labels_)
 
 
+def test_cactus_is_exact(client, frame):
+    boxes = frame[["A1", "A2"]]
+    alone, spread = gc.CACTUS(2).fit(boxes), gc.CACTUS(2).fit(on_dask(boxes))
+    assert described(spread) == described(alone) != []
+
+
 def test_segments_agrees(client, frame):
     alone, spread = gc.Segments().fit(frame), gc.Segments().fit(on_dask(frame))
     assert len(alone.clusters_) > 1

@@ -95,9 +95,12 @@ def with_reading(options: dict[str, Any]) -> Callable[[Command], Command]:
 
 
 def for_new_file(stored: ReadOptions, reading: dict[str, Any]) -> ReadOptions:
-    """A run's decisions about columns, with the format of another file."""
+    """A run's decisions about columns, with the format of another file.
+
+    A header cannot be detected, and taking a row for one would lose it, so that option stays.
+    """
     kept = {f.name: getattr(stored, f.name) for f in fields(stored) if f.name not in FILE_FORMAT}
-    return ReadOptions(**kept, **reading)
+    return ReadOptions(**kept | {"header": stored.header} | reading)
 
 
 def named_texts(params: list[str] | None) -> dict[str, str]:

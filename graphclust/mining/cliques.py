@@ -6,6 +6,7 @@ from itertools import chain
 import igraph
 import numpy as np
 from numpy.typing import NDArray
+from pyroaring import BitMap
 
 from graphclust.errors import InputError, LimitError
 from graphclust.mining.neighbourhood import Adjacency, new_neighbourhood
@@ -87,8 +88,8 @@ def _adjacency(graph: igraph.Graph) -> tuple[Adjacency, NDArray[np.int32]]:
 
 
 def _row_bits(graph: igraph.Graph, ids: NDArray[np.int32], vertices: NDArray[np.int64]) -> RowBits:
-    tids = [graph.vs[ids[vertex]]["tids"] for vertex in vertices]
-    n_words = max((max(rows, default=0) // 64 + 1 for rows in tids), default=0)
+    tids = [BitMap(graph.vs[ids[vertex]]["tids"]) for vertex in vertices]
+    n_words = max((rows.max() // 64 + 1 if rows else 1 for rows in tids), default=0)
     if 8 * n_words * len(tids) > MAX_VERTICAL_BYTES:
         raise LimitError(
             f"The vertical search would need over {MAX_VERTICAL_BYTES // 10**9} GB. "
@@ -97,7 +98,7 @@ def _row_bits(graph: igraph.Graph, ids: NDArray[np.int32], vertices: NDArray[np.
     words = np.empty((n_words, len(tids)), dtype=np.uint64)
     for column, rows in enumerate(tids):
         held = np.zeros(64 * n_words, dtype=bool)
-        held[np.fromiter(rows, np.int64, len(rows))] = True
+        held[np.asarray(rows.to_array())] = True
         words[:, column] = np.packbits(held).view(np.uint64)
     columns = np.zeros(len(ids), dtype=np.int64)
     columns[vertices] = np.arange(len(vertices))

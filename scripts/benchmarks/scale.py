@@ -81,13 +81,14 @@ def _measure(table: str, shape: list[int], algorithm: str, params: dict) -> dict
     make = {"boxes": make_boxes, "bibliography": make_bibliography, "wide": _make_wide}[table]
     frame, _ = make(*shape)
     tries = []
-    for _ in range(3 if shape else 1):
+    for _ in range(4 if shape else 2):
         model = getattr(gc, algorithm)(**params)
         with seconds_by_phase() as spent:
             _, seconds = timed(partial(model.fit_predict, frame))
         phases = {short: spent[name] for name, short in PHASES.items()}
         tries.append({"clusters": len(model.clusters_), **phases, "seconds": seconds})
-    return min(tries, key=lambda figures: figures["seconds"])
+    # The first try loads the kernels.
+    return min(tries[1:], key=lambda figures: figures["seconds"])
 
 
 if __name__ == "__main__":

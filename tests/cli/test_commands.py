@@ -119,6 +119,12 @@ def test_predict_matches_by_name_and_counts_unseen_values(graphclust, customers)
     assert (first["confidence"], second["confidence"] > 0.5) == (0, True)
 
 
+def test_predict_keeps_the_first_row_of_a_file_without_a_header(graphclust):
+    Path("t.csv").write_text("x,y\nx,y\nu,v\n")
+    graphclust("cluster", "t.csv", "--no-header", "--alpha", 1.5)
+    assert [row["cluster"] for row in graphclust("predict", "t", "t.csv", "--json")] == [0, 0, -1]
+
+
 def test_the_confusion_matrix_equals_a_cross_tabulation(graphclust, customers):
     graphclust("cluster", customers, "--label", "persona", "--alpha", 3, "--output", "o.csv")
     rows = pd.read_csv("o.csv")

@@ -27,6 +27,13 @@ SET ledger.types = ledger.types + $type
 _PIECE = "CREATE (:GraphClust:GraphClustBlob {id: $id, pieces: $pieces, data: $data})"
 
 
+class _Bytes(bytes):
+    """The driver takes the repr of every parameter for its debug log, even with logging off."""
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} bytes>"
+
+
 def draft(turn: Turn, layer: Layer) -> tuple[list[Statement], Statement]:
     """Write what no query for our labels can see yet.
 
@@ -67,7 +74,10 @@ def _touches(relationships: Relationships, layer: str) -> bool:
 
 
 def _create_nodes(nodes: Nodes) -> Iterator[Statement]:
-    columns = {"id": nodes.ids, **nodes.properties}
+    columns = {
+        name: [_Bytes(cell) if isinstance(cell, bytes) else cell for cell in cells]
+        for name, cells in {"id": nodes.ids, **nodes.properties}.items()
+    }
     cypher = f"UNWIND range(0, size($columns.id) - 1) AS i CREATE (:GraphClust {_row_of(columns)})"
     for batch, weight in _batches(columns):
         yield Statement(cypher, {"columns": batch}, weight)
@@ -109,7 +119,7 @@ def _create_pieces(layer: str, blob: Blob) -> Iterator[Statement]:
     pieces = blob.pieces()
     for number, data in enumerate(pieces):
         piece = {"id": piece_id(layer, blob.name, number), "pieces": len(pieces)}
-        yield Statement(_PIECE, piece | {"data": bytes(data)}, _weight(data))
+        yield Statement(_PIECE, piece | {"data": _Bytes(data)}, _weight(data))
 
 
 def _row_of(columns: Mapping[str, Sequence[Any]]) -> str:
