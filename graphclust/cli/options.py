@@ -4,7 +4,6 @@ import functools
 import inspect
 import json
 from collections.abc import Callable
-from dataclasses import fields
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -99,8 +98,8 @@ def for_new_file(stored: ReadOptions, reading: dict[str, Any]) -> ReadOptions:
 
     A header cannot be detected, and taking a row for one would lose it, so that option stays.
     """
-    kept = {f.name: getattr(stored, f.name) for f in fields(stored) if f.name not in FILE_FORMAT}
-    return ReadOptions(**kept | {"header": stored.header} | reading)
+    dropped = FILE_FORMAT.keys() - {"header"}
+    return ReadOptions(**{k: v for k, v in vars(stored).items() if k not in dropped} | reading)
 
 
 def named_texts(params: list[str] | None) -> dict[str, str]:
