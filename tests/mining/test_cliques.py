@@ -113,6 +113,7 @@ def test_vertices_need_an_attribute():
 
 ENDLESS_SEARCH = """
 from tests.mining.test_cliques import *
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
 maximal_cliques(one_of_each_pair(2))
 graph = random_graph([8] * 60, 0.88, seed=0)
 print("searching", flush=True)
