@@ -97,6 +97,7 @@ def compare(
     runs: list[Run] = []
     failures = []
     for position in range(len(algorithms)):
+        # Built afresh, because Segments may have settled `n_clusters` since the last one.
         estimator = estimators_for(algorithms, n_clusters, params)[position]
         name = type(estimator).__name__
         try:

@@ -20,6 +20,7 @@ from graphclust.mining.rowsets import bitmap_of
 from graphclust.result import Cluster, Trait
 from graphclust.table.encoded import Attribute, EncodedTable, Table
 from graphclust.threads import spans
+from graphclust.wording import number_words
 
 MAX_TRAITS = 5
 MAX_BLANK_TRAITS = 2
@@ -94,7 +95,7 @@ def joined_range(attribute: Attribute, codes: Sequence[int] | NDArray[np.integer
     if last == len(attribute.values) - 1:
         return f"{low} or more" if first else "any"
     if first == 0:
-        return f"under {attribute.cuts[last]!r}".removesuffix(".0")
+        return f"under {number_words(attribute.cuts[last])}"
     return f"{low}{' to ' if low.startswith('-') else '–'}{high}"
 
 

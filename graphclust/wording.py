@@ -14,6 +14,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def number_words(number: float) -> str:
+    return str(float(number) + 0.0).removesuffix(".0")  # Adding zero turns -0.0 into 0.0.
+
+
 def percent(share: float) -> str:
     """Write a share so that "a few" never reads 0%, nor "nearly all" 100%."""
     if 0 < share < 0.001 or 0.999 < share < 1:

@@ -112,12 +112,7 @@ class Workspace:
 
     def outline(self, name: str) -> Table:
         """A data set's columns and options, without reading its rows."""
-        dataset = self._holdings().dataset(name).dataset
-        schema, options = (
-            datasets.stored_schema(self._store, dataset),
-            datasets.stored_options(dataset),
-        )
-        return datasets.Outline(name, schema, dataset.properties["rows"], options)
+        return datasets.stored_outline(self._store, self._holdings().dataset(name).dataset)
 
     def cluster(self, name: str, estimator: "Clusterer | None" = None) -> Run:
         """Fit an estimator, by default `Segments`, to a stored data set, and store the run."""

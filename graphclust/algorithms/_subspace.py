@@ -11,6 +11,7 @@ from graphclust.mining.rowsets import bitmap_of
 from graphclust.result import Cluster, Trait
 from graphclust.table.encoded import MISSING, Column, EncodedTable
 from graphclust.threads import in_threads
+from graphclust.wording import number_words
 
 Points = NDArray[np.float32]
 
@@ -110,10 +111,6 @@ def rounded_outward(low: float, high: float, decimals: int) -> tuple[float, floa
         float(Decimal(str(low)).quantize(step, ROUND_FLOOR)),
         float(Decimal(str(high)).quantize(step, ROUND_CEILING)),
     )
-
-
-def number_words(number: float) -> str:
-    return str(float(number) + 0.0).removesuffix(".0")  # Adding zero turns -0.0 into 0.0.
 
 
 def range_words(low: float, high: float) -> str:

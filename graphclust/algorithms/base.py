@@ -109,7 +109,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         return self._fitted.summary()
 
     def plot(self) -> "Figure":
-        """A heat map of clusters against their values."""
+        """Bars for each cluster's traits."""
         return self._fitted.plot()
 
     def to_igraph(self) -> "igraph.Graph":

@@ -26,6 +26,7 @@ from graphclust.progress import phase
 from graphclust.result import UNCLUSTERED, Cluster, Findings, Trait
 from graphclust.table.encoded import MISSING, Column, EncodedTable
 from graphclust.threads import in_threads
+from graphclust.wording import number_words
 
 MAX_XI = 1_000
 MAX_CLUSTERS = 10_000
@@ -184,7 +185,7 @@ class _Grid:
         attribute = self.table.attributes[column]
         if not self.ordered[column]:
             return f"{attribute.name} = {attribute.values[first]}"
-        low, high = map(subspace.number_words, self.edges[column, [first, last + 1]])
+        low, high = map(number_words, self.edges[column, [first, last + 1]])
         return f"{low} ≤ {attribute.name} {'≤' if last + 1 == self.sizes[column] else '<'} {high}"
 
 

@@ -30,7 +30,7 @@ _CELLS_AT_ONCE = 20_000_000
 
 @dataclass
 class Outline(Table):
-    """What is stored of a table whose rows stayed on a Dask cluster."""
+    """A stored table without its rows: all there is when they stayed on a Dask cluster."""
 
     name: str
     columns: tuple[Attribute, ...]
@@ -83,16 +83,20 @@ def stored_schema(store: Store, dataset: Root) -> tuple[Attribute, ...]:
     return tuple(Attribute(**with_tuples(fields)) for fields in schema)
 
 
-def stored_table(store: Store, dataset: Root) -> EncodedTable | Outline:
-    schema, options = stored_schema(store, dataset), stored_options(dataset)
+def stored_outline(store: Store, dataset: Root) -> Outline:
     name, n_rows = dataset.properties["name"], dataset.properties["rows"]
+    return Outline(name, stored_schema(store, dataset), n_rows, stored_options(dataset))
+
+
+def stored_table(store: Store, dataset: Root) -> EncodedTable | Outline:
+    outline = stored_outline(store, dataset)
     if not dataset.properties["has_rows"]:
-        return Outline(name, schema, n_rows, options)
+        return outline
     columns = (
         unpack_column(attribute, store.blob(dataset.id, f"column{position}"))
-        for position, attribute in enumerate(schema)
+        for position, attribute in enumerate(outline.schema)
     )
-    return EncodedTable(tuple(columns), n_rows, options)
+    return EncodedTable(tuple(columns), outline.n_rows, outline.options)
 
 
 def _packed_schema(table: Table) -> bytes:

@@ -6,6 +6,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from graphclust.wording import number_words
+
 RANGES = 4
 # The share of rows by which a cut may miss its quantile, to land on a rounder number.
 _LEEWAY = 0.03
@@ -44,14 +46,14 @@ def name_ranges(numbers: NDArray[np.float64], cuts: tuple[float, ...]) -> tuple[
     names = []
     for inside, (low, high) in zip(members, pairwise([None, *cuts, None]), strict=True):
         if len(inside) == 1:
-            names.append(_written(inside[0]))
+            names.append(number_words(inside[0]))
         elif low is None:
-            names.append("any" if high is None else f"under {_written(high)}")
+            names.append("any" if high is None else f"under {number_words(high)}")
         elif high is None:
-            names.append(f"{_written(low)} or more")
+            names.append(f"{number_words(low)} or more")
         else:
             dash = " to " if low < 0 else "–"
-            names.append(f"{_written(low)}{dash}{_written(high - 1 if is_whole else high)}")
+            names.append(f"{number_words(low)}{dash}{number_words(high - 1 if is_whole else high)}")
     return tuple(names)
 
 
@@ -67,7 +69,3 @@ def _roundest(low: float, high: float) -> float:
                 if low < (cut := float(f"{multiple * digit}e{power}")) <= high:
                     return cut
     return float(high)
-
-
-def _written(number: float) -> str:
-    return repr(float(number)).removesuffix(".0")
