@@ -14,6 +14,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "open_store": "workspace",
     "read_table": "table.reading",
+    "ReadOptions": "table.options",
     "maximal_cliques": "mining.cliques",
     "Cluster": "result",
     "Clustering": "result",

@@ -23,3 +23,13 @@ class StoreError(GraphClustError):
 
 class QueryError(StoreError):
     """A Cypher query failed or was refused."""
+
+
+class RowsOnDaskError(StoreError, InputError):
+    """Something needs rows that only Dask's workers had."""
+
+    def __init__(self, whose: str) -> None:
+        super().__init__(
+            f"The rows of {whose} stayed on a Dask cluster. Label them with predict, name their "
+            "files again with --scheduler, or load them under another --name."
+        )

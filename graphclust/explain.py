@@ -1,26 +1,25 @@
 """Turns groups of rows into clusters that a person can read.
 
-A trait is telling when its share of the cluster is far above its share of the table, by the
-Kullback–Leibler divergence of the two. A cluster's lift is the geometric mean, over its traits,
-of the one share divided by the other. Everything is worked out from counts.
+Traits are ranked by a KL score: the Kullback–Leibler divergence between a trait's share of the
+cluster and its share of the table. Everything is worked out from counts.
 """
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from statistics import geometric_mean
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 from scipy.special import rel_entr
 
-from graphclust import metrics
 from graphclust.mining.rowsets import bitmap_of
-from graphclust.result import Cluster, Trait
-from graphclust.table.encoded import Attribute, EncodedTable, Table
+from graphclust.result import metrics
+from graphclust.result.clusters import Cluster, Trait, partition_lift
+from graphclust.table.rows import EncodedTable, Table
+from graphclust.table.schema import Attribute
 from graphclust.threads import spans
-from graphclust.wording import number_words
+from graphclust.wording import not_ticked
 
 MAX_TRAITS = 5
 MAX_BLANK_TRAITS = 2
@@ -35,9 +34,14 @@ _BLANK_DISCOUNT = 0.5
 # A list of values names none that has less than this share of the cluster.
 _LEAST_LISTED = 0.03
 _CHUNK_ROWS = 1 << 20
-_RANGE_WORDS = re.compile("–| to ")
 
 Shares = NDArray[np.float64]
+
+
+class _Candidate(NamedTuple):
+    score: float
+    trait: Trait
+    variable: int
 
 
 def clusters_from_labels(
@@ -46,7 +50,7 @@ def clusters_from_labels(
     """Describe a partition, largest cluster first; -1 is in no cluster and empty labels vanish.
 
     Also returns each cluster's label in ``labels``, to put a model's centres in the same order.
-    ``leave_out`` has the positions of attributes that no description should name.
+    ``leave_out`` has the positions of variables that no description should name.
     """
     counts = metrics.tally(table, labels, int(labels.max(initial=-1)) + 1)
     clusters, order = describe(table, counts, leave_out)
@@ -59,44 +63,31 @@ def describe(
 ) -> tuple[tuple[Cluster, ...], NDArray[np.int64]]:
     """Like `clusters_from_labels`, from counts alone: the clusters have no rows."""
     sizes = counts.sizes[1:]
-    found: dict[int, list[tuple[float, Trait]]] = {
-        label: [] for label in np.flatnonzero(sizes).tolist()
-    }
-    for position in by_content(table.attributes):
+    found: dict[int, list[_Candidate]] = {label: [] for label in np.flatnonzero(sizes).tolist()}
+    for position in by_content(table.variables):
         if position in leave_out:
             continue
-        attribute, crossed = table.attributes[position], counts.by_attribute[position]
-        overall, scale = crossed.sum(axis=0) / table.n_rows, _scale(attribute)
+        attribute, crossed = table.variables[position], counts.by_variable[position]
+        overall = crossed.sum(axis=0) / table.n_rows
         for label, traits in found.items():
             cells = slice(*crossed.indptr[label + 1 : label + 3])
             inside = np.zeros(len(overall))
             inside[crossed.indices[cells]] = crossed.data[cells] / sizes[label]
-            traits += _candidates(attribute, scale, inside, overall)
+            traits += (
+                _Candidate(*scored, position)
+                for scored in _scored_traits(attribute, inside, overall)
+            )
 
-    shown = {label: _most_telling(traits) for label, traits in found.items()}
+    shown = {label: _best_traits(traits) for label, traits in found.items()}
     order = sorted(
         shown, key=lambda label: (-sizes[label], [(t.values, t.share) for t in shown[label]],
                                   [t.attribute for t in shown[label]])
     )  # fmt: skip
     clusters = tuple(
-        Cluster(number, shown[label], int(sizes[label]), _lift(shown[label]))
+        Cluster(number, shown[label], int(sizes[label]), partition_lift(shown[label]))
         for number, label in enumerate(order)
     )
     return clusters, np.array(order, dtype=np.int64)
-
-
-def joined_range(attribute: Attribute, codes: Sequence[int] | NDArray[np.integer]) -> str:
-    """Adjacent ranges of a numeric column as one, for `Trait.phrase`. Empty for other values."""
-    first, last = min(codes), max(codes)
-    if attribute.kind != "numeric" or not 1 < len(codes) == last - first + 1:
-        return ""
-    low = _RANGE_WORDS.split(attribute.values[first])[0]
-    high = _RANGE_WORDS.split(attribute.values[last])[-1]
-    if last == len(attribute.values) - 1:
-        return f"{low} or more" if first else "any"
-    if first == 0:
-        return f"under {number_words(attribute.cuts[last])}"
-    return f"{low}{' to ' if low.startswith('-') else '–'}{high}"
 
 
 def by_content(attributes: Sequence[Attribute]) -> list[int]:
@@ -113,75 +104,66 @@ def _rows_with(label: int, labels: NDArray[np.integer]) -> BitMap:
     return rows
 
 
-def _scale(attribute: Attribute) -> NDArray[np.intp] | None:
-    """The codes from least to greatest, if the values are ranges or whole numbers."""
-    if attribute.kind == "numeric":
-        return np.arange(len(attribute.values))
-    try:
-        return np.argsort([int(value) for value in attribute.values])
-    except ValueError:
-        return None
-
-
-def _candidates(
-    attribute: Attribute, scale: NDArray[np.intp] | None, inside: Shares, overall: Shares
+def _scored_traits(
+    attribute: Attribute, inside: Shares, overall: Shares
 ) -> Iterator[tuple[float, Trait]]:
-    """A column's traits, with how much each tells. In the shares, blanks come first."""
+    """A variable's traits, each with its score. In the shares, blanks come first."""
 
     def trait_of(cells: NDArray[np.intp]) -> Trait:
         values = tuple(attribute.values[cell - 1] for cell in cells if cell)
         share, usual = (min(float(each[cells].sum()), 1.0) for each in (inside, overall))
-        return Trait(attribute.name, values, share, usual, joined_range(attribute, cells - 1))
+        is_unticked = attribute.is_set and not values
+        phrase = not_ticked(*attribute.values) if is_unticked else attribute.span_words(cells - 1)
+        return Trait(attribute.name, values, share, usual, phrase)
 
-    def telling(share: Shares, usual: Shares) -> Shares:
-        if len(attribute.values) == 1:
-            return _telling(share, usual)
+    def score(share: Shares, usual: Shares) -> Shares:
+        if attribute.is_set:
+            return _kl_score(share, usual)
         # An answer must stand out among the answers too, or it would say only "not blank".
-        among_answers = _telling(share / inside[1:].sum(), usual / overall[1:].sum())
-        return np.minimum(_telling(share, usual), among_answers)
+        among_answers = _kl_score(share / inside[1:].sum(), usual / overall[1:].sum())
+        return np.minimum(_kl_score(share, usual), among_answers)
 
     if inside[0] > overall[0]:
-        yield _telling(inside[0], overall[0]).item() * _BLANK_DISCOUNT, trait_of(np.array([0]))
+        yield _kl_score(inside[0], overall[0]).item() * _BLANK_DISCOUNT, trait_of(np.array([0]))
     typical = np.flatnonzero((inside[1:] >= overall[1:]) & (inside[1:] > 0)) + 1
     if not len(typical):
         return
     ranked = typical[np.lexsort((-inside[typical], -rel_entr(inside[typical], overall[typical])))]
     ranked = np.append(ranked[0], ranked[1:][inside[ranked[1:]] >= _LEAST_LISTED])
-    ranked = ranked[: 1 if attribute.kind == "numeric" else MAX_TRAIT_VALUES]
-    scores = telling(inside[ranked].cumsum(), overall[ranked].cumsum())
+    ranked = ranked[: 1 if attribute.scale == "numeric" else MAX_TRAIT_VALUES]
+    scores = score(inside[ranked].cumsum(), overall[ranked].cumsum())
     scores *= np.arange(1, len(ranked) + 1) ** -_LIST_DISCOUNT
     yield scores.max(), trait_of(ranked[: scores.argmax() + 1])
-    if scale is not None:
-        stretch = scale[_best_stretch((inside - overall)[scale + 1])] + 1
+    if attribute.is_ordered:
+        stretch = _best_stretch((inside - overall)[1:]) + 1
         if len(stretch) > 1:
-            yield telling(inside[stretch].sum(), overall[stretch].sum()).item(), trait_of(stretch)
+            yield score(inside[stretch].sum(), overall[stretch].sum()).item(), trait_of(stretch)
 
 
-def _telling(share: Shares, usual: Shares) -> Shares:
-    """The divergence, discounted for what most rows have anyway. Ties go to the commoner."""
+def _kl_score(share: Shares, usual: Shares) -> Shares:
+    """The divergence, lowered for a trait that most rows have anyway.
+
+    A tiny multiple of ``share`` is added, so that the commoner of two equal traits wins.
+    """
     rest, usual_rest = np.maximum(1 - share, 0), np.maximum(1 - usual, 1e-12)
     divergence = rel_entr(share, usual) + rel_entr(rest, usual_rest)
     return divergence * np.sqrt(usual_rest) * (share > usual) + 1e-9 * share
 
 
-def _best_stretch(excess: Shares) -> slice:
+def _best_stretch(excess: Shares) -> NDArray[np.intp]:
     """The consecutive entries with the greatest sum."""
     sums = np.concatenate([[0], excess.cumsum()])
     stop = int(np.argmax(sums - np.minimum.accumulate(sums)))
-    return slice(int(np.argmin(sums[: stop + 1])), stop)
+    return np.arange(np.argmin(sums[: stop + 1]), stop)
 
 
-def _most_telling(candidates: list[tuple[float, Trait]]) -> tuple[Trait, ...]:
-    """The few best traits, at most one a column."""
-    ranked = sorted(candidates, key=lambda each: -each[0])
-    chosen: dict[str, Trait] = {}
-    for telling, trait in ranked:
-        if len(chosen) == MAX_TRAITS or telling < min(_LITTLE_NATS, _LITTLE_SHARE * ranked[0][0]):
+def _best_traits(candidates: list[_Candidate]) -> tuple[Trait, ...]:
+    """The few that score highest, at most one a variable."""
+    ranked = sorted(candidates, key=lambda each: -each.score)
+    chosen: dict[int, Trait] = {}
+    for score, trait, variable in ranked:
+        if len(chosen) == MAX_TRAITS or score < min(_LITTLE_NATS, _LITTLE_SHARE * ranked[0].score):
             break
         if trait.values or sum(not each.values for each in chosen.values()) < MAX_BLANK_TRAITS:
-            chosen.setdefault(trait.attribute, trait)
+            chosen.setdefault(variable, trait)
     return tuple(chosen.values())
-
-
-def _lift(traits: Sequence[Trait]) -> float:
-    return geometric_mean([trait.share / trait.overall for trait in traits] or [1.0])

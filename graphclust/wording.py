@@ -42,6 +42,20 @@ def shorten(text: str, width: int) -> str:
     return f"{start}…{end}"
 
 
+def quoted(text: str) -> str:
+    """A user's text in a message: short, and with control characters escaped."""
+    return repr(shorten(text, 40))
+
+
+def option_name(name: str) -> str:
+    """A Python argument as the command line spells it."""
+    return f"--{name.replace('_', '-')}"
+
+
+def not_ticked(option: str) -> str:
+    return f"not ticked: {option}"
+
+
 def listing(items: Sequence[str], most: int, separator: str = ", ") -> str:
     """Join items, and say how many were left out."""
     shown = separator.join(items[:most])
@@ -53,7 +67,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
     by_lower_case = {choice.lower(): choice for choice in known}
     if nearest := get_close_matches(name.lower(), by_lower_case, n=1):
         return f"Did you mean {by_lower_case[nearest[0]]!r}?"
-    choices = [repr(shorten(choice, 40)) for choice in by_lower_case.values()]
+    choices = [quoted(choice) for choice in by_lower_case.values()]
     return f"Choose from {listing(choices, 10)}." if choices else "There are none yet."
 
 

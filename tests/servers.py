@@ -129,6 +129,16 @@ def started(server):
         server.stop()
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes all that uses the shared server. Any other file stays on one worker too."""
+    for item in items:
+        params = getattr(item, "callspec", None) and item.callspec.params
+        is_param = any(isinstance(x, str) and x == "neo4j" for x in (params or {}).values())
+        uses_server = is_param or "neo4j_server" in item.fixturenames
+        item.add_marker(pytest.mark.xdist_group("neo4j" if uses_server else str(item.path.stem)))
+
+
 @pytest.fixture(scope="session")
 def neo4j_server(tmp_path_factory):
     """The server that the environment names, else a container, else one from Maven."""

@@ -16,9 +16,10 @@ from sklearn.metrics import adjusted_rand_score
 
 import graphclust as gc
 from graphclust.datasets import make_boxes
-from graphclust.errors import ParameterError
+from graphclust.errors import ParameterError, RowsOnDaskError, StoreError
 from graphclust.progress import watching
-from graphclust.table import partitioned
+from graphclust.table.reading import on_dask
+from graphclust.table.reading.scales import cuts
 
 
 @pytest.fixture(scope="module")
@@ -49,11 +50,11 @@ def frame():
 
 
 def uneven_parts(frame):
-    cuts = [0, 0, 7, 9000, 9000, 12_000, len(frame)]
-    return [frame[start:stop] for start, stop in pairwise(cuts)]
+    ends = [0, 0, 7, 9000, 9000, 12_000, len(frame)]
+    return [frame[start:stop] for start, stop in pairwise(ends)]
 
 
-def on_dask(frame):
+def dask_frame(frame):
     return dd.from_delayed(list(map(dask.delayed, uneven_parts(frame))), meta=frame[:0])
 
 
@@ -66,37 +67,37 @@ def described(model):
     [{}, {"subspace": False, "alpha": 1}, {"min_support": 0.02, "recover": True, "alpha": 2}],
 )
 def test_click_is_exact(client, frame, params):
-    alone, spread = gc.CLICK(**params).fit(frame), gc.CLICK(**params).fit(on_dask(frame))
+    alone, spread = gc.CLICK(**params).fit(frame), gc.CLICK(**params).fit(dask_frame(frame))
     assert described(spread) == described(alone) != []
     assert spread.graph_.get_edgelist() == alone.graph_.get_edgelist()
     pd.testing.assert_series_equal(
         spread.labels_.compute(), pd.Series(alone.labels_, name="cluster"), check_index_type=False
     )
-    assert np.array_equal(alone.predict(on_dask(frame)).compute(), alone.labels_)
+    assert np.array_equal(alone.predict(dask_frame(frame)).compute(), alone.labels_)
 
 
 def test_cactus_is_exact(client, frame):
     boxes = frame[["A1", "A2"]]
-    alone, spread = gc.CACTUS(2).fit(boxes), gc.CACTUS(2).fit(on_dask(boxes))
+    alone, spread = gc.CACTUS(2).fit(boxes), gc.CACTUS(2).fit(dask_frame(boxes))
     assert described(spread) == described(alone) != []
 
 
 def test_segments_agrees(client, frame):
-    alone, spread = gc.Segments().fit(frame), gc.Segments().fit(on_dask(frame))
+    alone, spread = gc.Segments().fit(frame), gc.Segments().fit(dask_frame(frame))
     assert len(alone.clusters_) > 1
     assert adjusted_rand_score(alone.labels_, spread.labels_.compute()) >= 0.99
 
 
 def test_ids_are_set_aside_from_a_sample(frame, monkeypatch):
-    monkeypatch.setattr(partitioned, "_MANY_CELLS", 10)
-    monkeypatch.setattr(partitioned, "MAX_DISTINCT_CELLS", len(frame) // 2)
-    assert partitioned.read_partitioned(on_dask(frame)).schema == gc.read_table(frame).schema
+    monkeypatch.setattr(on_dask, "_MANY_CELLS", 10)
+    monkeypatch.setattr(on_dask, "MAX_DISTINCT_CELLS", len(frame) // 2)
+    assert on_dask.read_partitioned(dask_frame(frame)).schema == gc.read_table(frame).schema
 
 
 def test_what_needs_all_rows_is_refused(frame):
     for estimator in (gc.KModes(), gc.CLICK(vertical=True)):
         with pytest.raises(ParameterError, match="in one process"):
-            estimator.fit(on_dask(frame))
+            estimator.fit(dask_frame(frame))
 
 
 def test_the_command_line(graphclust, cluster, frame):
@@ -120,6 +121,26 @@ def test_the_command_line(graphclust, cluster, frame):
     assert "new folder" in graphclust("cluster", "parts", *remote, status=1).err
 
 
+def test_python_stores_a_dask_frame_as_the_command_line_does(client, frame, tmp_path):
+    with gc.open_store(tmp_path / "store.db") as store:
+        run = store.cluster("far", gc.CLICK(2), source=dask_frame(frame), output=tmp_path / "out")
+        alone = store.cluster("alone", gc.CLICK(2), source=frame)
+        assert run.to_dict()["clusters"] == alone.to_dict()["clusters"] != []
+        assert pd.read_parquet(tmp_path / "out")["cluster"].tolist() == alone.labels.tolist()
+        with pytest.raises(RowsOnDaskError):
+            store.table("far")
+
+
+def test_files_on_dask_keep_their_stored_reading(frame, tmp_path, monkeypatch):
+    with gc.open_store(tmp_path / "store.db") as store, dask.config.set(scheduler="sync"):
+        first = store.cluster("far", gc.CLICK(2), source=dask_frame(frame))
+        monkeypatch.setattr(cuts, "RANGES", 3)
+        second = store.cluster("far", gc.CLICK(2), source=dask_frame(frame))
+        assert (second.schema, second.clusters) == (first.schema, first.clusters)
+        with pytest.raises(StoreError, match="other content"):
+            store.cluster("far", source=dask_frame(frame.assign(amount=frame["amount"] + 1)))
+
+
 def test_a_worker_killed_between_the_passes(client, frame):
     killed = []
 
@@ -132,7 +153,7 @@ def test_a_worker_killed_between_the_passes(client, frame):
         yield
 
     with watching(kill_a_worker):
-        spread = gc.CLICK().fit(on_dask(frame))
+        spread = gc.CLICK().fit(dask_frame(frame))
     alone = gc.CLICK().fit(frame)
     assert described(spread) == described(alone)
     assert np.array_equal(spread.labels_.compute(), alone.labels_)

@@ -1,10 +1,13 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import gmean
 
 from graphclust import explain, read_table
-from graphclust.table.encoded import Attribute
+from graphclust.table.ranges import Range
+from graphclust.table.schema import Attribute
 from tests.mixture.tables import planted
 
 
@@ -63,9 +66,26 @@ def test_values_are_listed_and_numbers_read_as_ranges():
     ],
 )
 def test_only_adjacent_ranges_are_joined(codes, phrase):
-    names = ("under -5", "-5 to -1", "0", "1–29", "30 or more")
-    attribute = Attribute("change", "numeric", names, (1,) * 5, (-5.0, 0.0, 1.0, 30.0))
-    assert explain.joined_range(attribute, codes) == phrase
+    bounds = pairwise([-np.inf, -5, 0, 1, 30, np.inf])
+    ranges = tuple(Range(low, high, 0 if low == 0 else None, True) for low, high in bounds)
+    assert [each.words for each in ranges] == ["under -5", "-5 to -1", "0", "1–29", "30 or more"]
+    assert Attribute("change", "numeric", ranges=ranges).span_words(codes) == phrase
+
+
+def test_ordered_answers_are_described_by_a_stretch_in_their_order():
+    order = ["never", "seldom", "often", "always"]
+    frame = pd.DataFrame({"runs": pd.Categorical(order * 25, order, ordered=True)})
+    described = describe(frame, [0, 0, 1, 1] * 25)
+    assert {each.description for each in described} == {
+        "runs: never, seldom",
+        "runs: often, always",
+    }
+
+
+def test_dates_are_described_by_a_stretch():
+    frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=10).repeat(10)})
+    early = describe(frame, [0] * 60 + [1] * 40)[0]
+    assert early.description == "day: 2024-01-01 to 2024-01-06"
 
 
 def test_blanks_describe_those_who_left_but_not_those_who_stayed():

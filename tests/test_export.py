@@ -10,40 +10,46 @@ from hypothesis import strategies as st
 
 import graphclust as gc
 from graphclust.errors import GraphClustError
-from graphclust.export import export_run
-from graphclust.table.encoded import Attribute
+from graphclust.table.schema import Attribute
+from tests.stores.samples import Elsewhere
 
 
 @pytest.fixture(scope="module")
-def stored(customers, tmp_path_factory):
+def store(customers, tmp_path_factory):
     with gc.open_store(tmp_path_factory.mktemp("export") / "store.db") as store:
-        store.load(customers, label="persona")
-        return store.cluster("customers", gc.CLICK(alpha=2.5)), store.table("customers")
+        store.cluster("far", gc.CLICK(), source=Elsewhere(gc.read_table(customers)))
+        store.cluster(source=customers, estimator=gc.CLICK(alpha=2.5), label="persona")
+        yield store
 
 
-def test_rows_are_the_input_with_a_cluster(stored, customers, tmp_path):
-    export_run(*stored, tmp_path / "rows.csv")
-    expected = pd.read_csv(customers, dtype=str).assign(cluster=stored[0].labels.astype(str))
+@pytest.fixture(scope="module")
+def run(store):
+    return store.run()
+
+
+def test_rows_are_the_input_with_a_cluster(store, run, customers, tmp_path):
+    store.export(run, tmp_path / "rows.csv")
+    expected = pd.read_csv(customers, dtype=str).assign(cluster=run.labels.astype(str))
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "rows.csv", dtype=str), expected)
 
 
-def test_the_cluster_table(stored, tmp_path):
-    export_run(*stored, tmp_path / "clusters.csv", "clusters")
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "clusters.csv"), stored[0].summary())
+def test_the_cluster_table(store, run, tmp_path):
+    store.export(run, tmp_path / "clusters.csv", "clusters")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "clusters.csv"), run.summary())
 
 
-def test_json_is_strict(stored, tmp_path):
-    run = replace(stored[0], clusters=(replace(stored[0].clusters[0], lift=float("inf")),))
-    export_run(run, None, tmp_path / "run.JSON")
+def test_json_is_strict(store, run, tmp_path):
+    run = replace(run, clusters=(replace(run.clusters[0], lift=float("inf")),))
+    store.export(run, tmp_path / "run.JSON")
     written = json.loads((tmp_path / "run.JSON").read_text(), parse_constant=pytest.fail)
     assert written["run"] == run.id
     assert written["clusters"][0]["support"] == run.clusters[0].support
     assert written["clusters"][0]["lift"] is None
 
 
-def test_graphml_opens_in_igraph_and_networkx(stored, tmp_path):
-    export_run(stored[0], None, tmp_path / "graph.graphml")
-    expected = stored[0].to_igraph()
+def test_graphml_opens_in_igraph_and_networkx(store, run, tmp_path):
+    store.export(run, tmp_path / "graph.graphml")
+    expected = run.to_igraph()
     by_igraph = igraph.Graph.Read_GraphML(str(tmp_path / "graph.graphml"))
     by_networkx = nx.read_graphml(tmp_path / "graph.graphml")
 
@@ -57,10 +63,10 @@ def test_graphml_opens_in_igraph_and_networkx(stored, tmp_path):
 
 
 @given(st.text(st.characters() | st.sampled_from("\0\x1b\x7f<&]>\ud800\uffff"), min_size=1))
-def test_any_text_gives_valid_graphml(stored, tmp_path_factory, text):
+def test_any_text_gives_valid_graphml(store, run, tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "text.graphml"
-    attributes = (Attribute(text, "categorical", (f"a{text}z",), (1,)),)
-    export_run(replace(stored[0], attributes=attributes, links=None, clusters=()), None, path)
+    schema = (Attribute(text, "nominal", "feature", (f"a{text}z",), (1,)),)
+    store.export(replace(run, schema=schema, links=None, clusters=()), path)
 
     [(_, value)] = nx.read_graphml(path).nodes("value")
     assert igraph.Graph.Read_GraphML(str(path)).vcount() == 1
@@ -77,7 +83,7 @@ def test_any_text_gives_valid_graphml(stored, tmp_path_factory, text):
         ("a.csv", "cluster", "Did you mean 'clusters'"),
     ],
 )
-def test_a_mistake_writes_nothing(stored, tmp_path, name, what, message):
+def test_a_mistake_writes_nothing(store, run, tmp_path, name, what, message):
     with pytest.raises(GraphClustError, match=message):
-        export_run(stored[0], None, tmp_path / name, what)
+        store.export("far", tmp_path / name, what)
     assert list(tmp_path.iterdir()) == []

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
-from graphclust import metrics, read_table
+from graphclust import read_table
+from graphclust.result import metrics
 from graphclust.table.options import ReadOptions
 
 

@@ -8,7 +8,8 @@ from graphclust.compiled import kernel
 from graphclust.errors import LimitError
 from graphclust.explain import clusters_from_labels
 from graphclust.result import UNCLUSTERED, Cluster
-from graphclust.table.encoded import MISSING, EncodedTable
+from graphclust.table.columns import MISSING
+from graphclust.table.rows import EncodedTable
 from graphclust.threads import spans
 from graphclust.wording import counted
 
@@ -32,17 +33,14 @@ def steps(n_rows: int, work_a_row: int) -> list[slice]:
 
 def known_rows(table: EncodedTable) -> Indices:
     """The positions of the rows that have a value."""
-    known = np.zeros(table.n_rows, dtype=bool)
-    for column in table.clustered:
-        known |= column.codes != MISSING
-    return np.flatnonzero(known)
+    return np.flatnonzero(table.has_values())
 
 
 def vertices(table: EncodedTable, positions: Indices | None = None) -> Rows:
     """The rows at ``positions``, or all of them."""
     if positions is None:
         positions = np.arange(table.n_rows)
-    rows = np.empty((len(positions), len(table.attributes)), dtype=np.int32)
+    rows = np.empty((len(positions), len(table.variables)), dtype=np.int32)
     for part in steps(*rows.shape):
         codes = table.matrix(positions[part])
         rows[part] = np.where(codes == MISSING, MISSING, codes + table.offsets[:-1])

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclust.mining.rowsets import bitmap_of
-from graphclust.result import Cluster, Trait
-from graphclust.table.encoded import MISSING, Column, EncodedTable
+from graphclust.result.clusters import Cluster, Trait, partition_lift
+from graphclust.table.columns import MISSING, Variable
+from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads
 from graphclust.wording import number_words
 
@@ -23,7 +24,7 @@ _STRAY_SHARE = 0.005
 _TRAIT_SHARE = 0.85
 
 
-def numbers_in(column: Column) -> NDArray[np.float64] | None:
+def numbers_in(column: Variable) -> NDArray[np.float64] | None:
     """A column's numbers, NaN where missing or infinite; None for a column of categories."""
     numbers = column.as_numbers()
     return None if numbers is None else np.where(np.abs(numbers) > _INFINITE, np.nan, numbers)
@@ -90,8 +91,7 @@ def describe_partition(
         rows = np.flatnonzero(labels == label).astype(np.uint32)
         columns = [table.clustered[int(position)] for position in scales[dimensions[label], 0]]
         traits = most_telling_first([_typical(column, rows) for column in columns])
-        lift = float(np.mean([trait.share / trait.overall for trait in traits]))
-        clusters.append(Cluster(number, traits, len(rows), lift, bitmap_of(rows)))
+        clusters.append(Cluster(number, traits, len(rows), partition_lift(traits), bitmap_of(rows)))
         numbers[label] = number
     return tuple(clusters), numbers
 
@@ -118,7 +118,7 @@ def range_words(low: float, high: float) -> str:
     return (" to " if low < 0 else "–").join(ends)
 
 
-def _typical(column: Column, rows: NDArray[np.uint32]) -> Trait:
+def _typical(column: Variable, rows: NDArray[np.uint32]) -> Trait:
     """The narrowest range that holds most of some rows, or their commonest category."""
     numbers = numbers_in(column)
     values: tuple[str, ...]

@@ -12,13 +12,16 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from graphclust import metrics
 from graphclust.algorithms.constraints import Constraint
 from graphclust.compiled import timed
 from graphclust.errors import InputError, ParameterError
-from graphclust.result import UNCLUSTERED, Cluster, Clustering, Findings
-from graphclust.table.encoded import MISSING, EncodedTable, Table
-from graphclust.table.reading import read_like, read_table
+from graphclust.result import UNCLUSTERED, Cluster, Clustering, Findings, metrics
+from graphclust.table.options import FileFormat
+from graphclust.table.reading import read_table
+from graphclust.table.reading.layout import are_positional
+from graphclust.table.reading.new_rows import read_like
+from graphclust.table.reading.sources import is_dask_frame
+from graphclust.table.rows import EncodedTable, Table
 from graphclust.wording import suggest
 
 if TYPE_CHECKING:
@@ -74,6 +77,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         table = self._read(X)
         if not table.attributes:
             raise InputError("No column is left to cluster. Name one with --categorical.")
+        if table.weights is not None:
+            raise ParameterError(f"{type(self).__name__} cannot use row weights. Leave them out.")
         findings, seconds = timed(lambda: self._cluster(table))
         self.result_ = Clustering(
             **vars(findings),
@@ -81,7 +86,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             params={name: _plain(value) for name, value in self.get_params().items()},
             n_rows=table.n_rows,
             seconds=seconds,
-            attributes=table.attributes,
+            schema=table.schema,
             options=table.options,
         )
         self._dask_labels = self.predict(X) if is_dask_frame(X) else None
@@ -94,11 +99,19 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         """
         if is_dask_frame(X):
             return X.map_partitions(self.for_workers()._predict_series, meta=("cluster", "int64"))
-        return self._predict(self._encode(X))
+        return self._predict(self.encode(X))
+
+    def encode(self, X: Any, file_format: FileFormat = FileFormat()) -> EncodedTable:  # noqa: B008
+        """New rows with the fitted features. A file is read in its own format, not the fit's."""
+        if not isinstance(X, EncodedTable):
+            return read_like(X, self._fitted.outline, file_format)
+        if X.attributes != self._fitted.attributes:
+            raise InputError("This table has other features than the fit had. Pass its source.")
+        return X
 
     def score(self, X: Any, y: Any = None) -> float:
         """Bits a row that the clusters save on ``X``: higher is better."""
-        return self.scores_on(self._encode(X))["bits_saved"]
+        return self.scores_on(self.encode(X))["bits_saved"]
 
     def scores_on(self, table: Table) -> dict[str, float]:
         """`metrics.scores` of the predicted labels, for a table with the fitted attributes."""
@@ -148,6 +161,18 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         return self._fitted.labels if self._dask_labels is None else self._dask_labels
 
     @property
+    def n_features_in_(self) -> int:
+        """How many columns the fitted table had, clustered or not."""
+        return len(self._fitted.schema)
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        """Their names. As in scikit-learn, an estimator fitted to an array has none."""
+        if are_positional(names := self._fitted.outline.names):
+            raise AttributeError("feature_names_in_ needs a fit to columns that have names.")
+        return np.array(names, dtype=object)
+
+    @property
     def _fitted(self) -> Clustering:
         check_is_fitted(self, "result_")
         return self.result_
@@ -156,19 +181,13 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         if not is_dask_frame(X):
             return X if isinstance(X, Table) else read_table(X)
         self.check_distributes()
-        from graphclust.table.partitioned import read_partitioned  # Dask is an extra.
+        from graphclust.table.reading.on_dask import read_partitioned  # Dask is an extra.
 
         return read_partitioned(X)
 
-    def _encode(self, X: Any) -> EncodedTable:
-        if isinstance(X, EncodedTable) and X.attributes == self._fitted.attributes:
-            return X
-        return read_like(X, self._fitted.attributes, self._fitted.options)
-
     def _predict(self, table: EncodedTable) -> NDArray[np.int64]:
-        known = np.zeros(table.n_rows, dtype=bool)
-        for column in table.clustered:
-            known |= column.codes != MISSING
+        known = table.has_values()
+        for column in table.features:
             if self.made_for == "numeric" and column.numbers is not None:
                 known |= ~np.isnan(column.numbers)
         if not (self.result_.clusters and known.any()):
@@ -190,10 +209,6 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
         return tags
-
-
-def is_dask_frame(source: Any) -> bool:
-    return hasattr(type(source), "map_partitions")
 
 
 def _plain(value: Any) -> Any:

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from pyroaring import BitMap, FrozenBitMap
 from scipy import sparse
 
-from graphclust.algorithms._boxes import BoxDescriber, label_by_boxes
+from graphclust.algorithms._box_clusters import BoxDescriber, box_model, label_by_boxes
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import POSITIVE, Constraint, whole
 from graphclust.errors import LimitError
@@ -32,7 +32,7 @@ from graphclust.mining.rowsets import bitmap_of
 from graphclust.mining.vertex_sets import Box, VertexSets
 from graphclust.progress import phase
 from graphclust.result import Findings
-from graphclust.table.encoded import EncodedTable, Table
+from graphclust.table.rows import EncodedTable, Table
 from graphclust.wording import shorten
 
 Values = FrozenBitMap
@@ -90,10 +90,12 @@ class CACTUS(Clusterer):
             dense = density.is_dense(candidates, supports)
             boxes = dict(zip(candidates.where(dense), supports[dense].tolist(), strict=True))
             describer = BoxDescriber(table, density)
-            clusters = describer.clusters(describer.in_order(outermost(boxes, ())))
+            boxes = describer.in_order(outermost(boxes, ()))
+            clusters = describer.clusters(boxes)
         return Findings(
             clusters=clusters,
             links=links,
+            model=box_model(boxes),
             statistics={
                 "edges": len(links),
                 "projections": sum(map(len, projections)),
@@ -103,7 +105,7 @@ class CACTUS(Clusterer):
         )
 
     def _label(self, table: EncodedTable) -> NDArray[np.int64]:
-        return label_by_boxes(table, self.result_.clusters)
+        return label_by_boxes(table, self.result_.model)
 
     def _project(self, table: Table, summary: "_Summary") -> tuple[list[set[Values]], list[str]]:
         """Each attribute's projections, up to the first that has none.
@@ -111,15 +113,15 @@ class CACTUS(Clusterer):
         Also returns the names of that attribute and of the one that left it none, if there is one.
         """
         projections: list[set[Values]] = []
-        for position, attribute in enumerate(table.attributes):
+        for position, attribute in enumerate(table.variables):
             found, last = summary.project(position, self.kappa, self.min_projection_size)
             if not found:
-                return projections, [attribute.name, table.attributes[last].name]
+                return projections, [attribute.name, table.variables[last].name]
             projections.append(found)
         return projections, []
 
     def _why_none(self, table: Table, links: Links, highest_lift: float, names: list[str]) -> str:
-        if len(table.attributes) < 2:
+        if len(table.variables) < 2:
             return "CACTUS pairs the values of different columns, and the table has only one."
         if highest_lift == 0:
             return "No row has values in two columns, so there is nothing to pair."

@@ -14,7 +14,7 @@ import igraph
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.algorithms._boxes import BoxDescriber, label_by_boxes
+from graphclust.algorithms._box_clusters import BoxDescriber, box_model, label_by_boxes
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import FLAG, POSITIVE, SHARE, Constraint, one_of, whole
 from graphclust.errors import ParameterError
@@ -29,7 +29,7 @@ from graphclust.mining.vertex_sets import Box, VertexSets
 from graphclust.mining.vertical import rows_from_tids
 from graphclust.progress import phase
 from graphclust.result import Cluster, Findings
-from graphclust.table.encoded import EncodedTable, Table
+from graphclust.table.rows import EncodedTable, Table
 from graphclust.wording import counted
 
 
@@ -101,14 +101,16 @@ class CLICK(Clusterer):
 
     def _cluster(self, table: Table) -> Findings:
         if self.vertical and not isinstance(table, EncodedTable):
-            raise ParameterError("vertical needs all the rows in one process. Turn it off on Dask.")
+            raise ParameterError(
+                "vertical needs all the rows in one process. WriteLock it off on Dask."
+            )
         density = Density(table, self.alpha, self.expectation)
         links, highest_lift = strong_pairs(table, density)
         with phase("Building the graph"):
             self.graph_ = k_partite_graph(table.attributes, links)
             if isinstance(table, EncodedTable):
-                by_column = value_rows(table.clustered)
-                self.graph_.vs["tids"] = [rows for column in by_column for rows in column]
+                by_variable = value_rows(table.clustered)
+                self.graph_.vs["tids"] = [rows for variable in by_variable for rows in variable]
         candidates = maximal_cliques(
             self.graph_,
             full_space=not self.subspace,
@@ -118,18 +120,19 @@ class CLICK(Clusterer):
         )
         clusters = self._dense_clusters(table, density, candidates)
         return Findings(
-            clusters=clusters,
+            clusters=tuple(clusters.values()),
             links=links,
+            model=box_model(clusters),
             statistics={"edges": len(links), "candidates": len(candidates)},
             remark="" if clusters else self._why_none(table, len(links), highest_lift),
         )
 
     def _label(self, table: EncodedTable) -> NDArray[np.int64]:
-        return label_by_boxes(table, self.result_.clusters)
+        return label_by_boxes(table, self.result_.model)
 
     def _dense_clusters(
         self, table: Table, density: Density, candidates: VertexSets
-    ) -> tuple[Cluster, ...]:
+    ) -> dict[Box, Cluster]:
         describer = BoxDescriber(table, density)
         with phase("Checking support"):
             supports = self._supports(table, candidates)
@@ -137,7 +140,7 @@ class CLICK(Clusterer):
             boxes = dict(zip(candidates.where(dense), supports[dense].tolist(), strict=True))
         if self.recover:
             with phase("Recovering"):
-                least = 2 if self.subspace else len(table.attributes)
+                least = 2 if self.subspace else len(table.variables)
                 # With no attribute to spare, trimming cannot gain a row.
                 rejected = candidates.where(~dense & (self.subspace | (supports > 0)))
                 boxes |= recover_boxes(table, density, rejected, boxes, least)
@@ -148,7 +151,7 @@ class CLICK(Clusterer):
             return clusters
         with phase("Merging"):
             unions = plan_merges(table, density, boxes, self.min_support)
-            return self._merged(table, describer, dict(zip(boxes, clusters, strict=True)), unions)
+            return self._merged(table, describer, clusters, unions)
 
     def _merged(
         self,
@@ -156,29 +159,29 @@ class CLICK(Clusterer):
         describer: BoxDescriber,
         clusters: dict[Box, Cluster],
         unions: dict[Box, list[Box]],
-    ) -> tuple[Cluster, ...]:
+    ) -> dict[Box, Cluster]:
         parts = {union: tuple(map(clusters.pop, boxes)) for union, boxes in unions.items()}
         supports = dict(
             zip(unions, self._supports(table, VertexSets.of(unions)).tolist(), strict=True)
         )
-        clusters |= zip(unions, self._describe(describer, supports), strict=True)
+        clusters |= self._describe(describer, supports)
         order = describer.in_order({box: cluster.support for box, cluster in clusters.items()})
-        return tuple(
-            replace(clusters[box], number=number, parts=parts.get(box, ()))
+        return {
+            box: replace(clusters[box], number=number, parts=parts.get(box, ()))
             for number, box in enumerate(order)
-        )
+        }
 
     def _supports(self, table: Table, boxes: VertexSets) -> NDArray[np.int64]:
         if self.vertical:
             return np.fromiter(map(len, rows_from_tids(self.graph_, boxes)), np.int64, len(boxes))
         return table.total(partial(box_supports, boxes=boxes))
 
-    def _describe(self, describer: BoxDescriber, boxes: dict[Box, int]) -> tuple[Cluster, ...]:
+    def _describe(self, describer: BoxDescriber, boxes: dict[Box, int]) -> dict[Box, Cluster]:
         rows = rows_from_tids(self.graph_, boxes) if self.vertical else None
-        return describer.clusters(boxes, rows)
+        return dict(zip(boxes, describer.clusters(boxes, rows), strict=True))
 
     def _why_none(self, table: Table, n_edges: int, highest_lift: float) -> str:
-        if len(table.attributes) < 2:
+        if len(table.variables) < 2:
             return "CLICK links the values of different columns, and the table has only one."
         if highest_lift == 0:
             return "No row has values in two columns, so there is nothing to link."
@@ -192,6 +195,6 @@ class CLICK(Clusterer):
         if self.subspace:
             return f"{edges}, but no maximal clique is dense. Try recover, or another alpha."
         return (
-            f"{edges}, but no dense clique spans all {len(table.attributes):,} columns. "
+            f"{edges}, but no dense clique spans all {len(table.variables):,} columns. "
             "Allow subspace clusters, or lower alpha."
         )

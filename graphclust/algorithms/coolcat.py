@@ -20,7 +20,8 @@ from graphclust.algorithms.constraints import SEED, Constraint, number, whole
 from graphclust.compiled import kernel
 from graphclust.progress import phase
 from graphclust.result import Findings
-from graphclust.table.encoded import MISSING, EncodedTable
+from graphclust.table.columns import MISSING
+from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads, spans
 
 # The first seed comes from comparing every pair of sampled rows.

@@ -20,7 +20,7 @@ from graphclust.compiled import kernel
 from graphclust.errors import LimitError
 from graphclust.progress import phase
 from graphclust.result import UNCLUSTERED, Findings
-from graphclust.table.encoded import EncodedTable
+from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads, spans
 from graphclust.wording import counted
 

@@ -17,7 +17,8 @@ from graphclust.algorithms.constraints import SEED, Constraint, one_of, whole
 from graphclust.compiled import kernel
 from graphclust.progress import phase
 from graphclust.result import Findings
-from graphclust.table.encoded import MISSING, EncodedTable
+from graphclust.table.columns import MISSING
+from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads
 
 
@@ -62,12 +63,18 @@ class KModes(Clusterer):
         self.random_state = random_state
 
     @property
+    def n_iter_(self) -> int:
+        """How many rounds it took."""
+        return int(self._fitted.statistics["rounds"])
+
+    @property
     def modes_(self) -> pd.DataFrame:
-        """Each cluster's mode as text, a row a cluster."""
+        """Each cluster's mode as text, a row a cluster and a column a variable."""
         result = self._fitted
         values = [value for each in result.attributes for value in each.values]
         text = np.array([*values, None], dtype=object)[result.model["modes"]]
-        modes = pd.DataFrame(text, result.model["numbers"], [a.name for a in result.attributes])
+        names = [variable.name for variable in result.outline.variables]
+        modes = pd.DataFrame(text, result.model["numbers"], names)
         return modes.loc[range(len(result.clusters))]
 
     def _cluster(self, table: EncodedTable) -> Findings:

@@ -21,7 +21,7 @@ from graphclust.compiled import kernel
 from graphclust.errors import ParameterError
 from graphclust.progress import phase
 from graphclust.result import UNCLUSTERED, Findings
-from graphclust.table.encoded import EncodedTable
+from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted
 
 MAX_CLUSTERS = 100

@@ -2,7 +2,7 @@
 
 It begins as CLICK does (Peters and Zaki), with the k-partite graph of values and its maximal
 cliques, but links values by a significance test in place of α. The cliques seed a latent class
-model, which competes on its evidence with models from other starts. The machinery is in
+model, which competes on its evidence lower bound with models from other starts. The machinery is in
 `graphclust.mixture`.
 """
 
@@ -22,15 +22,15 @@ from graphclust.errors import ParameterError
 from graphclust.mining.links import Links
 from graphclust.mixture import passes
 from graphclust.mixture.coding import Coding
+from graphclust.mixture.dependence import Pairs, Repeats, study_pairs
 from graphclust.mixture.model import Mixture
-from graphclust.mixture.pairs import Pairs, Repeats, study_pairs
 from graphclust.mixture.sampling import draw_sample
 from graphclust.mixture.search import Search
 from graphclust.mixture.starts import find_cliques
 from graphclust.progress import phase
 from graphclust.result import Cluster, Findings
-from graphclust.table.encoded import EncodedTable, Table
-from graphclust.wording import counted, listing, shorten
+from graphclust.table.rows import EncodedTable, Table
+from graphclust.wording import counted, listing, quoted
 
 MAX_SEGMENTS = 100
 # The search runs on a sample. When the count is given, a small one is tried first.
@@ -73,11 +73,11 @@ class Segments(Clusterer):
         self.random_state = random_state
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Each row's chance of being in each segment. A row with no known value has all zeros."""
-        table = self._encode(X)
+        """Each row's probability of being in each segment; all 0 if it has no known value."""
+        table = self.encode(X)
         if not self.result_.clusters:
             return np.zeros((table.n_rows, 0))
-        return passes.memberships(Mixture.from_model(self.result_.model), table)
+        return passes.responsibilities(Mixture.from_model(self.result_.model), table)
 
     def _label(self, table: EncodedTable) -> NDArray[np.integer]:
         return passes.labels(Mixture.from_model(self.result_.model), table)
@@ -89,7 +89,7 @@ class Segments(Clusterer):
             left_out = pairs.repeats
             search, count = self._search(table, pairs.links, left_out)
             if left_out and self.n_clusters != 1 and not search.beats_chance(count):
-                # Columns that agree perfectly are then all the structure there is.
+                # The repeated columns may be the table's only structure, so try with them.
                 left_out = {}
                 search, count = self._search(table, pairs.links, left_out)
         findings = Findings(
@@ -149,11 +149,11 @@ def _evidence(search: Search, chosen: int) -> tuple[dict[str, Any], ...]:
 def _final_mixture(table: Table, search: Search, count: int) -> Mixture:
     """The best fit, taken on to all the rows, as long as it leaves no segment empty."""
     fit = search.fits[count]
-    if fit.evidence > search.fits[1].evidence:
-        mixture = fit.mixture if search.rows.is_whole else passes.polish(table, fit)
+    if fit.elbo > search.fits[1].elbo:
+        mixture = fit.mixture if search.rows.is_whole else passes.em_on_all_rows(table, fit)
         if search.fills(mixture, count):
             return mixture
-    return search.carve(count)
+    return search.forced_split(count)
 
 
 def _describe(
@@ -182,7 +182,7 @@ def _doubts(search: Search, count: int, n_found: int) -> Iterator[str]:
 
 
 def _on_repeats(table: Table, pairs: Pairs, left_out: Repeats) -> Iterator[str]:
-    names = [repr(shorten(each.name, 40)) for each in table.attributes]
+    names = [quoted(each.values[0] if each.separator else each.name) for each in table.variables]
     repeats = [f"{names[copy]} follows from {names[by]}" for copy, by in pairs.repeats.items()]
     if repeats:
         lead = "Counted once" if left_out else "No segments stood out without the repeats"

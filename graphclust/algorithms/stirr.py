@@ -23,7 +23,8 @@ from graphclust.algorithms.constraints import SEED, Constraint, one_of, whole
 from graphclust.compiled import kernel
 from graphclust.progress import phase
 from graphclust.result import Findings
-from graphclust.table.encoded import MISSING, EncodedTable
+from graphclust.table.columns import MISSING
+from graphclust.table.rows import EncodedTable
 
 Weights = NDArray[np.float64]
 Codes = NDArray[np.int32]
@@ -80,6 +81,11 @@ class STIRR(Clusterer):
         self.power = power
         self.max_iter = max_iter
         self.random_state = random_state
+
+    @property
+    def n_iter_(self) -> int:
+        """How many rounds it took."""
+        return int(self._fitted.statistics["rounds"])
 
     @property
     def basins_(self) -> pd.DataFrame:

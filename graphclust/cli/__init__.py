@@ -9,6 +9,7 @@ import typer
 
 import graphclust
 from graphclust.cli import clustering, files, storage, terminal
+from graphclust.cli.options import Command, SingleValuedCommand
 from graphclust.errors import GraphClustError
 
 _INTERRUPTED = 130
@@ -19,19 +20,23 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"max_content_width": 100, "help_option_names": ["-h", "--help"]},
 )
-app.command()(clustering.cluster)
-app.command()(storage.load)
-app.command()(storage.query)
-app.command("list")(storage.list_contents)
-app.command()(storage.show)
-app.command()(clustering.predict)
-app.command()(clustering.compare)
-app.command()(clustering.algorithms)
-app.command()(files.report)
-app.command()(files.export)
-app.command()(storage.copy)
-app.command()(storage.drop)
-app.command()(files.generate)
+_COMMANDS: dict[str, Command] = {
+    "cluster": clustering.cluster,
+    "load": storage.load,
+    "query": storage.query,
+    "list": storage.list_contents,
+    "show": storage.show,
+    "predict": clustering.predict,
+    "compare": clustering.compare,
+    "algorithms": clustering.algorithms,
+    "report": files.report,
+    "export": files.export,
+    "copy": storage.copy,
+    "drop": storage.drop,
+    "generate": files.generate,
+}
+for name, command in _COMMANDS.items():
+    app.command(name, cls=SingleValuedCommand)(command)
 
 
 @app.callback(invoke_without_command=True)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
+import graphclust
 from graphclust.cli import display, options, terminal
-from graphclust.cli.sources import loaded
-from graphclust.errors import ParameterError
+from graphclust.cli.sources import opened
 from graphclust.wording import counted
 
 if TYPE_CHECKING:
@@ -62,36 +62,22 @@ def cluster(
         "min_support": min_support,
         "vertical": vertical or None,
     }
-    given = {key: value for key, value in flags.items() if value is not None}
-    estimator = _estimator(algorithm, given | options.named_values(params))
-    if report:
-        from graphclust.report import check_report_path
-
-        check_report_path(report)
-    if scheduler:
-        from graphclust.cli.scheduler import cluster_on_dask
-
-        if records:
-            raise ParameterError("--records stores every row, and --scheduler none. Choose one.")
-        run = cluster_on_dask(source, estimator, scheduler, store, name, replace, reading, output)
-        table = None
-    else:
-        with loaded(source, store, name, records, replace, reading, output) as (workspace, dataset):
-            run = workspace.cluster(dataset.name, estimator)
-            table = workspace.table(dataset.name) if output or report else None
-
+    estimator = _estimator(algorithm, options.named_values(params, flags))
+    with opened(source, name, store) as (workspace, dataset):
+        run = workspace.cluster(
+            **dataset,
+            estimator=estimator,
+            output=output,
+            report=report,
+            records=records,
+            replace=replace,
+            scheduler=scheduler,
+            **reading,
+        )
     if as_json:
         terminal.print_json(run.to_dict())
     else:
         display.print_run(run, limit)
-    if output and table:
-        from graphclust.table.writing import write_labelled
-
-        write_labelled(table, run.labels, output, source=source)
-    if report:
-        from graphclust.report import write_report
-
-        write_report(run, table, report)
     for path in filter(None, (output, report)):
         terminal.tell(f"Wrote {path}.")
 
@@ -121,24 +107,25 @@ def compare(
     reading: dict[str, Any],
 ) -> None:
     """Score several algorithms side by side on one data set."""
-    from graphclust.comparison import estimators_for
-    from graphclust.report import check_report_path, write_comparison_report
-
-    names = [each.strip() for given in algorithm or () for each in given.split(",")] or None
-    settings = options.named_values(params)
-    estimators_for(names, clusters, settings)  # a bad one is refused before anything is stored
+    names = [each.strip() for given in algorithm or () for each in given.split(",")]
+    with opened(source, name, store) as (workspace, dataset):
+        comparison = workspace.compare(
+            **dataset,
+            algorithms=names,
+            n_clusters=clusters,
+            params=options.named_values(params),
+            report=report,
+            records=records,
+            replace=replace,
+            **reading,
+        )
+    if as_json:
+        failures = [{"algorithm": each, "error": why} for each, why in comparison.failures]
+        terminal.print_json(comparison.summary().to_dict("records") + failures)
+    else:
+        display.print_comparison(comparison)
     if report:
-        check_report_path(report)
-    with loaded(source, store, name, records, replace, reading) as (workspace, dataset):
-        comparison = workspace.compare(dataset.name, names, n_clusters=clusters, params=settings)
-        if as_json:
-            failures = [{"algorithm": each, "error": why} for each, why in comparison.failures]
-            terminal.print_json(comparison.summary().to_dict("records") + failures)
-        else:
-            display.print_comparison(comparison)
-        if report:
-            write_comparison_report(comparison, workspace.table(dataset.name), report)
-            terminal.tell(f"Wrote {report}.")
+        terminal.tell(f"Wrote {report}.")
     if not comparison.runs:
         raise Exit(1)
 
@@ -155,24 +142,10 @@ def predict(
     reading: dict[str, Any],
 ) -> None:
     """Label new rows from a stored run. -1 is no cluster."""
-    import pandas as pd
-
-    from graphclust.algorithms import algorithm_named
-    from graphclust.table.reading import read_like
-    from graphclust.table.writing import check_output, write_labelled
-    from graphclust.workspace import open_store
-
-    if output:
-        check_output(output, file)
-    with open_store(store, create=False) as workspace:
+    with graphclust.open_store(store, create=False) as workspace:
         found = workspace.run(run)
-    table = read_like(file, found.attributes, options.for_new_file(found.options, reading))
-    model = algorithm_named(found.algorithm).from_result(found)
-    rows = pd.DataFrame({"row": range(table.n_rows), "cluster": model.predict(table)})
-    if hasattr(model, "predict_proba"):
-        rows["confidence"] = model.predict_proba(table).max(axis=1, initial=0)
+        rows = workspace.label_rows(found, file, output=output, **reading)
     if output:
-        write_labelled(table, rows["cluster"].to_numpy(), output, source=file)
         terminal.tell(f"Wrote {output}.")
     if as_json or not output:
         display.print_frame(rows, as_json=as_json, limit=limit)

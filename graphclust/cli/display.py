@@ -9,8 +9,9 @@ from graphclust.wording import counted, percent, shorten, times
 if TYPE_CHECKING:
     import pandas as pd
 
-    from graphclust.comparison import Comparison
     from graphclust.result import Cluster, Run, Trait
+    from graphclust.result.comparison import Comparison
+    from graphclust.table.schema import Attribute
 
 _SCORES = {"purity": "purity", "adjusted_rand": "adjusted Rand", "nmi": "NMI"}
 _TRAITS_SHOWN = 5
@@ -134,14 +135,14 @@ def _print_boxes(run: "Run", clusters: Sequence["Cluster"]) -> None:
 
 
 def _print_groups(run: "Run", clusters: Sequence["Cluster"]) -> None:
-    ticks = {each.name: each.values[0] for each in run.attributes if len(each.values) == 1}
+    attributes = {each.name: each for each in run.attributes}
     for cluster in clusters:
         if cluster is not clusters[0]:
             say()
         say(_heading(run, cluster), "bold")
         for trait in cluster.traits[:_TRAITS_SHOWN]:
             shares = f"{percent(trait.share):>7} vs {percent(trait.overall):<5} "
-            say_beside(shares, _phrase(trait, ticks.get(trait.attribute)))
+            say_beside(shares, _phrase(trait, attributes[trait.attribute]))
         for rest in _rest(cluster):
             say_beside(" " * len(shares), rest)
 
@@ -151,12 +152,12 @@ def _heading(run: "Run", cluster: "Cluster") -> str:
     return f"Cluster {cluster.number}: {size}, lift {times(cluster.lift)}"
 
 
-def _phrase(trait: "Trait", tick: str | None = None) -> str:
-    """A survey names a tick box "Question? Select all. - Answer", and repeats the answer below."""
+def _phrase(trait: "Trait", attribute: "Attribute | None" = None) -> str:
+    """A survey names a tick box "Question? Select all. - Answer", so the answer is said once."""
     name, words = trait.attribute, trait.words
     question, mark, rest = name.partition("?")
-    if tick and tick in rest:
-        name, words = question + mark, tick if trait.values else f"not ticked: {tick}"
+    if attribute and attribute.is_set and any(x in rest and x in words for x in attribute.values):
+        name = question + mark
     name = shorten(name, _TEXT_WIDTH)
     return f"{name}{' ' if name.endswith('?') else ': '}{shorten(words, _TEXT_WIDTH)}"
 

@@ -1,7 +1,7 @@
 """The commands that write files."""
 
 import inspect
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -72,15 +72,15 @@ def generate(
 ) -> None:
     """Write a synthetic table with planted clusters."""
     from graphclust import datasets
-    from graphclust.table.writers import WRITERS
-    from graphclust.table.writing import checked_path, write_frame
+    from graphclust.output.files import checked_path, replacing
+    from graphclust.output.formats import WRITERS
+    from graphclust.output.tables import write_frame
 
     if checked_path(file, WRITERS).exists():
         raise InputError(f"{file} exists, and may be real data. Remove it, or choose another name.")
     make = getattr(datasets, _GENERATORS[kind])
     flags = {"n_rows": rows, "n_attributes": attributes, "n_values": values, "random_state": seed}
-    given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
-    given |= options.named_values(params)
+    given = options.named_values(params, flags)
     known = inspect.signature(make).parameters
     for name in given.keys() - known:
         raise ParameterError(f"The {kind} generator has no {name!r}. {suggest(name, known)}")
@@ -90,7 +90,8 @@ def generate(
         raise ParameterError(f"A --param has the wrong type for the {kind} generator.") from error
     if label in frame:
         raise ParameterError(f"The table has a column {label!r}. Choose another --label.")
-    write_frame(frame.assign(**{label: planted}) if label else frame, file)
+    with replacing(file) as draft:
+        write_frame(frame.assign(**{label: planted}) if label else frame, draft)
     _announce(file, as_json, f": {counted(len(frame), 'synthetic row')}")
 
 

@@ -3,13 +3,14 @@
 import functools
 import inspect
 import json
+from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 from graphclust.errors import ParameterError
-from graphclust.table.options import ReadOptions
 
 Command = Callable[..., None]
 
@@ -66,6 +67,8 @@ COLUMN_ROLES: dict[str, Any] = {
     "ignore": _texts("COLUMN", "Keep a column but do not cluster it."),
     "numeric": _texts("COLUMN", "Read a column as numbers, cut into ranges."),
     "categorical": _texts("COLUMN", "Read each distinct cell as a value."),
+    "ordinal": _texts("COLUMN", "Read a column as values in an order."),
+    "multi": _texts("COLUMN", "Read each cell as a set of options, joined by ; or | or a comma."),
     "missing": _texts("TEXT", "Cells that mean missing, such as '?'."),
     "keep_case": _texts("COLUMN", "Keep letter cases apart."),
     "ignore_case": _texts("COLUMN", "Join letter cases."),
@@ -93,26 +96,41 @@ def with_reading(options: dict[str, Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def for_new_file(stored: ReadOptions, reading: dict[str, Any]) -> ReadOptions:
-    """A run's decisions about columns, with the format of another file.
+class SingleValuedCommand(TyperCommand):
+    """Refuses an option that takes one value and is given twice. Typer would keep the last."""
 
-    A header cannot be detected, and taking a row for one would lose it, so that option stays.
-    """
-    dropped = FILE_FORMAT.keys() - {"header"}
-    return ReadOptions(**{k: v for k, v in vars(stored).items() if k not in dropped} | reading)
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and not option.multiple and not getattr(option, "is_flag", False):
+                ctx.fail(f"{option.opts[0]} takes one value, and was given {count} times.")
+        return super().parse_args(ctx, args)
 
 
 def named_texts(params: list[str] | None) -> dict[str, str]:
-    pairs = [param.partition("=") for param in params or ()]
-    for name, equals, _ in pairs:
+    texts: dict[str, str] = {}
+    for name, equals, text in (param.partition("=") for param in params or ()):
         if not (name and equals):
             raise ParameterError(f"--param takes NAME=VALUE, not {name!r}.")
-    return {name.strip().removeprefix("$"): text for name, _, text in pairs}
+        _set_once(texts, name.strip().removeprefix("$"), text)
+    return texts
 
 
-def named_values(params: list[str] | None) -> dict[str, Any]:
-    """Python parameters: numbers, lists, true, false and none in any letter case, or else text."""
-    return {name.replace("-", "_"): _value(text) for name, text in named_texts(params).items()}
+def named_values(params: list[str] | None, flags: dict[str, Any] | None = None) -> dict[str, Any]:
+    """Python parameters: numbers, lists, true, false and none in any letter case, or else text.
+
+    ``flags`` are those that have an option of their own, with None where it was not given.
+    """
+    values = {name: value for name, value in (flags or {}).items() if value is not None}
+    for name, text in named_texts(params).items():
+        _set_once(values, name.replace("-", "_"), _value(text))
+    return values
+
+
+def _set_once(values: dict[str, Any], name: str, value: Any) -> None:
+    if name in values:
+        raise ParameterError(f"The parameter {name} was given twice. Give it once.")
+    values[name] = value
 
 
 def _value(text: str) -> Any:

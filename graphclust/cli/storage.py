@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import graphclust
 from graphclust.cli import display, options, terminal
-from graphclust.cli.sources import loaded
+from graphclust.cli.sources import opened
 from graphclust.errors import ParameterError
 from graphclust.wording import counted, percent
 
@@ -25,7 +25,8 @@ def load(
     reading: dict[str, Any],
 ) -> None:
     """Store a table. With --records and a stored data set's name, add its Record nodes."""
-    with loaded(file, store, name, records, replace, reading) as (workspace, dataset):
+    with opened(file, name, store) as (workspace, given):
+        dataset = workspace.load(**given, records=records, replace=replace, **reading)
         held = workspace.datasets().set_index("name").loc[dataset.name]
         if as_json:
             terminal.print_json(
@@ -61,9 +62,11 @@ def query(
     with graphclust.open_store(store, create=False) as workspace:
         rows = workspace.query(text, **typed)
     if output:
-        from graphclust.table.writing import write_frame
+        from graphclust.output.files import replacing
+        from graphclust.output.tables import write_frame
 
-        write_frame(rows, output)
+        with replacing(output) as draft:
+            write_frame(rows, draft)
         terminal.tell(f"Wrote {counted(len(rows), 'row')} to {output}.")
     if as_json or not output:
         display.print_frame(rows, as_json=as_json, limit=limit)
@@ -104,11 +107,9 @@ def show(
     store: options.Store = None,
 ) -> None:
     """Show a stored run. With a label, also its confusion matrix."""
-    from graphclust import metrics
-
     with graphclust.open_store(store, create=False) as workspace:
         found = workspace.run(run)
-        table = workspace.table_of(found) if found.options.label and number is None else None
+        matrix = workspace.confusion(found) if number is None else None
     if number is not None:
         if number not in range(len(found.clusters)):
             held = counted(len(found.clusters), "cluster")
@@ -118,11 +119,6 @@ def show(
         else:
             display.print_cluster(found, found.clusters[number])
         return
-    matrix = None
-    if table and found.clusters:
-        matrix = metrics.confusion_matrix(
-            table, metrics.tally(table, found.labels, len(found.clusters))
-        )
     if as_json:
         confusion = {} if matrix is None else {"confusion": matrix.to_dict("index")}
         terminal.print_json(found.to_dict() | confusion)

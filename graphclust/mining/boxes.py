@@ -16,7 +16,7 @@ from graphclust.compiled import kernel
 from graphclust.mining.bits import ALL, NONE, ONE, bit, lowest_bit
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.mining.vertex_sets import VertexSets, owners_of
-from graphclust.table.encoded import EncodedTable
+from graphclust.table.rows import EncodedTable
 from graphclust.threads import CORES, in_threads, spans
 
 Outcome = TypeVar("Outcome")

@@ -9,8 +9,16 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from graphclust.errors import InputError, LimitError
+from graphclust.mining.bron_kerbosch import (
+    CLIQUES,
+    MEMBERS,
+    Budget,
+    Found,
+    RowBits,
+    is_exhausted,
+    search,
+)
 from graphclust.mining.neighbourhood import Adjacency, new_neighbourhood
-from graphclust.mining.search import CLIQUES, MEMBERS, Budget, Found, RowBits, is_exhausted, search
 from graphclust.mining.vertex_sets import VertexSets
 from graphclust.progress import phase
 from graphclust.threads import in_threads
@@ -40,6 +48,7 @@ def maximal_cliques(
     Parameters
     ----------
     graph : every vertex has an ``attribute``. Direction and edges within an attribute are ignored.
+        If the vertices also have a ``part``, that divides them instead.
     full_space : keep only the cliques that span every attribute.
     vertical : cut branches that, by the vertices' ``tids``, can hold no row.
     max_cliques : raise `LimitError` past this many, or past a proportionate amount of search.
@@ -72,7 +81,8 @@ def maximal_cliques(
 def _adjacency(graph: igraph.Graph) -> tuple[Adjacency, NDArray[np.int32]]:
     """The graph renumbered attribute by attribute, and each new number's vertex id."""
     positions: dict[object, int] = {}
-    owners = np.array([positions.setdefault(a, len(positions)) for a in graph.vs["attribute"]])
+    parts = graph.vs["part" if "part" in graph.vs.attributes() else "attribute"]
+    owners = np.array([positions.setdefault(part, len(positions)) for part in parts])
     ids = np.argsort(owners, kind="stable").astype(np.int32)
     owners = owners[ids].astype(np.int32)
     ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64, 2 * graph.ecount())
@@ -93,7 +103,7 @@ def _row_bits(graph: igraph.Graph, ids: NDArray[np.int32], vertices: NDArray[np.
     if 8 * n_words * len(tids) > MAX_VERTICAL_BYTES:
         raise LimitError(
             f"The vertical search would need over {MAX_VERTICAL_BYTES // 10**9} GB. "
-            "Turn vertical off: the clusters are the same."
+            "WriteLock vertical off: the clusters are the same."
         )
     words = np.empty((n_words, len(tids)), dtype=np.uint64)
     for column, rows in enumerate(tids):

@@ -14,7 +14,7 @@ from graphclust.mining.links import Links
 from graphclust.mining.pairs import pair_count_bands
 from graphclust.mining.vertex_sets import Box, VertexSets, owners_of
 from graphclust.progress import phase
-from graphclust.table.encoded import Table
+from graphclust.table.rows import Table
 
 MAX_EDGES = 10_000_000
 # Floating point decides outside this margin, and exact fractions inside it.

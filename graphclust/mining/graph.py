@@ -5,15 +5,20 @@ from collections.abc import Sequence
 import igraph
 
 from graphclust.mining.links import Links
-from graphclust.table.encoded import Attribute
+from graphclust.table.schema import Attribute, variables_of
 
 
 def k_partite_graph(attributes: Sequence[Attribute], links: Links | None) -> igraph.Graph:
-    """One vertex a value, with attribute, value and support. Edges have support and lift."""
+    """One vertex a value, with attribute, value and support. Edges have support and lift.
+
+    A vertex's ``part`` is the position of its variable: each option of a set is a part of its own.
+    """
+    variables = variables_of(attributes)
     graph = igraph.Graph(
         n=sum(len(each.values) for each in attributes),
         vertex_attrs={
             "attribute": [each.name for each in attributes for _ in each.values],
+            "part": [part for part, each in enumerate(variables) for _ in each.values],
             "value": [value for each in attributes for value in each.values],
             "support": [support for each in attributes for support in each.supports],
         },

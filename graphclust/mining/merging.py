@@ -11,7 +11,7 @@ from graphclust.mining.boxes import box_signatures, first_boxes
 from graphclust.mining.density import Density
 from graphclust.mining.genmax import Transactions
 from graphclust.mining.vertex_sets import Box, VertexSets
-from graphclust.table.encoded import EncodedTable, Table
+from graphclust.table.rows import EncodedTable, Table
 
 MAX_FREQUENT_CLUSTERS = 10_000
 MAX_MERGE_CELLS = 10**9

@@ -10,7 +10,8 @@ from scipy import sparse
 
 from graphclust.compiled import kernel
 from graphclust.mining.bits import eight, popcount
-from graphclust.table.encoded import MISSING, EncodedTable, Table
+from graphclust.table.columns import MISSING
+from graphclust.table.rows import EncodedTable, Table
 from graphclust.threads import in_threads, spans
 
 # Two attributes with no more values than this are counted in a full table, others by sorting.
@@ -67,7 +68,7 @@ def _count_in_tables(
         for first in np.searchsorted(small, firsts).tolist()
     }
     for rows in spans(part.n_rows, _BLOCK_ROWS):
-        block = _block_of([part.clustered[position].codes[rows] for position in small], widths)
+        block = _block_of([part.clustered[position].codes_in(rows) for position in small], widths)
         in_threads(partial(_add_block, block, widths, tables), tables)
 
     n_vertices = part.offsets[-1]

@@ -15,7 +15,7 @@ from graphclust.errors import LimitError
 from graphclust.mining.boxes import box_supports
 from graphclust.mining.density import Density
 from graphclust.mining.vertex_sets import Box, VertexSets
-from graphclust.table.encoded import Table
+from graphclust.table.rows import Table
 
 # A step tries about as many boxes as a clique has values, each about as large as the clique.
 MAX_RECOVERY_VALUES = 50_000_000
@@ -28,7 +28,7 @@ def recover_boxes(
     if np.square(np.diff(rejected.starts)).sum() > MAX_RECOVERY_VALUES:
         raise LimitError(
             f"{len(rejected):,} rejected cliques are too many to trim. "
-            "Turn recover off, or raise alpha."
+            "WriteLock recover off, or raise alpha."
         )
     steps = _Steps(table, density)
     cliques = list(rejected)
@@ -51,7 +51,7 @@ class _Steps:
 
     def __init__(self, table: Table, density: Density) -> None:
         self._table, self._density = table, density
-        self._names = [(each.name, value) for each in table.attributes for value in each.values]
+        self._names = [(each.name, value) for each in table.variables for value in each.values]
 
     def trimmed(self, box: Box, least: int) -> Iterator[Box]:
         """The box less one value, or less one attribute."""

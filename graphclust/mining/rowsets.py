@@ -9,7 +9,7 @@ from pyroaring import BitMap
 
 from graphclust.compiled import kernel
 from graphclust.mining.bits import eight
-from graphclust.table.encoded import Column
+from graphclust.table.columns import Variable
 from graphclust.threads import in_threads
 
 Numbers = NDArray[np.uint32]
@@ -19,9 +19,9 @@ _COOKIE = 12346
 _MOST_LISTED = 4096
 
 
-def value_rows(columns: Sequence[Column]) -> list[list[BitMap]]:
-    """For each column, the rows of each of its values."""
-    return in_threads(_rows_of_values, columns)
+def value_rows(variables: Sequence[Variable]) -> list[list[BitMap]]:
+    """For each variable, the rows of each of its values."""
+    return in_threads(_rows_of_values, variables)
 
 
 def bitmap_of(rows: Numbers) -> BitMap:
@@ -30,10 +30,11 @@ def bitmap_of(rows: Numbers) -> BitMap:
     return BitMap.deserialize(portable[: _write_portable(rows, portable)].tobytes())
 
 
-def _rows_of_values(column: Column) -> list[BitMap]:
-    n_rows = len(column.codes)
+def _rows_of_values(column: Variable) -> list[BitMap]:
+    codes = column.codes
+    n_rows = len(codes)
     groups = np.zeros(n_rows + -n_rows % 8, dtype=np.uint32)
-    np.add(column.codes, 1, out=groups[:n_rows], dtype=np.int32, casting="unsafe")
+    np.add(codes, 1, out=groups[:n_rows], dtype=np.int32, casting="unsafe")
     ends = np.zeros(len(column.attribute.values) + 1, dtype=np.uint32)
     rows = np.empty_like(groups)
     _sort_rows(groups, ends, rows)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.table.encoded import Table
+from graphclust.table.rows import Table
 
 Box = tuple[int, ...]
 

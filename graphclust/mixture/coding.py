@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from graphclust.compiled import kernel
 from graphclust.explain import by_content
-from graphclust.table.encoded import MISSING, Attribute, EncodedTable, Table
+from graphclust.table.columns import MISSING
+from graphclust.table.rows import EncodedTable, Table
 
 # Beyond a column's commonest values, those with few rows share one slot.
 MAX_VALUES = 2000
@@ -24,24 +25,21 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 
-def is_tick_box(attribute: Attribute) -> bool:
-    """Whether a column has one value, so that a blank in it is an answer and not a gap."""
-    return len(attribute.values) == 1
-
-
 @dataclass(frozen=True, eq=False)
 class Coding:
     """Which slot each cell falls in. A column's slots are consecutive, and the first is blank.
 
     Attributes
     ----------
-    columns : the positions of the attributes in use.
+    columns : the positions of the variables in use.
     slots : for each of those in turn, the slot of a blank and then of each value.
     starts : each column's first slot.
     usual : each column's commonest slot.
     overall : each slot's share of its column's answers; 0 where it is no answer.
-    few_answers : empty, or the count of answers below which a row is short. Gaps are ignored, but
-        one extra column says whether a row is short: those who left early can form one segment.
+    questions : the positions of the variables in which a blank is a gap, and not a "no".
+    few_answers : empty, or how few questions a row must answer to count as short. The model ignores
+        gaps, so one extra column says whether a row is short. Those who left a survey early can
+        then form a segment.
     """
 
     columns: Ints
@@ -49,19 +47,20 @@ class Coding:
     starts: Ints
     usual: Ints
     overall: Floats
+    questions: Ints
     few_answers: Floats
 
     @classmethod
     def of(cls, table: Table, leave_out: Collection[int] = ()) -> Self:
-        columns = [each for each in by_content(table.attributes) if each not in leave_out]
+        columns = [each for each in by_content(table.variables) if each not in leave_out]
         lookups, sizes = zip(*(_slots_of(table, each) for each in columns), strict=True)
         answers = [
-            np.concatenate([rows[:1] * is_tick_box(table.attributes[column]), rows[1:]])
+            np.concatenate([rows[:1] * table.variables[column].is_set, rows[1:]])
             for column, rows in zip(columns, sizes, strict=True)
         ]
-        questions = [each for each in table.attributes if not is_tick_box(each)]
-        few_answers = sum(sum(each.supports) for each in questions) / table.n_rows / 2
-        n_short = table.total(partial(_count_short, few_answers))
+        questions = np.flatnonzero([not each.is_set for each in table.variables])
+        few_answers = sum(sum(table.variables[at].supports) for at in questions) / table.n_rows / 2
+        n_short = table.total(partial(_count_short, questions, few_answers))
         if n_short:
             answers.append(np.array([table.n_rows - n_short, n_short]))
             sizes += (answers[-1],)
@@ -72,6 +71,7 @@ class Coding:
             starts=starts,
             usual=starts + np.array([rows.argmax() for rows in sizes]),
             overall=np.concatenate([rows / max(rows.sum(), 1) for rows in answers]),
+            questions=questions,
             few_answers=np.array([few_answers] if n_short else [], dtype=np.float64),
         )
 
@@ -115,13 +115,13 @@ class Coding:
         cells = np.empty((block.shape[1], len(self.starts)), dtype=np.int32)
         _look_up(block, self.columns, self._firsts(table), self.slots, cells)
         for few_answers in self.few_answers:
-            cells[:, -1] = self.starts[-1] + _is_short(few_answers, table, rows)
+            cells[:, -1] = self.starts[-1] + _is_short(self.questions, few_answers, table, rows)
         return cells, block.max(axis=0) != MISSING
 
 
 def _slots_of(table: Table, position: int) -> tuple[Ints, Ints]:
     """In one column, the slot of a blank and of each value, and the rows in each slot."""
-    supports = np.array(table.attributes[position].supports, dtype=np.int64)
+    supports = np.array(table.variables[position].supports, dtype=np.int64)
     n_kept = np.clip(np.sum(supports >= _RARE_ROWS), _ALWAYS_KEPT, MAX_VALUES)
     kept = np.sort(np.argsort(-supports, kind="stable")[:n_kept])
     lookup = np.full(len(supports), len(kept) + 1)
@@ -130,16 +130,17 @@ def _slots_of(table: Table, position: int) -> tuple[Ints, Ints]:
     return lookup, np.bincount(lookup, rows).astype(np.int64)
 
 
-def _is_short(few_answers: float, part: EncodedTable, rows: slice) -> NDArray[np.bool_]:
+def _is_short(
+    questions: Ints, few_answers: float, part: EncodedTable, rows: slice
+) -> NDArray[np.bool_]:
     answers = np.zeros(len(range(part.n_rows)[rows]), dtype=np.uint16)
-    for column in part.clustered:
-        if not is_tick_box(column.attribute):
-            answers += column.codes[rows] != MISSING
+    for position in questions:
+        answers += part.clustered[position].codes_in(rows) != MISSING
     return (answers > 0) & (answers < few_answers)
 
 
-def _count_short(few_answers: float, part: EncodedTable) -> int:
-    return int(np.count_nonzero(_is_short(few_answers, part, slice(None))))
+def _count_short(questions: Ints, few_answers: float, part: EncodedTable) -> int:
+    return int(np.count_nonzero(_is_short(questions, few_answers, part, slice(None))))
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Joins segments, starting with those that differ least."""
+"""Joins segments greedily: first the two whose union loses the least marginal likelihood."""
 
 from itertools import combinations
 
@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import gammaln
 
 from graphclust.mixture.coding import Floats
-from graphclust.mixture.model import Fit, column_evidence, segment_sizes
+from graphclust.mixture.em import Fit, segment_sizes
+from graphclust.mixture.emissions.nominal import log_marginal_likelihoods
 
 
 def merge(fit: Fit, count: int, n_options: int = 1) -> list[Floats]:
@@ -15,15 +16,15 @@ def merge(fit: Fit, count: int, n_options: int = 1) -> list[Floats]:
         return [fit.counts]
     coding, counts = fit.mixture.coding, fit.counts.copy()
 
-    def worth(groups: Floats) -> Floats:
-        of_columns = column_evidence(coding, groups, fit.strengths[:, None]).sum(axis=(0, 2))
-        return of_columns + gammaln(segment_sizes(coding, groups) + 1)
+    def log_evidence(groups: Floats) -> Floats:
+        by_variable = log_marginal_likelihoods(coding, groups, fit.concentrations[:, None])
+        return by_variable.sum(axis=(0, 2)) + gammaln(segment_sizes(coding, groups) + 1)
 
     def compare(one: int, others: list[int]) -> None:
-        joined = worth(counts[:, others] + counts[:, [one]])
+        joined = log_evidence(counts[:, others] + counts[:, [one]])
         gains[one, others] = gains[others, one] = joined - alone[others] - alone[one]
 
-    alone, left = worth(counts), list(range(len(fit.mixture)))
+    alone, left = log_evidence(counts), list(range(len(fit.mixture)))
     gains = np.full((len(left), len(left)), -np.inf)
     for one in left[1:]:
         compare(one, left[:one])

@@ -7,18 +7,18 @@ from functools import partial, reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust import metrics
 from graphclust.mixture.coding import Coding, Floats
-from graphclust.mixture.model import Fit, Mixture, estimate
+from graphclust.mixture.em import Fit, m_step
+from graphclust.mixture.model import Mixture
 from graphclust.mixture.rows import Rows
-from graphclust.result import UNCLUSTERED
-from graphclust.table.encoded import EncodedTable, Table, Total
+from graphclust.result import UNCLUSTERED, metrics
+from graphclust.table.rows import EncodedTable, Table, Total
 from graphclust.threads import CORES, in_threads, spans
 
 MAX_PASSES = 6
 _SETTLED = 0.01
 _CHUNK_CELLS = 1 << 18
-# Memberships are rounded to multiples of this, so that their sums are exact in any order.
+# Responsibilities are rounded to multiples of this, so that their sums are exact in any order.
 _GRAIN = 2.0**-20
 
 
@@ -39,12 +39,12 @@ def over_chunks(
     return reduce(combine, (outcome for batch in batches for outcome in batch))
 
 
-def polish(table: Table, fit: Fit) -> Mixture:
-    """Take a few steps of expectation–maximisation on all the rows."""
+def em_on_all_rows(table: Table, fit: Fit) -> Mixture:
+    """Take a fit to a sample a few steps further, until its counts stop moving."""
     mixture, coding, before = fit.mixture, fit.mixture.coding, np.inf
     for _ in range(MAX_PASSES):
         counts = table.total(partial(over_chunks, coding, partial(_count, mixture), operator.add))
-        mixture = estimate(coding, counts, fit.strengths)
+        mixture = m_step(coding, counts, fit.concentrations)
         moved = np.abs(counts - before).sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
         if moved.max() < _SETTLED:
             break
@@ -52,14 +52,14 @@ def polish(table: Table, fit: Fit) -> Mixture:
     return mixture
 
 
-def memberships(mixture: Mixture, part: EncodedTable) -> Floats:
-    """Each row's chance of being in each segment; all 0 if it has no known value."""
+def responsibilities(mixture: Mixture, part: EncodedTable) -> Floats:
+    """p(segment | row) for each row; all 0 for a row that has no known value."""
 
-    def chances(rows: slice) -> Floats:
+    def of_chunk(rows: slice) -> Floats:
         cells, known = mixture.coding.cells(part, rows)
-        return mixture.memberships(_unweighted(mixture, cells))[0] * known[:, None]
+        return mixture.responsibilities(_unweighted(mixture, cells))[0] * known[:, None]
 
-    return np.concatenate(in_threads(chances, _chunks(part)))
+    return np.concatenate(in_threads(of_chunk, _chunks(part)))
 
 
 def labels(mixture: Mixture, part: EncodedTable) -> NDArray[np.int8]:
@@ -79,7 +79,7 @@ def tally(mixture: Mixture, part: EncodedTable) -> metrics.Tally:
 
 def _count(mixture: Mixture, cells: NDArray[np.int32]) -> Floats:
     rows = _unweighted(mixture, cells)
-    return rows.counts(np.rint(mixture.memberships(rows)[0] / _GRAIN)) * _GRAIN
+    return rows.counts(np.rint(mixture.responsibilities(rows)[0] / _GRAIN)) * _GRAIN
 
 
 def _unweighted(mixture: Mixture, cells: NDArray[np.int32]) -> Rows:
@@ -87,5 +87,5 @@ def _unweighted(mixture: Mixture, cells: NDArray[np.int32]) -> Rows:
 
 
 def _chunks(part: EncodedTable) -> list[slice]:
-    size = np.clip(_CHUNK_CELLS // len(part.attributes), 1 << 10, 1 << 16)
+    size = np.clip(_CHUNK_CELLS // len(part.variables), 1 << 10, 1 << 16)
     return spans(part.n_rows, int(size)) or [slice(0)]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from graphclust.mixture.coding import Coding, Floats, Ints
 from graphclust.mixture.passes import over_chunks
 from graphclust.mixture.rows import Rows
-from graphclust.table.encoded import Table
+from graphclust.table.rows import Table
 
 _ROWS_A_SLOT = 10
 _LEAST_ROWS = 2000
@@ -57,7 +57,7 @@ def draw_sample(table: Table, coding: Coding, size: int) -> Rows:
     kept = draw.ranks < draw.ranks.max()
     chances = np.minimum(draw.ranks.max() * odds[_bucket(draw.hashes[kept])], 1)
     weights = draw.copies[kept] / chances
-    # Scaled to vary as counts do, or the luck of the draw would pass for structure.
+    # Rescale the weights to the effective sample size, so that sampling noise adds no evidence.
     lucky = chances < 1
     variance = np.sum((weights**2 * (1 - chances) + weights)[lucky])
     scale = weights[lucky].sum() / variance if variance else 1.0

@@ -12,7 +12,7 @@ from graphclust.mining.graph import k_partite_graph
 from graphclust.mining.links import Links
 from graphclust.mixture.coding import Coding, Floats
 from graphclust.mixture.rows import Rows
-from graphclust.table.encoded import Table
+from graphclust.table.rows import Table
 
 MAX_CLIQUES = 1000
 _POWER_STEPS = 6
@@ -83,15 +83,15 @@ def at_random(rows: Rows, count: int, random: Generator) -> Floats:
     return rows.counts_by_label(random.permutation(len(rows)) % count)
 
 
-def halves(rows: Rows, memberships: Floats, random: Generator) -> Floats:
-    """Cut every segment in two across its own leading eigenvector; gives rows × 2k memberships."""
-    counts = rows.counts(memberships)
+def halves(rows: Rows, responsibilities: Floats, random: Generator) -> Floats:
+    """Cut every segment in two across its leading eigenvector: rows × 2k responsibilities."""
+    counts = rows.counts(responsibilities)
     vectors = random.normal(size=counts.shape)
     for _ in range(_POWER_STEPS):
-        vectors = _pull(rows, counts, _project(rows, counts, vectors) * memberships)
+        vectors = _pull(rows, counts, _project(rows, counts, vectors) * responsibilities)
         vectors /= np.linalg.norm(vectors, axis=0) + 1e-300
     above = _project(rows, counts, vectors) > 0
-    return np.hstack([memberships * above, memberships * ~above])
+    return np.hstack([responsibilities * above, responsibilities * ~above])
 
 
 def _project(rows: Rows, counts: Floats, vectors: Floats) -> Floats:

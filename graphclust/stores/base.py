@@ -1,7 +1,7 @@
 """What a store does: it keeps layers of a graph, and answers read-only Cypher.
 
 A layer is what appears and disappears as one: a data set, a run, or a data set's records. It has
-a root node, further nodes and relationships, and blobs. Only the catalog knows what they mean.
+a root node, further nodes and relationships, and blobs. Only `schema` knows what they mean.
 """
 
 from abc import ABC, abstractmethod
@@ -13,7 +13,7 @@ import pandas as pd
 
 from graphclust.errors import StoreError
 
-FORMAT = 1
+FORMAT = 2
 SHARED_LABEL = "GraphClust"
 PIECE_BYTES = 4 * 2**20
 WRITE_REFUSED = (

@@ -1,1 +1,1 @@
-"""Tables: reading files, deciding what each column is, and holding cells as codes."""
+"""The model of a table: its schema, its codes and its parts. `reading` makes one from a source."""

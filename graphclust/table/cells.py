@@ -1,9 +1,10 @@
 """Cells as the user had them: Arrow arrays of any type, and how they read as text."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,21 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphclust.table.encoded import Column
-
 TEXT = pa.large_string()
+# Unicode's white space, and the invisible marks that come along with pasted text.
+SPACE = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\u200e\u200f\ufeff"
+_COLLECTIONS = list | tuple | Set | np.ndarray
 _MIDNIGHT = " 00:00:00"
 # Objects that Arrow converts without loss. It would cut the time off a datetime among dates.
 _UNIFORM = ("string", "integer", "floating", "mixed-integer-float", "boolean", "empty")
-
-
-def cells_of(column: Column) -> pa.Array:
-    """A column's cells, often as a dictionary array. Blank cells are null."""
-    if column.cells is not None:
-        return whole(column.cells)
-    if column.numbers is not None:
-        return pa.array(column.numbers, from_pandas=True)
-    return coded(column.codes, pa.array(column.attribute.values, TEXT))
 
 
 def whole(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -54,6 +47,10 @@ def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), TEXT, pa.string_view())
 
 
+def is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
 def is_number(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
 
@@ -69,7 +66,22 @@ def from_series(series: pd.Series) -> pa.Array:
     if series.dtype != object or pd.api.types.infer_dtype(series) in _UNIFORM:
         with suppress(pa.ArrowException, OverflowError, UnicodeError):
             return whole(pa.array(series))
-    return from_objects(series.astype(object).where(series.notna(), None).tolist())
+    objects = series.astype(object).where(series.notna(), None).tolist()
+    if all(isinstance(each, _COLLECTIONS | None) for each in objects):
+        return _from_lists(objects)
+    return from_objects(objects)
+
+
+def _from_lists(collections: list[Any]) -> pa.Array:
+    # A set's own order would differ from one process to the next.
+    lists = [
+        None if each is None else sorted(each, key=str) if isinstance(each, Set) else list(each)
+        for each in collections
+    ]
+    try:
+        return pa.array(lists)
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        return pa.array([each and as_text(from_objects(each)).to_pylist() for each in lists])
 
 
 def from_objects(objects: Sequence[object]) -> pa.Array:
@@ -110,6 +122,12 @@ def as_text(cells: pa.Array) -> pa.Array:
     if pa.types.is_timestamp(kind):
         return pc.replace_substring_regex(cells.cast(TEXT), rf"{_MIDNIGHT}(\.0+)?$|\.0+$", "")
     return pa.array([_object_as_text(each) for each in cells.to_pylist()], TEXT)
+
+
+def trimmed_text(cells: pa.Array) -> pa.Array:
+    """`as_text` without the space around it, and with blanks as empty text."""
+    texts = pc.utf8_trim(as_text(cells), SPACE)
+    return texts.fill_null("") if texts.null_count else texts
 
 
 def _object_as_text(cell: object) -> str | None:

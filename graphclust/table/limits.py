@@ -1,12 +1,16 @@
 """How large a table may be."""
 
 from graphclust.errors import LimitError
+from graphclust.table.schema import Attribute
+from graphclust.wording import quoted
 
 # Row positions are 32-bit in the bitmaps and kernels.
 MAX_ROWS = 2_000_000_000
 MAX_COLUMNS = 20_000
 # In a clustered or label column. Ids, free text and numeric columns may have any number.
 MAX_VALUES = 1_000_000
+# Each option of a set is a variable, as a column is.
+MAX_OPTIONS = MAX_COLUMNS
 MAX_CELL_BYTES = 1_000_000
 MAX_LINE_CHARACTERS = 16_000_000
 # The Excel reader's own limit, which counts the blanks between cells.
@@ -21,3 +25,11 @@ def check_shape(n_rows: int, n_columns: int) -> None:
         )
     if n_rows > MAX_ROWS:
         raise LimitError(f"The table has more than {MAX_ROWS:,} rows, the limit. Use a sample.")
+
+
+def check_options(attribute: Attribute) -> None:
+    if len(attribute.values) > MAX_OPTIONS:
+        raise LimitError(
+            f"Column {quoted(attribute.name)} has {len(attribute.values):,} options, and the limit "
+            f"for a set is {MAX_OPTIONS:,}. Leave it out with --ignore."
+        )

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,8 +14,11 @@ from pyroaring import BitMap
 import graphclust as gc
 from benchmarks.harness import print_table
 from graphclust.mining.links import Links
-from graphclust.result import Cluster, Clustering, Trait
-from graphclust.table.encoded import EncodedTable
+from graphclust.result import Cluster, Run, Trait
+from graphclust.stores import changes, connect
+from graphclust.stores.schema.elements import now
+from graphclust.table.basis import Basis
+from graphclust.table.rows import EncodedTable
 
 
 def run() -> None:
@@ -28,7 +33,8 @@ def _graphs(path: Path) -> list[dict[str, object]]:
     pairs = np.sort(random.choice(20_000**2, 200_000, replace=False))
     supports, lifts = random.integers(1, 9, len(pairs)), random.random(len(pairs))
     links = Links(pairs // 20_000, pairs % 20_000 + 20_000, supports, lifts)
-    linked, clustered = _result(table, (), links), _result(table, _clusters(table, random), None)
+    linked = _run(table, "run-linked", (), links)
+    clustered = _run(table, "run-clustered", _clusters(table, random), None)
 
     def measured(name: str, write: Callable[[], object]) -> dict[str, object]:
         size, started = path.stat().st_size, time.perf_counter()
@@ -36,13 +42,12 @@ def _graphs(path: Path) -> list[dict[str, object]]:
         seconds = time.perf_counter() - started
         return {"written": name, "seconds": seconds, "MB": (path.stat().st_size - size) / 1e6}
 
-    with gc.open_store(path) as store:
+    with closing(connect(str(path), create=True)) as store:
+        put = partial(changes.put, store, changes.subject_for(store, "names", table, replace=False))
         return [
-            measured("40,000 values", lambda: store.load(table, "names")),
-            measured("200,000 links", lambda: store.save("names", table, linked, {})),
-            measured(
-                "100,000 clusters of 4 values", lambda: store.save("names", table, clustered, {})
-            ),
+            measured("40,000 values", put),
+            measured("200,000 links", lambda: put([linked])),
+            measured("100,000 clusters of 4 values", lambda: put([clustered])),
         ]
 
 
@@ -54,14 +59,22 @@ def _clusters(table: EncodedTable, random: np.random.Generator) -> tuple[Cluster
     )
 
 
-def _result(table: EncodedTable, clusters: tuple[Cluster, ...], links: Links | None) -> Clustering:
-    return Clustering(
+def _run(
+    table: EncodedTable, run_id: str, clusters: tuple[Cluster, ...], links: Links | None
+) -> Run:
+    return Run(
         clusters=clusters,
         links=links,
         algorithm="click",
         params={},
         n_rows=table.n_rows,
         seconds=0.0,
-        attributes=table.attributes,
+        schema=table.schema,
         options=table.options,
+        id=run_id,
+        dataset="names",
+        created=now(),
+        scores={},
+        basis=Basis(),
+        dataset_rows=table.n_rows,
     )

@@ -13,7 +13,7 @@ import pandas as pd
 from benchmarks.harness import best_seconds, in_process, print_table
 from graphclust.cli import main
 from graphclust.datasets import make_boxes
-from graphclust.table.writing import write_frame
+from graphclust.output.tables import write_frame
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "customers.csv"
 

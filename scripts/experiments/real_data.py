@@ -5,9 +5,10 @@ import os
 from benchmarks.harness import data_folder
 
 from experiments.output import Output
-from graphclust import CLICK, metrics, read_table
-from graphclust.table.encoded import EncodedTable
+from graphclust import CLICK, read_table
+from graphclust.result import metrics
 from graphclust.table.options import ReadOptions
+from graphclust.table.rows import EncodedTable
 
 
 def mushroom(output: Output) -> None:
@@ -53,7 +54,7 @@ def _confusion(output: Output, number: int, table: EncodedTable, model: CLICK) -
     result = model.fit(table).result_
     counts = metrics.tally(table, result.labels, len(result.clusters))
     scores = metrics.scores(counts)
-    shares = (100 * metrics.confusion_matrix(table, counts).T / table.n_rows).round(1)
+    shares = (100 * metrics.confusion_matrix(table.label, result.labels).T / table.n_rows).round(1)
     before = sum(len(cluster.parts) or 1 for cluster in result.clusters)
     title = (
         f"Table {number}: {model!r}, % of rows. {result.statistics['candidates']} cliques, "

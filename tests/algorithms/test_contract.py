@@ -1,23 +1,52 @@
 """What every algorithm promises."""
 
 import pickle
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import gmean
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import check_estimator
 
 import graphclust as gc
 from graphclust.algorithms import ALGORITHMS
 from graphclust.datasets import make_boxes, make_projected_clusters
-from graphclust.errors import LimitError, ParameterError
+from graphclust.errors import InputError, LimitError, ParameterError
 
 SETTINGS = {"rock": {"theta": 0.3}, "clique": {"tau": 0.1}}
+GRIDS = dict.fromkeys(ALGORITHMS, ("n_clusters", [2, 4])) | {
+    "cactus": ("alpha", [2, 50]),
+    "click": ("alpha", [3, 50]),
+    "clique": ("tau", [0.05, 0.4]),
+    "findit": ("min_cluster_size", [30, 300]),
+    "rock": ("theta", [0.3, 0.6]),
+    "stirr": ("n_basins", [2, 3]),
+}
+EXPECTED_FAILURES = {
+    "cactus": {
+        "check_clustering": "it asks for a partition, and CACTUS finds boxes at a given alpha"
+    },
+    "click": {
+        "check_clustering": "it asks for a partition, and CLICK finds boxes at a given alpha"
+    },
+    "rock": {"check_clustering": "rows of two columns are neighbours only when they are equal"},
+    "proclus": dict.fromkeys(
+        [
+            "check_dont_overwrite_parameters",
+            "check_methods_subset_invariance",
+            "check_fit2d_1sample",
+            "check_fit2d_1feature",
+            "check_fit2d_predict1d",
+        ],
+        "the check asks for one cluster, and PROCLUS is defined for two or more",
+    ),
+}
 
 
 def with_blanks(frame):
@@ -92,9 +121,61 @@ def test_pipeline_and_grid_search(estimator, frame):
     assert np.array_equal(
         pipeline.fit(frame).predict(frame), clone(estimator).fit(frame).predict(frame)
     )
-    name, value = next(iter(estimator.get_params().items()))
-    search = GridSearchCV(estimator, {name: [value]}, cv=2, error_score="raise").fit(frame)
-    assert np.isfinite(search.best_score_)
+    name, values = GRIDS[type(estimator).__name__.lower()]
+    search = GridSearchCV(estimator, {name: values}, cv=2, error_score="raise").fit(frame)
+    halves = list(KFold(2).split(frame))
+    expected = [
+        np.mean(
+            [
+                clone(estimator)
+                .set_params(**{name: value})
+                .fit(frame.iloc[one])
+                .score(frame.iloc[other])
+                for one, other in halves
+            ]
+        )
+        for value in values
+    ]
+    assert search.cv_results_["mean_test_score"] == pytest.approx(expected)
+    assert expected[0] != expected[1]
+    assert search.best_params_ == {name: values[np.argmax(expected)]}
+
+
+def test_scikit_learns_own_checks(estimator):
+    name = type(estimator).__name__.lower()
+    expected = {"check_complex_data": "a cell of any type is a category"}
+    expected |= EXPECTED_FAILURES.get(name, {})
+    results = check_estimator(type(estimator)(), expected_failed_checks=expected, on_skip=None)
+    assert {each["check_name"] for each in results if each["status"] == "xfail"} == set(expected)
+
+
+def test_the_fitted_columns_are_known_and_an_array_must_match_them(estimator, frame):
+    assert estimator.fit(frame).feature_names_in_.tolist() == list(frame)
+    assert estimator.n_features_in_ == frame.shape[1]
+    array = frame.to_numpy()
+    wider = np.column_stack([np.arange(len(array)), array])
+    for fitted in (clone(estimator).fit(array), estimator):
+        assert np.array_equal(fitted.predict(array), estimator.predict(frame))
+        with pytest.raises(InputError, match=f"X has {wider.shape[1]} features"):
+            fitted.predict(wider)
+    assert not hasattr(estimator.fit(array), "feature_names_in_")
+
+
+@pytest.mark.parametrize("estimator", [gc.CLICK(), gc.CACTUS(2)], ids=repr)
+def test_boxes_predict_without_their_traits(estimator, frame):
+    result = estimator.fit(frame).result_
+    wordless = replace(result, clusters=tuple(replace(c, traits=()) for c in result.clusters))
+    assert estimator.from_result(wordless).predict(frame).tolist() == result.labels.tolist()
+    assert result.labels.max() > 0
+
+
+@pytest.mark.parametrize("name", sorted(ALGORITHMS.keys() - {"click", "cactus", "clique"}))
+def test_every_partition_has_the_same_lift(tables, name):
+    estimator = ALGORITHMS[name](**SETTINGS.get(name, {}))
+    clusters = estimator.fit(tables[estimator.made_for]).clusters_
+    assert len(clusters) > 1
+    for cluster in clusters:
+        assert cluster.lift == pytest.approx(gmean([t.share / t.overall for t in cluster.traits]))
 
 
 def test_grid_search_finds_the_planted_count(customers):
@@ -114,14 +195,11 @@ def test_parameters_are_checked_and_fitting_comes_first(estimator, frame):
 @pytest.mark.parametrize(
     "rows", [[[1, 2]], [[1], [2], [1]], [[1, 2, 3]] * 9, [[1, None], [None, 2]]], ids=str
 )
-def test_tiny_tables_give_a_result_or_a_clear_message(estimator, rows):
-    try:
-        labels = estimator.fit_predict(rows)
-    except gc.GraphClustError as error:
-        assert len(str(error).splitlines()) == 1
-    else:
-        assert len(labels) == len(rows)
-        assert estimator.clusters_ or estimator.result_.remark
+def test_tiny_tables_give_clusters_or_say_why_not(estimator, rows):
+    labels = estimator.fit_predict(rows)
+    assert len(labels) == len(rows)
+    assert set(labels) <= {-1, *range(len(estimator.clusters_))}
+    assert labels.max() >= 0 or estimator.result_.remark
 
 
 @pytest.mark.parametrize(

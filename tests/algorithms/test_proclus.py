@@ -19,10 +19,20 @@ def test_it_recovers_the_planted_clusters_and_their_dimensions(seed):
     assert (planted[model.labels_ == -1] == -1).mean() > 0.9
 
 
-def test_clusters_can_differ_in_how_many_dimensions_they_have():
-    frame, _ = make_projected_clusters(4_000, 12, n_dimensions=(3, 5, 7))
-    assert found_dimensions(PROCLUS(3, 5).fit(frame)) == planted_dimensions(frame)
-    assert found_dimensions(PROCLUS(3).fit(frame)) == planted_dimensions(frame)
+@pytest.mark.parametrize(("n_dimensions", "least"), [(5, 8), (None, 6)])
+def test_clusters_can_differ_in_how_many_dimensions_they_have(n_dimensions, least):
+    """Not on every table: the objective may split a large cluster rather than keep a small one,
+    and a column in which all clusters lie together is tight for none of them."""
+    scores, n_exact = [], 0
+    for seed in range(10):
+        frame, planted = make_projected_clusters(
+            4_000, 12, n_dimensions=(3, 5, 7), random_state=seed
+        )
+        model = PROCLUS(3, n_dimensions).fit(frame)
+        scores.append(adjusted_rand_score(planted, model.labels_))
+        n_exact += found_dimensions(model) == planted_dimensions(frame)
+    assert n_exact >= least
+    assert np.quantile(scores, 0.2) > 0.9
 
 
 def test_searching_all_rows_agrees_with_searching_a_sample():

@@ -21,6 +21,9 @@ TABLE = "colour,size\nred,S\nred,S\nblue,L\n"
         ("cluster t.csv --clusters 2 --alpha 1", "CLICK has no parameter 'n_clusters'"),
         ("cluster t.csv --algorithm clik", "Did you mean 'click'?"),
         ("cluster t.csv --algorithm click --param alpa=1", "Did you mean 'alpha'?"),
+        ("cluster t.csv --param alpha=1 --param alpha=2", "given twice"),
+        ("cluster t.csv --alpha 1 --param alpha=2", "given twice"),
+        ("query clusters --param run=a --param run=b", "given twice"),
         ("cluster t.csv --param alpha", "NAME=VALUE"),
         ("cluster t.csv --param recover=maybe", "True or False"),
         ("cluster t.csv --output t.csv", "never overwritten"),
@@ -33,6 +36,7 @@ TABLE = "colour,size\nred,S\nred,S\nblue,L\n"
         ("cluster t.csv --report t.csv", ".html"),
         ("cluster t.csv --store t.csv", "not a graphclust store"),
         ("cluster kept --replace", "go with a file"),
+        ("cluster kept --name other", "goes with a file"),
         ("compare t.csv --param alpha=1", "click.alpha"),
         ("compare t.csv --param rock.theta=7", "theta must be"),
         ("query 'MATCH (n RETURN n'", "query"),
@@ -63,6 +67,21 @@ def test_mistakes(graphclust, command, cause):
 
 def test_a_misspelt_option(graphclust):
     assert "--alpha" in graphclust("cluster", "t.csv", "--alpah", 1, status=2).err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cluster t.csv --label colour --label size",
+        "cluster t.csv -k 2 --clusters=3",
+        "load t.csv --store a.db --store b.db",
+        "export --output a.csv --output b.csv",
+    ],
+)
+def test_an_option_that_takes_one_value_is_not_given_twice(graphclust, command):
+    Path("t.csv").write_text(TABLE)
+    assert "takes one value" in graphclust(*command.split(), status=2).err
+    assert list(Path().iterdir()) == [Path("t.csv")]
 
 
 def test_a_password_in_the_wrong_place_is_not_echoed(graphclust):

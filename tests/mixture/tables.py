@@ -2,14 +2,14 @@
 
 import operator
 import pickle
-from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from graphclust.table.encoded import Column, Table
+from graphclust.table.columns import Column
+from graphclust.table.rows import EncodedTable, Table
 
 
 def planted(sizes, n_columns=12, n_values=5, signal=0.6, seed=0):
@@ -26,20 +26,14 @@ class InParts(Table):
     """A table cut at some rows. Measures and their outcomes are pickled, as on a cluster."""
 
     def __init__(self, table, cuts):
-        self.n_rows, self.options, self._schema = table.n_rows, table.options, table.schema
+        super().__init__(table.schema, table.n_rows, table.options)
         self.passes = 0
         self._parts = [
-            replace(
-                table,
-                columns=tuple(Column(c.attribute, c.codes[start:stop]) for c in table.columns),
-                n_rows=stop - start,
+            EncodedTable(
+                [Column(c.attribute, c.codes[start:stop]) for c in table.columns], stop - start
             )
             for start, stop in pairwise([0, *cuts, table.n_rows])
         ]
-
-    @property
-    def schema(self):
-        return self._schema
 
     def total(self, measure, combine=operator.add):
         self.passes += 1

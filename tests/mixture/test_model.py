@@ -8,7 +8,8 @@ from scipy.stats import dirichlet_multinomial, multinomial
 
 from graphclust import read_table
 from graphclust.mixture.coding import Coding
-from graphclust.mixture.model import STRENGTHS, THOROUGH, refine
+from graphclust.mixture.em import THOROUGH, run_em
+from graphclust.mixture.emissions.nominal import CONCENTRATIONS
 from graphclust.mixture.rows import Rows
 from graphclust.mixture.sampling import draw_sample
 from tests.mixture.tables import InParts, planted
@@ -35,10 +36,10 @@ def test_sparse_products_and_memberships_equal_the_dense_ones():
     counts = rows.counts_by_label(classes)
     assert counts == pytest.approx(one_hot.T @ np.eye(2)[classes])
 
-    mixture = refine(rows, counts).mixture
-    scores = one_hot @ mixture.log_chances + mixture.log_shares
-    memberships, likelihood = mixture.memberships(rows)
-    assert memberships == pytest.approx(softmax(scores, axis=1), abs=1e-6)
+    mixture = run_em(rows, counts).mixture
+    scores = one_hot @ mixture.log_probabilities + mixture.log_shares
+    responsibilities, likelihood = mixture.responsibilities(rows)
+    assert responsibilities == pytest.approx(softmax(scores, axis=1), abs=1e-6)
     assert likelihood == pytest.approx(logsumexp(scores, axis=1).sum())
 
 
@@ -51,20 +52,20 @@ def test_evidence_is_a_close_lower_bound_on_the_sum_over_all_partitions():
         for column in range(3):
             slots = (coding.owners == column) & coding.is_answer
             groups, shares = members.T @ one_hot[:, slots], coding.overall[slots]
-            options = [sum(log_chance(g, each * shares) for g in groups) for each in STRENGTHS]
-            joint += logsumexp(options) - np.log(len(STRENGTHS))
+            options = [sum(log_chance(g, each * shares) for g in groups) for each in CONCENTRATIONS]
+            joint += logsumexp(options) - np.log(len(CONCENTRATIONS))
         joints.append(joint)
 
-    fit = refine(rows, rows.counts_by_label(np.repeat([0, 1], 3)))
-    fit = refine(rows, fit.counts, fit.strengths, THOROUGH)
-    assert logsumexp(joints) - 3 < fit.evidence < logsumexp(joints)
+    fit = run_em(rows, rows.counts_by_label(np.repeat([0, 1], 3)))
+    fit = run_em(rows, fit.counts, fit.concentrations, THOROUGH)
+    assert logsumexp(joints) - 3 < fit.elbo < logsumexp(joints)
 
 
 def test_an_idle_column_gets_a_stronger_prior_than_a_telling_one():
     frame, classes = planted([500, 500], n_columns=4, n_values=20)
     rows, _ = rows_of(frame.assign(idle=np.random.default_rng(1).integers(20, size=1000)))
-    strengths = refine(rows, rows.counts_by_label(classes)).strengths
-    assert rows.coding.columns[strengths >= 512].tolist() == [4]
+    concentrations = run_em(rows, rows.counts_by_label(classes)).concentrations
+    assert rows.coding.columns[concentrations >= 512].tolist() == [4]
 
 
 def test_a_sample_keeps_the_share_of_a_row_with_many_copies():

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import false_discovery_control, hypergeom
 
 from graphclust import read_table
-from graphclust.mixture import pairs
+from graphclust.mixture import dependence as pairs
 from tests.mixture.tables import planted
 
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import graphclust as gc
 from graphclust.datasets import make_boxes, make_grid_clusters
-from graphclust.report import write_comparison_report, write_report
+from graphclust.output.report import write_comparison_report, write_report
 from graphclust.wording import percent
 
 SCRIPT = "<script>alert(1)</script>"

@@ -7,9 +7,9 @@ import pytest
 
 import graphclust as gc
 from graphclust.algorithms import ALGORITHMS
-from graphclust.comparison import Comparison
 from graphclust.errors import InputError
-from graphclust.report import check_report_path, excerpts, write_comparison_report
+from graphclust.output.report import excerpts, write_comparison_report
+from graphclust.result.comparison import Comparison
 
 
 def own_text(path):
@@ -59,6 +59,6 @@ def test_a_comparison_in_which_all_failed_quotes_no_unexpected_error(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "cause"), [("a.csv", r"\.html"), ("no/a.html", "no folder")])
-def test_a_bad_path_is_refused(tmp_path, name, cause):
+def test_a_bad_path_is_refused(store, tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
-        check_report_path(tmp_path / name)
+        store.report("latest", tmp_path / name)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from graphclust.result import Run
-from graphclust.table.encoded import Table
+from graphclust.table.rows import Table
 
 
 def pets(copies=1):
@@ -28,11 +28,8 @@ class Elsewhere(Table):
     """A table that lends its rows only for sums, as one on a Dask cluster does."""
 
     def __init__(self, table):
-        self._table, self.n_rows, self.options = table, table.n_rows, table.options
-
-    @property
-    def schema(self):
-        return self._table.schema
+        super().__init__(table.schema, table.n_rows, table.options)
+        self._table = table
 
     def total(self, measure, combine=None):
         return measure(self._table)
@@ -57,6 +54,7 @@ def assert_same_table(found, expected):
         np.testing.assert_array_equal(ours.codes, theirs.codes, strict=True)
         np.testing.assert_array_equal(ours.numbers, theirs.numbers, strict=True)
         assert cells(ours) == cells(theirs)
+        assert ours.combinations == theirs.combinations
 
 
 def cells(column):

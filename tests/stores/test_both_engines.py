@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import graphclust as gc
-from graphclust.catalog import changes
 from graphclust.errors import QueryError
+from graphclust.stores import changes
 from graphclust.stores.cypher_text import parameter_names
 
 LINES = Path(__file__).with_name("analyst_queries.cypher").read_text("utf-8").splitlines()

@@ -11,9 +11,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import graphclust as gc
-from graphclust.catalog import graph, records
 from graphclust.errors import InputError, LimitError, ParameterError, QueryError, StoreError
+from graphclust.result import Findings
 from graphclust.stores import base
+from graphclust.stores.schema import elements, records
 from graphclust.table.options import ReadOptions
 from tests.stores.samples import (
     PET_OPTIONS,
@@ -83,7 +84,7 @@ def test_a_stored_table_reads_back_equal(store, frame):
 
 def test_blobs_and_batches_are_split_and_joined(store, monkeypatch):
     monkeypatch.setattr(base, "PIECE_BYTES", 50)
-    monkeypatch.setattr(graph, "BATCH", 4)
+    monkeypatch.setattr(elements, "BATCH", 4)
     monkeypatch.setattr(records, "BATCH", 5)
     store.load(pets(), "pets", records=True, **PET_OPTIONS)
     run = store.cluster("pets", gc.CLICK(alpha=1.2))
@@ -150,8 +151,11 @@ def test_merged_parts_are_nodes_of_their_own(store):
 
 
 def test_an_infinite_lift_reads_back_and_is_null_in_the_graph(store, run):
-    endless = replace(run, clusters=(replace(run.clusters[0], lift=math.inf),))
-    saved = store.save("pets", store.table("pets"), endless, {"coverage": math.inf})
+    class Endless(gc.CLICK):
+        def _cluster(self, table):
+            return Findings(clusters=(replace(run.clusters[0], lift=math.inf),))
+
+    saved = store.cluster("pets", Endless())
     assert_same_run(store.run(), saved)
     assert rows(store, "MATCH (c:Cluster {run: $run}) RETURN c.lift") == [(None,)]
 
@@ -220,7 +224,7 @@ def test_a_failed_replace_loses_nothing(store, run, monkeypatch):
     before = graph_size(store)
     with pytest.raises(InputError):
         store.load(pets(2), "pets", replace=True, label="absent")
-    monkeypatch.setattr(records, "cells_of", fail)
+    monkeypatch.setattr(records, "trimmed_text", fail)
     with pytest.raises(KeyboardInterrupt):
         store.load(pets(2), "pets", replace=True, records=True, **PET_OPTIONS)
     monkeypatch.setattr(records, "MAX_RECORD_CELLS", 100)
@@ -292,8 +296,7 @@ def test_runs_are_found_by_id_by_data_set_and_as_the_latest(store, run):
 
 def test_rows_that_stayed_elsewhere(store, tmp_path):
     table = Elsewhere(gc.read_table(pets(), ReadOptions(**PET_OPTIONS)))
-    found = gc.CLICK(alpha=1.2).fit(table).result_
-    first, second = (store.save("far", table, found, {"coverage": 0.5}) for _ in range(2))
+    first, second = (store.cluster("far", gc.CLICK(alpha=1.2), source=table) for _ in range(2))
     assert store.runs().id.tolist() == [first.id, second.id]
     assert_same_run(store.run(), second)
     assert [cluster.rows for cluster in second.clusters] == [None, None]
@@ -302,7 +305,7 @@ def test_rows_that_stayed_elsewhere(store, tmp_path):
         with pytest.raises(StoreError, match="stayed on a Dask cluster"):
             needs_rows("far")
     with pytest.raises(StoreError, match="--replace"):
-        store.check_save("far", Elsewhere(gc.read_table(pets(2), table.options)))
+        store.cluster("far", source=Elsewhere(gc.read_table(pets(2), table.options)))
     with gc.open_store(tmp_path / "copy.db") as copy:
         store.copy_to(copy)
         assert_same_run(copy.run(), second)

@@ -1,16 +1,32 @@
-"""Stores of format 1 stay readable. scripts/make_format_sample.py made the sample."""
+"""Stores of format 1 stay readable, and format 2 stays as it is.
 
+The first release wrote the samples. format1-survey.json has what it read back from that store.
+"""
+
+import hashlib
+import json
+import math
 import shutil
+from functools import partial
 from pathlib import Path
+from typing import get_args
 
+import apsw
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import graphclust as gc
+from graphclust.errors import StoreError
 from graphclust.result import Trait
-from graphclust.table.cells import cells_of
+from graphclust.stores import codecs
+from graphclust.table.reading.scales import cuts
+from graphclust.table.schema import Scale
 
 SAMPLE = Path(__file__).with_name("format1.db")
+SURVEY = Path(__file__).with_name("format1-survey.csv")
+SURVEY_OPTIONS = {"name": "survey", "id": "tag", "label": "kind"}
+RELEASED = json.loads(SURVEY.with_suffix(".json").read_text("utf-8"))
 
 
 @pytest.fixture
@@ -27,6 +43,122 @@ def test_format_1_takes_new_runs_and_can_be_dropped(store):
     run = store.cluster("pets", gc.CLICK(alpha=1.5, min_support=0.1))
     assert len(store.query("cluster-records", run=run.id)) == 26
     assert store.drop("pets") == "the data set 'pets' with 3 runs and the records"
+
+
+@pytest.fixture
+def survey(tmp_path):
+    with gc.open_store(shutil.copy(SURVEY.with_suffix(".db"), tmp_path), create=False) as workspace:
+        yield workspace
+
+
+def assert_released_runs(store):
+    assert len(RELEASED["runs"]) == 11
+    for run_id, expected in RELEASED["runs"].items():
+        assert [each.description for each in store.run(run_id).clusters] == expected["descriptions"]
+        assert " ".join(map(str, store.predict(run_id, SURVEY))) == expected["predicted"]
+
+
+def assert_released_graph(store):
+    def plain(properties):
+        return sorted(
+            (k, round(v, 9) if isinstance(v, float) else v) for k, v in properties.items()
+        )
+
+    nodes = store.query("MATCH (n) RETURN labels(n) AS labels, n").to_numpy()
+    links = store.query("MATCH (a)-[r]->(b) RETURN a.id, type(r), b.id, r").to_numpy()
+    elements = [[sorted(labels), plain(node)] for labels, node in nodes]
+    elements += [[*ends, plain(link)] for *ends, link in links]
+    text = "\n".join(sorted(map(json.dumps, elements)))
+    assert len(elements) == RELEASED["elements"]
+    assert hashlib.sha256(text.encode()).hexdigest() == RELEASED["graph"]
+
+
+def test_every_algorithm_of_format_1_reads_and_predicts_as_it_did(survey):
+    assert_released_runs(survey)
+    assert_released_graph(survey)
+    survey.drop(survey.cluster("survey").id)
+    assert_released_runs(survey)
+    assert_released_graph(survey)
+
+
+def test_a_column_of_format_1_gets_the_scale_that_it_is_read_with_today(survey):
+    fresh = gc.read_table(SURVEY, gc.ReadOptions(id="tag", label="kind"))
+    assert survey.table("survey").schema == fresh.schema
+    assert {each.scale for each in fresh.schema} == set(get_args(Scale))
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_a_file_that_is_read_better_today_is_still_the_stored_one(
+    survey, monkeypatch, caplog, replace
+):
+    stored = survey.table("survey").schema
+    monkeypatch.setattr(cuts, "RANGES", 6)
+    run = survey.cluster(source=SURVEY, replace=replace, **SURVEY_OPTIONS)
+    assert "keeps its stored reading of 'age', 'kilos'" in caplog.text
+    assert run.schema == survey.table("survey").schema == stored
+    assert_released_runs(survey)
+
+
+def test_other_cells_are_not_taken_for_those_of_format_1(survey, tmp_path):
+    (tmp_path / "new.csv").write_text(SURVEY.read_text().replace("T7,", "T700,"))
+    with pytest.raises(StoreError, match="other content"):
+        survey.load(tmp_path / "new.csv", **SURVEY_OPTIONS)
+
+
+def test_a_read_only_file_of_format_1_is_listed_and_copied_from(
+    store_location, tmp_path, monkeypatch
+):
+    path = Path(shutil.copy(SURVEY.with_suffix(".db"), tmp_path))
+    with monkeypatch.context() as patch:
+        # What SQLite falls back to for a protected file. Permissions would not stop root.
+        patch.setattr(apsw, "Connection", partial(apsw.Connection, flags=apsw.SQLITE_OPEN_READONLY))
+        source = gc.open_store(path)
+    with source, gc.open_store(store_location) as target:
+        assert source.runs()["id"].tolist() == list(RELEASED["runs"])
+        assert len(source.query("clusters")) == 3
+        target.load(SURVEY, **SURVEY_OPTIONS)
+        source.copy_to(target)
+        assert [str(each).split()[0] for each in source.copy_to(target)] == ["nothing"] * 2
+        assert_released_runs(target)
+    assert path.read_bytes() == SURVEY.with_suffix(".db").read_bytes()
+
+
+def test_the_documents_of_format_2_keep_their_keys():
+    frame = pd.DataFrame({"x": [1.0, 5.0, 5.0, 9.0], "y": ["a;b", "a", None, "b"]})
+    table = gc.read_table(frame, gc.ReadOptions(numeric="x", multi="y"))
+    usual = {"role": "feature", "ignores_case": False, "period": ""}
+    ranges = [(None, 3, 1), (3, 7, 5), (7, None, 9)]
+    assert json.loads(codecs.encode_schema(table.schema)) == {
+        "format": 2,
+        "columns": [
+            usual
+            | {
+                "name": "x",
+                "scale": "numeric",
+                "values": ["1", "5", "9"],
+                "supports": [1, 2, 1],
+                "notation": ".",
+                "separator": "",
+                "ranges": [
+                    {"low": low, "high": high, "only": only, "whole": True}
+                    for low, high, only in ranges
+                ],
+            },
+            usual
+            | {
+                "name": "y",
+                "scale": "set",
+                "values": ["a", "b"],
+                "supports": [2, 2],
+                "notation": "",
+                "separator": ";",
+                "ranges": [],
+            },
+        ],
+    }
+    packed = pa.ipc.open_stream(codecs.encode_column(table.columns[1])).read_all().to_pydict()
+    assert (packed["sets"], packed["cells"]) == ([[0, 1], [0], None, [1]], ["a;b", "a", None, "b"])
+    assert json.loads(codecs.encode_options(table.options)).keys() == vars(table.options).keys()
 
 
 def assert_format_1(store):
@@ -59,8 +191,8 @@ def assert_table(table):
         ("tag", "id", (), ()),
         ("note", "aside", (), ()),
     ]
-    assert table.schema[4].cuts == (4, 7, 11)
-    assert [cells_of(column).to_pylist() for column in table.columns] == [
+    assert [each.low for each in table.schema[4].ranges] == [-math.inf, 4, 7, 11]
+    assert [column.own_cells().to_pylist() for column in table.columns] == [
         ["cat"] * 30 + ["dog"] * 21 + ["bird"] * 3,
         ["flat"] * 30 + ["farm"] * 21 + [None] * 3,
         ["fish"] * 18 + ["mice"] * 12 + ["pâté"] * 21 + [None] * 3,

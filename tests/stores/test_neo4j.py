@@ -10,7 +10,8 @@ import pytest
 
 import graphclust as gc
 from graphclust.errors import QueryError, StoreError
-from graphclust.stores.neo4j import connection, removing, turns
+from graphclust.output.tables import to_frame
+from graphclust.stores.neo4j import connection, removing, write_lock
 from tests.servers import REPOSITORY, TEST_LABEL
 from tests.stores.samples import PET_OPTIONS, assert_same_run, graph_size, pets
 from tests.stores.test_format import assert_format_1
@@ -32,7 +33,7 @@ def run(store):
 
 @pytest.fixture
 def small_transactions(monkeypatch):
-    monkeypatch.setattr(turns, "TRANSACTION_BYTES", 2000)
+    monkeypatch.setattr(write_lock, "TRANSACTION_BYTES", 2000)
     monkeypatch.setattr(removing, "DELETED_AT_ONCE", 30)
 
 
@@ -84,7 +85,10 @@ def test_routing_works_and_the_password_is_not_stored(store, run, neo4j_server):
 
 
 def test_a_newer_format_is_refused(store, run, neo4j_server):
-    neo4j_server.run("MATCH (ledger:GraphClustLayer {root: $id}) SET ledger.format = 2", id=run.id)
+    neo4j_server.run(
+        "MATCH (ledger:GraphClustLayer {root: $id}) SET ledger.format = ledger.format + 1",
+        id=run.id,
+    )
     assert "newer graphclust" in refusal(store.location)
 
 
@@ -166,13 +170,13 @@ def test_a_relationship_attached_during_a_drop_survives(store, run, neo4j_server
 def test_a_transaction_that_is_retried_after_its_commit_is_not_repeated(
     store, run, small_transactions, monkeypatch
 ):
-    before, commit = graph_size(store), turns.Turn.commit
+    before, commit = graph_size(store), write_lock.WriteLock.commit
 
     def commit_twice(turn):
         turn._session.execute_write(turn._apply)
         return commit(turn)
 
-    monkeypatch.setattr(turns.Turn, "commit", commit_twice)
+    monkeypatch.setattr(write_lock.WriteLock, "commit", commit_twice)
     store.load(pets(), "twin", records=True, **PET_OPTIONS)
     store.cluster("twin", gc.CLICK(alpha=1.2))
     assert graph_size(store) == [2 * count for count in before]
@@ -193,16 +197,16 @@ def test_writers_of_many_transactions_never_harm_each_other(store, run, small_tr
 
 
 def test_a_writer_that_lost_its_lock_gives_way(store, run, small_transactions, monkeypatch):
-    before, commit = graph_size(store), turns.Turn.commit
+    before, commit = graph_size(store), write_lock.WriteLock.commit
 
     def overtaken(turn):
-        monkeypatch.setattr(turns.Turn, "commit", commit)
+        monkeypatch.setattr(write_lock.WriteLock, "commit", commit)
         commit(turn)
         with gc.open_store(store.location) as other:
-            other.load(pets(), "pets", **PET_OPTIONS)
+            other.add_records("pets")
 
-    monkeypatch.setattr(turns, "_LOCK", "RETURN 'no lock'")
-    monkeypatch.setattr(turns.Turn, "commit", overtaken)
+    monkeypatch.setattr(write_lock, "_LOCK", "RETURN 'no lock'")
+    monkeypatch.setattr(write_lock.WriteLock, "commit", overtaken)
     with pytest.raises(StoreError, match="busy"):
         store.load(pets(2), "late")
     assert graph_size(store) == before
@@ -250,5 +254,8 @@ def test_a_graph_of_format_1_reads_whole(store, neo4j_server):
         **sample,
     )
     assert_format_1(store)
+    table = store.table("pets")
+    assert store.cluster("pets", source=to_frame(table), **vars(table.options)).clusters
+    assert len(store.runs()) == 3
     store.drop("pets")
     assert graph_size(store) == [0, 0]

@@ -8,17 +8,17 @@ import pytest
 
 import graphclust as gc
 from graphclust.errors import StoreError
-from graphclust.stores.neo4j import turns
+from graphclust.stores.neo4j import write_lock
 from tests.stores.samples import PET_OPTIONS, assert_same_run, graph_size, pets
 
 # Copies a store in tiny transactions, and is killed in the one that has the given text.
 DYING_COPY = """
 import os, sys
 import graphclust as gc
-from graphclust.stores.neo4j import turns
+from graphclust.stores.neo4j import write_lock
 
 source, target, fatal = sys.argv[1:]
-apply = turns.Turn._apply
+apply = write_lock.WriteLock._apply
 
 def dying(turn, transaction):
     rows = apply(turn, transaction)
@@ -26,7 +26,7 @@ def dying(turn, transaction):
         os.kill(os.getpid(), 9)
     return rows
 
-turns.TRANSACTION_BYTES, turns.Turn._apply = 2000, dying
+write_lock.TRANSACTION_BYTES, write_lock.WriteLock._apply = 2000, dying
 gc.open_store(source).copy_to(gc.open_store(target), replace=True)
 """
 COUNTS = [f"(:GraphClust:{label})" for label in ("Value", "Cluster", "Record")] + [
@@ -100,7 +100,7 @@ def test_a_client_killed_while_deleting_shows_only_the_new(neo4j_location, sourc
 
 
 def test_a_killed_server_keeps_what_was_whole(killable_server, source, monkeypatch):
-    apply = turns.Turn._apply
+    apply = write_lock.WriteLock._apply
 
     def dying(turn, transaction):
         rows = apply(turn, transaction)
@@ -112,8 +112,8 @@ def test_a_killed_server_keeps_what_was_whole(killable_server, source, monkeypat
         with gc.open_store(location) as store, monkeypatch.context() as patch:
             run = filled(store, copies=1)
             before, size = (listed(store), counted(store)), graph_size(store)
-            patch.setattr(turns, "TRANSACTION_BYTES", 2000)
-            patch.setattr(turns.Turn, "_apply", dying)
+            patch.setattr(write_lock, "TRANSACTION_BYTES", 2000)
+            patch.setattr(write_lock.WriteLock, "_apply", dying)
             with pytest.raises(StoreError, match="Cannot reach Neo4j"):
                 source.copy_to(store, replace=True)
         killable_server.stop()

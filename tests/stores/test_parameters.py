@@ -7,7 +7,7 @@ import graphclust as gc
 from graphclust.errors import ParameterError, QueryError, StoreError
 from graphclust.stores import cypher_text
 from graphclust.stores.base import Typed
-from graphclust.workspace import dataset_name
+from graphclust.workspace.subjects import dataset_name
 from tests.stores.samples import PET_OPTIONS, pets
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import graphclust as gc
+from graphclust.datasets import make_boxes
 
 ROOT = Path(__file__).parents[2]
 LIBRARY = sorted(ROOT.glob("cypher/*.cypher"))
@@ -34,11 +35,14 @@ def example(request):
     return frame.drop(columns=["customer", "basket"]), gc.CLICK(alpha=1.5, min_support=0.05)
 
 
-def mushroom(request):
-    return request.getfixturevalue("labelled")("mushroom")[0], gc.CLICK(alpha=0.4)
+def boxes(request):
+    """Overlapping boxes among uniform rows, and no merging."""
+    planted = [[(0, 1)] * 5, [(1, 3)] * 5, [(4, 5), (0, 1), (4, 5), (6, 7), (2, 3)]]
+    frame, _ = make_boxes(400, 5, 8, boxes=planted, share=0.5)
+    return frame.astype(str).radd("v"), gc.CLICK(alpha=1.5)
 
 
-@pytest.fixture(scope="module", params=[example, mushroom])
+@pytest.fixture(scope="module", params=[example, boxes])
 def table(request):
     return request.param(request)
 
@@ -196,5 +200,4 @@ def test_a_named_query_agrees_with_pandas(stored, name):
     found = stored.store.query(name, **parameters)
     assert list(found) == list(expected)
     assert found.to_dict("records") == [pytest.approx(row) for row in expected.to_dict("records")]
-    # CLICK merges nothing on mushroom, and leaves none of its rows out.
-    assert len(found) or "odor" in stored.frame
+    assert len(found) or (name, stored.run.params["min_support"]) == ("cluster-parts", None)

@@ -14,10 +14,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphclust.errors import InputError, ParameterError
-from graphclust.table import delimited
+from graphclust.output.tables import to_frame
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading import read_table
-from graphclust.table.writing import to_frame
+from graphclust.table.reading.formats import delimited
 
 CLEAN = "name,size,city\nZoë,1.5,Köln\nBo,2,Oslo\nZoë,2,\nAl,1.5,Oslo\n"
 EXPECTED = {
@@ -186,7 +186,7 @@ def test_inches_are_no_quotes(read):
         ("a,b\n", "no rows"),
         (b"\x89PNG\r\n\x1a\n\x00\x81\x8d", "nor text"),
         ("a,b\n1,2\n".encode("utf-16-le"), "--encoding"),
-        (gzip.compress(CLEAN.encode())[:-12], "Cannot read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "Cannot read"),
         (b"PAR1 and no more", "Cannot read"),
         (b"PK\x03\x04 and no more", "Cannot read"),
         (b"\xd0\xcf\x11\xe0 and no more", "Cannot read"),

@@ -6,10 +6,12 @@ import pandas as pd
 import pytest
 
 from graphclust.errors import InputError
-from graphclust.table.options import ReadOptions
-from graphclust.table.packing import fingerprint, pack_column, unpack_column
-from graphclust.table.reading import read_like, read_table
-from graphclust.table.writing import to_frame, write_labelled
+from graphclust.output.tables import to_frame, write_labelled
+from graphclust.stores.codecs import decode_column, encode_column
+from graphclust.table.fingerprint import fingerprint
+from graphclust.table.options import FileFormat
+from graphclust.table.reading import read_table
+from graphclust.table.reading.new_rows import read_like
 
 DTYPES = {
     "mixed": (pd.Series([1, "5+", None, 1.0]), ["1", "5+", None, "1"]),
@@ -30,7 +32,7 @@ DTYPES = {
     "periods": (pd.Series(pd.period_range("2024-01", periods=1, freq="M")), ["2024-01"]),
     "durations": (pd.Series(pd.to_timedelta([1], "h")), ["1:00:00"]),
     "decimals": (pd.Series([Decimal("1.50")]), ["1.5"]),
-    "lists": (pd.Series([[1], [1], []]), ["[1]", "[1]", "[]"]),
+    "lists": (pd.Series([[1], [1], []]), ["1", "1", None]),
     "sparse": (pd.Series([0, 1], dtype="Sparse[int]"), ["0", "1"]),
     "complex": (pd.Series([1j]), ["1j"]),
     "bytes": (pd.Series([b"ab"]), ["ab"]),
@@ -48,7 +50,7 @@ def test_any_dtype_is_read_packed_and_written(name, tmp_path):
     series, expected = DTYPES[name]
     table = read_table(series.set_axis(["same"] * len(series)).to_frame("x"))
     assert words(table.columns[0]) == expected
-    unpacked = unpack_column(table.schema[0], pack_column(table.columns[0]))
+    unpacked = decode_column(table.schema[0], encode_column(table.columns[0]))
     stored = type(table)((unpacked,), table.n_rows)
     assert fingerprint(stored) == fingerprint(table)
     pd.testing.assert_frame_equal(to_frame(stored), to_frame(table))
@@ -89,14 +91,14 @@ def test_what_is_no_table_gets_a_message(source):
 @pytest.fixture
 def fitted():
     frame = {"word": ["Yes", "No"] * 50, "gene": ["AA", "Aa"] * 50, "size": np.arange(100) + 0.5}
-    return read_table(pd.DataFrame(frame)).attributes
+    return read_table(pd.DataFrame(frame))
 
 
 def test_new_rows_match_by_name_and_keep_their_layout(fitted, save, caplog):
     path = save("Size;note;gene;word\n-7,5;n;aa;YES\n1.000,5;n;Aa;maybe\n?;n;AA;\n")
     caplog.clear()
-    table = read_like(path, fitted, ReadOptions())
-    assert table.attributes == fitted
+    table = read_like(path, fitted, FileFormat())
+    assert table.attributes == fitted.attributes
     assert [words(each) for each in table.clustered] == [
         ["Yes", None, None],
         [None, "Aa", "AA"],
@@ -109,23 +111,48 @@ def test_new_rows_match_by_name_and_keep_their_layout(fitted, save, caplog):
 
 
 def test_new_rows_settle_ambiguous_cells_as_the_run_did(read, save):
-    fitted = read("day;size\n13/01/2024;1,234\n01/02/2024;2,5\n").attributes
-    table = read_like(save('day,size\n01/02/2024,"1,234"\n'), fitted, ReadOptions())
+    fitted = read("day;size\n13/01/2024;1,234\n01/02/2024;2,5\n")
+    table = read_like(save('day,size\n01/02/2024,"1,234"\n'), fitted, FileFormat())
     assert [words(each) for each in table.clustered] == [["2024-02-01"], ["1.234"]]
 
 
 def test_arrays_match_by_position(fitted):
-    assert read_like([["No", "Aa", 30]], fitted, ReadOptions()).matrix().tolist() == [[0, 1, 1]]
-    with pytest.raises(InputError, match="2 columns, and the run used 3"):
-        read_like([["No", "Aa"]], fitted, ReadOptions())
+    assert read_like([["No", "Aa", 30]], fitted, FileFormat()).matrix().tolist() == [[0, 1, 1]]
+    with pytest.raises(InputError, match=r"X has 2 features, .* expecting 3"):
+        read_like([["No", "Aa"]], fitted, FileFormat())
 
 
 def test_no_new_rows(fitted):
     frame = pd.DataFrame(columns=["word", "gene", "size"])
-    assert read_like(frame, fitted, ReadOptions()).matrix().shape == (0, 3)
+    assert read_like(frame, fitted, FileFormat()).matrix().shape == (0, 3)
 
 
 def test_an_absent_column_is_named(fitted):
     frame = pd.DataFrame({"word": ["No"], "genes": ["AA"], "size": [1]})
     with pytest.raises(InputError, match=r"lack 'gene'.*Did you mean 'genes'"):
-        read_like(frame, fitted, ReadOptions())
+        read_like(frame, fitted, FileFormat())
+
+
+NAMELESS = "a,x,7\nb,y,8\na,x,7\n"
+
+
+@pytest.mark.parametrize("header", ["", "p,q,r\n", "column_1,column_2,column_3\n"])
+def test_new_rows_for_a_run_without_names_may_have_a_header_or_none(read, save, header):
+    fitted = read("junk\nmore junk\n" + NAMELESS, header=False, skip_rows=2)
+    table = read_like(save(header + NAMELESS, "new.csv"), fitted, FileFormat())
+    assert table.matrix().tolist() == fitted.matrix().tolist()
+
+
+def test_a_first_row_that_could_be_either_is_an_error(read, save):
+    fitted, path = read(NAMELESS, header=False), save("a,q,r\n" + NAMELESS, "new.csv")
+    with pytest.raises(InputError, match="--header or --no-header"):
+        read_like(path, fitted, FileFormat())
+    assert [read_like(path, fitted, FileFormat(header=x)).n_rows for x in (True, False)] == [3, 4]
+
+
+def test_rows_without_names_may_lack_the_label_or_all_but_the_features(read, save):
+    fitted = read("k,1,a,x\nl,2,b,y\n", header=False, label="column_1", id="column_2")
+    for text in ("l,9,b,y\n", "9,b,y\n", "b,y\n"):
+        assert read_like(save(text, "new.csv"), fitted, FileFormat()).matrix().tolist() == [[1, 1]]
+    with pytest.raises(InputError, match="5 columns, and the run's table had 4"):
+        read_like(save("0,l,9,b,y\n", "new.csv"), fitted, FileFormat())

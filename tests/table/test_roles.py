@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphclust.errors import InputError
-from graphclust.table.decisions import Decisions
-from graphclust.table.frames import read_frame
+from graphclust.errors import InputError, ParameterError
 from graphclust.table.options import ReadOptions
-from graphclust.table.reading import encode_like, read_table
-from graphclust.table.roles import decide
+from graphclust.table.reading import read_table
+from graphclust.table.reading.codes import encode_all
+from graphclust.table.reading.decisions import Decisions
+from graphclust.table.reading.formats.frames import read_frame
+from graphclust.table.reading.scales import decide
 
 X = ("x",)
 
@@ -71,6 +72,55 @@ def test_role(column, cells, kind):
     assert column(cells).attribute.kind == kind
 
 
+@pytest.mark.parametrize(
+    ("cells", "options", "scale", "role"),
+    [
+        (["a", "b"], {}, "nominal", "feature"),
+        (["a", "a"], {}, "nominal", "feature"),
+        (["a", ""], {}, "set", "feature"),
+        ([1, 2, 10], {}, "ordinal", "feature"),
+        (["007", "008"], {}, "nominal", "feature"),
+        ([1, 2], {"categorical": X}, "nominal", "feature"),
+        ([1.5, 2], {"ordinal": X}, "ordinal", "feature"),
+        ([1, 2], {"label": "x"}, "ordinal", "label"),
+        (["a", ""], {"label": "x"}, "nominal", "label"),
+        ([n / 7 for n in range(100)], {}, "numeric", "feature"),
+        (["31/01/2024", "1 Mar 2023"], {}, "date", "feature"),
+        (["a;b", "b"], {"multi": X}, "set", "feature"),
+        (["a", "b"], {"id": "x"}, "text", "id"),
+        ([f"C{n}" for n in range(100)], {}, "text", "ignored"),
+    ],
+)
+def test_scale_and_role_are_apart(column, cells, options, scale, role):
+    found = column(cells, **options).attribute
+    assert (found.scale, found.role) == (scale, role)
+
+
+@pytest.mark.parametrize("suffix", [None, "parquet"])
+def test_an_ordered_categorical_keeps_its_order(tmp_path, suffix):
+    order = ["low", "unused", "medium", "high"]
+    source = pd.DataFrame({"x": pd.Categorical(["high", "low", None, "medium"], order, True)})
+    if suffix:
+        source.to_parquet(source := tmp_path / "t.parquet", row_group_size=1)
+    found = read_table(source).columns[0]
+    assert (found.attribute.scale, found.attribute.values) == ("ordinal", ("low", "medium", "high"))
+    assert found.codes.tolist() == [2, 0, -1, 1]
+
+
+def test_one_name_is_no_list_of_letters():
+    frame = pd.DataFrame({"age": ["a", "b"], "wage": ["c", "d"], 7: ["e", "f"]})
+    assert [each.name for each in read_table(frame, ReadOptions(ignore="wage")).attributes] == [
+        "age",
+        "7",
+    ]
+    assert read_table(frame, ReadOptions(label=7)).label.attribute.name == "7"
+    assert ReadOptions(missing="NA", ignore=["b", "a"]) == ReadOptions(
+        missing=("NA",), ignore={"a", "b"}
+    )
+    with pytest.raises(ParameterError, match="takes one column"):
+        ReadOptions(label=["age", "wage"])
+
+
 def test_a_long_tail_of_names_is_clustered():
     names = np.concatenate([np.arange(19_000), np.random.default_rng(0).zipf(1.5, 16_000) % 19_000])
     table = read_table(pd.DataFrame({"author": [f"Author {n}" for n in names]}))
@@ -85,6 +135,8 @@ def test_options_override_roles(column):
     assert column(["a", "a"], ignore=X).attribute.kind == "aside"
     with pytest.raises(InputError, match="has no numbers"):
         column(["a", "b"], numeric=X)
+    with pytest.raises(InputError, match=r"order of 'cat', 'dog' .* is not known"):
+        column(["dog", "cat"], ordinal=X)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +207,8 @@ def test_mostly_zeros(column):
 def test_ranges_hold_their_rows_and_none_is_empty(numbers):
     frame = pd.DataFrame({"x": np.array(numbers, float)})
     found = read_table(frame, ReadOptions(numeric=X)).columns[0]
-    expected = [sum(cut <= number for cut in found.attribute.cuts) for number in numbers]
+    ranges = list(enumerate(found.attribute.ranges))
+    expected = [at for x in numbers for at, each in ranges if each.low <= x < each.high]
     assert found.codes.tolist() == expected
     assert list(counts(found).values()) == np.bincount(expected).tolist()
     assert min(found.attribute.supports) > 0
@@ -233,7 +286,7 @@ def test_parts_decide_and_encode_like_the_whole(varied):
     schema = tuple(decide(reduce(operator.add, each), options, decisions) for each in tallies)
     whole = read_table(varied)
     assert schema == whole.schema
-    blocks = [encode_like(part, schema, options).block() for part in parts]
+    blocks = [encode_all(part, dict(enumerate(schema)), options).block() for part in parts]
     np.testing.assert_array_equal(np.hstack(blocks), whole.block())
     assert whole.supports.tolist() == [
         n for row in whole.block() for n in np.bincount(row[row >= 0])
@@ -242,5 +295,5 @@ def test_parts_decide_and_encode_like_the_whole(varied):
 
 def test_adult(data_folder):
     schema = {each.name: each for each in read_table(data_folder / "adult.csv").schema}
-    assert all(each.is_clustered for each in schema.values())
+    assert all(each.is_feature for each in schema.values())
     assert (schema["capital-gain"].values[0], schema["capital-gain"].supports[0]) == ("0", 44_807)

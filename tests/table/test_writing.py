@@ -11,9 +11,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from graphclust.errors import InputError, LimitError
-from graphclust.table import writers
+from graphclust.output import formats as writers
+from graphclust.output.files import replacing
+from graphclust.output.tables import check_output, write_frame, write_labelled
 from graphclust.table.reading import read_table
-from graphclust.table.writing import check_output, write_frame, write_labelled
 
 TEXT = 'code,price,word,note,n\n007,1.50,Yes,"a, ""b""\nc",1\n7,-2,yes,?,20\n7,3.0, no ,,3\n'
 LABELS = np.array([0, -1, 1])
@@ -98,8 +99,7 @@ def test_the_input_is_never_overwritten(save, tmp_path):
     for source in (path, path.parent, str(path.parent / "*.csv")):
         for target in (path, tmp_path / "link.csv"):
             with pytest.raises(InputError, match="is the input"):
-                write_labelled(read_table(source), LABELS, target, source=source)
-    assert path.read_text() == TEXT
+                check_output(target, source)
 
 
 @pytest.mark.parametrize(
@@ -130,8 +130,8 @@ def test_a_failed_write_leaves_the_old_file(save, tmp_path, suffix):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
     try:
-        with pytest.raises(InputError, match="Nothing was changed"):
-            write_frame(frame, path)
+        with pytest.raises(InputError, match="Nothing was changed"), replacing(path) as draft:
+            write_frame(frame, draft)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]

@@ -5,10 +5,10 @@ rewritten here to one that it gets right, or refused. All were found by running 
 on Neo4j: see tests/stores/test_both_engines.py.
 """
 
-from graphclust.stores.dialect.expressions import mend_expressions
-from graphclust.stores.dialect.patterns import mend_match
-from graphclust.stores.dialect.projections import mend_projection, name_columns
-from graphclust.stores.dialect.subpatterns import mend_subpatterns
+from graphclust.stores.dialect.expressions import rewrite_expressions
+from graphclust.stores.dialect.patterns import rewrite_match
+from graphclust.stores.dialect.projections import name_columns, rewrite_projection
+from graphclust.stores.dialect.subpatterns import rewrite_subpatterns
 from graphclust.stores.dialect.syntax import Names, clauses, variables
 
 
@@ -17,13 +17,13 @@ def check(cypher: str) -> str:
     names = Names()
     text = names.hide(cypher).strip().removesuffix(";")
     text = "".join(str(name_columns(clause, names)) for clause in clauses(text))
-    text = mend_expressions(mend_subpatterns(text, names))
+    text = rewrite_expressions(rewrite_subpatterns(text, names))
     mended = ""
     for clause in clauses(text):
         if clause.keyword in ("MATCH", "OPTIONAL MATCH"):
-            mended += str(mend_match(clause, variables(mended), names))
+            mended += str(rewrite_match(clause, variables(mended), names))
         elif clause.keyword in ("WITH", "RETURN"):
-            mended += "".join(map(str, mend_projection(clause, mended, names)))
+            mended += "".join(map(str, rewrite_projection(clause, mended, names)))
         else:
             mended += str(clause)
     return names.restore(mended)

@@ -29,7 +29,7 @@ _REFUSED = {
 }
 
 
-def mend_expressions(text: str) -> str:
+def rewrite_expressions(text: str) -> str:
     for pattern, (what, remedy) in _REFUSED.items():
         if re.search(pattern, text, re.IGNORECASE | re.DOTALL):
             raise refusal(what, remedy)

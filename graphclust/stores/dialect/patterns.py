@@ -77,7 +77,7 @@ class Pattern:
         element.properties = []
 
 
-def mend_match(clause: Clause, bound: set[str], names: Names) -> Clause:
+def rewrite_match(clause: Clause, bound: set[str], names: Names) -> Clause:
     pattern = Pattern(clause.body, clause.where, names)
     is_optional = clause.keyword == "OPTIONAL MATCH"
     for element in pattern.elements:
@@ -85,7 +85,7 @@ def mend_match(clause: Clause, bound: set[str], names: Names) -> Clause:
         if is_optional or element.length or not is_plain:
             pattern.move_to_where(element)
     if is_optional:
-        _mend_optional(pattern, bound)
+        _rewrite_optional(pattern, bound)
     else:
         _keep_relationships_apart(pattern)
     return replace(clause, body=str(pattern), where=pattern.where)
@@ -97,7 +97,7 @@ def _element(found: re.Match[str]) -> Element:
     return Element(bracket, name, labels, length, [(k.strip(), v.strip()) for k, _, v in pairs])
 
 
-def _mend_optional(pattern: Pattern, bound: set[str]) -> None:
+def _rewrite_optional(pattern: Pattern, bound: set[str]) -> None:
     """Let through only the shapes that are known to come out right."""
     new = {node.name for node in pattern.nodes if node.name not in bound}
     if len(pattern.nodes) == 1:

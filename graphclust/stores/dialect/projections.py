@@ -19,7 +19,7 @@ def name_columns(clause: Clause, names: Names) -> Clause:
     return clause.with_items(map(named, clause.items)) if clause.keyword == "RETURN" else clause
 
 
-def mend_projection(clause: Clause, earlier: str, names: Names) -> list[Clause]:
+def rewrite_projection(clause: Clause, earlier: str, names: Names) -> list[Clause]:
     if not all(re.fullmatch(r"\$?\w*", count) for count in (clause.skip, clause.limit)):
         raise refusal("a SKIP or LIMIT that is worked out", "Give a number or a parameter.")
     *grouping, clause = aggregate_first(clause, names)

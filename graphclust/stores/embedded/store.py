@@ -9,7 +9,7 @@ import apsw
 import pandas as pd
 
 from graphclust.errors import StoreError
-from graphclust.stores.base import Change, ConflictError, Root, Store
+from graphclust.stores.base import FORMAT, Change, ConflictError, Root, Store
 from graphclust.stores.embedded.file import explained, open_file, transaction
 from graphclust.stores.embedded.querying import run_query
 from graphclust.stores.embedded.writing import add_layer, graph_size, remove_layer
@@ -26,6 +26,8 @@ class EmbeddedStore(Store):
     def change(self, plan: Callable[[list[Root]], Change]) -> None:
         with self._using() as connection, transaction(connection, write=True):
             change = plan(self.roots())
+            if change.add:
+                connection.execute("UPDATE graphclust_format SET version = ?", (FORMAT,))
             for removed in change.remove:
                 remove_layer(connection, removed)
             size = graph_size(connection)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from graphclust.stores.base import FORMAT, PIECE_BYTES, Blob, Layer, Nodes, Relationships
-from graphclust.stores.neo4j.turns import Statement, Turn
+from graphclust.stores.neo4j.write_lock import Statement, WriteLock
 from graphclust.threads import spans
 
 BATCH_ROWS = 20_000
@@ -34,14 +34,14 @@ class _Bytes(bytes):
         return f"<{len(self)} bytes>"
 
 
-def draft(turn: Turn, layer: Layer) -> tuple[list[Statement], Statement]:
+def draft(lock: WriteLock, layer: Layer) -> tuple[list[Statement], Statement]:
     """Write what no query for our labels can see yet.
 
     Return the statements that show the layer's contents, and the one that makes it whole.
     """
     root = layer.root
     start = {"id": root.id, "label": root.label, "properties": dict(root.properties)}
-    turn.write(Statement(_START, start | {"format": FORMAT}))
+    lock.write(Statement(_START, start | {"format": FORMAT}))
     showing: list[Statement] = []
     for part in layer.contents:
         if isinstance(part, Nodes):
@@ -50,13 +50,13 @@ def draft(turn: Turn, layer: Layer) -> tuple[list[Statement], Statement]:
         elif isinstance(part, Blob):
             hidden = _create_pieces(root.id, part)
         else:
-            turn.write(Statement(_NOTE_TYPE, {"id": root.id, "type": part.type}))
+            lock.write(Statement(_NOTE_TYPE, {"id": root.id, "type": part.type}))
             hidden = _create_relationships(part)
             if not _touches(part, root.id):
                 showing += hidden
                 continue
         for statement in hidden:
-            turn.write(statement)
+            lock.write(statement)
     finish = (
         "MATCH (root:GraphClust {id: $id}), (ledger:GraphClust {id: $id + '.layer'}) "
         f"SET root:`{root.label}`, ledger.whole = true"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from graphclust.errors import StoreError
 from graphclust.stores.neo4j.adding import BATCH_ROWS, ELEMENT_BYTES
 from graphclust.stores.neo4j.connection import Connection
-from graphclust.stores.neo4j.turns import Statement, Turn
+from graphclust.stores.neo4j.write_lock import Statement, WriteLock
 from graphclust.wording import counted, listing
 
 DELETED_AT_ONCE = 100_000
@@ -68,17 +68,17 @@ class Removal:
         for ids in _batches(self.nodes):
             yield Statement(_EACH_NODE + _UNLABEL, {"ids": ids}, ELEMENT_BYTES * len(ids))
 
-    def delete(self, turn: Turn, types: list[str]) -> None:
+    def delete(self, lock: WriteLock, types: list[str]) -> None:
         """Delete the nodes. The ledger goes last, so that the next writer can finish the job."""
         for ids in [*_batches(self.nodes), [f"{self.layer}.layer"]]:
             batch = {"ids": ids, "types": types, "most": DELETED_AT_ONCE}
             finished = False
             while not finished:
-                turn.write(Statement(_EACH_NODE + _DELETE_RELATIONSHIPS, batch))
-                rows = turn.commit()
+                lock.write(Statement(_EACH_NODE + _DELETE_RELATIONSHIPS, batch))
+                rows = lock.commit()
                 finished = rows is not None and rows[0]["finished"]
-            turn.write(Statement(_EACH_NODE + _DELETE_NODES, {"ids": ids}))
-            turn.commit()
+            lock.write(Statement(_EACH_NODE + _DELETE_NODES, {"ids": ids}))
+            lock.commit()
 
 
 def our_types(connection: Connection) -> list[str]:

@@ -11,7 +11,7 @@ from graphclust.stores.neo4j.adding import draft, piece_id
 from graphclust.stores.neo4j.connection import Connection
 from graphclust.stores.neo4j.querying import run_query
 from graphclust.stores.neo4j.removing import Removal, check_unattached, our_types
-from graphclust.stores.neo4j.turns import Statement, Turn, take_turn
+from graphclust.stores.neo4j.write_lock import Statement, WriteLock, write_locked
 
 _FORMAT = "MATCH (ledger:GraphClustLayer) RETURN coalesce(max(ledger.format), 0)"
 _ROOTS = """
@@ -43,22 +43,22 @@ class Neo4jStore(Store):
             raise
 
     def change(self, plan: Callable[[list[Root]], Change]) -> None:
-        with take_turn(self._connection) as turn:
-            self._clear_unfinished(turn)
+        with write_locked(self._connection) as lock:
+            self._clear_unfinished(lock)
             change = plan(self.roots())
             removals = [Removal.of(self._connection, layer) for layer in change.remove]
             check_unattached(self._connection, removals)
             showing: list[Statement] = []
             switch = [statement for each in removals for statement in each.retire()]
             for layer in change.add:
-                contents, finish = draft(turn, layer)
+                contents, finish = draft(lock, layer)
                 showing += contents
                 switch.append(finish)
             hiding = [statement for each in removals for statement in each.hide()]
-            # The switch weighs nothing, so it is never split between two transactions.
-            turn.write_together(showing + switch + hiding)
-            turn.commit()
-            self._delete(turn, removals)
+            # The statements of the switch have no weight, so no commit can fall between them.
+            lock.write_together(showing + switch + hiding)
+            lock.commit()
+            self._delete(lock, removals)
 
     def roots(self) -> list[Root]:
         return [
@@ -89,13 +89,13 @@ class Neo4jStore(Store):
     def close(self) -> None:
         self._connection.close()
 
-    def _clear_unfinished(self, turn: Turn) -> None:
+    def _clear_unfinished(self, lock: WriteLock) -> None:
         layers = [layer for [layer] in self._connection.read(_UNFINISHED)]
         removals = [Removal.of(self._connection, layer) for layer in layers]
-        turn.write_together([statement for each in removals for statement in each.hide()])
-        self._delete(turn, removals)
+        lock.write_together([statement for each in removals for statement in each.hide()])
+        self._delete(lock, removals)
 
-    def _delete(self, turn: Turn, removals: list[Removal]) -> None:
+    def _delete(self, lock: WriteLock, removals: list[Removal]) -> None:
         for removal in removals:
             with phase("Deleting from Neo4j"):
-                removal.delete(turn, our_types(self._connection))
+                removal.delete(lock, our_types(self._connection))

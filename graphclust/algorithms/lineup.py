@@ -1,0 +1,83 @@
+"""The algorithms that `compare` runs, one after another."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from graphclust.algorithms import ALGORITHMS, Clusterer, Segments, algorithm_named
+from graphclust.errors import GraphClustError, ParameterError, StoreError
+from graphclust.progress import phase
+from graphclust.result import Run
+from graphclust.result.comparison import Comparison
+from graphclust.table.rows import EncodedTable
+
+
+class Lineup:
+    """Checked estimators, `Segments` first.
+
+    One that is given as an estimator runs as it is. One given by name gets the ``params`` that
+    start with it, such as ``click.alpha``, and ``n_clusters`` or else the count Segments found.
+    Without ``algorithms``, all that fit the table run.
+    """
+
+    def __init__(
+        self,
+        algorithms: Iterable[str | Clusterer] | None,
+        n_clusters: int | None,
+        params: Mapping[str, Any],
+    ) -> None:
+        Segments(n_clusters).check_params()
+        self._n_clusters, self._is_chosen = n_clusters, bool(algorithms)
+        chosen = list(algorithms or ALGORITHMS)
+        own = _by_algorithm(params, [each for each in chosen if isinstance(each, str)])
+        entrants = [_entrant(each, own) for each in chosen]
+        self._entrants = sorted(entrants, key=lambda each: not isinstance(each[0], Segments))
+
+    def run(self, dataset: str, table: EncodedTable, fit: Callable[[Clusterer], Run]) -> Comparison:
+        """Pass each estimator to ``fit``. One that fails is reported beside the others."""
+        runs: list[Run] = []
+        failures, count = [], self._n_clusters
+        for estimator, takes_count in self._entrants:
+            name = type(estimator).__name__
+            if estimator.made_for == "numeric" and not (self._is_chosen or _is_numeric(table)):
+                continue
+            if takes_count and count:
+                estimator.set_params(n_clusters=count)
+            try:
+                with phase(name):
+                    runs.append(fit(estimator))
+            except StoreError:
+                raise
+            except Exception as error:  # whatever it is, the other algorithms still get their turn
+                is_explained = isinstance(error, GraphClustError)
+                failures.append((name.lower(), str(error) if is_explained else repr(error)))
+            else:
+                if isinstance(estimator, Segments) and len(runs[-1].clusters) > 1:
+                    count = count or len(runs[-1].clusters)
+        return Comparison(dataset, tuple(runs), tuple(failures))
+
+
+def _by_algorithm(params: Mapping[str, Any], names: list[str]) -> dict[str, dict[str, Any]]:
+    own: dict[str, dict[str, Any]] = {name.lower(): {} for name in names}
+    for key, value in params.items():
+        algorithm, _, name = key.partition(".")
+        if algorithm.lower() not in own or not name:
+            raise ParameterError(
+                f"{key!r} must start with one of the compared algorithms, as in click.alpha."
+            )
+        own[algorithm.lower()][name] = value
+    return own
+
+
+def _entrant(given: str | Clusterer, own: Mapping[str, dict[str, Any]]) -> tuple[Clusterer, bool]:
+    """An estimator, and whether it takes the count that all share."""
+    if not isinstance(given, str):
+        given.check_params()
+        return given, False
+    algorithm, params = algorithm_named(given), own[given.lower()]
+    takes_count = "n_clusters" in algorithm.constraints and "n_clusters" not in params
+    return algorithm.from_params(params), takes_count
+
+
+def _is_numeric(table: EncodedTable) -> bool:
+    has_measurements = any(each.scale == "numeric" for each in table.attributes)
+    return has_measurements and all(each.as_numbers() is not None for each in table.features)

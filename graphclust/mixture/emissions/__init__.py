@@ -1,0 +1,1 @@
+"""How a segment emits one variable: an estimate and a marginal likelihood, from counts."""

@@ -1,0 +1,1 @@
+"""What leaves the store as a file or a figure: tables, exports, charts and the report."""

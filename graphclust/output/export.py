@@ -1,0 +1,62 @@
+"""Writes a run for other tools: labelled rows, the cluster table, JSON or GraphML."""
+
+import json
+import re
+from pathlib import Path
+
+from graphclust.errors import ParameterError, RowsOnDaskError
+from graphclust.output.files import FilePath
+from graphclust.output.formats import WRITERS
+from graphclust.output.tables import write_frame, write_labelled
+from graphclust.result import Run
+from graphclust.table.rows import EncodedTable
+from graphclust.wording import suggest
+
+SUFFIXES = {"rows": [*WRITERS], "clusters": [*WRITERS], "json": [".json"], "graph": [".graphml"]}
+
+_KIND_BY_SUFFIX = {".json": "json", ".graphml": "graph"}
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+_CONTROL_PICTURES = 0x2400
+
+
+def export_kind(path: FilePath, what: str | None) -> str:
+    """One of `SUFFIXES`' kinds: by default what the suffix names, or else the labelled rows."""
+    what = what or _KIND_BY_SUFFIX.get(Path(path).suffix.lower(), "rows")
+    if what not in SUFFIXES:
+        raise ParameterError(f"Cannot export {what!r}. {suggest(what, SUFFIXES)}")
+    return what
+
+
+def export_run(run: Run, table: EncodedTable | None, path: Path, what: str) -> None:
+    """Write a run as one kind of file. Only its rows need the table."""
+    match what:
+        case "rows":
+            if table is None:
+                raise RowsOnDaskError(repr(run.dataset))
+            write_labelled(table, run.labels, path)
+        case "clusters":
+            write_frame(run.summary(), path)
+        case "json":
+            _write_json(run, path)
+        case "graph":
+            _write_graph(run, path)
+
+
+def _write_json(run: Run, path: Path) -> None:
+    # JSON has no infinity, which a lift can reach on a very wide table.
+    plain = json.loads(json.dumps(run.to_dict()), parse_constant=lambda _: None)
+    path.write_text(json.dumps(plain, indent=2) + "\n")
+
+
+def _write_graph(run: Run, path: Path) -> None:
+    graph = run.to_igraph()
+    for name in ("attribute", "value", "label"):
+        graph.vs[name] = [_NOT_IN_XML.sub(_visible, text) for text in graph.vs[name]]
+    with path.open("wb") as file:
+        graph.write_graphml(file)
+
+
+def _visible(character: re.Match[str]) -> str:
+    """XML cannot hold control characters even as entities, so they become their pictures: ␛."""
+    code = ord(character[0])
+    return chr(_CONTROL_PICTURES + code) if code < ord(" ") else "\N{REPLACEMENT CHARACTER}"

@@ -1,0 +1,70 @@
+"""Chooses what fits on a page."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import numpy as np
+import pandas as pd
+
+from graphclust.output.report.privacy import MIN_ROWS
+from graphclust.result import Cluster, Run
+
+MAX_CLUSTERS = 500
+MAX_MAPPED_CLUSTERS = 16
+MAX_MAPPED_VALUES = 30
+MAX_LABEL_VALUES = 20
+MAX_LABEL_CLUSTERS = 12
+MAX_GRAPH_COLUMNS = 16
+MAX_GRAPH_VALUES = 10
+MAX_GRAPH_LINKS = 2000
+
+
+def telling_columns(clusters: Sequence[Cluster]) -> list[str]:
+    """The column of each cluster's first trait, then of each one's second, and so on."""
+    turns = zip_longest(*(each.traits for each in clusters))
+    return list(dict.fromkeys(trait.attribute for turn in turns for trait in turn if trait))
+
+
+def pooled(counts: pd.DataFrame) -> pd.DataFrame:
+    """A confusion matrix with its smaller label values, and its smaller clusters, added up."""
+
+    def pool_rows(frame: pd.DataFrame, most: int, name: str) -> pd.DataFrame:
+        sizes = frame.sum(axis=1)
+        is_kept = (sizes.rank(method="first", ascending=False) <= most) & (sizes >= MIN_ROWS)
+        rest = [] if is_kept.all() else [frame[~is_kept].sum().to_frame(name).T]
+        return pd.concat([frame[is_kept], *rest])
+
+    by_label = pool_rows(counts, MAX_LABEL_VALUES, "(other values)")
+    return pool_rows(by_label.T, MAX_LABEL_CLUSTERS, "others").T
+
+
+def drawn_part(run: Run) -> tuple[pd.DataFrame, pd.DataFrame, int]:
+    """The vertices and edges of a run's graph that fit, and how many edges there are in all."""
+    graph = run.to_igraph()
+    vertices = graph.get_vertex_dataframe().assign(degree=graph.degree())
+    vertices["clusters"] = [[int(n) for n in text.split(",") if n] for text in vertices["clusters"]]
+    vertices["first"] = [min(numbers, default=np.inf) for numbers in vertices["clusters"]]
+    is_cluster = vertices["kind"] == "cluster"
+    vertices["band"] = vertices["attribute"].mask(is_cluster, "Clusters")
+
+    most_linked = vertices[~is_cluster].groupby("band")["degree"].sum().nlargest(MAX_GRAPH_COLUMNS)
+    columns = list(dict.fromkeys([*telling_columns(run.clusters), *most_linked.index]))
+    ranked = vertices[
+        (is_cluster | vertices["band"].isin(columns[:MAX_GRAPH_COLUMNS]))
+        & (vertices["support"] >= MIN_ROWS)
+        & ((vertices["degree"] > 0) | (run.links is not None))
+    ].sort_values(["degree", "support"], ascending=False)
+    # In a crowded band the clusters take turns, and values that describe none come last.
+    turns = ranked.groupby(["band", "first"]).cumcount().mask(np.isinf(ranked["first"]))
+    ranked = ranked.assign(turn=turns).sort_values(["turn", "first"])
+    kept = ranked.groupby("band").head(MAX_GRAPH_VALUES).sort_index()
+    # Values go in the order of their clusters, so that each cluster runs down the page.
+    places = {each.name: at for at, each in enumerate(run.attributes)}
+    kept = kept.assign(place=kept["band"].map(places).mask(is_cluster, -1))
+
+    among = graph.es.select(_within=kept.index.tolist())
+    edges = pd.DataFrame(
+        [(*edge.tuple, edge["lift"]) for edge in among], columns=["source", "target", "lift"]
+    )
+    strongest = edges.sort_values("lift").tail(MAX_GRAPH_LINKS)
+    return kept.sort_values(["place", "first"]), strongest, graph.ecount()

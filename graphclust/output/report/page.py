@@ -1,0 +1,103 @@
+"""Fills the templates, and writes them as one file with its styles, scripts and figures."""
+
+import re
+import secrets
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from plotly.offline import get_plotlyjs
+from sklearn.metrics import adjusted_rand_score
+
+from graphclust import __version__
+from graphclust.output import charts
+from graphclust.output.charts.plots import SCORE_TITLES
+from graphclust.output.files import FilePath
+from graphclust.output.report.section import RunSection, at_each_width
+from graphclust.progress import phase
+from graphclust.result import Run
+from graphclust.result.comparison import Comparison
+from graphclust.stores.queries import named_queries
+from graphclust.table.rows import EncodedTable
+from graphclust.wording import counted, percent, shorten, times, with_ranges
+
+SUFFIXES = (".html", ".htm")
+
+
+def write_report(run: Run, table: EncodedTable | None, path: FilePath) -> None:
+    """Write a run's page. ``table`` is None when the rows stayed on a Dask cluster."""
+    _write("single.html", path, dataset=run.dataset, section=RunSection(run, table))
+
+
+def write_comparison_report(
+    comparison: Comparison, table: EncodedTable | None, path: FilePath
+) -> None:
+    """Write the runs' scores side by side, and then each run's own page."""
+    runs, summary = comparison.runs, comparison.summary()
+    names = _distinct_names(runs)
+    summary["algorithm"] = names
+    has_agreement = table is not None and len(runs) > 1
+    _write(
+        "comparison.html",
+        path,
+        dataset=comparison.dataset,
+        sections={name: RunSection(run, table) for name, run in zip(names, runs, strict=True)},
+        failures=[(name, _without_details(reason)) for name, reason in comparison.failures],
+        best={
+            score: round(float(summary[score].max()), 2)
+            for score in SCORE_TITLES
+            if score in summary
+        },
+        score_chart=at_each_width(
+            charts.score_bars, summary.filter(["algorithm", "bits_saved", "adjusted_rand"])
+        ),
+        agreement_chart=(
+            at_each_width(charts.agreement_map, _agreement(runs, names)) if has_agreement else None
+        ),
+    )
+
+
+def _write(template: str, path: FilePath, **context: Any) -> None:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        each.__name__: each for each in (counted, percent, shorten, times, with_ranges)
+    }
+    environment.globals |= {"score_titles": SCORE_TITLES, "cypher": _cypher}
+    with phase("Drawing the report"):
+        page = environment.get_template(template).render(
+            **context, plotly=get_plotlyjs(), nonce=secrets.token_hex(), version=__version__
+        )
+    Path(path).write_text(page, "utf-8", errors="replace")
+
+
+def _cypher(name: str, run: Run) -> str:
+    """A named query, without comments, for one run. The page fills in ``$cluster``."""
+    return re.sub(r"(?m)^//.*\n", "", named_queries()[name].text).replace("$run", repr(run.id))
+
+
+def _distinct_names(runs: tuple[Run, ...]) -> list[str]:
+    """The algorithms' names, numbered where one ran twice."""
+    names = pd.Series([run.algorithm for run in runs], dtype=str)
+    turns = (names.groupby(names).cumcount() + 1).astype(str)
+    return names.mask(names.duplicated(keep=False), names + " " + turns).tolist()
+
+
+def _agreement(runs: tuple[Run, ...], names: list[str]) -> pd.DataFrame:
+    agreement = pd.DataFrame(1.0, names, names)
+    for one, other in combinations(range(len(runs)), 2):
+        score = adjusted_rand_score(runs[one].labels, runs[other].labels)
+        agreement.iloc[one, other] = agreement.iloc[other, one] = score
+    return agreement
+
+
+def _without_details(reason: str) -> str:
+    """An unexpected error is given as ``Name(…)``, and may quote a path or a row."""
+    return re.sub(r"(?s)^(\w+)\(.*\)$", r"It stopped with an unexpected \1.", reason)

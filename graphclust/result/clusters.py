@@ -1,0 +1,83 @@
+"""A group of rows, and the traits that describe it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import geometric_mean
+
+import numpy as np
+from numpy.typing import NDArray
+from pyroaring import BitMap
+
+from graphclust.errors import RowsOnDaskError
+from graphclust.wording import in_words
+
+UNCLUSTERED = -1
+
+
+@dataclass(frozen=True)
+class Trait:
+    """Some values of one column that set a cluster apart. No values means blank, or not ticked.
+
+    ``share`` of the cluster's rows have one of them, against ``overall`` of all rows. ``phrase``
+    stands for the values where it reads better, as one range does for two adjacent ones.
+    """
+
+    attribute: str
+    values: tuple[str, ...]
+    share: float
+    overall: float
+    phrase: str = ""
+
+    @property
+    def words(self) -> str:
+        """The values, without the column's name."""
+        return self.phrase or in_words(self.values)
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """A group of rows, and the values that describe it.
+
+    Attributes
+    ----------
+    number : its place in the result, and the label of its rows.
+    traits : one for each variable that it spans, the most telling first.
+    support : how many rows it holds.
+    lift : for a box of values, its support over the support expected; else `partition_lift`.
+    rows : those rows, or None when they stayed on a Dask cluster.
+    parts : the clusters that it was merged from.
+    formula : an exact description, where a list of traits is not one.
+    """
+
+    number: int
+    traits: tuple[Trait, ...]
+    support: int
+    lift: float
+    rows: BitMap | None = field(default=None, repr=False)
+    parts: tuple["Cluster", ...] = field(default=(), repr=False)
+    formula: str = field(default="", repr=False)
+
+    @property
+    def values(self) -> dict[str, tuple[str, ...]]:
+        """By column. Its rows tend to hold one of a column's values, but all of a set's."""
+        found: dict[str, tuple[str, ...]] = {}
+        for trait in self.traits:
+            if trait.values:
+                found[trait.attribute] = found.get(trait.attribute, ()) + trait.values
+        return found
+
+    @property
+    def tids(self) -> NDArray[np.int64]:
+        """The 0-based positions of its rows."""
+        if self.rows is None:
+            raise RowsOnDaskError("this cluster")
+        return np.asarray(self.rows.to_array(), dtype=np.int64)
+
+    @property
+    def description(self) -> str:
+        return self.formula or "; ".join(f"{t.attribute}: {t.words}" for t in self.traits)
+
+
+def partition_lift(traits: Sequence[Trait]) -> float:
+    """The lift of a cluster of a partition: the geometric mean of its traits' share / overall."""
+    return geometric_mean([trait.share / trait.overall for trait in traits] or [1.0])

@@ -1,0 +1,148 @@
+"""Scores for a labelling of a table. Rows in no cluster count as one more group."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import entr, gammaln
+
+from graphclust.compiled import kernel
+from graphclust.mining.bits import eight
+from graphclust.result.runs import Run
+from graphclust.table.columns import MISSING, Column, Variable
+from graphclust.table.rows import EncodedTable
+from graphclust.threads import in_threads, spans
+
+_PRIOR = 0.5
+_CHUNK_ROWS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The counts that every score comes from. Tallies of a table's parts add up.
+
+    Row 0 of each is the rows in no cluster. In ``by_variable``, column 0 is missing cells.
+    """
+
+    sizes: NDArray[np.int64]
+    by_variable: tuple[sparse.csr_array, ...]
+    by_label: NDArray[np.int64] | None
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.sizes + other.sizes,
+            tuple(a + b for a, b in zip(self.by_variable, other.by_variable, strict=True)),
+            None if self.by_label is None or other.by_label is None
+            else self.by_label + other.by_label,
+        )  # fmt: skip
+
+
+def tally(table: EncodedTable, labels: NDArray[np.integer], n_clusters: int) -> Tally:
+    """Count each group's rows by value, and by the label column if there is one."""
+    groups = np.add(labels, 1, dtype=np.int32)
+    cross = partial(_cross, groups, n_clusters + 1)
+    by_variable = tuple(in_threads(cross, table.clustered))
+    by_label = cross(table.label).toarray()[:, 1:] if table.label else None
+    sizes = np.zeros(n_clusters + 1, dtype=np.int64)
+    _count_into(sizes, groups)
+    return Tally(sizes, by_variable, by_label)
+
+
+def scores(counts: Tally) -> dict[str, float]:
+    """Coverage and bits saved; with a label also purity, adjusted Rand index and NMI."""
+    found = {
+        "coverage": float(counts.sizes[1:].sum() / counts.sizes.sum()),
+        "bits_saved": bits_saved(counts),
+    }
+    crossed = counts.by_label
+    if crossed is not None and crossed[1:].any():
+        found["purity"] = float(crossed[1:].max(axis=1).sum() / crossed[1:].sum())
+        found["adjusted_rand"] = _adjusted_rand(crossed)
+        found["nmi"] = _normalised_mutual_information(crossed)
+    return found
+
+
+def bits_saved(counts: Tally) -> float:
+    """Bits a row saved by writing the table group by group, the cost of the groups included.
+
+    It needs no label. Zero or less means that the groups explain nothing.
+    """
+    sizes = counts.sizes[counts.sizes > 0]
+    saved = -_code_length(sparse.csr_array(sizes[None, :]))
+    for crossed in counts.by_variable:
+        pooled = crossed.sum(axis=0)
+        seen = np.flatnonzero(pooled)
+        saved += _code_length(sparse.csr_array(pooled[None, seen])) - _code_length(crossed[:, seen])
+    return float(saved / np.log(2) / sizes.sum())
+
+
+def confusion_matrix(label: Column, labels: NDArray[np.integer]) -> pd.DataFrame:
+    """Rows by label value and cluster, for clusters that label a row; -1 is "no cluster"."""
+    counts = _cross(np.add(labels, 1, dtype=np.int32), int(labels.max()) + 2, label).toarray()[
+        :, 1:
+    ]
+    used = np.flatnonzero(counts.any(axis=1))
+    return pd.DataFrame(
+        counts[used].T,
+        index=pd.Index(label.attribute.values, name=label.attribute.name),
+        columns=pd.Index(used - 1, name="cluster"),
+    )
+
+
+def confusion_of(run: Run, table: EncodedTable | None) -> pd.DataFrame | None:
+    """`confusion_matrix` of a run's rows. None without the rows, a label or a cluster."""
+    if table is None or table.label is None or not run.clusters:
+        return None
+    rows = run.basis.rows_of(table)
+    return confusion_matrix(table.label.take(rows), run.labels[rows])
+
+
+def _cross(groups: NDArray[np.int32], n_groups: int, variable: Variable) -> sparse.csr_array:
+    """Rows by group and value, with a first column for missing cells."""
+    shape = (n_groups, len(variable.attribute.values) + 1)
+    if shape[0] * shape[1] > len(groups):
+        cells = groups, variable.codes.astype(np.int32) - MISSING
+        return sparse.csr_array((np.ones(len(groups), np.int64), cells), shape=shape)
+    counts = np.zeros(shape, dtype=np.int64)
+    for rows in spans(len(groups), _CHUNK_ROWS):
+        places = groups[rows] * np.int32(shape[1]) + variable.codes_in(rows) - MISSING
+        _count_into(counts.ravel(), places.astype(np.int32, copy=False))
+    return sparse.csr_array(counts)
+
+
+@kernel
+def _count_into(counts: NDArray[np.int64], cells: NDArray[np.int32]) -> None:
+    """`numpy.bincount`, without the GIL and several times as fast."""
+    whole = len(cells) - len(cells) % 8
+    for start in range(0, whole, 8):
+        for cell in eight(cells, start):
+            counts[np.uint32(cell)] += 1
+    for cell in cells[whole:]:
+        counts[cell] += 1
+
+
+def _code_length(counts: sparse.csr_array) -> float:
+    """Nats to write each row's sequence of symbols under a Dirichlet prior."""
+    mass = _PRIOR * counts.shape[1]
+    totals = gammaln(counts.sum(axis=1) + mass) - gammaln(mass)
+    return float(totals.sum() - (gammaln(counts.data + _PRIOR) - gammaln(_PRIOR)).sum())
+
+
+# scikit-learn's versions of these two take every row's label; a Dask run has only the counts.
+def _adjusted_rand(crossed: NDArray[np.int64]) -> float:
+    def pairs(sizes: NDArray[np.int64]) -> float:
+        return float(np.sum(sizes * (sizes - 1.0)) / 2)
+
+    in_groups, in_labels = pairs(crossed.sum(axis=1)), pairs(crossed.sum(axis=0))
+    expected = in_groups * in_labels / max(pairs(crossed.sum()), 1)
+    most = (in_groups + in_labels) / 2
+    return 1.0 if most == expected else (pairs(crossed) - expected) / (most - expected)
+
+
+def _normalised_mutual_information(crossed: NDArray[np.int64]) -> float:
+    total = crossed.sum()
+    apart = entr(crossed.sum(axis=0) / total).sum() + entr(crossed.sum(axis=1) / total).sum()
+    return float(max(2 * (apart - entr(crossed / total).sum()) / apart, 0)) if apart else 1.0

@@ -1,0 +1,248 @@
+"""Format 2 on disk: tables and runs as bytes, and back.
+
+Every key is spelled out here, so that renaming a field elsewhere changes nothing stored. What an
+earlier format wrote goes through `migrations` first.
+"""
+
+import io
+import json
+import math
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyroaring import BitMap
+
+from graphclust.mining.links import Links
+from graphclust.result import Cluster, Run, Trait
+from graphclust.stores import migrations
+from graphclust.stores.base import FORMAT, Root
+from graphclust.stores.schema.elements import with_ids
+from graphclust.table.basis import Basis
+from graphclust.table.cells import coded, whole
+from graphclust.table.columns import Column
+from graphclust.table.options import ReadOptions
+from graphclust.table.ranges import Range
+from graphclust.table.schema import Attribute, Outline
+
+Document = dict[str, Any]
+
+_OPTIONS = (
+    *("label", "id", "ignore", "numeric", "categorical", "ordinal", "multi", "missing"),
+    *("keep_case", "ignore_case", "header", "skip_rows", "sheet", "separator", "decimal"),
+    *("date_order", "encoding"),
+)
+
+
+def to_json(value: Any) -> str:
+    """JSON text, with NumPy's numbers written as Python's."""
+    return json.dumps(value, ensure_ascii=False, default=lambda number: number.tolist())
+
+
+def encode_options(options: ReadOptions) -> str:
+    return to_json({name: getattr(options, name) for name in _OPTIONS})
+
+
+def decode_options(text: str) -> ReadOptions:
+    document = migrations.options(json.loads(text))
+    return ReadOptions(**{name: document[name] for name in _OPTIONS})
+
+
+def encode_schema(schema: Sequence[Attribute]) -> bytes:
+    return to_json({"format": FORMAT, "columns": list(map(_encode_attribute, schema))}).encode()
+
+
+def decode_schema(data: bytes, n_rows: int) -> tuple[Attribute, ...]:
+    return tuple(map(_decode_attribute, migrations.schema(json.loads(data), n_rows)["columns"]))
+
+
+def encode_column(column: Column) -> bytes:
+    """An Arrow IPC stream, compressed with Zstandard, that any Arrow library reads."""
+    sets = None if column.combinations is None else coded(column.codes, column.combinations)
+    fields = {"codes": column.codes, "numbers": column.numbers, "cells": column.cells, "sets": sets}
+    packed = pa.table({name: field for name, field in fields.items() if field is not None})
+    sink = pa.BufferOutputStream()
+    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    with pa.ipc.new_stream(sink, packed.schema, options=options) as writer:
+        writer.write_table(packed)
+    return bytes(sink.getvalue())
+
+
+def decode_column(attribute: Attribute, data: bytes) -> Column:
+    packed = pa.ipc.open_stream(data).read_all()
+    fields = dict(zip(packed.column_names, packed.columns, strict=True))
+    # Copies, because kernels would be compiled again for Arrow's read-only arrays.
+    return Column(
+        attribute,
+        codes=fields["codes"].to_numpy().copy(),
+        numbers=fields["numbers"].to_numpy().copy() if "numbers" in fields else None,
+        cells=fields.get("cells"),
+        combinations=whole(fields["sets"]).dictionary if "sets" in fields else None,
+    )
+
+
+def encode_run(run: Run) -> dict[str, bytes]:
+    """A run's blobs. Its name and parameters are on its root, and its row sets on its nodes."""
+    findings = {
+        "format": FORMAT,
+        "clusters": list(map(_encode_cluster, run.clusters)),
+        "evidence": run.evidence,
+        "statistics": run.statistics,
+        "remark": run.remark,
+        "scores": run.scores,
+        "use": run.basis.use,
+        "where": run.basis.where,
+        "rows": run.n_rows,
+        # On the whole data set, a run has the data set's schema.
+        "columns": list(map(_encode_attribute, run.schema)) if run.basis else None,
+    }
+    return {
+        "findings": zlib.compress(to_json(findings).encode(), level=1),
+        "model": _encode_arrays(run.model),
+        "links": _encode_arrays({} if run.links is None else _encode_links(run.links)),
+    }
+
+
+def decode_run(
+    root: Root, dataset: Outline, blob: Callable[[str], bytes], tids: Mapping[str, bytes]
+) -> Run:
+    """``tids`` has the clusters' row sets, by node id."""
+    algorithm, links = root.properties["algorithm"], _decode_arrays(blob("links"))
+    findings, model = migrations.run(
+        json.loads(zlib.decompress(blob("findings"))),
+        _decode_arrays(blob("model")),
+        algorithm,
+        dataset,
+    )
+    columns = findings["columns"]
+    return Run(
+        id=root.id,
+        dataset=root.properties["dataset"],
+        created=root.properties["created"],
+        algorithm=algorithm,
+        params=json.loads(root.properties["params"]),
+        seconds=root.properties["seconds"],
+        options=dataset.options,
+        dataset_rows=dataset.n_rows,
+        n_rows=findings["rows"],
+        schema=dataset.schema if columns is None else tuple(map(_decode_attribute, columns)),
+        basis=Basis(
+            tuple(findings["use"]), {name: tuple(each) for name, each in findings["where"].items()}
+        ),
+        clusters=_decode_clusters(root.id, findings["clusters"], tids),
+        links=Links(*(links[name] for name in ("source", "target", "support", "lift")))
+        if links
+        else None,
+        model=model,
+        evidence=tuple(findings["evidence"]),
+        statistics=findings["statistics"],
+        remark=findings["remark"],
+        scores=findings["scores"],
+    )
+
+
+def _encode_attribute(attribute: Attribute) -> Document:
+    return {
+        "name": attribute.name,
+        "scale": attribute.scale,
+        "role": attribute.role,
+        "values": attribute.values,
+        "supports": attribute.supports,
+        "ranges": list(map(_encode_range, attribute.ranges)),
+        "ignores_case": attribute.ignores_case,
+        "notation": attribute.notation,
+        "period": attribute.period,
+        "separator": attribute.separator,
+    }
+
+
+def _decode_attribute(document: Document) -> Attribute:
+    return Attribute(
+        name=document["name"],
+        scale=document["scale"],
+        role=document["role"],
+        values=tuple(document["values"]),
+        supports=tuple(document["supports"]),
+        ranges=tuple(map(_decode_range, document["ranges"])),
+        ignores_case=document["ignores_case"],
+        notation=document["notation"],
+        period=document["period"],
+        separator=document["separator"],
+    )
+
+
+def _encode_range(bounds: Range) -> Document:
+    """JSON has no infinity, so an open end is null."""
+    low, high = (None if math.isinf(end) else end for end in (bounds.low, bounds.high))
+    return {"low": low, "high": high, "only": bounds.only, "whole": bounds.is_whole}
+
+
+def _decode_range(document: Document) -> Range:
+    return Range(
+        low=-math.inf if document["low"] is None else document["low"],
+        high=math.inf if document["high"] is None else document["high"],
+        only=document["only"],
+        is_whole=document["whole"],
+    )
+
+
+def _encode_cluster(cluster: Cluster) -> Document:
+    return {
+        "number": cluster.number,
+        "traits": [
+            {
+                "attribute": trait.attribute,
+                "values": trait.values,
+                "share": trait.share,
+                "overall": trait.overall,
+                "phrase": trait.phrase,
+            }
+            for trait in cluster.traits
+        ],
+        "support": cluster.support,
+        "lift": cluster.lift,
+        "parts": list(map(_encode_cluster, cluster.parts)),
+        "formula": cluster.formula,
+    }
+
+
+def _decode_clusters(
+    owner_id: str, documents: list[Document], tids: Mapping[str, bytes]
+) -> tuple[Cluster, ...]:
+    return tuple(
+        Cluster(
+            number=document["number"],
+            traits=tuple(
+                Trait(t["attribute"], tuple(t["values"]), t["share"], t["overall"], t["phrase"])
+                for t in document["traits"]
+            ),
+            support=document["support"],
+            lift=document["lift"],
+            rows=BitMap.deserialize(tids[id_]) if id_ in tids else None,
+            parts=_decode_clusters(id_, document["parts"], tids),
+            formula=document["formula"],
+        )
+        for id_, document in with_ids(owner_id, documents)
+    )
+
+
+def _encode_links(links: Links) -> dict[str, NDArray[Any]]:
+    return {
+        "source": links.source,
+        "target": links.target,
+        "support": links.support,
+        "lift": links.lift,
+    }
+
+
+def _encode_arrays(arrays: Mapping[str, Any]) -> bytes:
+    packed = io.BytesIO()
+    np.savez(packed, **arrays)
+    return packed.getvalue()
+
+
+def _decode_arrays(data: bytes) -> dict[str, NDArray[Any]]:
+    return dict(np.load(io.BytesIO(data), allow_pickle=False))

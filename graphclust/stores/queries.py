@@ -1,0 +1,114 @@
+"""The named queries, and the parameters that a query gets."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from graphclust.errors import QueryError
+from graphclust.stores import cypher_text
+from graphclust.stores.index import Index
+from graphclust.stores.parameters import as_json, plain
+from graphclust.wording import suggest
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds the folder inside the package; a checkout has it alongside.
+_FOLDER = _PACKAGE / "cypher" if (_PACKAGE / "cypher").is_dir() else _PACKAGE.parent / "cypher"
+
+
+@dataclass(frozen=True)
+class Query:
+    """Cypher text. Comments give its purpose (the first) and ``// default $limit = 20``."""
+
+    text: str
+
+    @property
+    def purpose(self) -> str:
+        return next(iter(re.findall(r"^// *(.*)", self.text, re.MULTILINE)), "")
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        lines = re.findall(r"^// default \$(\w+) = (.*)", self.text, re.MULTILINE)
+        return {name: as_json(value) for name, value in lines}
+
+    @property
+    def parameters(self) -> list[str]:
+        return cypher_text.parameter_names(self.text)
+
+    @property
+    def usage(self) -> str:
+        """Its parameters, each with its default where it has one."""
+        implied = {"run": "latest", "dataset": "latest", "other_run": "previous"}
+        defaults = implied | {name: json.dumps(value) for name, value in self.defaults.items()}
+        return ", ".join(f"{n}={defaults[n]}" if n in defaults else n for n in self.parameters)
+
+
+def named_queries() -> dict[str, Query]:
+    return {path.stem: Query(path.read_text("utf-8")) for path in sorted(_FOLDER.glob("*.cypher"))}
+
+
+def find_query(name_or_cypher: str) -> Query:
+    if not re.fullmatch(r"[\w.-]*", name := name_or_cypher.strip()):
+        return Query(name_or_cypher)
+    known = named_queries()
+    if name not in known:
+        raise QueryError(f"There is no named query {name!r}. {suggest(name, known)}")
+    return known[name]
+
+
+def arguments(query: Query, given: Mapping[str, Any], index: Index) -> dict[str, Any]:
+    """A plain value for each of a query's parameters."""
+    used = query.parameters
+    # Either of these can choose the other.
+    choosers = ["run", "dataset"] if {"run", "dataset"} & set(used) else []
+    for name in given:
+        if name not in used + choosers:
+            advice = suggest(name, used) if used else "It takes none."
+            raise QueryError(f"The query has no parameter {name!r}. {advice}")
+    values = query.defaults | {
+        name: plain(name, value, query.text) for name, value in given.items()
+    }
+    _choose_runs(values, used, index)
+    if missing := [name for name in used if name not in values]:
+        options = " ".join(f"--param {name}=…" for name in missing)
+        raise QueryError(f"The query needs a value for ${', $'.join(missing)}. Add {options}")
+    _check_records(query, values, index)
+    return {name: values[name] for name in used}
+
+
+def _choose_runs(values: dict[str, Any], used: list[str], index: Index) -> None:
+    """Check the runs and the data set that were named, and fill in those that were not."""
+    for name, value in values.items():
+        if re.fullmatch(r"dataset|(\w+_)?run", name) and not isinstance(value, str | None):
+            raise QueryError(f"${name} must be one name or id, as text, not {value!r}.")
+    if values.get("dataset") is not None:
+        index.dataset(values["dataset"])
+    if values.get("run") is not None or ("run" in used and "run" not in values):
+        values["run"] = index.run(values.get("run"), values.get("dataset")).id
+    for name, value in values.items():
+        if name.endswith("_run") and value is not None:
+            values[name] = index.run(value).id
+    run = index.runs.get(values.get("run") or next(reversed(index.runs), ""))
+    if "dataset" in used and "dataset" not in values:
+        if not index.datasets:
+            raise QueryError("The store has no data sets yet. Add one with `graphclust load`.")
+        values["dataset"] = index.of(run).name if run else next(reversed(index.datasets))
+    if "other_run" in used and "other_run" not in values and run:
+        siblings = index.of(run).runs
+        if place := siblings.index(run):
+            values["other_run"] = siblings[place - 1].id
+
+
+def _check_records(query: Query, values: Mapping[str, Any], index: Index) -> None:
+    if not re.search(r"[:|]\s*(Record|HAS|MEMBER_OF)\b", cypher_text.code(query.text)):
+        return
+    run = index.runs.get(values.get("run", ""))
+    name = index.of(run).name if run else values.get("dataset")
+    asked = [index.dataset(name)] if name else index.datasets.values()
+    if not any(entry.records for entry in asked):
+        raise QueryError(
+            f"{repr(name) if name else 'The store'} has no Record nodes, which this query needs. "
+            f"Add them with `graphclust load {name or 'NAME'} --records`."
+        )

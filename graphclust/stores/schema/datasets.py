@@ -1,0 +1,109 @@
+"""A table as a layer: Dataset, Attribute and Value nodes, and a packed blob for each column."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice, repeat
+
+from graphclust.progress import phase
+from graphclust.stores import codecs, migrations
+from graphclust.stores.base import Blob, Content, Layer, Root, Store
+from graphclust.stores.schema.elements import Vocabulary, fresh_id, nodes, now, relationships
+from graphclust.table.fingerprint import fingerprint
+from graphclust.table.options import ReadOptions
+from graphclust.table.rows import EncodedTable
+from graphclust.table.schema import Outline
+from graphclust.threads import in_threads, spans
+
+# Enough cells at a time to keep the cores busy, and few enough to keep memory flat.
+_CELLS_AT_ONCE = 20_000_000
+
+
+def dataset_root(name: str, table: Outline) -> Root:
+    """Describe a table. Only an `EncodedTable` has its rows stored."""
+    properties = {
+        "name": name,
+        "rows": int(table.n_rows),
+        "columns": len(table.schema),
+        "created": now(),
+        "options": codecs.encode_options(table.options),
+        "fingerprint": fingerprint(table),
+        "has_rows": isinstance(table, EncodedTable),
+    }
+    return Root("Dataset", fresh_id("data"), properties)
+
+
+def dataset_layer(root: Root, table: Outline) -> Layer:
+    return Layer(root, _contents(root, table))
+
+
+def stored_options(dataset: Root) -> ReadOptions:
+    return codecs.decode_options(dataset.properties["options"])
+
+
+def stored_outline(store: Store, dataset: Root) -> Outline:
+    n_rows = dataset.properties["rows"]
+    schema = codecs.decode_schema(store.blob(dataset.id, "schema"), n_rows)
+    return Outline(schema, n_rows, stored_options(dataset))
+
+
+def stored_table(store: Store, dataset: Root) -> EncodedTable | Outline:
+    """All that the store has of a table: only its outline, if the rows stayed on Dask."""
+    outline = stored_outline(store, dataset)
+    if not dataset.properties["has_rows"]:
+        return outline
+    with phase("Reading the store"):
+        columns = [
+            codecs.decode_column(attribute, store.blob(dataset.id, f"column{position}"))
+            for position, attribute in enumerate(outline.schema)
+        ]
+    return EncodedTable(columns, outline.n_rows, outline.options)
+
+
+def stored_fingerprint(store: Store, dataset: Root) -> str:
+    recorded: str = dataset.properties["fingerprint"]
+    is_comparable = migrations.is_comparable(recorded)
+    return recorded if is_comparable else fingerprint(stored_table(store, dataset))
+
+
+def _contents(root: Root, table: Outline) -> Iterator[Content]:
+    vocabulary, name = Vocabulary(root.id, table.schema), root.properties["name"]
+    attributes = [
+        (vocabulary.attribute_id(position), name, each.name, position, each.kind)
+        for position, each in enumerate(table.schema)
+    ]
+    yield Blob("schema", codecs.encode_schema(table.schema))
+    yield from nodes("Attribute", attributes, "dataset", "name", "position", "kind")
+    yield from relationships("HAS_ATTRIBUTE", ((root.id, each[0]) for each in attributes))
+    positions = range(len(table.schema))
+    for span in spans(len(positions), math.ceil(_CELLS_AT_ONCE / table.n_rows)):
+        yield from _values(name, vocabulary, table, positions[span])
+        if isinstance(table, EncodedTable):
+            packed = in_threads(codecs.encode_column, table.columns[span])
+            yield from map(Blob, (f"column{position}" for position in positions[span]), packed)
+
+
+def _values(
+    name: str, vocabulary: Vocabulary, table: Outline, positions: range
+) -> Iterator[Content]:
+    values, owners = [], []
+    for position, tids in zip(positions, _tids(table, positions), strict=True):
+        attribute, ids = table.schema[position], vocabulary.value_ids(position)
+        values += [
+            (id_, name, attribute.name, value, int(support), rows)
+            for id_, value, support, rows in zip(
+                ids, attribute.values, attribute.supports, tids, strict=True
+            )
+        ]
+        owners += list(zip(repeat(vocabulary.attribute_id(position)), ids))
+    yield from nodes("Value", values, "dataset", "attribute", "value", "support", "tids")
+    yield from relationships("HAS_VALUE", owners)
+
+
+def _tids(table: Outline, positions: range) -> Sequence[Sequence[bytes | None]]:
+    if not isinstance(table, EncodedTable):
+        return [[None] * len(table.schema[position].values) for position in positions]
+    from graphclust.mining.rowsets import value_rows  # Numba, which reading never needs.
+
+    variables = [each for position in positions for each in table.columns[position].variables()]
+    tids = (rows.serialize() for of_variable in value_rows(variables) for rows in of_variable)
+    return [list(islice(tids, len(table.schema[position].values))) for position in positions]

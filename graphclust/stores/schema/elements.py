@@ -1,0 +1,87 @@
+"""What the layers share: node ids, batches, and values that every store can hold."""
+
+import math
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import islice
+from typing import Any, TypeVar
+
+from graphclust.stores.base import Nodes, Relationships
+from graphclust.table.schema import Attribute
+
+Item = TypeVar("Item")
+
+BATCH = 20_000
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The ids of a data set's Attribute and Value nodes."""
+
+    dataset_id: str
+    schema: tuple[Attribute, ...]
+
+    def attribute_id(self, position: int) -> str:
+        return f"{self.dataset_id}.{position}"
+
+    def value_ids(self, position: int) -> list[str]:
+        """One for each of a column's codes."""
+        attribute = self.attribute_id(position)
+        return [f"{attribute}.{code}" for code in range(len(self.schema[position].values))]
+
+    def vertex_ids(self, attributes: Sequence[Attribute]) -> list[str]:
+        """One for each vertex of the k-partite graph of a run's features."""
+        ids = self.value_ids_by_name
+        return [ids[each.name][value] for each in attributes for value in each.values]
+
+    @cached_property
+    def attribute_ids_by_name(self) -> dict[str, str]:
+        return {each.name: self.attribute_id(position) for position, each in enumerate(self.schema)}
+
+    @cached_property
+    def value_ids_by_name(self) -> dict[str, dict[str, str]]:
+        return {
+            each.name: dict(zip(each.values, self.value_ids(position), strict=True))
+            for position, each in enumerate(self.schema)
+        }
+
+
+def with_ids(owner_id: str, clusters: Sequence[Item]) -> list[tuple[str, Item]]:
+    """Each of a run's clusters, or of a cluster's parts, after its node's id."""
+    return [(f"{owner_id}.{place}", cluster) for place, cluster in enumerate(clusters)]
+
+
+def fresh_id(kind: str, digits: int = 12) -> str:
+    return f"{kind}-{secrets.token_hex(digits // 2)}"
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def nodes(label: str, rows: Iterable[Sequence[Any]], *names: str) -> Iterator[Nodes]:
+    """Batch rows that hold an id and then the named properties."""
+    for ids, *properties in _columns(rows):
+        yield Nodes(label, ids, dict(zip(names, properties, strict=True)))
+
+
+def relationships(
+    type_: str, rows: Iterable[Sequence[Any]], *names: str
+) -> Iterator[Relationships]:
+    """Batch rows that hold two ids and then the named properties."""
+    for sources, targets, *properties in _columns(rows):
+        yield Relationships(type_, sources, targets, dict(zip(names, properties, strict=True)))
+
+
+def finite(number: float) -> float | None:
+    """A number as a property. The stores disagree on NaN and infinity, so those are left out."""
+    return float(number) if math.isfinite(number) else None
+
+
+def _columns(rows: Iterable[Sequence[Any]]) -> Iterator[list[list[Any]]]:
+    remaining = iter(rows)
+    while batch := list(islice(remaining, BATCH)):
+        yield [list(column) for column in zip(*batch, strict=True)]

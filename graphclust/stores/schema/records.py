@@ -1,0 +1,68 @@
+"""A table's rows as a layer: a Record node for each, joined to its values and its clusters."""
+
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+
+from graphclust.errors import LimitError
+from graphclust.result import Run
+from graphclust.stores.base import Content, Layer, Root
+from graphclust.stores.schema.elements import BATCH, Vocabulary, nodes, relationships, with_ids
+from graphclust.table.cells import plain, trimmed_text
+from graphclust.table.rows import EncodedTable
+from graphclust.threads import spans
+
+MAX_RECORD_CELLS = 100_000_000
+
+
+def records_layer(
+    root: Root, table: EncodedTable, vocabulary: Vocabulary, runs: Iterable[Run]
+) -> Layer:
+    """The records, as members of the clusters of ``runs``."""
+    cells = sum(sum(attribute.supports) for attribute in table.schema)
+    if cells > MAX_RECORD_CELLS:
+        raise LimitError(
+            f"Records need a relationship for each of {cells:,} cells, and the limit is "
+            f"{MAX_RECORD_CELLS:,}. Leave out --records, or --ignore some columns."
+        )
+    return Layer(root, _contents(root, table, vocabulary, runs))
+
+
+def memberships(records_id: str, run: Run) -> Iterator[Content]:
+    """These belong to the layer of the run or of the records, whichever is stored later."""
+    members = (
+        (_record_id(records_id, tid), id_)
+        for id_, cluster in with_ids(run.id, run.clusters)
+        for tid in cluster.rows or ()
+    )
+    return relationships("MEMBER_OF", members)
+
+
+def _record_id(records_id: str, tid: int) -> str:
+    return f"{records_id}.{tid}"
+
+
+def _keys(cells: pa.Array) -> list[str | None]:
+    return [text or None for text in trimmed_text(plain(cells)).to_pylist()]
+
+
+def _contents(
+    root: Root, table: EncodedTable, vocabulary: Vocabulary, runs: Iterable[Run]
+) -> Iterator[Content]:
+    yield from relationships("HAS_RECORDS", [(vocabulary.dataset_id, root.id)])
+    keys = next((each.own_cells() for each in table.columns if each.attribute.role == "id"), None)
+    value_ids = [vocabulary.value_ids(position) for position in range(len(table.columns))]
+    for rows in spans(table.n_rows, BATCH):
+        tids = range(rows.start, rows.stop)
+        ids = [_record_id(root.id, tid) for tid in tids]
+        texts = [None] * len(ids) if keys is None else _keys(keys[rows])
+        records = zip(ids, [root.properties["dataset"]] * len(ids), tids, texts, strict=True)
+        yield from nodes("Record", records, "dataset", "tid", "key")
+        held = (
+            (ids[row], values[code])
+            for values, column in zip(value_ids, table.columns, strict=True)
+            for row, code in zip(*(each.tolist() for each in column.held_values(rows)), strict=True)
+        )
+        yield from relationships("HAS", held)
+    for run in runs:
+        yield from memberships(root.id, run)

@@ -1,0 +1,204 @@
+"""One column's rows, as small integer codes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphclust.table.cells import TEXT, coded, whole
+from graphclust.table.schema import Attribute
+from graphclust.threads import spans
+
+Codes = NDArray[np.signedinteger]
+# Some of a table's rows: a span of them, or their positions.
+Selection = slice | NDArray[np.integer]
+
+MISSING = -1
+ALL_ROWS = slice(None)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column of a table in memory.
+
+    Attributes
+    ----------
+    codes : index ``attribute.values``, in the smallest signed type that fits; -1 is missing.
+    numbers : the exact numbers of a column of them, NaN where missing.
+    cells : the cells as the user had them, kept only where the rest cannot rebuild them.
+    combinations : for a set of several options, the lists of value codes that occur. ``codes``
+        then index these, so that memory follows what was ticked and not the number of options.
+    """
+
+    attribute: Attribute
+    codes: Codes
+    numbers: NDArray[np.float64] | None = None
+    cells: pa.ChunkedArray | None = None
+    combinations: pa.Array | None = None
+
+    def own_cells(self) -> pa.Array:
+        """The user's cells, often as a dictionary array. Blank cells are null."""
+        if self.cells is not None:
+            return whole(self.cells)
+        if self.numbers is not None:
+            return pa.array(self.numbers, from_pandas=True)
+        return coded(self.codes, pa.array(self.attribute.values, TEXT))
+
+    def as_numbers(self) -> NDArray[np.float64] | None:
+        """The cells as numbers, or None unless every value is one."""
+        if self.numbers is not None:
+            return self.numbers
+        if not self.attribute.values or self.combinations is not None:
+            return None
+        try:
+            return np.array([*self.attribute.values, "nan"], dtype=np.float64)[self.codes]
+        except ValueError:
+            return None
+
+    def codes_in(self, rows: Selection) -> Codes:
+        return self.codes[rows]
+
+    def held_values(self, rows: Selection = ALL_ROWS) -> tuple[NDArray[np.intp], Codes]:
+        """Each value that each of some rows holds: the row's place among them, and the code."""
+        codes = self.codes[rows]
+        filled = np.flatnonzero(codes != MISSING)
+        if self.combinations is None:
+            return filled, codes[filled]
+        places, options = members(self.combinations.take(codes[filled]))
+        return filled[places], options
+
+    def supports(self, rows: Selection = ALL_ROWS) -> NDArray[np.int64]:
+        """How many of some rows hold each value."""
+        n_values = len(self.attribute.values)
+        if self.combinations is None:
+            return count_codes(self.codes[rows], n_values)
+        counts = count_codes(self.codes[rows], len(self.combinations))
+        places, options = members(self.combinations)
+        return np.bincount(options, counts[places], n_values).astype(np.int64)
+
+    def variables(self) -> Sequence["Column | Option"]:
+        """The rows of each of ``attribute.variables``."""
+        if self.combinations is None:
+            return [self]
+        places, options = members(self.combinations)
+        ends = np.bincount(options, minlength=len(self.attribute.values)).cumsum()
+        holders = np.split(places[np.argsort(options, kind="stable")], ends[:-1])
+        pairs = zip(self.attribute.variables, holders, strict=True)
+        return [Option(variable, self.codes, len(self.combinations), at) for variable, at in pairs]
+
+    def fill(self, block: NDArray[np.int32], rows: Selection) -> None:
+        """Write the codes of its variables for some rows, variables × rows."""
+        if self.combinations is None:
+            block[0] = self.codes[rows]
+        else:
+            places, options = self.held_values(rows)
+            block[:] = MISSING
+            block[options, places] = 0
+
+    def take(self, rows: NDArray[np.integer]) -> "Column":
+        """Some rows, with only the values that they hold."""
+        supports = self.supports(rows)
+        attribute = self.attribute.counted(supports)
+        renumbered = np.where(supports > 0, np.cumsum(supports > 0) - 1, MISSING)
+        codes, combinations = self.codes[rows], None
+        if self.combinations is None:
+            codes = recode(codes, renumbered.astype(code_type(len(attribute.values))))
+        else:
+            places, options = members(self.combinations)
+            mapping, combinations = combine(
+                places, renumbered[options], len(self.combinations), len(attribute.values)
+            )
+            codes = recode(codes, mapping)
+        numbers = None if self.numbers is None else self.numbers[rows]
+        cells = None if self.cells is None else self.cells.take(rows)
+        return Column(attribute, codes, numbers, cells, combinations)
+
+    def profiled(self) -> "Column":
+        return replace(self, attribute=replace(self.attribute, role="profile"))
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    """One option of a set, as a yes/no variable: 0 where it is ticked, and -1 elsewhere.
+
+    Its codes are made when asked for. ``holders`` are the set's combinations that include it.
+    """
+
+    attribute: Attribute
+    set_codes: Codes
+    n_combinations: int
+    holders: NDArray[np.intp]
+    numbers: None = None
+
+    @property
+    def codes(self) -> Codes:
+        return self.codes_in(ALL_ROWS)
+
+    def codes_in(self, rows: Selection) -> Codes:
+        ticks = np.full(self.n_combinations, MISSING, np.int8)
+        ticks[self.holders] = 0
+        return recode(self.set_codes[rows], ticks)
+
+    def as_numbers(self) -> None:
+        return None
+
+
+# The rows of one variable.
+Variable = Column | Option
+
+
+def code_type(n_values: int) -> np.dtype[np.signedinteger]:
+    """The smallest type that holds a code for each value."""
+    return np.min_scalar_type(-n_values - 1)
+
+
+def recode(codes: Codes, mapping: Codes) -> Codes:
+    """``mapping[codes]``, with -1 staying -1."""
+    if codes.itemsize == mapping.itemsize == 1:
+        # Three times as fast as indexing, which first widens every code.
+        table = mapping.tobytes().ljust(256, b"\xff")
+        return np.frombuffer(bytearray(codes.data).translate(table), np.int8)
+    return np.append(mapping, mapping.dtype.type(MISSING))[codes]
+
+
+def count_codes(codes: Codes, n_values: int) -> NDArray[np.int64]:
+    """How often each code occurs, -1 left out."""
+    counts = np.zeros(n_values + 1, np.int64)
+    if codes.itemsize == 1:
+        # Three times as fast as bincount, which first widens every code.
+        found = pc.value_counts(pa.array(codes))
+        counts[found.field("values").to_numpy()] = found.field("counts").to_numpy()
+    else:
+        for rows in spans(len(codes), max(len(counts), 1 << 16)):
+            shifted = np.add(codes[rows], 1, dtype=np.intp)
+            counts += np.roll(np.bincount(shifted, minlength=len(counts)), -1)
+    return counts[:-1]
+
+
+def members(lists: pa.Array) -> tuple[NDArray[np.intp], Codes]:
+    """The items of some lists of codes: each one's list, and the code."""
+    return np.asarray(pc.list_parent_indices(lists)), np.asarray(lists.flatten())
+
+
+def combine(
+    places: NDArray[np.integer], options: Codes, n_lists: int, n_options: int
+) -> tuple[Codes, pa.Array | None]:
+    """Make a set column's combinations from the `members` of some lists, in any order.
+
+    Also gives each list's code, which is -1 for a list with no known option.
+    """
+    known = options != MISSING
+    pairs = np.unique(places[known].astype(np.int64) * n_options + options[known])
+    places, options = np.divmod(pairs, max(n_options, 1))
+    filled, starts = np.unique(places, return_index=True)
+    if n_options < 2:
+        ticks = np.full(n_lists, MISSING, np.int8)
+        ticks[filled] = 0
+        return ticks, None
+    mapping = np.full(n_lists, MISSING, code_type(len(filled)))
+    mapping[filled] = np.arange(len(filled))
+    ends = np.append(starts, len(options))
+    return mapping, pa.LargeListArray.from_arrays(ends, options.astype(np.int32))

@@ -1,0 +1,65 @@
+"""A hash by which a store knows a table again."""
+
+import hashlib
+import json
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphclust.table.cells import as_text, cell_type, plain, run_together
+from graphclust.table.columns import MISSING, Column, code_type, count_codes, recode
+from graphclust.table.rows import EncodedTable
+from graphclust.table.schema import Outline
+from graphclust.threads import in_threads, spans
+
+# Changing any of these changes every stored fingerprint.
+_ROWS_AT_ONCE = 1 << 20
+_HEAD_ROWS = 4096
+_FEW_IN_HEAD = 2048
+
+
+def fingerprint(table: Outline) -> str:
+    """A hash of the headers and cells, whatever scales and values reading made of them.
+
+    Of rows that stay on Dask a store keeps only the count of each value, so those are hashed.
+    """
+    if isinstance(table, EncodedTable):
+        digests = in_threads(_column_digest, table.columns)
+        return "cells-" + hashlib.sha256(b"".join(digests)).hexdigest()
+    counts = [table.n_rows, [[each.name, each.values, each.supports] for each in table.schema]]
+    return "counts-" + hashlib.sha256(json.dumps(counts).encode()).hexdigest()
+
+
+def _column_digest(column: Column) -> bytes:
+    """Equal cells give equal digests, however they lie in memory."""
+    cells = column.own_cells()
+    digest = hashlib.sha256(json.dumps(column.attribute.name).encode())
+    if len(_texts(plain(cells[:_HEAD_ROWS])).unique()) <= _FEW_IN_HEAD:
+        # Cells that repeat are far quicker to hash as codes.
+        cells, codes = _sorted_dictionary(cells)
+        digest.update(codes.astype(codes.dtype.newbyteorder("<"), copy=False).data)
+    for rows in spans(len(cells), _ROWS_AT_ONCE):
+        texts = _texts(plain(cells[rows]))
+        digest.update(pc.binary_length(texts).to_numpy().astype("<i8").data)
+        digest.update(run_together(texts))
+    return digest.digest()
+
+
+def _texts(cells: pa.Array) -> pa.Array:
+    if pa.types.is_floating(cell_type(cells)):
+        # Their bits, as libraries change how they print fractions.
+        cells = cells.cast(pa.float64()).view(pa.int64())
+    return as_text(cells).fill_null("")
+
+
+def _sorted_dictionary(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The distinct texts that occur, in order, and each row's place among them; -1 if blank."""
+    if not pa.types.is_dictionary(cells.type):
+        cells = pc.dictionary_encode(_texts(cells))
+    codes = np.asarray(cells.indices.fill_null(MISSING) if cells.null_count else cells.indices)
+    texts = _texts(cells.dictionary)
+    occurs = pc.and_(pa.array(count_codes(codes, len(texts)) > 0), pc.not_equal(texts, ""))
+    distinct = texts.filter(occurs).unique().sort()
+    places = np.asarray(pc.index_in(texts, distinct).fill_null(MISSING))
+    return distinct, recode(codes, places.astype(code_type(len(distinct))))

@@ -1,0 +1,115 @@
+"""Turns a raw column into the codes of a given attribute."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphclust.table.cells import TEXT, coded
+from graphclust.table.columns import MISSING, Codes, Column, code_type, recode
+from graphclust.table.options import ReadOptions
+from graphclust.table.ranges import Range
+from graphclust.table.reading import sets
+from graphclust.table.reading.dates import evident_order
+from graphclust.table.reading.numbers import MARKS
+from graphclust.table.reading.raw import RawColumn
+from graphclust.table.reading.spellings import spell
+from graphclust.table.rows import EncodedTable
+from graphclust.table.schema import Attribute
+from graphclust.threads import in_threads
+
+
+def encode(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> Column:
+    """Encode any rows of a column, quietly. A cell that is none of its values is missing."""
+    cells = pa.chunked_array([coded(raw.codes, raw.distinct.cells)])
+    if attribute.separator:
+        mapping, combinations = sets.combinations(raw.distinct, attribute, options)
+        return Column(attribute, recode(raw.codes, mapping), None, cells, combinations)
+    mapping = np.full(len(raw.distinct.cells), MISSING, code_type(len(attribute.values)))
+    numbers = None
+    if attribute.ranges:
+        numbers = _numbers(raw, attribute, options)
+        mapping[:] = _range_codes(numbers, attribute.ranges)
+    elif attribute.values:
+        present = raw.distinct.present(options.missing)
+        mapping[present] = attribute.codes_of(spell(raw.distinct, present, attribute), MISSING)
+    elif attribute.notation:
+        numbers = _numbers(raw, attribute, options)
+    return Column(
+        attribute,
+        recode(raw.codes, mapping),
+        None if numbers is None else np.append(numbers, np.nan)[raw.codes],
+        None if _rebuilds(raw.distinct.cells, attribute, mapping, numbers) else cells,
+    )
+
+
+def encode_all(
+    raws: Sequence[RawColumn], attributes: Mapping[int, Attribute], options: ReadOptions
+) -> EncodedTable:
+    """Encode the columns at some positions, in that order. The others follow, as ignored text."""
+    wanted = dict(attributes)
+    for at, raw in enumerate(raws):
+        wanted.setdefault(at, Attribute(raw.name, "text", "ignored"))
+    columns = in_threads(lambda at: encode(raws[at], wanted[at], options), wanted)
+    ranks = {at: rank for rank, at in enumerate(wanted)}
+    layout = [(raw.name, ranks[at]) for at, raw in enumerate(raws)]
+    return EncodedTable(columns, len(raws[0].codes), options, layout=layout)
+
+
+def in_own_notation(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> Attribute:
+    """The attribute for a new file, which may write numbers, dates or sets in another way."""
+    if attribute.separator:
+        separator = sets.evident_separator(raw.distinct)
+        is_in_use = pc.any(pc.match_substring(raw.distinct.texts, separator)).as_py()
+        if is_in_use and not any(separator in option for option in attribute.values):
+            return replace(attribute, separator=separator)
+    notation = None
+    if attribute.notation in MARKS:
+        present = raw.distinct.present(options.missing)
+        notation = options.decimal or raw.distinct.numbers.evident_mark(present)
+    elif attribute.notation:
+        notation = options.date_order or evident_order(raw.distinct.words)
+    return replace(attribute, notation=notation or attribute.notation)
+
+
+def count_unseen(raw: RawColumn, column: Column, options: ReadOptions) -> int:
+    """The filled cells that got no code."""
+    if column.attribute.separator:
+        return sets.count_unseen(raw.tally(), column.attribute, options)
+    filled = raw.tally().counts[raw.distinct.present(options.missing)].sum()
+    return int(filled - np.count_nonzero(column.codes != MISSING))
+
+
+def with_unseen_numbers(raw: RawColumn, column: Column, options: ReadOptions) -> Column:
+    """A new number is none of a column's categories, but the numeric algorithms can place it."""
+    if column.numbers is not None or column.attribute.separator or column.as_numbers() is None:
+        return column
+    written = replace(column.attribute, notation=column.attribute.notation or ".")
+    return replace(column, numbers=np.append(_numbers(raw, written, options), np.nan)[raw.codes])
+
+
+def _range_codes(numbers: NDArray[np.float64], ranges: Sequence[Range]) -> NDArray[np.intp]:
+    """A run on some of the rows may have gaps between its ranges."""
+    lows, highs = np.array([(each.low, each.high) for each in ranges]).T
+    codes = np.searchsorted(lows, numbers, side="right") - 1
+    return np.where(numbers < highs[codes], codes, MISSING)
+
+
+def _numbers(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> NDArray[np.float64]:
+    numbers = raw.distinct.numbers.read(attribute.notation)
+    return np.where(raw.distinct.present(options.missing), numbers, np.nan)
+
+
+def _rebuilds(
+    cells: pa.Array, attribute: Attribute, mapping: Codes, numbers: NDArray[np.float64] | None
+) -> bool:
+    """Whether the numbers, or the codes and values, are the very cells."""
+    if numbers is not None:
+        return bool(cells.type == pa.float64() and not np.isnan(numbers).any())
+    if cells.type != TEXT or (mapping == MISSING).any():
+        return False
+    values = pa.array(attribute.values, TEXT).take(mapping)
+    return bool(pc.all(pc.equal(cells, values), min_count=0).as_py())

@@ -1,0 +1,83 @@
+"""Dates as people write them, turned into ``2024-01-31`` or ``2024-01-31 09:30:00``."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
+
+# The notation of a column in which no date depends on the order.
+EITHER_ORDER = "ymd"
+# How much of a date names each period.
+PERIODS = {"day": 10, "month": 7, "year": 4}
+
+_MOMENT = re.compile(
+    r"(?P<day>.{6,32}?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?"
+    r"(?:\.0+(?!\d))?(?:\s?(?P<half>[AP])M)?(?P<rest>[-+Z.\d: ]*))?",
+    re.IGNORECASE,
+)
+# Each shape of date, with its formats when the day comes first and when the month does.
+# Two-digit years need slashes or full width, or version numbers would pass for dates.
+_SHAPES = {
+    r"\d{4}([-/.])\d\d?\1\d\d?": ("%Y %m %d", "%Y %m %d"),
+    r"\d\d?\. ?\d\d?\. ?\d{4}": ("%d %m %Y", "%d %m %Y"),
+    r"\d\d\.\d\d\.\d\d": ("%d %m %y", "%d %m %y"),
+    r"\d\d?([-/])\d\d?\1\d{4}": ("%d %m %Y", "%m %d %Y"),
+    r"\d\d?/\d\d?/\d\d": ("%d %m %y", "%m %d %y"),
+    r"\d\d?(st|nd|rd|th)?\W+[a-z]{3,9}\W+\d{4}": ("%d %b %Y", "%d %b %Y"),
+    r"\d\d?\W[a-z]{3}\W\d\d": ("%d %b %y", "%d %b %y"),
+    r"[a-z]{3,9}\W+\d\d?(st|nd|rd|th)?\W+\d{4}": ("%b %d %Y", "%b %d %Y"),
+}
+
+
+def read_date(text: str, order: str) -> str | None:
+    """The date in a text. None if there is none, or if it is ambiguous and no order settles it."""
+    moment = _MOMENT.fullmatch(text)
+    if not moment:
+        return None
+    day_first, month_first = _readings(moment["day"])
+    day = day_first or month_first
+    if day_first and month_first and day_first != month_first:
+        day = {"dmy": day_first, "mdy": month_first}.get(order)
+    return day and day + _time_of_day(moment)
+
+
+def is_iso(text: str) -> bool:
+    """Whether a text is a date or a period as we write them, which sort in the order of time."""
+    return bool(re.fullmatch(r"\d{4}(-\d\d){0,2}( \d\d:.*)?", text))
+
+
+def evident_order(texts: Iterable[str]) -> str | None:
+    """The order of day and month, if some dates allow only one and none allows only the other."""
+    moments = filter(None, map(_MOMENT.fullmatch, texts))
+    readings = {_readings(moment["day"]) for moment in moments}
+    orders = {
+        "dmy" if first else "mdy" for first, second in readings if bool(first) != bool(second)
+    }
+    return orders.pop() if len(orders) == 1 else None
+
+
+@lru_cache(maxsize=1 << 16)
+def _readings(day: str) -> tuple[str | None, str | None]:
+    for shape, (day_first, month_first) in _SHAPES.items():
+        if re.fullmatch(shape, day, re.IGNORECASE):
+            words = " ".join(re.findall(r"\d+|(?<![a-z])[a-z]{3}", day.lower()))
+            return _iso(words, day_first), _iso(words, month_first)
+    return None, None
+
+
+def _iso(words: str, form: str) -> str | None:
+    with suppress(ValueError):
+        return datetime.strptime(words, form).date().isoformat()
+    return None
+
+
+def _time_of_day(moment: re.Match[str]) -> str:
+    if not moment["hour"]:
+        return ""
+    hour = int(moment["hour"])
+    if moment["half"]:
+        hour = hour % 12 + (12 if moment["half"] in "pP" else 0)
+    zone = moment["rest"].replace(":", "").replace("Z", "+0000")
+    time = f" {hour:02}:{moment['minute']}:{moment['second'] or '00'}{zone}"
+    return time.removesuffix(" 00:00:00")

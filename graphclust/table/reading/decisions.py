@@ -1,0 +1,55 @@
+"""What reading decided for the user, reported as one line for each kind of decision."""
+
+from collections import defaultdict
+from enum import Enum
+
+from graphclust.progress import notice
+from graphclust.wording import listing, quoted
+
+
+class Decision(Enum):
+    """A notice, with a place for the columns or files that it is about."""
+
+    SHEET = "Read one sheet of {}. --sheet picks another."
+    TITLE = "Skipped the title above the header of {}. --skip-rows 0 keeps it."
+    FOOTER = "Skipped the total or notes below the rows of {}. --skip-rows 0 keeps them."
+    NO_DATA = "Skipped rows that are empty or repeat the header in {}."
+    SHORT_ROWS = "Filled short rows with blanks in {}."
+    RENAMED = "Gave names to blank or repeated headers: {}."
+    EMPTY = "Set aside as empty: {}."
+    ASIDE = "Set aside as ids or free text: {}. --categorical or --numeric keeps a column."
+    NUMERIC = "Cut into ranges: {}. --categorical keeps each number."
+    STRAYS = "Took cells that are not numbers as missing in {}. --categorical keeps them."
+    DECIMAL_COMMA = "Read decimal commas in {}. --categorical keeps the text."
+    UNSURE_MARK = "The decimal mark is ambiguous in {}. --decimal . or --decimal , settles it."
+    UNSURE_ZEROS = "Kept numbers apart that differ in trailing zeros: {}. --numeric joins them."
+    DATES = "Read as dates: {}. --categorical keeps the text."
+    PERIODS = "Grouped dates: {}. --categorical keeps each date."
+    UNSURE_ORDER = "Kept as text, as day and month are ambiguous: {}. Give --date-order dmy or mdy."
+    CASE_MERGED = "Joined spellings of one word in {}. --keep-case keeps letter cases apart."
+    CASE_KEPT = "Kept letter cases apart in {}. --ignore-case joins them."
+    HEADER = "Took the first row of {} for a header. --no-header labels it too."
+    UNSEEN = "Took values that the run has not seen as missing: {}."
+
+
+class Decisions:
+    """Collects decisions, so that a wide table gives a few lines."""
+
+    def __init__(self) -> None:
+        self._subjects: dict[Decision, dict[str, str]] = defaultdict(dict)
+
+    def add(self, decision: Decision, subject: str, detail: str = "") -> None:
+        self._subjects[decision][subject] = detail
+
+    def update(self, other: "Decisions") -> None:
+        for decision, subjects in other._subjects.items():
+            self._subjects[decision].update(subjects)
+
+    def report(self) -> None:
+        for decision in filter(self._subjects.__contains__, Decision):
+            # Sorted, because columns are decided in threads.
+            subjects = [
+                f"{quoted(subject)} ({detail})" if detail else quoted(subject)
+                for subject, detail in sorted(self._subjects[decision].items())
+            ]
+            notice(decision.value.format(listing(subjects, 3)))

@@ -1,0 +1,29 @@
+"""Reads Parquet, a batch of rows at a time."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from graphclust.table.limits import check_shape
+from graphclust.table.reading.raw import RawColumn, gather
+from graphclust.table.schema import Scale
+
+_CELLS_AT_ONCE = 1 << 23
+
+
+def read_parquet(path: Path) -> list[RawColumn]:
+    with pq.ParquetFile(path, pre_buffer=False) as file:
+        # pandas saves an index that has no name under this one.
+        fields = [each for each in file.schema_arrow if not each.name.startswith("__index_level_")]
+        names = [field.name for field in fields]
+        check_shape(file.metadata.num_rows, len(names))
+        batches = file.iter_batches(max(4000, _CELLS_AT_ONCE // max(1, len(names))), columns=names)
+        columns = gather(names, (batch.columns for batch in batches))
+        declared: dict[str, Scale] = {
+            each["field_name"]: "nominal"
+            for each in (file.schema_arrow.pandas_metadata or {}).get("columns", ())
+            if each["pandas_type"] == "categorical"
+        }
+    declared |= {field.name: "ordinal" for field in fields if getattr(field.type, "ordered", False)}
+    return [replace(column, declared=declared.get(column.name)) for column in columns]

@@ -1,0 +1,119 @@
+"""Reads new rows for a run: in their own file's format, but with the run's columns and values."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphclust.errors import InputError
+from graphclust.progress import phase
+from graphclust.table.columns import MISSING
+from graphclust.table.options import FileFormat, ReadOptions
+from graphclust.table.reading.codes import (
+    count_unseen,
+    encode,
+    encode_all,
+    in_own_notation,
+    with_unseen_numbers,
+)
+from graphclust.table.reading.decisions import Decision, Decisions
+from graphclust.table.reading.layout import are_positional, positional_name
+from graphclust.table.reading.raw import RawColumn
+from graphclust.table.reading.sources import is_path, read_source, rereadable
+from graphclust.table.rows import EncodedTable
+from graphclust.table.schema import Attribute, Outline, value_key
+from graphclust.wording import counted, listing, quoted, suggest
+
+
+def read_like(source: Any, fitted: Outline, file_format: FileFormat) -> EncodedTable:
+    """Encode new rows with the features of ``fitted``. Values that it lacks become missing."""
+    decisions, options = Decisions(), fitted.options.with_format(file_format)
+    with phase("Reading the table"), rereadable(source) as readable:
+        if is_path(source) and options.header is None and are_positional(fitted.names):
+            options = replace(options, header=_has_header(readable, fitted, options))
+            if options.header:
+                decisions.add(Decision.HEADER, Path(source).name)
+        raws = read_source(readable, options, decisions)
+        wanted = _matched(raws, fitted, options)
+        table = encode_all(raws, wanted, options)
+    columns = list(table.columns)
+    for at, position in enumerate(wanted):
+        raw = raws[position]
+        if unseen := count_unseen(raw, columns[at], options):
+            decisions.add(Decision.UNSEEN, raw.name, counted(unseen, "cell"))
+            columns[at] = with_unseen_numbers(raw, columns[at], options)
+    decisions.report()
+    return EncodedTable(columns, table.n_rows, options, layout=table.layout)
+
+
+def _has_header(source: Any, fitted: Outline, options: ReadOptions) -> bool:
+    """For a run without column names: whether the first row is names rather than its values."""
+    raws = read_source(source, replace(options, header=False), Decisions())
+    first = [replace(raw, codes=raw.codes[:1]) for raw in raws]
+    texts = [raw.distinct.texts[raw.codes[0]].as_py() if raw.codes[0] >= 0 else "" for raw in raws]
+    if texts[0] == positional_name(1) or tuple(texts) == fitted.names:  # as we or pandas wrote it
+        return True
+    wanted = _matched(raws, fitted, options)
+    known = np.array(
+        [encode(first[at], each, options).codes[0] != MISSING for at, each in wanted.items()]
+    )
+    unknown = np.array([bool(texts[at]) for at in wanted]) & ~known
+    if known.any() and unknown.sum() >= known.sum():
+        raise InputError(
+            f"The first row may be a header or data: the run knows only {known.sum():,} of its "
+            "cells as values. Say which, with --header or --no-header."
+        )
+    return bool(unknown.sum() > known.sum())
+
+
+def _matched(
+    raws: Sequence[RawColumn], fitted: Outline, options: ReadOptions
+) -> dict[int, Attribute]:
+    """Each feature by the position of its column, and in that column's notation."""
+    names = [raw.name for raw in raws]
+    wanted = [attribute.name for attribute in fitted.attributes]
+    is_by_place = are_positional(names) or (
+        are_positional(fitted.names) and not set(wanted) <= set(names)
+    )
+    positions = _by_place(names, fitted) if is_by_place else _by_name(names, wanted)
+    return {
+        at: in_own_notation(raws[at], attribute, options)
+        for at, attribute in zip(positions, fitted.attributes, strict=True)
+    }
+
+
+def _by_place(names: list[str], fitted: Outline) -> list[int]:
+    """Rows without names may have every column, all but the label, or just the features."""
+    unlabelled = [attribute for attribute in fitted.schema if attribute.role != "label"]
+    for columns in (fitted.schema, unlabelled, fitted.attributes):
+        if len(columns) == len(names):
+            return [at for at, attribute in enumerate(columns) if attribute.is_feature]
+    if names[0] == "0":  # an array, for which scikit-learn has its own words
+        raise InputError(
+            f"X has {len(names)} features, but graphclust is expecting {len(fitted.schema)} "
+            "features as input. An array's columns are matched by their place."
+        )
+    raise InputError(
+        f"The rows have {counted(len(names), 'column')}, and the run's table had "
+        f"{len(fitted.schema):,}: {listing(list(map(quoted, fitted.names)), 5)}. Give just those."
+    )
+
+
+def _by_name(names: list[str], wanted: list[str]) -> list[int]:
+    """In any order, and in any letter case."""
+    found = {name: at for at, name in enumerate(names)}
+    spare = {value_key(name, True): found[name] for name in found.keys() - wanted}
+    for name in wanted:
+        if name not in found and value_key(name, True) in spare:
+            found[name] = spare.pop(value_key(name, True))
+    absent = [name for name in wanted if name not in found]
+    if not absent:
+        return [found[name] for name in wanted]
+    others = [name for name in names if name not in wanted]
+    remedy = suggest(absent[0], others) if others else ""
+    raise InputError(
+        f"The rows lack {listing([quoted(name) for name in absent], 5)}, which the run used. "
+        + (remedy if remedy.startswith("Did") else "Add each as a column; it may be blank.")
+    )

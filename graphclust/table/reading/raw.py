@@ -1,0 +1,200 @@
+"""Columns before any decision: their distinct cells, and which of them each row holds.
+
+Everything that reading decides, it decides from the distinct cells and their counts.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphclust.errors import LimitError
+from graphclust.table.cells import TEXT, as_text, is_number, trimmed_text
+from graphclust.table.columns import MISSING, Codes, code_type, count_codes, recode
+from graphclust.table.limits import MAX_CELL_BYTES, MAX_VALUES, check_shape
+from graphclust.table.reading.numbers import ZERO_PADDED, Numbers, finite, matches, parse_numbers
+from graphclust.table.schema import Scale
+from graphclust.threads import spans
+from graphclust.wording import quoted
+
+# Words this short are codes, in which letter case matters.
+CODE_LENGTH = 2
+
+_PLAIN_WHOLE = r"^(0|-?[1-9]\d{0,14})$"
+
+
+@dataclass(eq=False)
+class Distinct:
+    """A column's distinct cells. They may repeat where merging them would not pay."""
+
+    cells: pa.Array
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        return trimmed_text(self.cells)
+
+    @cached_property
+    def words(self) -> NDArray[np.object_]:
+        """The texts as Python's strings, for columns known to have few."""
+        return np.asarray(self.texts)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether every cell is a number that is already written in our one way."""
+        return is_number(self.cells.type) or bool(matches(self.texts, _PLAIN_WHOLE).all())
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        if not self.is_plain:
+            return parse_numbers(self.texts)
+        numbers = finite(self.cells if is_number(self.cells.type) else self.texts)
+        return Numbers(numbers, numbers)
+
+    @cached_property
+    def is_blank(self) -> NDArray[np.bool_]:
+        if is_number(self.cells.type):
+            return np.asarray(pc.is_null(self.cells, nan_is_null=True))
+        return np.asarray(pc.binary_length(self.texts)) == 0
+
+    def present(self, missing: Iterable[str]) -> NDArray[np.bool_]:
+        """Which cells are neither blank nor named as missing."""
+        if not missing:
+            return ~self.is_blank
+        named = Distinct(pa.array([str(each) for each in missing], TEXT))
+        words = named.texts.filter(pc.greater(pc.utf8_length(named.texts), CODE_LENGTH))
+        is_word = pc.is_in(pc.utf8_lower(self.texts), pc.utf8_lower(words))
+        is_named = np.asarray(pc.or_(pc.is_in(self.texts, named.texts), is_word))
+        # -99 also names -99.0, but 7 does not name 007.
+        numbers = named.numbers.read(".")[~matches(named.texts, ZERO_PADDED)]
+        is_equal = np.isin(self.numbers.read("."), numbers) & ~matches(self.texts, ZERO_PADDED)
+        return ~(self.is_blank | is_named | is_equal)
+
+
+@dataclass(frozen=True, eq=False)
+class RawColumn:
+    """``codes`` index the distinct cells; -1 is no cell.
+
+    ``declared`` is the scale that the source gives it. If that is ordinal, the distinct cells are
+    in their order. ``likely_mark`` is the decimal mark that the file suggests.
+    """
+
+    name: str
+    distinct: Distinct
+    codes: Codes
+    declared: Scale | None = None
+    likely_mark: str = "."
+
+    def tally(self) -> "Tally":
+        counts = count_codes(self.codes, len(self.distinct.cells))
+        hints = self.declared, self.likely_mark
+        return Tally(self.name, self.distinct, counts, len(self.codes), *hints)
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """The rows that hold each distinct cell. Tallies of a column's parts add up."""
+
+    name: str
+    distinct: Distinct
+    counts: NDArray[np.int64]
+    n_rows: int
+    declared: Scale | None
+    likely_mark: str
+
+    def __add__(self, other: "Tally") -> "Tally":
+        cells, codes = _factorize(_end_to_end([self.distinct.cells, other.distinct.cells]))
+        counts = np.zeros(len(cells) + 1, np.int64)
+        np.add.at(counts, codes, np.concatenate([self.counts, other.counts]))
+        n_rows = self.n_rows + other.n_rows
+        return replace(self, distinct=Distinct(cells), counts=counts[:-1], n_rows=n_rows)
+
+
+def raw_column(name: str, cells: pa.Array) -> RawColumn:
+    distinct, codes = _factorize(cells)
+    return checked(RawColumn(name, Distinct(distinct), codes))
+
+
+def checked(column: RawColumn) -> RawColumn:
+    """The column, unless a cell is past the limit."""
+    cells = column.distinct.cells
+    if cells.nbytes > MAX_CELL_BYTES and not pa.types.is_primitive(cells.type):
+        longest = pc.max(pc.binary_length(as_text(cells))).as_py() or 0
+        if longest > MAX_CELL_BYTES:
+            raise LimitError(
+                f"A cell in column {quoted(column.name)} has {longest:,} bytes, and the limit is "
+                f"{MAX_CELL_BYTES:,}. Shorten it, or remove the column from the file."
+            )
+    return column
+
+
+def gather(names: list[str], chunks: Iterable[list[pa.Array]]) -> list[RawColumn]:
+    """Keep each chunk as codes, so that memory follows the encoded size."""
+    nothing = Distinct(pa.array([], TEXT)), np.empty(0, np.int8)
+    pieces: list[list[RawColumn]] = [[] for _ in names]
+    n_rows = 0
+    for chunk in chunks:
+        n_rows += len(chunk[0])
+        check_shape(n_rows, len(names))
+        for name, cells, column in zip(names, chunk, pieces, strict=True):
+            column.append(raw_column(name, cells))
+    return [concatenate(pieces.pop(0) or [RawColumn(name, *nothing)]) for name in names]
+
+
+def concatenate(pieces: Sequence[RawColumn]) -> RawColumn:
+    """One column from its pieces, top to bottom."""
+    if len(pieces) == 1:
+        return pieces[0]
+    cells = _end_to_end([piece.distinct.cells for piece in pieces])
+    if len(cells) > 2 * MAX_VALUES and count_distinct(cells) > 0.9 * len(cells):
+        # Ids or measurements. A hash table would take many times their size, to save a tenth.
+        renumbered = np.arange(len(cells), dtype=code_type(len(cells)))
+    else:
+        cells, renumbered = _factorize(cells)
+    ends = np.cumsum([len(piece.distinct.cells) for piece in pieces])
+    mappings = np.split(renumbered, ends[:-1])
+    codes = [recode(piece.codes, mapping) for piece, mapping in zip(pieces, mappings, strict=True)]
+    return replace(pieces[0], distinct=Distinct(cells), codes=np.concatenate(codes))
+
+
+def count_distinct(cells: pa.Array) -> int:
+    """How many cells differ, told by 64-bit hashes: eight bytes a cell, however long it is."""
+    values = cells if is_number(cells.type) else as_text(cells).fill_null("")
+    hashes = np.empty(len(cells), np.uint64)
+    for rows in spans(len(cells), 1 << 16):
+        hashes[rows] = pd.util.hash_array(np.asarray(values[rows]), categorize=False)
+    hashes.sort()
+    return int(np.count_nonzero(hashes[1:] != hashes[:-1])) + 1
+
+
+def _factorize(cells: pa.Array) -> tuple[pa.Array, Codes]:
+    try:
+        found = pc.dictionary_encode(cells)
+        distinct = found.dictionary
+        indices = found.indices
+        codes = np.asarray(
+            indices.cast(pa.int32()).fill_null(MISSING) if indices.null_count else indices
+        )
+    except pa.ArrowNotImplementedError:
+        distinct, codes = cells, np.arange(len(cells))
+    if distinct.type in (pa.string(), pa.string_view(), pa.null()):
+        distinct = distinct.cast(TEXT)
+    return distinct, codes.astype(code_type(len(distinct)))
+
+
+def _end_to_end(arrays: list[pa.Array]) -> pa.Array:
+    """Join arrays in a type that holds them all: parts of one table may differ."""
+    arrays = [each for each in arrays if len(each)] or arrays[:1]
+    if len({each.type for each in arrays}) == 1:
+        return pa.concat_arrays(arrays)
+    if all(is_number(each.type) for each in arrays):
+        is_whole = all(pa.types.is_integer(each.type) for each in arrays)
+        with suppress(pa.ArrowInvalid):
+            widest = pa.int64() if is_whole else pa.float64()
+            return pa.concat_arrays([each.cast(widest) for each in arrays])
+    return pa.concat_arrays([as_text(each) for each in arrays])

@@ -1,0 +1,128 @@
+"""From a source to raw columns: a table in memory, a file, a pipe, or the parts in a folder."""
+
+import re
+import shutil
+import sys
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from glob import glob
+from itertools import pairwise
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from graphclust.errors import InputError
+from graphclust.table.limits import check_shape
+from graphclust.table.options import ReadOptions
+from graphclust.table.reading.decisions import Decisions
+from graphclust.table.reading.formats import read_part
+from graphclust.table.reading.formats.frames import read_frame
+from graphclust.table.reading.raw import RawColumn, concatenate
+from graphclust.wording import quoted
+
+STANDARD_INPUT = "-"
+_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx", ".xls", ".xlsm", ".xlsb"}
+# Hidden files, Spark's markers and the lock files of Excel.
+_NOT_PARTS = (".", "_", "~$")
+
+
+def read_source(source: Any, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
+    if is_path(source):
+        with rereadable(source) as readable:
+            return _read_files(readable, options, decisions)
+    return read_frame(source, decisions)
+
+
+@contextmanager
+def rereadable(source: Any) -> Iterator[Any]:
+    """The source, or a copy of a pipe: finding a file's format reads it more than once."""
+    if not (is_path(source) and _is_pipe(source)):
+        yield source
+        return
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, "standard input")
+        is_input = source == STANDARD_INPUT
+        with (
+            nullcontext(sys.stdin.buffer) if is_input else Path(source).open("rb") as pipe,
+            copy.open("wb") as file,
+        ):
+            shutil.copyfileobj(pipe, file)
+        try:
+            yield copy
+        except InputError as error:
+            raise InputError(str(error).replace(str(copy), copy.name)) from error
+
+
+def is_path(source: Any) -> bool:
+    return isinstance(source, str | PathLike)
+
+
+def is_dask_frame(source: Any) -> bool:
+    return hasattr(type(source), "map_partitions")
+
+
+def exists(source: str) -> bool:
+    """Whether a text names something to read."""
+    return _is_pipe(source) or bool(find_parts(source))
+
+
+def find_parts(source: str | PathLike[str]) -> list[Path]:
+    """The files of one table, ``part-2`` before ``part-10``. There may be none."""
+    path = Path(source).expanduser()
+    if not source:
+        return []
+    if path.is_dir():
+        found = [each for each in path.rglob("*") if _is_part(each.relative_to(path))]
+    elif path.exists():
+        return [path]
+    else:
+        found = [Path(each) for each in glob(str(path), recursive=True)]  # noqa: PTH207
+    return sorted((each for each in found if each.is_file()), key=_natural_order)
+
+
+def require_parts(source: str | PathLike[str]) -> list[Path]:
+    """The files of one table, of which there must be one at least."""
+    if parts := find_parts(source):
+        return parts
+    if source and Path(source).is_dir():
+        raise InputError(f"The folder {source} holds no CSV, TSV, Parquet or Excel file.")
+    raise InputError(f"There is no file {source}. Check its name and the working folder.")
+
+
+def check_same_columns(names_by_part: Mapping[Any, Collection[str]]) -> None:
+    for (one, names), (other, other_names) in pairwise(names_by_part.items()):
+        if odd := set(names) ^ set(other_names):
+            raise InputError(
+                f"Only one of {one} and {other} has the column {quoted(min(odd))}. "
+                "The parts of a table need the same columns."
+            )
+
+
+def _read_files(
+    source: str | PathLike[str], options: ReadOptions, decisions: Decisions
+) -> list[RawColumn]:
+    """The columns of a file, or of the files in a folder or a pattern."""
+    folder = Path(source).expanduser()
+    read = ((path, read_part(path, options, decisions, folder)) for path in require_parts(source))
+    parts = {path: {each.name: each for each in part} for path, part in read if part}
+    if not parts:
+        raise InputError(f"{source} is empty. A table needs a header and at least one row.")
+    check_same_columns(parts)
+    names = list(next(iter(parts.values())))
+    check_shape(sum(len(part[names[0]].codes) for part in parts.values()), len(names))
+    return [concatenate([part.pop(name) for part in parts.values()]) for name in names]
+
+
+def _is_pipe(source: str | PathLike[str]) -> bool:
+    return source == STANDARD_INPUT or Path(source).is_fifo()
+
+
+def _is_part(path: Path) -> bool:
+    is_hidden = any(name.startswith(_NOT_PARTS) for name in path.parts)
+    return not is_hidden and not _TABLE_SUFFIXES.isdisjoint(map(str.lower, path.suffixes))
+
+
+def _natural_order(path: Path) -> list[str | int]:
+    pieces = re.split("([0-9]+)", str(path))
+    return [int(piece) if position % 2 else piece for position, piece in enumerate(pieces)]

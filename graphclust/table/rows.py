@@ -1,0 +1,126 @@
+"""Tables that have rows: any that can be summed over, and the one that is in memory."""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphclust.errors import InputError
+from graphclust.table.columns import ALL_ROWS, MISSING, Column, Selection, Variable
+from graphclust.table.options import ReadOptions
+from graphclust.table.schema import Outline
+from graphclust.threads import in_threads
+
+Total = TypeVar("Total")
+
+
+class Table(Outline, ABC):
+    """Rows that can be summed over, wherever they are."""
+
+    # What each row counts for, or None if all count alike.
+    weights: NDArray[np.float64] | None = None
+
+    @abstractmethod
+    def total(
+        self,
+        measure: Callable[["EncodedTable"], Total],
+        combine: Callable[[Total, Total], Total] = operator.add,
+    ) -> Total:
+        """Measure each part of the rows where it lies, and combine the results.
+
+        ``measure`` must pickle and accept an empty part. A part shares the whole table's
+        attributes, so their ``supports`` are not the part's own.
+        """
+
+
+class EncodedTable(Table):
+    """A table in memory.
+
+    New rows are encoded in the order of a run's columns. ``layout`` then has their own headers, in
+    their own order, each with its place in ``columns``.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        n_rows: int,
+        options: ReadOptions = ReadOptions(),  # noqa: B008
+        *,
+        layout: Sequence[tuple[str, int]] = (),
+        weights: NDArray[np.float64] | None = None,
+    ) -> None:
+        super().__init__(tuple(column.attribute for column in columns), n_rows, options)
+        self.columns, self.weights = tuple(columns), weights
+        self.layout = tuple(layout) or tuple((name, at) for at, name in enumerate(self.names))
+
+    @cached_property
+    def features(self) -> tuple[Column, ...]:
+        """The columns of ``attributes``."""
+        return tuple(column for column in self.columns if column.attribute.is_feature)
+
+    @cached_property
+    def clustered(self) -> tuple[Variable, ...]:
+        """The rows of ``variables``."""
+        return tuple(variable for column in self.features for variable in column.variables())
+
+    @property
+    def label(self) -> Column | None:
+        return next((each for each in self.columns if each.attribute.role == "label"), None)
+
+    def total(
+        self,
+        measure: Callable[["EncodedTable"], Total],
+        combine: Callable[[Total, Total], Total] = operator.add,
+    ) -> Total:
+        return measure(self)
+
+    def has_values(self) -> NDArray[np.bool_]:
+        """Which rows have a value in some feature."""
+        known = np.zeros(self.n_rows, dtype=bool)
+        for column in self.features:
+            known |= column.codes != MISSING
+        return known
+
+    def block(self, rows: Selection = ALL_ROWS) -> NDArray[np.int32]:
+        """The codes of some rows, variables × rows, in the one type that kernels take."""
+        n_rows = len(range(self.n_rows)[rows] if isinstance(rows, slice) else rows)
+        block, start = np.empty((len(self.variables), n_rows), dtype=np.int32), 0
+        for column in self.features:
+            column.fill(block[start : start + column.attribute.n_variables], rows)
+            start += column.attribute.n_variables
+        return block
+
+    def matrix(self, rows: Selection = ALL_ROWS) -> NDArray[np.int32]:
+        """The codes of some rows, rows × variables."""
+        return np.ascontiguousarray(self.block(rows).T)
+
+    def take(self, rows: NDArray[np.integer]) -> "EncodedTable":
+        """The rows at some positions. Values that none of them holds are gone from its schema."""
+        columns = in_threads(lambda column: column.take(rows), self.columns)
+        return self._with(columns, len(rows), None if self.weights is None else self.weights[rows])
+
+    def using(self, names: Collection[str]) -> "EncodedTable":
+        """The table with only these columns as features. The other features are profiled."""
+        columns = [
+            each.profiled()
+            if each.attribute.is_feature and each.attribute.name not in names
+            else each
+            for each in self.columns
+        ]
+        return self._with(columns, self.n_rows, self.weights)
+
+    def weighted(self, weights: Sequence[float] | NDArray[np.number]) -> "EncodedTable":
+        """The table with a weight for each row. It shares this one's columns."""
+        checked = np.array(weights, dtype=np.float64)
+        if checked.shape != (self.n_rows,) or not (np.isfinite(checked) & (checked >= 0)).all():
+            raise InputError(f"Each of the {self.n_rows:,} rows needs a weight of 0 or more.")
+        return self._with(self.columns, self.n_rows, checked)
+
+    def _with(
+        self, columns: Sequence[Column], n_rows: int, weights: NDArray[np.float64] | None
+    ) -> "EncodedTable":
+        return EncodedTable(columns, n_rows, self.options, layout=self.layout, weights=weights)

@@ -1,0 +1,169 @@
+"""What a table's columns are, apart from its rows.
+
+A column has a scale, which says what it holds, and a role, which says what it is for. Algorithms
+see variables: one for each feature, and for a set one yes/no variable for each option.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphclust.table.options import ReadOptions
+from graphclust.table.ranges import Range
+
+Scale = Literal["nominal", "ordinal", "numeric", "date", "set", "text"]
+# A profile column is a feature that one run does not use.
+Role = Literal["feature", "profile", "label", "id", "ignored"]
+
+# A word processor's quotes and dashes, and full-width letters. NFKC would also make 10² of 102.
+_LOOK_ALIKES = str.maketrans("\u2018’“”–—", "''\"\"--") | {
+    0xFF00 + at: 0x20 + at for at in range(1, 95)
+}
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """One column: enough to encode new rows in the same way.
+
+    Attributes
+    ----------
+    values : its categories, periods, options, or the names of its ranges. On an ordered scale they
+        are in that order. None is unused, and a text column has none.
+    supports : the rows that hold each value.
+    ranges : for a numeric column, each value's bounds.
+    ignores_case : whether spellings that differ in letter case are one value.
+    notation : the decimal mark or the order of dates, which settles a new cell such as ``1,234``.
+    period : what dates are grouped by, if they are.
+    separator : what stands between a set's options in a cell of text. A tick box has none.
+    """
+
+    name: str
+    scale: Scale
+    role: Role = "feature"
+    values: tuple[str, ...] = ()
+    supports: tuple[int, ...] = ()
+    ranges: tuple[Range, ...] = ()
+    ignores_case: bool = False
+    notation: str = field(default="", compare=False)
+    period: str = ""
+    separator: str = ""
+
+    @property
+    def kind(self) -> str:
+        """Scale and role in one word: categorical, numeric, label, id or aside."""
+        if self.role in ("feature", "profile"):
+            return "numeric" if self.scale == "numeric" else "categorical"
+        return "aside" if self.role == "ignored" else self.role
+
+    @property
+    def is_feature(self) -> bool:
+        return self.role == "feature"
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.scale in ("ordinal", "numeric", "date")
+
+    @property
+    def is_set(self) -> bool:
+        """Whether a row that lacks a value has answered "no", rather than left a gap."""
+        return self.scale == "set"
+
+    @property
+    def n_variables(self) -> int:
+        return len(self.values) if self.is_set else 1
+
+    @property
+    def variables(self) -> tuple["Attribute", ...]:
+        """Itself or, for a set, a set of one for each option."""
+        if not self.is_set:
+            return (self,)
+        options = zip(self.values, self.supports, strict=True)
+        return tuple(replace(self, values=(option,), supports=(n,)) for option, n in options)
+
+    def codes_of(self, spellings: Sequence[str], unknown: int) -> list[int]:
+        """The place of each spelling among the values."""
+        codes = {value_key(text, self.ignores_case): at for at, text in enumerate(self.values)}
+        return [codes.get(value_key(text, self.ignores_case), unknown) for text in spellings]
+
+    def span_words(self, codes: Sequence[int] | NDArray[np.integer]) -> str:
+        """Adjacent ranges or dates as one phrase. Empty where a list reads as well."""
+        first, last = min(codes), max(codes)
+        if not 1 < len(codes) == last - first + 1:
+            return ""
+        if self.scale == "date":
+            return f"{self.values[first]} to {self.values[last]}" if len(codes) > 2 else ""
+        ranges = self.ranges[first : last + 1]
+        if not ranges or any(one.high != other.low for one, other in pairwise(ranges)):
+            return ""
+        return ranges[0].words_through(ranges[-1])
+
+    def counted(self, supports: NDArray[np.integer]) -> "Attribute":
+        """The attribute of other rows, without the values that none of them holds."""
+        kept = np.flatnonzero(supports).tolist()
+        return replace(
+            self,
+            values=tuple(self.values[code] for code in kept),
+            supports=tuple(supports[kept].tolist()),
+            ranges=tuple(self.ranges[code] for code in kept) if self.ranges else (),
+            role="profile" if self.is_feature and not kept else self.role,
+        )
+
+
+@dataclass(eq=False, repr=False)
+class Outline:
+    """A table's columns and size. It is all that a store keeps of rows that stayed on Dask.
+
+    The variables' values, one variable after another, are the vertices of the k-partite graph:
+    value ``v`` of variable ``i`` is vertex ``offsets[i] + v``.
+    """
+
+    schema: tuple[Attribute, ...]
+    n_rows: int
+    options: ReadOptions
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.n_rows:,} rows, {len(self.schema):,} columns>"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(attribute.name for attribute in self.schema)
+
+    @cached_property
+    def attributes(self) -> tuple[Attribute, ...]:
+        """The features."""
+        return tuple(attribute for attribute in self.schema if attribute.is_feature)
+
+    @cached_property
+    def variables(self) -> tuple[Attribute, ...]:
+        return variables_of(self.attributes)
+
+    @cached_property
+    def sizes(self) -> NDArray[np.int64]:
+        """How many values each variable has."""
+        return np.array([len(variable.values) for variable in self.variables], dtype=np.int64)
+
+    @cached_property
+    def offsets(self) -> NDArray[np.int64]:
+        return np.concatenate([[0], np.cumsum(self.sizes)])
+
+    @cached_property
+    def supports(self) -> NDArray[np.int64]:
+        """The rows that hold each vertex."""
+        return np.array([n for each in self.attributes for n in each.supports], dtype=np.int64)
+
+
+def variables_of(attributes: Sequence[Attribute]) -> tuple[Attribute, ...]:
+    return tuple(variable for attribute in attributes for variable in attribute.variables)
+
+
+def value_key(text: str, ignores_case: bool) -> str:
+    """What the spellings of one value have in common."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_LOOK_ALIKES) if ignores_case else text)
+    return " ".join(text.casefold().split()) if ignores_case else text

@@ -1,0 +1,322 @@
+"""What `open_store` returns: the one workflow, from a source to stored clusters and answers.
+
+The heavy modules are imported where they are used, so that `list` and `query` start quickly.
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from graphclust.errors import ParameterError
+from graphclust.output.files import FilePath, checked_path, replacing
+from graphclust.progress import notice, phase
+from graphclust.result import Run
+from graphclust.result.comparison import Comparison
+from graphclust.stores import changes, connect, queries
+from graphclust.stores.base import Store
+from graphclust.stores.index import Index
+from graphclust.stores.schema.datasets import stored_outline
+from graphclust.stores.schema.runs import stored_run
+from graphclust.table.basis import Basis
+from graphclust.table.options import FileFormat
+from graphclust.table.rows import EncodedTable
+from graphclust.workspace.scheduler import connected_to
+from graphclust.workspace.subjects import subject_of
+
+if TYPE_CHECKING:
+    from graphclust.algorithms import Clusterer
+
+DEFAULT_STORE = "graphclust.db"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A stored table. It is ``reused`` if the store already held it."""
+
+    name: str
+    rows: int
+    reused: bool
+
+
+def open_store(
+    location: str | os.PathLike[str] | None = None, *, create: bool = True
+) -> "Workspace":
+    """Open a file or a Neo4j address: by default ``GRAPHCLUST_STORE``, else graphclust.db."""
+    location = location or os.environ.get("GRAPHCLUST_STORE") or DEFAULT_STORE
+    return Workspace(connect(os.fspath(location), create=create))
+
+
+class Workspace:
+    """Data sets and their runs, in one store. Each change happens whole or not at all."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._store.close()
+
+    @property
+    def location(self) -> str:
+        return self._store.location
+
+    def load(
+        self,
+        source: Any,
+        name: str | None = None,
+        *,
+        records: bool = False,
+        replace: bool = False,
+        **read_options: Any,
+    ) -> Dataset:
+        """Store a file, a DataFrame or what `read_table` returned.
+
+        The same cells, read with the same options, are reused. With no source, ``name`` is a data
+        set that is stored already.
+        """
+        subject = subject_of(self._store, source, name, read_options, replace=replace)
+        is_new = False
+        if records or not subject.is_stored:
+            with phase("Storing the table"):
+                is_new = changes.put(self._store, subject, records=records).dataset
+        return Dataset(subject.name, subject.table.n_rows, reused=not is_new)
+
+    def add_records(self, name: str) -> None:
+        """Give a stored data set a Record node for each row, unless it has them."""
+        self.load(None, name, records=True)
+
+    def table(self, name: str) -> EncodedTable:
+        """Read a data set back."""
+        return changes.stored_subject(self._store, name).require_rows()
+
+    def cluster(
+        self,
+        name: str | None = None,
+        estimator: "Clusterer | None" = None,
+        *,
+        source: Any = None,
+        use: str | Iterable[str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        output: FilePath | None = None,
+        report: FilePath | None = None,
+        records: bool = False,
+        replace: bool = False,
+        scheduler: str | None = None,
+        **read_options: Any,
+    ) -> Run:
+        """Fit an estimator, by default `Segments`, to a data set, and store the run.
+
+        Parameters
+        ----------
+        name : a stored data set, or the name to store ``source`` under.
+        source, records, replace, read_options : as for `load`, which this then does too.
+        use : cluster only these features, given by name or by a pattern such as ``Q1_*``.
+        where : cluster only the rows that hold these values, by column. The others get -1.
+        output, report : where to write the labelled rows, and the HTML page.
+        scheduler : the address of a Dask cluster. With it, or with a Dask DataFrame, the rows stay
+            on the workers and ``output`` is a new folder.
+        """
+        from graphclust.output import tables
+        from graphclust.table.reading.sources import is_dask_frame
+        from graphclust.workspace import fitting
+
+        estimator, basis = fitting.checked_estimator(estimator), Basis.of(use, where)
+        if on_dask := scheduler is not None or is_dask_frame(source):
+            estimator.check_distributes()
+            if records or basis:
+                raise ParameterError("--records, use and where need the rows, which Dask keeps.")
+        if output:
+            (tables.check_output_folder if on_dask else tables.check_output)(output, source)
+        _check_report(report)
+        with connected_to(scheduler), ExitStack() as files:
+            subject = subject_of(
+                self._store, source, name, read_options, replace=replace, on_dask=on_dask
+            )
+            if output and on_dask:
+                tables.check_label_column(subject.table.names)
+            elif output:
+                tables.check_output(output, source, subject.table.names, subject.table.n_rows)
+            run = fitting.fit(subject, estimator, basis, self._index().names)
+            # The files are drafts until the run is stored, so that a failure changes nothing.
+            if output:
+                fitting.write_rows(subject, run, estimator, files.enter_context(replacing(output)))
+            elif on_dask:
+                notice("The rows' labels are not stored. Add --output FOLDER to write them.")
+            if report:
+                from graphclust.output.report import write_report
+
+                write_report(run, subject.rows, files.enter_context(replacing(report)))
+            with phase("Storing the run"):
+                changes.put(self._store, subject, [run], records=records)
+        return run
+
+    def compare(
+        self,
+        name: str | None = None,
+        algorithms: "Sequence[str | Clusterer] | None" = None,
+        *,
+        source: Any = None,
+        n_clusters: int | None = None,
+        params: Mapping[str, Any] | None = None,
+        report: FilePath | None = None,
+        records: bool = False,
+        replace: bool = False,
+        **read_options: Any,
+    ) -> Comparison:
+        """Store a run of each algorithm, named or as an estimator; by default all that fit.
+
+        ``params`` is for those that are named, with keys such as ``click.alpha``. The other
+        arguments are those of `cluster`.
+        """
+        from graphclust.algorithms.lineup import Lineup
+        from graphclust.workspace import fitting
+
+        lineup = Lineup(algorithms, n_clusters, params or {})
+        _check_report(report)
+        subject = subject_of(self._store, source, name, read_options, replace=replace)
+
+        def fit_and_store(estimator: "Clusterer") -> Run:
+            run = fitting.fit(subject, estimator, Basis(), self._index().names)
+            with phase("Storing the run"):
+                changes.put(self._store, subject, [run], records=records)
+            return run
+
+        comparison = lineup.run(subject.name, subject.require_rows(), fit_and_store)
+        if report:
+            from graphclust.output.report import write_comparison_report
+
+            with replacing(report) as draft:
+                write_comparison_report(comparison, subject.rows, draft)
+        return comparison
+
+    def run(self, reference: Run | str | None = None, dataset: str | None = None) -> Run:
+        """Read a run back: by id, the latest of a named data set, or the latest of all."""
+        if isinstance(reference, Run):
+            return reference
+        index = self._index()
+        run = index.run(reference, dataset)
+        return stored_run(self._store, stored_outline(self._store, index.of(run).dataset), run)
+
+    def predict(self, run: Run | str, source: Any, **file_format: Any) -> Any:
+        """Label new rows as a stored run would. A file is read in its own format, not the run's."""
+        from graphclust.workspace.fitting import model_of
+
+        model = model_of(self.run(run))
+        if file_format:
+            source = model.encode(source, FileFormat.of(**file_format))
+        return model.predict(source)
+
+    def label_rows(
+        self, run: Run | str, source: Any, *, output: FilePath | None = None, **file_format: Any
+    ) -> pd.DataFrame:
+        """`predict` as a table of ``row``, ``cluster`` and, from `Segments`, ``confidence``.
+
+        ``output`` is where to write the rows themselves with their labels.
+        """
+        from graphclust.output import tables
+        from graphclust.workspace.fitting import model_of
+
+        if output:
+            tables.check_output(output, source)
+        model = model_of(self.run(run))
+        table = model.encode(source, FileFormat.of(**file_format))
+        rows = pd.DataFrame({"row": range(table.n_rows), "cluster": model.predict(table)})
+        if hasattr(model, "predict_proba"):
+            rows["confidence"] = model.predict_proba(table).max(axis=1, initial=0)
+        if output:
+            with replacing(output) as draft:
+                tables.write_labelled(table, rows["cluster"].to_numpy(), draft)
+        return rows
+
+    def confusion(self, run: Run | str) -> pd.DataFrame | None:
+        """A run's rows by label and first cluster. None without a label, clusters or rows."""
+        from graphclust.result.metrics import confusion_of
+
+        found = self.run(run)
+        return confusion_of(found, self._rows_of(found) if found.options.label else None)
+
+    def report(self, run: Run | str, path: FilePath) -> None:
+        """Write a run as one HTML page."""
+        from graphclust.output.report import write_report
+
+        _check_report(path)
+        found = self.run(run)
+        with replacing(path) as draft:
+            write_report(found, self._rows_of(found), draft)
+
+    def export(self, run: Run | str, path: FilePath, what: str | None = None) -> None:
+        """Write a run's "rows", "clusters", "json" or "graph"; by default as the suffix says."""
+        from graphclust.output import export, tables
+
+        what = export.export_kind(path, what)
+        checked_path(path, export.SUFFIXES[what])
+        found = self.run(run)
+        if what in ("rows", "clusters"):
+            tables.check_not_input(path, None, found.outline.names)
+        with replacing(path) as draft:
+            export.export_run(found, self._rows_of(found) if what == "rows" else None, draft, what)
+
+    def datasets(self) -> pd.DataFrame:
+        """One row a data set, oldest first."""
+        rows = [
+            {**held.dataset.properties, "runs": len(held.runs), "records": bool(held.records)}
+            for held in self._index().datasets.values()
+        ]
+        return pd.DataFrame(rows, columns=["name", "rows", "columns", "runs", "records", "created"])
+
+    def runs(self, dataset: str | None = None) -> pd.DataFrame:
+        """One row a run, oldest first, with its scores last."""
+        index = self._index()
+        roots = index.runs.values() if dataset is None else index.dataset(dataset).runs
+        rows = [{"id": root.id, **root.properties} for root in roots]
+        first = ["id", "dataset", "algorithm", "params", "clusters", "seconds", "created"]
+        scores = sorted({name for row in rows for name in row}.difference(first))
+        return pd.DataFrame(rows, columns=first + scores)
+
+    def drop(self, name_or_run_id: str) -> str:
+        """Remove a run, or a data set with its runs and records. Returns what was removed."""
+        with phase("Dropping"):
+            return changes.remove(self._store, name_or_run_id)
+
+    def copy_to(
+        self, other: "Workspace", names: Iterable[str] = (), *, replace: bool = False
+    ) -> list[changes.Added]:
+        """Copy what ``other`` lacks of some data sets, by default all, with runs and records."""
+        chosen = [names] if isinstance(names, str) else names
+        return changes.copy(self._store, other._store, chosen, replace=replace)
+
+    def query(self, name_or_cypher: str, /, **params: Any) -> pd.DataFrame:
+        """Run a named query, or Cypher that only reads."""
+        query = queries.find_query(name_or_cypher)
+        arguments = queries.arguments(query, params, self._index())
+        with phase("Querying"):
+            return self._store.query(query.text, arguments)
+
+    @staticmethod
+    def queries() -> pd.DataFrame:
+        """One row a named query."""
+        rows = [(name, q.usage, q.purpose) for name, q in queries.named_queries().items()]
+        return pd.DataFrame(rows, columns=["name", "parameters", "purpose"])
+
+    def _index(self) -> Index:
+        return Index(self._store.roots())
+
+    def _rows_of(self, run: Run) -> EncodedTable | None:
+        index = self._index()
+        return changes.stored_subject(self._store, index.of(index.run(run.id)).name).rows
+
+
+def _check_report(path: FilePath | None) -> None:
+    if path:
+        from graphclust.output.report import SUFFIXES
+
+        checked_path(path, SUFFIXES)

@@ -1,0 +1,87 @@
+"""Fits an estimator to a data set, and writes what the command asked for beside the run."""
+
+from collections.abc import Collection
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphclust.algorithms import Clusterer, Segments, algorithm_named
+from graphclust.errors import ParameterError
+from graphclust.mining.rowsets import bitmap_of
+from graphclust.output.tables import write_labelled, write_labelled_parts
+from graphclust.progress import phase
+from graphclust.result import Cluster, Clustering, Run, metrics
+from graphclust.stores.changes import Subject
+from graphclust.stores.schema.elements import fresh_id, now
+from graphclust.table.basis import Basis
+from graphclust.table.rows import EncodedTable, Table
+
+if TYPE_CHECKING:
+    from graphclust.table.partitioned import PartitionedTable
+
+
+def checked_estimator(estimator: object) -> Clusterer:
+    """`Segments` by default."""
+    if estimator is None:
+        return Segments()
+    if not isinstance(estimator, Clusterer):
+        raise ParameterError(f"Pass an estimator, such as gc.CLICK(), not {estimator!r}.")
+    estimator.check_params()
+    return estimator
+
+
+def model_of(run: Run) -> Clusterer:
+    """The fitted estimator that a run stands for."""
+    return algorithm_named(run.algorithm).from_result(run)
+
+
+def fit(subject: Subject, estimator: Clusterer, basis: Basis, taken: Collection[str]) -> Run:
+    """A scored run that is ready to store. Its id is none of ``taken``."""
+    table = subject.table
+    if basis or not isinstance(table, Table):
+        table = basis.applied_to(subject.require_rows())
+    found = estimator.fit(table).result_
+    with phase("Scoring"):
+        if isinstance(table, EncodedTable):
+            scores = metrics.scores(metrics.tally(table, found.labels, len(found.clusters)))
+        else:
+            scores = estimator.scores_on(table)
+    if basis.where:
+        positions = basis.rows_of(subject.require_rows()).astype(np.uint32)
+        found = replace(found, clusters=_among_all_rows(found.clusters, positions))
+    while (run_id := fresh_id("run", digits=6)) in taken:
+        continue
+    return Run(
+        **{each.name: getattr(found, each.name) for each in fields(Clustering)},
+        id=run_id,
+        dataset=subject.name,
+        created=now(),
+        scores=scores,
+        basis=basis,
+        dataset_rows=subject.table.n_rows,
+    )
+
+
+def write_rows(subject: Subject, run: Run, estimator: Clusterer, path: Path) -> None:
+    """The data set's rows with their labels: a file or, from Dask's workers, a folder."""
+    if subject.rows:
+        write_labelled(subject.rows, run.labels, path)
+    else:
+        write_labelled_parts(
+            cast("PartitionedTable", subject.table), estimator.for_workers().predict, path
+        )
+
+
+def _among_all_rows(
+    clusters: tuple[Cluster, ...], positions: NDArray[np.uint32]
+) -> tuple[Cluster, ...]:
+    """Renumber the clusters' rows, from places in the basis to positions in the data set."""
+    return tuple(
+        replace(
+            each, rows=bitmap_of(positions[each.tids]), parts=_among_all_rows(each.parts, positions)
+        )
+        for each in clusters
+    )
