@@ -1,12 +1,17 @@
 """The one way to declare a compiled kernel."""
 
+import hashlib
+import re
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 from graphclust.progress import COMPILING, phase
@@ -22,7 +27,11 @@ def kernel(function: Function) -> Function:
 
     Each new mix of argument types compiles again, so callers pass one dtype and layout.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    # With no folder that it can write to, each process compiles for itself.
+    with suppress(RuntimeError):
+        compiled._cache = _KernelCache(function)
+    return cast(Function, compiled)
 
 
 def subkernel(function: Function) -> Function:
@@ -37,6 +46,42 @@ def timed(work: Callable[[], Outcome]) -> tuple[Outcome, float]:
     with event.install_listener("numba:compiler_lock", event.TimingListener()) as compiling:
         outcome = work()
     return outcome, time.perf_counter() - started - (compiling.duration if compiling.done else 0)
+
+
+class _KernelCache(FunctionCache):
+    """Numba's cache, which by itself notices an edit only in the kernel's own file."""
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        super().__init__(function)
+        self._sources = _digest(function.__module__)
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return super()._index_key(signature, codegen), self._sources
+
+    def _guard_against_spurious_io_errors(self) -> Any:
+        """A cache that is another user's, or a full disk, only costs a compilation."""
+        return suppress(OSError)
+
+
+@cache
+def _digest(module: str) -> str:
+    """A hash of a module's source, and of all of ours that it imports, however indirectly."""
+    modules, digest = [module], hashlib.sha256()
+    for name in modules:
+        source, imported = _source_of(name)
+        digest.update(source)
+        modules += [each for each in imported if each not in modules]
+    return digest.hexdigest()
+
+
+@cache
+def _source_of(module: str) -> tuple[bytes, list[str]]:
+    """A module's source, and the names that it imports from us. Some of those are modules."""
+    path = Path(__file__).parents[1].joinpath(*module.split("."))
+    files = filter(Path.is_file, [path.with_suffix(".py"), path / "__init__.py"])
+    source = b"".join(map(Path.read_bytes, files))
+    found = re.findall(r"^from (graphclust[\w.]*) import (\w*)", source.decode(), re.MULTILINE)
+    return source, [name for home, first in found for name in (home, f"{home}.{first}")]
 
 
 class _CompilationPhase(event.Listener):

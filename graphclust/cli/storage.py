@@ -61,12 +61,9 @@ def query(
     typed = {name: Typed(value) for name, value in options.named_texts(params).items()}
     with graphclust.open_store(store, create=False) as workspace:
         rows = workspace.query(text, **typed)
+        if output:
+            workspace.write(rows, output)
     if output:
-        from graphclust.output.files import replacing
-        from graphclust.output.tables import write_frame
-
-        with replacing(output) as draft:
-            write_frame(rows, draft)
         terminal.tell(f"Wrote {counted(len(rows), 'row')} to {output}.")
     if as_json or not output:
         display.print_frame(rows, as_json=as_json, limit=limit)

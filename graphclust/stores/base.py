@@ -4,10 +4,15 @@ A layer is what appears and disappears as one: a data set, a run, or a data set'
 a root node, further nodes and relationships, and blobs. Only `schema` knows what they mean.
 """
 
+import re
+import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import pandas as pd
 
@@ -31,6 +36,17 @@ class ConflictError(StoreError):
 
     def __init__(self) -> None:
         super().__init__("The store is busy: another command changed this data set. Try again.")
+
+
+class DamagedError(StoreError):
+    """What a layer holds is not what was written."""
+
+    def __init__(self, root: "Root") -> None:
+        name = root.properties["name" if root.label == "Dataset" else "dataset"]
+        what = f"The run {root.id} of {name!r}" if root.label == "Run" else f"The data set {name!r}"
+        super().__init__(
+            f"{what} is damaged. Restore a backup, or remove it with `graphclust drop`."
+        )
 
 
 @dataclass(frozen=True)
@@ -58,10 +74,12 @@ class Nodes:
 class Relationships:
     """Some relationships of one type, between nodes that came earlier in any layer.
 
-    Those with neither end in their own layer have its id as the property ``run``.
+    All the sources have one label and are in one layer, and so have the targets. Those with neither
+    end in their own layer have its id as the property ``run``.
     """
 
     type: str
+    labels: tuple[str, str]
     sources: Sequence[str]
     targets: Sequence[str]
     properties: Mapping[str, Sequence[Any]]
@@ -93,17 +111,22 @@ class Layer:
 
 @dataclass(frozen=True)
 class Change:
-    """Layers to add, and the ids of layers to remove with every relationship of their nodes."""
+    """Layers to add, and the ids of layers to remove with every relationship of their nodes.
 
-    add: Sequence[Layer] = ()
+    The layers to add may be made as they are read.
+    """
+
+    add: Iterable[Layer] = ()
     remove: Sequence[str] = ()
 
 
 class Store(ABC):
-    """A back end. Its failures are `StoreError`s, and those of a query `QueryError`s."""
+    """A back end, which threads may share. It fails with `StoreError`, or `QueryError`."""
 
     # Where it is, for messages. Never holds a password.
     location: str
+    # The file that holds it, if it is one.
+    path: Path | None = None
 
     @abstractmethod
     def change(self, plan: Callable[[list[Root]], Change]) -> None:
@@ -125,8 +148,10 @@ class Store(ABC):
         """A whole blob. Raise `ConflictError` when any of it is gone."""
 
     @abstractmethod
-    def query(self, cypher: str, parameters: Mapping[str, Any]) -> pd.DataFrame:
-        """Run Cypher that only reads.
+    def query(
+        self, cypher: str, parameters: Mapping[str, Any], layers: Collection[str] | None = None
+    ) -> pd.DataFrame:
+        """Run Cypher that only reads. ``layers`` promises that no others bear on the answer.
 
         A node or relationship in the result is a dict of its properties, bytes left out.
         """
@@ -136,6 +161,23 @@ class Store(ABC):
         """Let go of the file or the connection."""
 
 
+@contextmanager
+def intact(store: Store, root: Root) -> Iterator[None]:
+    """Name a layer whose bytes cannot be decoded, or are gone though it was not dropped."""
+    try:
+        yield
+    except ConflictError:
+        if root.id in (each.id for each in store.roots()):
+            raise DamagedError(root) from None
+        raise
+    except (zlib.error, BadZipFile, EOFError, OSError, LookupError, TypeError, ValueError) as error:
+        raise DamagedError(root) from error
+
+
+def layer_of(node_id: str) -> str:
+    return node_id.partition(".")[0]
+
+
 def check_format(found: int, location: str) -> None:
     """Refuse a store whose format this version does not know."""
     if found > FORMAT:
@@ -143,6 +185,11 @@ def check_format(found: int, location: str) -> None:
             f"{location} was written by a newer graphclust (format {found}; this one reads "
             f"{FORMAT}). Upgrade graphclust, or choose another --store."
         )
+
+
+def iso_moment(text: str) -> str:
+    """A time as Cypher spells it: without zero seconds or trailing zeros, and with Z for UTC."""
+    return re.sub(r"(:00)?\.0+(?!\d)|(\.\d*[1-9])0*", r"\2", text).replace("+00:00", "Z")
 
 
 def result_frame(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> pd.DataFrame:

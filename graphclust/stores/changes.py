@@ -1,8 +1,10 @@
 """Works out which layers a store lacks: the rules for reusing and replacing a data set."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 from graphclust.errors import RowsOnDaskError, StoreError
 from graphclust.progress import notice, phase
@@ -15,7 +17,7 @@ from graphclust.stores.schema.elements import Vocabulary, fresh_id, now
 from graphclust.stores.schema.records import memberships, records_layer
 from graphclust.stores.schema.runs import run_layer, stored_run
 from graphclust.table.fingerprint import fingerprint
-from graphclust.table.rows import EncodedTable
+from graphclust.table.rows import EncodedTable, Table
 from graphclust.table.schema import Outline
 from graphclust.wording import counted, listing, option_name, quoted
 
@@ -31,6 +33,7 @@ class Subject:
     table: Outline
     is_stored: bool = False
     may_replace: bool = False
+    can_be_renamed: bool = True
 
     @property
     def name(self) -> str:
@@ -39,6 +42,11 @@ class Subject:
     @property
     def rows(self) -> EncodedTable | None:
         return self.table if isinstance(self.table, EncodedTable) else None
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The digests of the files that were just read."""
+        return self.table.sources if isinstance(self.table, Table) else ()
 
     def require_rows(self) -> EncodedTable:
         if self.rows is None:
@@ -74,7 +82,7 @@ def subject_for(store: Store, name: str, table: Outline, *, replace: bool) -> Su
     if entry is None:
         return new
     if difference := _difference(store, entry.dataset, new):
-        _check_replaceable(entry, new, difference)
+        _check_replaceable(store, entry, new, difference)
         return new
     stored = datasets.stored_outline(store, entry.dataset).schema
     notice(f"Reusing the stored data set {name!r}: its content and options are the same.")
@@ -93,20 +101,7 @@ def put(
     store: Store, subject: Subject, runs: Sequence[Run] = (), *, records: bool = False
 ) -> Added:
     """Store whichever of a data set, its runs and its records are missing, as one change."""
-    added: list[str] = []
-
-    def plan(roots: list[Root]) -> Change:
-        index = Index(roots)
-        old = index.datasets.get(subject.name)
-        twin = _twin(store, old, subject)
-        entry = twin or Entry(Root("Dataset", fresh_id("data"), subject.root.properties))
-        layers = [] if twin else [datasets.dataset_layer(entry.dataset, subject.table)]
-        layers += _additions(store, entry, subject, _new(runs, index), records)
-        added.extend(layer.root.label for layer in layers)
-        return Change(layers, old.layer_ids if old and not twin else ())
-
-    store.change(plan)
-    return Added(subject.name, "Dataset" in added, added.count("Run"), "RecordSet" in added)
+    return _put_all(store, {subject.name: lambda: _Wanted(subject, runs, records)})[0]
 
 
 def remove(store: Store, reference: str) -> str:
@@ -118,7 +113,7 @@ def remove(store: Store, reference: str) -> str:
         if isinstance(found, Root):
             removed.append(f"{found.id} of {found.properties['dataset']!r}")
             return Change(remove=[found.id])
-        removed.append(_in_words(found.name, True, len(found.runs), bool(found.records)))
+        removed.append(_entry_in_words(found))
         return Change(remove=found.layer_ids)
 
     store.change(plan)
@@ -126,46 +121,85 @@ def remove(store: Store, reference: str) -> str:
 
 
 def copy(source: Store, target: Store, names: Iterable[str], *, replace: bool) -> list[Added]:
-    """Copy data sets one at a time, once it is clear that none would be refused."""
-    ours, theirs = Index(source.roots()), Index(target.roots())
-    chosen = [ours.dataset(name) for name in names] or list(ours.datasets.values())
-    for entry in chosen:
-        if not replace and (other := theirs.datasets.get(entry.name)):
-            subject = Subject(entry.dataset, datasets.stored_table(source, entry.dataset))
-            if difference := _difference_as_read(target, other.dataset, subject):
-                raise StoreError(
-                    f"{target.location} already has {entry.name!r}, with {difference}. "
-                    "Use --replace to overwrite it and delete its runs there."
-                )
-    copied = []
-    for entry in chosen:
+    """Copy data sets, as one change."""
+    ours = Index(source.roots())
+
+    def wanted(entry: Entry) -> _Wanted:
         with phase(f"Copying {entry.name}"):
             table = datasets.stored_table(source, entry.dataset)
             runs = [stored_run(source, table, run) for run in entry.runs]
-            subject = Subject(entry.dataset, table, may_replace=replace)
-            copied.append(put(target, subject, runs, records=bool(entry.records)))
-    return copied
+        subject = Subject(entry.dataset, table, may_replace=replace, can_be_renamed=False)
+        return _Wanted(subject, runs, bool(entry.records))
+
+    chosen = [ours.dataset(name) for name in names] or ours.datasets.values()
+    return _put_all(target, {entry.name: partial(wanted, entry) for entry in chosen})
 
 
-def _twin(store: Store, entry: Entry | None, subject: Subject) -> Entry | None:
+class _Wanted(NamedTuple):
+    """A data set, with the runs that it should have and whether it should have records."""
+
+    subject: Subject
+    runs: Sequence[Run]
+    records: bool
+
+
+def _put_all(store: Store, wanted: Mapping[str, Callable[[], _Wanted]]) -> list[Added]:
+    """Each data set, by name, is fetched when it is needed, so that one at a time is in memory."""
+    added: list[Added] = []
+    notices: list[str] = []
+
+    def layers(index: Index, twins: Mapping[str, Entry | None]) -> Iterator[Layer]:
+        for name, fetch in wanted.items():
+            (subject, runs, records), twin = fetch(), twins.get(name)
+            if subject.is_stored and not twin:
+                raise _overtaken(name)
+            entry = twin or Entry(Root("Dataset", fresh_id("data"), subject.root.properties))
+            new = [] if twin else [datasets.dataset_layer(entry.dataset, subject.table)]
+            new += _additions(store, entry, subject, _new(runs, index), records)
+            labels = [layer.root.label for layer in new]
+            added.append(Added(name, not twin, labels.count("Run"), "RecordSet" in labels))
+            if subject.rows and not (index.datasets or notices):
+                notices.append(
+                    f"{store.location} keeps a copy of each table that it is given, with every "
+                    "column. `graphclust drop NAME` erases one."
+                )
+            yield from new
+
+    def plan(roots: list[Root]) -> Change:
+        index = Index(roots)
+        taken = [entry for name, entry in index.datasets.items() if name in wanted]
+        twins = {each.name: _twin(store, each, wanted[each.name]().subject) for each in taken}
+        replaced = [entry for entry in taken if not twins[entry.name]]
+        notices.extend(f"Replaced {_entry_in_words(entry)}." for entry in replaced)
+        return Change(layers(index, twins), [id_ for each in replaced for id_ in each.layer_ids])
+
+    store.change(plan)
+    for each in notices:
+        notice(each)
+    return added
+
+
+def _twin(store: Store, entry: Entry, subject: Subject) -> Entry | None:
     """The entry under a subject's name, if it is the same data set. Else it must be free to go."""
     if subject.is_stored:
-        if entry is None or entry.dataset.id != subject.root.id:
-            raise StoreError(
-                f"Another command has dropped or replaced {subject.name!r}. Start again."
-            )
-    elif entry and (difference := _difference_as_read(store, entry.dataset, subject)):
-        _check_replaceable(entry, subject, difference)
+        if entry.dataset.id != subject.root.id:
+            raise _overtaken(subject.name)
+    elif difference := _difference_as_read(store, entry.dataset, subject):
+        _check_replaceable(store, entry, subject, difference)
         return None
     return entry
 
 
-def _check_replaceable(entry: Entry, subject: Subject, difference: str) -> None:
+def _overtaken(name: str) -> StoreError:
+    return StoreError(f"Another command has dropped or replaced {name!r}. Start again.")
+
+
+def _check_replaceable(store: Store, entry: Entry, subject: Subject, difference: str) -> None:
     if not subject.may_replace:
         runs = f" and delete its {counted(len(entry.runs), 'run')}" if entry.runs else ""
         raise StoreError(
-            f"{entry.name!r} is already stored, with {difference}. "
-            f"Use --replace to overwrite it{runs}, or --name to keep both."
+            f"{store.location} already has {entry.name!r}, with {difference}. Use --replace to "
+            f"overwrite it{runs}{', or --name to keep both' * subject.can_be_renamed}."
         )
 
 
@@ -205,6 +239,10 @@ def _additions(
         earlier = (stored_run(store, subject.table, run) for run in entry.runs)
         layers.append(records_layer(root, subject.require_rows(), vocabulary, chain(earlier, runs)))
     return layers
+
+
+def _entry_in_words(entry: Entry) -> str:
+    return _in_words(entry.name, True, len(entry.runs), bool(entry.records))
 
 
 def _in_words(name: str, dataset: bool, runs: int, records: bool) -> str:

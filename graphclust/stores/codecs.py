@@ -12,7 +12,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
@@ -21,6 +20,7 @@ from graphclust.result import Cluster, Run, Trait
 from graphclust.stores import migrations
 from graphclust.stores.base import FORMAT, Root
 from graphclust.stores.schema.elements import with_ids
+from graphclust.stores.streams import from_stream, to_stream
 from graphclust.table.basis import Basis
 from graphclust.table.cells import coded, whole
 from graphclust.table.columns import Column
@@ -60,19 +60,13 @@ def decode_schema(data: bytes, n_rows: int) -> tuple[Attribute, ...]:
 
 
 def encode_column(column: Column) -> bytes:
-    """An Arrow IPC stream, compressed with Zstandard, that any Arrow library reads."""
     sets = None if column.combinations is None else coded(column.codes, column.combinations)
     fields = {"codes": column.codes, "numbers": column.numbers, "cells": column.cells, "sets": sets}
-    packed = pa.table({name: field for name, field in fields.items() if field is not None})
-    sink = pa.BufferOutputStream()
-    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-    with pa.ipc.new_stream(sink, packed.schema, options=options) as writer:
-        writer.write_table(packed)
-    return bytes(sink.getvalue())
+    return to_stream({name: field for name, field in fields.items() if field is not None})
 
 
 def decode_column(attribute: Attribute, data: bytes) -> Column:
-    packed = pa.ipc.open_stream(data).read_all()
+    packed = from_stream(data)
     fields = dict(zip(packed.column_names, packed.columns, strict=True))
     # Copies, because kernels would be compiled again for Arrow's read-only arrays.
     return Column(

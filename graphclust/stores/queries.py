@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ class Query:
     """Cypher text. Comments give its purpose (the first) and ``// default $limit = 20``."""
 
     text: str
+    is_named: bool = False
 
     @property
     def purpose(self) -> str:
@@ -44,9 +45,24 @@ class Query:
         defaults = implied | {name: json.dumps(value) for name, value in self.defaults.items()}
         return ", ".join(f"{n}={defaults[n]}" if n in defaults else n for n in self.parameters)
 
+    def layers(self, arguments: Mapping[str, Any], index: Index) -> list[str] | None:
+        """The layers that a named query reads, if it is about some runs or one data set."""
+        if not self.is_named:
+            return None
+        runs = [index.runs[id_] for name, id_ in arguments.items() if name.endswith("run") and id_]
+        if not runs:
+            name = arguments.get("dataset")
+            return index.dataset(name).layer_ids if name else None
+        roots = [
+            each for run in runs for each in (run, index.of(run).dataset, index.of(run).records)
+        ]
+        return [root.id for root in roots if root]
+
 
 def named_queries() -> dict[str, Query]:
-    return {path.stem: Query(path.read_text("utf-8")) for path in sorted(_FOLDER.glob("*.cypher"))}
+    return {
+        path.stem: Query(path.read_text("utf-8"), True) for path in sorted(_FOLDER.glob("*.cypher"))
+    }
 
 
 def find_query(name_or_cypher: str) -> Query:
@@ -102,13 +118,30 @@ def _choose_runs(values: dict[str, Any], used: list[str], index: Index) -> None:
 
 
 def _check_records(query: Query, values: Mapping[str, Any], index: Index) -> None:
-    if not re.search(r"[:|]\s*(Record|HAS|MEMBER_OF)\b", cypher_text.code(query.text)):
+    code, literals = cypher_text.with_literals_hidden(query.text)
+    if not re.search(r"[:|]\s*(Record|HAS|MEMBER_OF)\b", code):
         return
-    run = index.runs.get(values.get("run", ""))
-    name = index.of(run).name if run else values.get("dataset")
-    asked = [index.dataset(name)] if name else index.datasets.values()
+    named = {
+        index.of(index.runs[text]).name if text in index.runs else text
+        for text in _compared_texts(code, literals, values)
+        if text in index.names
+    }
+    asked = [index.datasets[name] for name in sorted(named)] or index.datasets.values()
     if not any(entry.records for entry in asked):
+        name = min(named, default=None)
         raise QueryError(
             f"{repr(name) if name else 'The store'} has no Record nodes, which this query needs. "
             f"Add them with `graphclust load {name or 'NAME'} --records`."
+        )
+
+
+def _compared_texts(code: str, literals: list[str], values: Mapping[str, Any]) -> Iterator[str]:
+    """The texts that a query wants a data set or a run to be, written out or as parameters."""
+    key = rf"\b(?:dataset|run|id{'|name' * ('Dataset' in code)})"
+    value = r"'\d+'|\$\w+"
+    pattern = rf"{key}\s*(?:[:=]|IN\b)\s*({value}|\[[^\]]*\])|({value})\s*=\s*\w+\.{key}\b"
+    for found in re.findall(value, " ".join(map("".join, re.findall(pattern, code, re.I)))):
+        given = values.get(found[1:]) if found[0] == "$" else literals[int(found[1:-1])]
+        yield from (
+            x for x in (given if isinstance(given, list) else [given]) if isinstance(x, str)
         )

@@ -1,7 +1,9 @@
-"""A hash by which a store knows a table again."""
+"""Hashes by which a store knows a table again, and the files that it was read from."""
 
 import hashlib
 import json
+from collections.abc import Collection
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -29,6 +31,18 @@ def fingerprint(table: Outline) -> str:
         return "cells-" + hashlib.sha256(b"".join(digests)).hexdigest()
     counts = [table.n_rows, [[each.name, each.values, each.supports] for each in table.schema]]
     return "counts-" + hashlib.sha256(json.dumps(counts).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    """A file's size, then the hash of its bytes. The size spares hashing most other files."""
+    with path.open("rb") as file:
+        return f"{path.stat().st_size}:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+
+
+def is_among(path: Path, digests: Collection[str]) -> bool:
+    size = path.stat().st_size
+    has_twin = size > 0 and any(each.startswith(f"{size}:") for each in digests)
+    return has_twin and file_digest(path) in digests
 
 
 def _column_digest(column: Column) -> bytes:

@@ -16,6 +16,7 @@ class PartitionedTable(Table):
     """Each of ``parts`` is an `EncodedTable` that a worker keeps, and can remake if it is lost."""
 
     parts: Sequence[Delayed]
+    sources: tuple[str, ...] = ()
 
     def total(
         self,

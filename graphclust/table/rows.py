@@ -23,6 +23,8 @@ class Table(Outline, ABC):
 
     # What each row counts for, or None if all count alike.
     weights: NDArray[np.float64] | None = None
+    # The `file_digest` of each file that it was read from.
+    sources: tuple[str, ...] = ()
 
     @abstractmethod
     def total(
@@ -52,9 +54,10 @@ class EncodedTable(Table):
         *,
         layout: Sequence[tuple[str, int]] = (),
         weights: NDArray[np.float64] | None = None,
+        sources: Sequence[str] = (),
     ) -> None:
         super().__init__(tuple(column.attribute for column in columns), n_rows, options)
-        self.columns, self.weights = tuple(columns), weights
+        self.columns, self.weights, self.sources = tuple(columns), weights, tuple(sources)
         self.layout = tuple(layout) or tuple((name, at) for at, name in enumerate(self.names))
 
     @cached_property
@@ -123,4 +126,6 @@ class EncodedTable(Table):
     def _with(
         self, columns: Sequence[Column], n_rows: int, weights: NDArray[np.float64] | None
     ) -> "EncodedTable":
-        return EncodedTable(columns, n_rows, self.options, layout=self.layout, weights=weights)
+        return EncodedTable(
+            columns, n_rows, self.options, layout=self.layout, weights=weights, sources=self.sources
+        )

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from graphclust.errors import ParameterError
-from graphclust.output.files import FilePath, checked_path, replacing
+from graphclust.output.files import FilePath, replacing
+from graphclust.output.files import checked_path as checked_path
 from graphclust.progress import notice, phase
 from graphclust.result import Run
 from graphclust.result.comparison import Comparison
@@ -127,24 +128,26 @@ class Workspace:
         """
         from graphclust.output import tables
         from graphclust.table.reading.sources import is_dask_frame
-        from graphclust.workspace import fitting
+        from graphclust.workspace import fitting, guard
 
         estimator, basis = fitting.checked_estimator(estimator), Basis.of(use, where)
         if on_dask := scheduler is not None or is_dask_frame(source):
             estimator.check_distributes()
             if records or basis:
                 raise ParameterError("--records, use and where need the rows, which Dask keeps.")
-        if output:
-            (tables.check_output_folder if on_dask else tables.check_output)(output, source)
-        _check_report(report)
+        if output and on_dask:
+            guard.check_folder(output, source)
+        elif output:
+            guard.check_file(self._store, output, tables.SUFFIXES, source)
+        self._check_report(report, source)
         with connected_to(scheduler), ExitStack() as files:
             subject = subject_of(
                 self._store, source, name, read_options, replace=replace, on_dask=on_dask
             )
-            if output and on_dask:
-                tables.check_label_column(subject.table.names)
-            elif output:
-                tables.check_output(output, source, subject.table.names, subject.table.n_rows)
+            if output:
+                tables.check_labelled(subject.table, output)
+            for path in filter(None, (output, report)):
+                guard.check_not_read(path, subject.sources)
             run = fitting.fit(subject, estimator, basis, self._index().names)
             # The files are drafts until the run is stored, so that a failure changes nothing.
             if output:
@@ -181,7 +184,7 @@ class Workspace:
         from graphclust.workspace import fitting
 
         lineup = Lineup(algorithms, n_clusters, params or {})
-        _check_report(report)
+        self._check_report(report, source)
         subject = subject_of(self._store, source, name, read_options, replace=replace)
 
         def fit_and_store(estimator: "Clusterer") -> Run:
@@ -223,16 +226,18 @@ class Workspace:
         ``output`` is where to write the rows themselves with their labels.
         """
         from graphclust.output import tables
+        from graphclust.workspace import guard
         from graphclust.workspace.fitting import model_of
 
         if output:
-            tables.check_output(output, source)
+            guard.check_file(self._store, output, tables.SUFFIXES, source)
         model = model_of(self.run(run))
         table = model.encode(source, FileFormat.of(**file_format))
         rows = pd.DataFrame({"row": range(table.n_rows), "cluster": model.predict(table)})
         if hasattr(model, "predict_proba"):
             rows["confidence"] = model.predict_proba(table).max(axis=1, initial=0)
         if output:
+            guard.check_not_read(output, table.sources)
             with replacing(output) as draft:
                 tables.write_labelled(table, rows["cluster"].to_numpy(), draft)
         return rows
@@ -248,22 +253,30 @@ class Workspace:
         """Write a run as one HTML page."""
         from graphclust.output.report import write_report
 
-        _check_report(path)
+        self._check_report(path)
         found = self.run(run)
         with replacing(path) as draft:
             write_report(found, self._rows_of(found), draft)
 
     def export(self, run: Run | str, path: FilePath, what: str | None = None) -> None:
         """Write a run's "rows", "clusters", "json" or "graph"; by default as the suffix says."""
-        from graphclust.output import export, tables
+        from graphclust.output import export
+        from graphclust.workspace import guard
 
         what = export.export_kind(path, what)
-        checked_path(path, export.SUFFIXES[what])
+        guard.check_file(self._store, path, export.SUFFIXES[what])
         found = self.run(run)
-        if what in ("rows", "clusters"):
-            tables.check_not_input(path, None, found.outline.names)
         with replacing(path) as draft:
             export.export_run(found, self._rows_of(found) if what == "rows" else None, draft, what)
+
+    def write(self, frame: pd.DataFrame, path: FilePath) -> None:
+        """Write a DataFrame, such as a query's, as ``--output`` does: never over an input."""
+        from graphclust.output import tables
+        from graphclust.workspace import guard
+
+        guard.check_file(self._store, path, tables.SUFFIXES)
+        with replacing(path) as draft:
+            tables.write_frame(frame, draft)
 
     def datasets(self) -> pd.DataFrame:
         """One row a data set, oldest first."""
@@ -297,9 +310,10 @@ class Workspace:
     def query(self, name_or_cypher: str, /, **params: Any) -> pd.DataFrame:
         """Run a named query, or Cypher that only reads."""
         query = queries.find_query(name_or_cypher)
-        arguments = queries.arguments(query, params, self._index())
+        index = self._index()
+        arguments = queries.arguments(query, params, index)
         with phase("Querying"):
-            return self._store.query(query.text, arguments)
+            return self._store.query(query.text, arguments, query.layers(arguments, index))
 
     @staticmethod
     def queries() -> pd.DataFrame:
@@ -314,9 +328,9 @@ class Workspace:
         index = self._index()
         return changes.stored_subject(self._store, index.of(index.run(run.id)).name).rows
 
+    def _check_report(self, path: FilePath | None, source: Any = None) -> None:
+        if path:
+            from graphclust.output.report import SUFFIXES
+            from graphclust.workspace import guard
 
-def _check_report(path: FilePath | None) -> None:
-    if path:
-        from graphclust.output.report import SUFFIXES
-
-        checked_path(path, SUFFIXES)
+            guard.check_file(self._store, path, SUFFIXES, source)

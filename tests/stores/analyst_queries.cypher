@@ -36,7 +36,7 @@ MATCH (:Cluster {number: 0})-[s:SPANS]->() RETURN s
 MATCH p = (:Dataset)-[:HAS_RUN]->() RETURN p, length(p)
 RETURN [1, 2, 3][-1], [1, 2, 3][1..], [x IN range(1, 5) WHERE x % 2 = 0 | x * 2], split('a;b', ';')
 RETURN date('2020-01-31') + duration('P1D') AS day, datetime('2020-01-31T10:00:01.5Z') AS moment, duration('P1D') AS span
-RETURN localdatetime('2020-01-31T10:00') AS local, time('10:00:01+02:00') AS clock, point({x: 1.0, y: 2.0}) AS place
+RETURN localdatetime('2020-01-31T10:00') AS local, time('10:00:01+02:00') AS clock
 
 // Sorting
 MATCH (v:Value) RETURN v.value ORDER BY v.value
@@ -126,3 +126,35 @@ MATCH (v:Value) RETURN EXISTS { (v)<-[:INCLUDES]-() } AS used, count(*) AS n
 MATCH (c:Cluster) RETURN c.id, COUNT { MATCH (c)-[:INCLUDES]->() }
 MATCH (v:Value) RETURN v.id, COUNT { (v)-[:LINKED {run: $run}]-() } AS degree ORDER BY degree DESC, v.id
 MATCH (c:Cluster) RETURN c.id, [(c)-[:INCLUDES]->(v:Value {attribute: 'legs'}) WHERE v.value = '4' | v.support] AS four
+MATCH (c:Cluster) RETURN COUNT { (c)-[:INCLUDES|SPANS]->() }
+MATCH (r:Run) CALL { WITH r MATCH (r)-->(c) RETURN count(c) AS n } RETURN n
+MATCH (r:Run) OPTIONAL MATCH (r)-[:FOUND]->()-[:MERGED_FROM]->(p) RETURN r.id, p
+MATCH (v:Value) OPTIONAL MATCH (v)-[l:LINKED]-() WHERE l.lift > 3 RETURN v.id, count(l)
+MATCH p = shortestPath((:Run)-[*..2]-(:Value)) RETURN count(*), sum(length(p))
+
+// Variables that are used twice, and lists of a group
+MATCH (r:Record)-[:HAS]->(:Value {value: 'cat'}), (r)-[:HAS]->(:Value {value: 'flat'}) RETURN count(r)
+MATCH (d:Dataset)-[:HAS_RUN]->(r) WITH d, r ORDER BY r.id WITH d, head(collect(r)) AS one MATCH (one)-[:FOUND]->(c) RETURN count(c)
+MATCH (c:Cluster) WITH c, c.support > 0 AS big WHERE big = true RETURN count(*)
+MATCH (r:Record)-[:HAS]->(v) WITH r, collect(v.value) AS vs WHERE size([x IN vs WHERE x IN ['cat', 'flat']]) = 2 RETURN count(r)
+
+// Rewritten expressions beside each other
+MATCH (c:Cluster) RETURN c.run, count(*), round(avg(c.lift), 2), round(100.0 * count(*) / sum(c.support), 1) ORDER BY round(avg(c.lift), 2) DESC
+MATCH (c:Cluster) RETURN c.run, sum(c.support * 2), sum(-c.number) AS b ORDER BY sum(-c.number)
+MATCH (c:Cluster) RETURN sum(DISTINCT toFloat(c.number)) / 2, sum(COUNT { (c)<--() })
+MATCH (v:Value) RETURN v.support / -v.support, 6 / v.support ^ 2, 60 % v.support, 1 / CASE WHEN true THEN 2.0 END + 1, 9 / size(v.value) - 1
+MATCH (c:Cluster) WITH {type: c.run, label: c.number} AS m RETURN m.type, m.label, m
+
+// Records, reached without naming them
+MATCH (n) WHERE n.tid = 1 RETURN n.key
+MATCH (a:Run), (n {tid: 3}) RETURN count(*)
+MATCH p = (n) WHERE n.tid = 1 RETURN length(p)
+MATCH (`a node`) WHERE `a node`.tid = 1 RETURN `a node`.key
+MATCH (r:`Record`)-[:`HAS`]->(v) RETURN count(*)
+MATCH (v:GraphClust) WHERE v:Record RETURN count(*)
+MATCH (c:Cluster) WITH c MATCH (c)--(x) RETURN count(x)
+MATCH (:Value)<-[*1]-(x) RETURN count(*)
+MATCH (:Run)-->()<--(x) RETURN count(*)
+MATCH (:Attribute)-[:HAS_VALUE]->()<-[r]-() RETURN type(r), count(*)
+MATCH (v:Value) WHERE EXISTS { MATCH (n) WHERE n.key = '001' } RETURN count(*)
+MATCH (a)-[:FOUND*0..1]->(b) WHERE b.tid = 1 RETURN count(*)

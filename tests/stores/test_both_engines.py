@@ -1,5 +1,8 @@
 """The same Cypher on Neo4j and on the embedded engine: the same rows, or a refusal."""
 
+import os
+import re
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -7,26 +10,65 @@ import pytest
 
 import graphclust as gc
 from graphclust.errors import QueryError
-from graphclust.stores import changes
+from graphclust.stores import changes, cypher_text
 from graphclust.stores.cypher_text import parameter_names
+from graphclust.stores.embedded import defects, projection
+from tests.stores.generated_queries import generated_query
 
 LINES = Path(__file__).with_name("analyst_queries.cypher").read_text("utf-8").splitlines()
 QUERIES = [line for line in LINES if line and not line.startswith("//")]
-REFUSED = {
-    "MATCH (r:Run) CALL { WITH r MATCH (r)-->(c) RETURN count(c) AS n } RETURN n": "Use WITH",
-    "MATCH p = shortestPath((:Run)-[*..2]-(:Value)) RETURN length(p)": r"min\(length",
-    "MATCH (c:Cluster) RETURN c.tids": "--records",
-    "MATCH (c:Cluster) RETURN c.lift % 1": "floor",
-    "MATCH (c:Cluster) RETURN c.id LIMIT 1 + 1": "a number or a parameter",
-    "MATCH (c:Cluster) WITH collect(c) AS cs RETURN [x IN cs | x.id]": r"collect\(n.id\)",
-    "RETURN [i IN [0, 1] | [5, 6][..i]]": "UNWIND",
-    "MATCH (:Value {value: 'cat'})-[:LINKED*2 {support: 30}]-(v) RETURN v": "relationships",
-    "MATCH (r:Run)-[*2]->(v), (r)-[:FOUND]->(c) RETURN count(*)": "its own MATCH",
-    "MATCH (r:Run) OPTIONAL MATCH (r)-[:FOUND]->()-[:MERGED_FROM]->(p) RETURN p": "one step",
-    "MATCH (v:Value) OPTIONAL MATCH (v)-[l:LINKED]->() WHERE l.lift > 3 RETURN l": "plain MATCH",
-    "MATCH (v:Value) OPTIONAL MATCH (v)-[l:LINKED]-() RETURN count(l)": "an arrow",
-    "MATCH (c:Cluster) RETURN COUNT { (c)-[:INCLUDES|SPANS]->() }": "Use MATCH",
-    "MATCH (r:Run) RETURN [(r)-->(c) | COUNT { (c)-->() }]": "the outer one",
+N_GENERATED = int(os.environ.get("GRAPHCLUST_TEST_QUERIES", 330))
+# A query for each rule of defects.py, with the advice if it is refused.
+DEFECTS = {
+    "MATCH (c:Cluster) WITH c.number AS c WHERE c > 12 RETURN c": None,
+    "MATCH (c:Cluster) WHERE NOT 10 < c.support <= 21 RETURN c.id": None,
+    "MATCH (a:Run), (b:Run) WHERE a < b RETURN count(*)": None,
+    "MATCH (c:Cluster)-[:INCLUDES]->(v) WITH c, v ORDER BY v.value "
+    "RETURN c.run, collect(v.value)": None,
+    "MATCH (c:Cluster) WITH c ORDER BY c.id RETURN [c IN collect(c) | c.number]": None,
+    "MATCH (c:Cluster) WITH collect(c) AS found UNWIND found AS x RETURN x {.id, n: 1}": None,
+    "UNWIND [{a: 1}] AS x RETURN x {.*, b: 2}": "each property",
+    "UNWIND [{a: 1}, {a: 2}] AS x RETURN x.a, count(*) ORDER BY -x.a": None,
+    "CALL () { UNWIND [{a: 1}, {a: 2}] AS x RETURN x.a AS a, count(*) AS n ORDER BY x.a DESC "
+    "LIMIT 1 } RETURN a": None,
+    "MATCH (c:Cluster) RETURN c.run, CASE WHEN count(*) > 5 THEN c.run END AS many": None,
+    "MATCH (c:Cluster) RETURN c.run, count(*) AS n ORDER BY count(*) DESC": None,
+    "MATCH (c:Cluster) RETURN c.id, c.name, c.title": None,
+    "MATCH (a:Attribute) RETURN a, properties(a)": None,
+    "MATCH (a:Attribute) RETURN size(keys(a))": None,
+    "MATCH (c:Cluster) RETURN percentileCont(c.support, 0.5)": None,
+    "MATCH (c:Cluster) RETURN 1.0 * percentileDisc(c.support, 0.5)": None,
+    "MATCH (d:Dataset) RETURN stDev(d.rows)": None,
+    "RETURN round(-2.5)": None,
+    "RETURN round(1.005, 2), round(-1.25, 1), round(-2.5, 0), round(0.284999, 2)": None,
+    "RETURN sqrt(-1), sqrt(4)": None,
+    "RETURN log(0), log(-1)": None,
+    "RETURN log10(0), log10(100)": None,
+    "RETURN toFloat('nan'), toFloat(' 1.5'), toFloat('2f'), toFloat(3), toFloat('x')": None,
+    "RETURN reverse('[1,2]'), reverse([1, 2])": None,
+    "UNWIND '[1,2]' AS x RETURN x": None,
+    """RETURN 'a' = '["a"]', '["a"]' < '["a b"]', 'say "!"' AS quoted""": None,
+    r"RETURN '12' =~ '\d+', '\b' AS backspace": None,
+    "MATCH (c:Cluster) RETURN c.tids IS NULL": "--records",
+    "RETURN 1; RETURN 2": "one at a time",
+    "MATCH (c:Cluster) RETURN degree(c)": "COUNT {",
+    "RETURN toString(duration.between(date('2020-01-01'), date('2020-03-15')))": "inDays",
+    "RETURN date('2020-01-31') = '2020-01-31'": "Convert the text",
+    "MATCH (v:Value) RETURN sum(v.value)": "toFloat",
+    "MATCH (v:Value) WITH v.value AS x RETURN avg(x)": "toFloat",
+    "MATCH (a:Value {value: 'cat'}), (b:Value {value: 'hen'}) "
+    "MATCH p = shortestPath((a)-[:LINKED*..3]-(b)) "
+    "WHERE length(p) > 2 RETURN length(p)": "min(length",
+    "MATCH (c:Cluster) RETURN c.lift / c.number": "CASE WHEN b <> 0",
+    "RETURN split('a;b,c', [';', ','])": "replace()",
+    "RETURN round(2.59, 1, 'FLOOR')": "floor()",
+    "UNWIND [1, 1.0] AS x RETURN x, count(*)": "one type",
+    "UNWIND [1, 1.0] AS x RETURN count(DISTINCT x)": "one type",
+    "MATCH (c:Cluster) RETURN c.type, c.label": "labels()",
+    "MATCH (c:Cluster {type: 'Cluster'}) RETURN count(*)": "a label",
+    "MATCH (:Cluster)-[s:SPANS]->() RETURN s.id": "type()",
+    "MATCH (:Cluster)-[s:SPANS]->() RETURN s {.values}": None,
+    "MATCH (:Cluster)-[s:SPANS]->() RETURN properties(s)": "Return it whole",
 }
 
 
@@ -63,6 +105,13 @@ def neo4j(embedded, neo4j_server):
         yield store
 
 
+def add_untitled(graph, kind, elements, add=projection._add):
+    if len(kind) > 1:
+        add(graph, kind, elements)
+    else:
+        graph.add_nodes(elements.to_pandas(), kind[0], "id", labels=["GraphClust"])
+
+
 def rounded(value):
     if isinstance(value, dict):
         return sorted((key, rounded(item)) for key, item in value.items())
@@ -86,11 +135,56 @@ def test_both_give_the_same_rows(embedded, neo4j, cypher):
     assert answer(embedded, cypher) == (columns, rows)
 
 
-@pytest.mark.parametrize(("cypher", "advice"), REFUSED.items())
-def test_what_only_neo4j_gets_right_is_refused_with_advice(embedded, neo4j, cypher, advice):
-    assert len(neo4j.query(cypher))
-    with pytest.raises(QueryError, match=f"cannot answer.*{advice}"):
-        embedded.query(cypher)
+def test_generated_queries_are_answered_and_never_differ(embedded, neo4j):
+    outcomes = Counter()
+    for cypher in map(generated_query, range(N_GENERATED)):
+        try:
+            expected = answer(neo4j, cypher)
+        except QueryError:
+            continue
+        try:
+            assert answer(embedded, cypher) == expected, cypher
+            outcomes["rows" if expected[1] else "no rows"] += 1
+        except QueryError:
+            outcomes["refused"] += 1
+    print(outcomes)
+    assert outcomes.total() > 0.9 * N_GENERATED
+    assert outcomes["refused"] <= 0.03 * outcomes.total() < outcomes["rows"] / 20
+
+
+@pytest.mark.parametrize(("cypher", "advice"), DEFECTS.items())
+def test_a_defect_of_the_engine_is_cured_or_refused_with_advice(embedded, neo4j, cypher, advice):
+    try:
+        expected = answer(neo4j, cypher)
+    except QueryError:
+        assert advice
+    if advice:
+        with pytest.raises(QueryError, match=f"cannot answer.*{re.escape(advice)}"):
+            embedded.query(cypher)
+    else:
+        assert repr(answer(embedded, cypher)) == repr(expected)
+
+
+@pytest.mark.parametrize("cypher", DEFECTS)
+def test_the_engine_still_has_the_defect(embedded, neo4j, cypher, monkeypatch):
+    """When one of these fails, its rule in defects.py can go."""
+    monkeypatch.setattr(defects, "rewritten", lambda code: code)
+    monkeypatch.setattr(defects, "check_groups", lambda *_: None)
+    monkeypatch.setattr(defects, "without_phantoms", lambda mapping: mapping)
+    monkeypatch.setattr(defects, "quote_for", lambda _: '"')
+    monkeypatch.setattr(defects, "FAULTY_PASSES", [])
+    monkeypatch.setattr(projection, "_add", add_untitled)
+    monkeypatch.setattr(cypher_text, "with_literals_hidden", lambda cypher: (cypher, []))
+    monkeypatch.setattr(cypher_text, "with_literals", lambda code, *_: code)
+
+    def outcome(store):
+        try:
+            return repr(answer(store, cypher))
+        except QueryError:
+            return "refused"
+
+    with gc.open_store(embedded.location) as bare:
+        assert outcome(bare) != outcome(neo4j)
 
 
 @pytest.mark.parametrize(

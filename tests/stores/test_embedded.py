@@ -1,6 +1,8 @@
 """The embedded store on real files, with real processes and signals."""
 
 import os
+import re
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -11,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import apsw
+import pyarrow as pa
 import pytest
 
 import graphclust as gc
@@ -19,11 +22,14 @@ from graphclust.stores import cypher_text
 from graphclust.stores.embedded import file
 from tests.stores.samples import PET_OPTIONS, assert_same_run, graph_size, pets
 
-# With a small cache, a write reaches the file long before it commits.
-REPLACE = """
+# A replacement that says when it has begun to write, and then takes its time.
+SLOW_REPLACE = """
+import time
 from graphclust.stores.embedded import file
+from graphclust.stores.schema import records
 from tests.stores.samples import pets
 file._CACHE_KIBIBYTES = 100
+records.trimmed_text = lambda cells: print(flush=True) or time.sleep(60)
 gc.open_store(path).load(pets(3000), "pets", records=True, replace=True, id="tag")
 """
 
@@ -62,8 +68,7 @@ def sql(path, statement):
 
 def row_counts(path):
     tables = sql(path, "SELECT name FROM sqlite_master WHERE type = 'table'")
-    kept = [name for (name,) in tables if not name.startswith(("sqlite_", "property_keys"))]
-    return {name: sql(path, f"SELECT count(*) FROM {name}") for name in kept}
+    return {name: sql(path, f'SELECT count(*) FROM "{name}"') for (name,) in tables}
 
 
 def assert_whole(path, run, counts):
@@ -75,27 +80,23 @@ def assert_whole(path, run, counts):
         assert not store.load(pets(2), "pets", replace=True).reused
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_a_writer_stopped_in_mid_write_leaves_the_store_as_it_was(path, run, stop):
-    counts, size = row_counts(path), path.stat().st_size
-    with child(path, REPLACE) as process:
-        while path.stat().st_size < size + 2_000_000:
-            assert process.poll() is None, process.stderr.read()
-            time.sleep(0.005)
-        process.send_signal(stop)
-        assert process.wait(30) == -stop
-    assert Path(f"{path}-journal").exists() == (stop == signal.SIGKILL)
-    assert_whole(path, run, counts)
-
-
-def test_a_full_disk_leaves_the_store_as_it_was(path, run):
+def test_ctrl_c_in_mid_write_leaves_the_store_as_it_was(path, run):
     counts = row_counts(path)
-    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, 2_000_000))"
-    with child(path, limit + REPLACE) as process:
-        last_line = process.communicate()[1].splitlines()[-1]
-    assert "StoreError" in last_line
-    assert "is the disk full?" in last_line
+    with child(path, SLOW_REPLACE) as process:
+        process.stdout.readline()
+        assert Path(f"{path}-journal").exists()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == -signal.SIGINT
+    assert not Path(f"{path}-journal").exists()
     assert_whole(path, run, counts)
+
+
+def test_kills_and_full_disks_tear_nothing(pytestconfig):
+    script = pytestconfig.rootpath / "scripts/interrupt_writes.py"
+    printed = subprocess.check_output([sys.executable, script, "--trials", "20"], text=True)
+    for job in ("load", "cluster", "replace", "drop", "migration"):
+        assert f"{job}, kill, killed, as " in printed
+        assert f"{job}, full disk, refused, as before" in printed
 
 
 def test_ctrl_c_stops_a_long_query_and_reading_imports_no_compiler(path, run):
@@ -104,7 +105,10 @@ store = gc.open_store(path)
 store.datasets(), store.runs(), store.run(), store.query("clusters")
 print({"numba", "sklearn"} & set(sys.modules), flush=True)
 try:
-    store.query("MATCH (a), (b), (c), (d), (e), (f), (g), (h), (i) RETURN count(*)")
+    store.query('''
+        UNWIND range(1, 100000) AS a
+        WITH a WHERE any(b IN range(a, a + 100000) WHERE b < 0) RETURN a
+    ''')
 except KeyboardInterrupt:
     print(len(store.query("clusters")))
 """
@@ -232,8 +236,76 @@ def test_a_drop_gives_back_every_row_and_the_space(path, run):
         store.add_records("many")
         store.cluster("many", gc.CLICK(alpha=1.2))
         store.drop(first.id)
-        assert sql(path, "PRAGMA foreign_key_check") == []
-        assert path.stat().st_size > 4 * size
+        assert path.stat().st_size > 1.5 * size
         store.drop("many")
     assert row_counts(path) == counts
     assert path.stat().st_size < 1.2 * size
+
+
+def test_a_new_store_is_private_and_says_once_that_it_keeps_the_table(path, caplog):
+    with gc.open_store(path) as store:
+        store.load(pets(), "pets")
+        store.load(pets(), "more")
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert caplog.text.count(f"{path} keeps a copy of each table") == 1
+
+
+def test_nothing_of_a_dropped_data_set_is_left_in_the_file(path, monkeypatch):
+    # Compression alone would hide the text from this test.
+    plain = pa.ipc.IpcWriteOptions()
+    monkeypatch.setattr(pa.ipc, "IpcWriteOptions", lambda **_: plain)
+    with gc.open_store(path) as store:
+        for number in range(30):
+            word = "secret" if number % 3 else "public"
+            frame = pets(1 + number % 7).radd(word).add_prefix(word)
+            options = {"id": f"{word}tag", "records": True}
+            store.cluster(f"{word}{number}", gc.CLICK(1.2), source=frame, **options)
+        assert path.read_bytes().count(b"secret") > 1000
+        for name in filter(lambda name: "secret" in name, store.datasets()["name"]):
+            store.drop(name)
+        assert len(store.query("cluster-records", dataset="public3")) == 40
+    assert b"secret" not in path.read_bytes()
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_nothing_of_a_dropped_data_set_of_format_1_is_left_either(path):
+    shutil.copy(Path(__file__).with_name("format1-survey.db"), path)
+    with gc.open_store(path) as store:
+        store.drop("survey")
+        store.drop("far")
+    assert not re.search(rb"coffee|T77|pies", path.read_bytes())
+
+
+@pytest.mark.parametrize("sample", [None, "format1-survey.db"])
+def test_reading_writes_nothing_and_waits_for_no_reader(path, run, graphclust, monkeypatch, sample):
+    if sample:
+        shutil.copy(Path(__file__).with_name(sample), path)
+    before = path.read_bytes()
+    monkeypatch.setattr(file, "BUSY_SECONDS", 0)
+    with closing(sqlite3.connect(path)) as reader:
+        reader.executescript("BEGIN; SELECT * FROM graphclust_format")
+        for command in ("list", "show", "query clusters", "export --output r.json", "copy o.db"):
+            graphclust(*command.split(), "--store", path)
+    assert path.read_bytes() == before
+
+
+def test_a_query_loads_only_what_it_can_reach(path, run):
+    with gc.open_store(path) as store:
+        store.add_records("pets")
+    for cypher, reaches_records in {
+        "clusters": False,
+        "MATCH (c:Cluster)-[:INCLUDES]->(v) RETURN count(v)": False,
+        "MATCH (:Run)-->(c) RETURN count(c)": False,
+        "MATCH (c:Cluster)-->(v) RETURN count(v), 'Record'": False,
+        "MATCH (c:Cluster)<--(r) RETURN count(r)": True,
+        "MATCH (n) RETURN count(n)": True,
+    }.items():
+        with gc.open_store(path) as store:
+            store.query(cypher)
+            assert (("Record",) in store._store._projection.elements) == reaches_records, cypher
+
+
+def test_damage_that_still_decodes_is_noticed(path, run):
+    path.write_bytes(path.read_bytes().replace(b'["bird", "cat"', b'["bard", "cat"'))
+    with gc.open_store(path) as store, pytest.raises(StoreError, match="'pets' is damaged"):
+        store.table("pets")

@@ -76,8 +76,8 @@ def test_runs_and_data_sets_default_to_the_latest(store):
         ("clusters", {"run": [1]}, "run must be one name or id"),
         ("clusters", {"dataset": "pet"}, "no data set 'pet'. Did you mean 'pets'"),
         ("cluster-records", {}, "'pets' has no Record nodes"),
-        ("MATCH (n) RETURN n.x +", {}, "Col 23: syntax error, unexpected end"),
-        ("MATCH (n) RETURN m", {}, "`m` is not defined"),
+        ("MATCH (n) RETURN n.x +", {}, "syntax error"),
+        ("MATCH (n) RETURN m", {}, "Undefined variable 'm'"),
     ],
 )
 def test_mistakes_are_named(store, query, given, words):
@@ -142,7 +142,7 @@ def test_words_that_only_look_like_writing(cypher):
         ),
         ("MATCH (n) RETURN n.limit AS skip, n.as, {a: 1, b: 2} as m", ["skip", "n.as", "m"]),
         ("RETURN 1 AS limit ORDER BY limit", ["limit"]),
-        ("MATCH (n) RETURN *", []),
+        ("MATCH (n) RETURN *, n {.a}, COUNT { (n)--() }", ["*", "n", "COUNT { (n)--() }"]),
     ],
 )
 def test_result_columns(cypher, names):

@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import graphclust as gc
 from graphclust.errors import InputError, LimitError
 from graphclust.output import formats as writers
 from graphclust.output.files import replacing
-from graphclust.output.tables import check_output, write_frame, write_labelled
+from graphclust.output.tables import write_frame, write_labelled
 from graphclust.table.reading import read_table
 
 TEXT = 'code,price,word,note,n\n007,1.50,Yes,"a, ""b""\nc",1\n7,-2,yes,?,20\n7,3.0, no ,,3\n'
@@ -96,23 +97,26 @@ def test_a_frame_without_rows_keeps_its_header(tmp_path, suffix):
 def test_the_input_is_never_overwritten(save, tmp_path):
     path = save(TEXT, "parts/in.csv")
     (tmp_path / "link.csv").symlink_to(path)
-    for source in (path, path.parent, str(path.parent / "*.csv")):
-        for target in (path, tmp_path / "link.csv"):
-            with pytest.raises(InputError, match="is the input"):
-                check_output(target, source)
+    with gc.open_store(tmp_path / "store.db") as store:
+        for source in (path, path.parent, str(path.parent / "*.csv")):
+            for target in (path, tmp_path / "link.csv"):
+                with pytest.raises(InputError, match="is the input"):
+                    store.cluster(source=source, output=target)
+    assert path.read_text() == TEXT
 
 
 @pytest.mark.parametrize(
-    ("name", "columns", "message"),
+    ("name", "message"),
     [
-        ("out.csv", ["cluster"], "already has a column 'cluster'"),
-        ("out.doc", [], "End it with"),
-        ("absent/out.csv", [], "no folder"),
+        ("out.csv", "already has a column 'cluster'"),
+        ("out.doc", "End it with"),
+        ("absent/out.csv", "no folder"),
     ],
 )
-def test_bad_output_is_refused_before_any_work(tmp_path, name, columns, message):
-    with pytest.raises(InputError, match=message):
-        check_output(tmp_path / name, None, columns)
+def test_bad_output_is_refused_before_any_work(tmp_path, name, message):
+    frame, unfit = pd.DataFrame({"cluster": ["a"]}), gc.Segments(5)
+    with gc.open_store(tmp_path / "store.db") as store, pytest.raises(InputError, match=message):
+        store.cluster("t", unfit, source=frame, output=tmp_path / name)
 
 
 @pytest.mark.parametrize("cells", [np.zeros(1_048_576), ["x" * 32_768]])

@@ -1,3 +1,3 @@
-"""The embedded store: one SQLite file, with Cypher from the GraphQLite extension."""
+"""The embedded store: one SQLite file. kglite answers Cypher, from a graph built in memory."""
 
 from graphclust.stores.embedded.store import EmbeddedStore as EmbeddedStore

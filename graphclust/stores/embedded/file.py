@@ -2,48 +2,24 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import apsw
-import graphqlite
 
 from graphclust.errors import StoreError
 from graphclust.progress import notice
 from graphclust.stores.base import FORMAT, check_format
-from graphclust.stores.embedded.functions import replace_functions
+from graphclust.stores.embedded.tables import TABLES
 
 BUSY_SECONDS = 60
 _TRIES_A_SECOND = 50
 _CACHE_KIBIBYTES = 64 * 1024
-_STEPS_BETWEEN_SIGNAL_CHECKS = 100_000
 
-# GraphQLite adds its own tables, and keeps its own version in `user_version`.
-_TABLES = """
+_FORMAT_TABLE = f"""
 CREATE TABLE graphclust_format (version INTEGER NOT NULL);
-CREATE TABLE graphclust_layers (
-    id TEXT PRIMARY KEY, label TEXT NOT NULL, properties TEXT NOT NULL,
-    first_node INTEGER NOT NULL, last_node INTEGER NOT NULL,
-    first_edge INTEGER NOT NULL, last_edge INTEGER NOT NULL
-);
-CREATE TABLE graphclust_blobs (
-    layer TEXT NOT NULL, name TEXT NOT NULL, piece INTEGER NOT NULL, data BLOB NOT NULL,
-    PRIMARY KEY (layer, name, piece)
-);
-CREATE TABLE graphclust_bytes (
-    node_id INTEGER NOT NULL, name TEXT NOT NULL, data BLOB NOT NULL,
-    PRIMARY KEY (node_id, name)
-);
+INSERT INTO graphclust_format VALUES ({FORMAT});
 """
-
-# Its queries reach a relationship from a node, never from a type or a property, and these indexes
-# would nearly double a relationship's cost. It insists on their names, so they stay, empty.
-_UNUSED_INDEXES = {
-    "idx_edges_type": "edges (type)",
-    "idx_edge_props_int_key_value": "edge_props_int (key_id)",
-    "idx_edge_props_real_key_value": "edge_props_real (key_id)",
-    "idx_edge_props_text_key_value": "edge_props_text (key_id)",
-}
 
 _NO_STORE = "There is no store at {}. Load a table first, or name a store with --store."
 _NOT_A_STORE = "{} is not a graphclust store. Name another file with --store."
@@ -59,14 +35,17 @@ _FAILURES: dict[type[apsw.Error], str] = {
 }
 
 
-def open_file(location: str, *, create: bool) -> apsw.Connection:
+def open_file(path: Path, location: str, *, create: bool) -> apsw.Connection:
     """Connect to a store. A file that holds anything else is left as it is."""
-    path = Path(location).expanduser().absolute()
     if not (create or path.exists()):
         raise StoreError(_NO_STORE.format(location))
     # SQLite takes a file of one byte for an empty one, and would write over it.
     if path.is_file() and path.stat().st_size == 1:
         raise StoreError(_NOT_A_STORE.format(location))
+    # It will hold whole tables, so it is for its owner alone. SQLite says why if this fails.
+    with suppress(OSError):
+        if create and not path.exists():
+            path.touch(0o600)
     with explained(location):
         connection = apsw.Connection(str(path))
         try:
@@ -98,11 +77,19 @@ def transaction(connection: apsw.Connection, *, write: bool) -> Iterator[None]:
             connection.execute("ROLLBACK")
 
 
+def format_of(connection: apsw.Connection, location: str) -> int:
+    """Asked in each transaction, as another process may have migrated the file meanwhile."""
+    version: int = connection.execute("SELECT version FROM graphclust_format").get
+    check_format(version, location)
+    return version
+
+
 def _prepare(connection: apsw.Connection, location: str, create: bool) -> None:
     connection.set_busy_handler(_wait)
     connection.pragma("cache_size", -_CACHE_KIBIBYTES)
-    # Python sees Ctrl-C only while it runs, so let it run now and then.
-    connection.set_progress_handler(lambda: False, _STEPS_BETWEEN_SIGNAL_CHECKS)
+    # What is dropped is overwritten with zeros, and never passes through a temporary file.
+    connection.pragma("secure_delete", True)
+    connection.pragma("temp_store", "MEMORY")
     if not _table_names(connection):
         if not create:
             raise StoreError(_NO_STORE.format(location))
@@ -110,30 +97,14 @@ def _prepare(connection: apsw.Connection, location: str, create: bool) -> None:
         connection.pragma("auto_vacuum", "FULL")
         with transaction(connection, write=True):
             if not _table_names(connection):
-                _make_tables(connection)
-                return
+                connection.execute(_FORMAT_TABLE + TABLES)
     if "graphclust_format" not in _table_names(connection):
         raise StoreError(_NOT_A_STORE.format(location))
-    check_format(connection.execute("SELECT version FROM graphclust_format").get, location)
-    _load_cypher(connection)
-
-
-def _make_tables(connection: apsw.Connection) -> None:
-    connection.execute(f"{_TABLES} INSERT INTO graphclust_format VALUES ({FORMAT})")
-    _load_cypher(connection)
-    for name, columns in _UNUSED_INDEXES.items():
-        connection.execute(f"DROP INDEX {name}; CREATE INDEX {name} ON {columns} WHERE FALSE")
+    format_of(connection, location)
 
 
 def _table_names(connection: apsw.Connection) -> list[str]:
     return [name for (name,) in connection.execute("SELECT name FROM sqlite_schema")]
-
-
-def _load_cypher(connection: apsw.Connection) -> None:
-    connection.enable_load_extension(True)
-    connection.load_extension(graphqlite.loadable_path())
-    connection.enable_load_extension(False)
-    replace_functions(connection)
 
 
 def _wait(tries: int) -> bool:

@@ -7,7 +7,7 @@ relationship that it made, by which ours are told from the user's.
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from graphclust.stores.base import FORMAT, PIECE_BYTES, Blob, Layer, Nodes, Relationships
+from graphclust.stores.base import FORMAT, PIECE_BYTES, Blob, Layer, Nodes, Relationships, layer_of
 from graphclust.stores.neo4j.write_lock import Statement, WriteLock
 from graphclust.threads import spans
 
@@ -70,7 +70,7 @@ def piece_id(layer: str, name: str, number: int) -> str:
 
 def _touches(relationships: Relationships, layer: str) -> bool:
     ends = [*relationships.sources[:1], *relationships.targets[:1]]
-    return any(end.partition(".")[0] == layer for end in ends)
+    return any(layer_of(end) == layer for end in ends)
 
 
 def _create_nodes(nodes: Nodes) -> Iterator[Statement]:

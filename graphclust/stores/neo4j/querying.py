@@ -1,6 +1,5 @@
 """A user's query, read-only, with a result of plain values."""
 
-import re
 from collections.abc import Mapping
 from itertools import zip_longest
 from typing import Any
@@ -12,7 +11,7 @@ from neo4j.spatial import Point
 from neo4j.time import Date, DateTime, Duration, Time
 
 from graphclust.errors import QueryError
-from graphclust.stores.base import WRITE_REFUSED, result_frame
+from graphclust.stores.base import WRITE_REFUSED, iso_moment, result_frame
 from graphclust.stores.neo4j.connection import Connection, first_line
 
 
@@ -38,9 +37,7 @@ def _plain(value: Any) -> Any:
         case Date() | Duration():
             return value.iso_format()
         case DateTime() | Time():
-            # Cypher's own spelling leaves out zero seconds and trailing zeros.
-            text = re.sub(r"(:00)?\.0{9}|(\.\d*[1-9])0*", r"\2", value.iso_format())
-            return text.replace("+00:00", "Z")
+            return iso_moment(value.iso_format())
         case Point():
             return {"srid": value.srid, **dict(zip_longest("xyz", value))}
         case list():

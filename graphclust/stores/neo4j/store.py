@@ -1,6 +1,6 @@
 """Layers in a Neo4j database that its user may share with us."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import pandas as pd
@@ -83,7 +83,9 @@ class Neo4jStore(Store):
             expected = rows[0]["pieces"]
         return b"".join(pieces)
 
-    def query(self, cypher: str, parameters: Mapping[str, Any]) -> pd.DataFrame:
+    def query(
+        self, cypher: str, parameters: Mapping[str, Any], layers: Collection[str] | None = None
+    ) -> pd.DataFrame:
         return run_query(self._connection, cypher, parameters)
 
     def close(self) -> None:

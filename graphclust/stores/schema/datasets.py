@@ -6,11 +6,11 @@ from itertools import islice, repeat
 
 from graphclust.progress import phase
 from graphclust.stores import codecs, migrations
-from graphclust.stores.base import Blob, Content, Layer, Root, Store
+from graphclust.stores.base import Blob, Content, Layer, Root, Store, intact
 from graphclust.stores.schema.elements import Vocabulary, fresh_id, nodes, now, relationships
 from graphclust.table.fingerprint import fingerprint
 from graphclust.table.options import ReadOptions
-from graphclust.table.rows import EncodedTable
+from graphclust.table.rows import EncodedTable, Table
 from graphclust.table.schema import Outline
 from graphclust.threads import in_threads, spans
 
@@ -27,6 +27,7 @@ def dataset_root(name: str, table: Outline) -> Root:
         "created": now(),
         "options": codecs.encode_options(table.options),
         "fingerprint": fingerprint(table),
+        "sources": " ".join(table.sources if isinstance(table, Table) else ()),
         "has_rows": isinstance(table, EncodedTable),
     }
     return Root("Dataset", fresh_id("data"), properties)
@@ -42,7 +43,8 @@ def stored_options(dataset: Root) -> ReadOptions:
 
 def stored_outline(store: Store, dataset: Root) -> Outline:
     n_rows = dataset.properties["rows"]
-    schema = codecs.decode_schema(store.blob(dataset.id, "schema"), n_rows)
+    with intact(store, dataset):
+        schema = codecs.decode_schema(store.blob(dataset.id, "schema"), n_rows)
     return Outline(schema, n_rows, stored_options(dataset))
 
 
@@ -51,7 +53,7 @@ def stored_table(store: Store, dataset: Root) -> EncodedTable | Outline:
     outline = stored_outline(store, dataset)
     if not dataset.properties["has_rows"]:
         return outline
-    with phase("Reading the store"):
+    with phase("Reading the store"), intact(store, dataset):
         columns = [
             codecs.decode_column(attribute, store.blob(dataset.id, f"column{position}"))
             for position, attribute in enumerate(outline.schema)
@@ -73,7 +75,9 @@ def _contents(root: Root, table: Outline) -> Iterator[Content]:
     ]
     yield Blob("schema", codecs.encode_schema(table.schema))
     yield from nodes("Attribute", attributes, "dataset", "name", "position", "kind")
-    yield from relationships("HAS_ATTRIBUTE", ((root.id, each[0]) for each in attributes))
+    yield from relationships(
+        "Dataset", "HAS_ATTRIBUTE", "Attribute", ((root.id, each[0]) for each in attributes)
+    )
     positions = range(len(table.schema))
     for span in spans(len(positions), math.ceil(_CELLS_AT_ONCE / table.n_rows)):
         yield from _values(name, vocabulary, table, positions[span])
@@ -96,7 +100,7 @@ def _values(
         ]
         owners += list(zip(repeat(vocabulary.attribute_id(position)), ids))
     yield from nodes("Value", values, "dataset", "attribute", "value", "support", "tids")
-    yield from relationships("HAS_VALUE", owners)
+    yield from relationships("Attribute", "HAS_VALUE", "Value", owners)
 
 
 def _tids(table: Outline, positions: range) -> Sequence[Sequence[bytes | None]]:

@@ -69,11 +69,12 @@ def nodes(label: str, rows: Iterable[Sequence[Any]], *names: str) -> Iterator[No
 
 
 def relationships(
-    type_: str, rows: Iterable[Sequence[Any]], *names: str
+    source: str, type_: str, target: str, rows: Iterable[Sequence[Any]], *names: str
 ) -> Iterator[Relationships]:
-    """Batch rows that hold two ids and then the named properties."""
+    """Batch rows that hold the ids of a ``source`` and a ``target``, then the named properties."""
     for sources, targets, *properties in _columns(rows):
-        yield Relationships(type_, sources, targets, dict(zip(names, properties, strict=True)))
+        named = dict(zip(names, properties, strict=True))
+        yield Relationships(type_, (source, target), sources, targets, named)
 
 
 def finite(number: float) -> float | None:

@@ -35,7 +35,7 @@ def memberships(records_id: str, run: Run) -> Iterator[Content]:
         for id_, cluster in with_ids(run.id, run.clusters)
         for tid in cluster.rows or ()
     )
-    return relationships("MEMBER_OF", members)
+    return relationships("Record", "MEMBER_OF", "Cluster", members)
 
 
 def _record_id(records_id: str, tid: int) -> str:
@@ -49,7 +49,9 @@ def _keys(cells: pa.Array) -> list[str | None]:
 def _contents(
     root: Root, table: EncodedTable, vocabulary: Vocabulary, runs: Iterable[Run]
 ) -> Iterator[Content]:
-    yield from relationships("HAS_RECORDS", [(vocabulary.dataset_id, root.id)])
+    yield from relationships(
+        "Dataset", "HAS_RECORDS", "RecordSet", [(vocabulary.dataset_id, root.id)]
+    )
     keys = next((each.own_cells() for each in table.columns if each.attribute.role == "id"), None)
     value_ids = [vocabulary.value_ids(position) for position in range(len(table.columns))]
     for rows in spans(table.n_rows, BATCH):
@@ -63,6 +65,6 @@ def _contents(
             for values, column in zip(value_ids, table.columns, strict=True)
             for row, code in zip(*(each.tolist() for each in column.held_values(rows)), strict=True)
         )
-        yield from relationships("HAS", held)
+        yield from relationships("Record", "HAS", "Value", held)
     for run in runs:
         yield from memberships(root.id, run)

@@ -7,7 +7,7 @@ from itertools import starmap
 from graphclust.mining.links import Links
 from graphclust.result import Cluster, Run
 from graphclust.stores import codecs
-from graphclust.stores.base import Blob, Content, Layer, Relationships, Root, Store
+from graphclust.stores.base import Blob, Content, Layer, Relationships, Root, Store, intact
 from graphclust.stores.codecs import to_json
 from graphclust.stores.schema.elements import (
     BATCH,
@@ -38,22 +38,26 @@ def run_layer(run: Run, vocabulary: Vocabulary) -> Layer:
 
 def stored_run(store: Store, dataset: Outline, run: Root) -> Run:
     # Row sets first: if the run is dropped meanwhile, reading its blobs says so.
-    tids = store.node_bytes(run.id, "tids")
-    return codecs.decode_run(run, dataset, partial(store.blob, run.id), tids)
+    with intact(store, run):
+        tids = store.node_bytes(run.id, "tids")
+        return codecs.decode_run(run, dataset, partial(store.blob, run.id), tids)
 
 
 def _contents(run: Run, vocabulary: Vocabulary) -> Iterator[Content]:
     yield from starmap(Blob, codecs.encode_run(run).items())
-    yield from relationships("HAS_RUN", [(vocabulary.dataset_id, run.id)])
+    yield from relationships("Dataset", "HAS_RUN", "Run", [(vocabulary.dataset_id, run.id)])
     if run.links is not None:
         yield from _links(run.id, run.links, vocabulary.vertex_ids(run.attributes))
     clusters = with_ids(run.id, run.clusters)
     yield from _clusters("Cluster", run.id, clusters, vocabulary)
-    yield from relationships("FOUND", ((run.id, id_) for id_, _ in clusters))
+    yield from relationships("Run", "FOUND", "Cluster", ((run.id, id_) for id_, _ in clusters))
     parts = {id_: with_ids(id_, cluster.parts) for id_, cluster in clusters}
     yield from _clusters("Part", run.id, [p for each in parts.values() for p in each], vocabulary)
     yield from relationships(
-        "MERGED_FROM", ((whole, part) for whole, each in parts.items() for part, _ in each)
+        "Cluster",
+        "MERGED_FROM",
+        "Part",
+        ((whole, part) for whole, each in parts.items() for part, _ in each),
     )
 
 
@@ -68,7 +72,7 @@ def _links(run_id: str, links: Links, vertex_ids: list[str]) -> Iterator[Content
             "support": links.support[span].tolist(),
             "lift": list(map(finite, links.lift[span].tolist())),
         }
-        yield Relationships("LINKED", sources, targets, properties)
+        yield Relationships("LINKED", ("Value", "Value"), sources, targets, properties)
 
 
 def _clusters(
@@ -85,7 +89,9 @@ def _clusters(
         for id_, cluster in clusters
         for position, t in enumerate(cluster.traits)
     )
-    yield from relationships("SPANS", spanned, "position", "values", "share", "overall")
+    yield from relationships(
+        label, "SPANS", "Attribute", spanned, "position", "values", "share", "overall"
+    )
     included = (
         (id_, values[trait.attribute][value])
         for id_, cluster in clusters
@@ -93,7 +99,7 @@ def _clusters(
         for value in trait.values
         if value in values[trait.attribute]
     )
-    yield from relationships("INCLUDES", included)
+    yield from relationships(label, "INCLUDES", "Value", included)
 
 
 def _tids(cluster: Cluster) -> bytes | None:

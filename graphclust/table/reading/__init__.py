@@ -15,7 +15,7 @@ from graphclust.table.reading.codes import encode
 from graphclust.table.reading.decisions import Decisions
 from graphclust.table.reading.raw import RawColumn
 from graphclust.table.reading.scales import decide
-from graphclust.table.reading.sources import read_source
+from graphclust.table.reading.sources import opened
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads
 
@@ -27,12 +27,12 @@ def read_table(source: Any, options: ReadOptions = ReadOptions()) -> EncodedTabl
     def encoded(raw: RawColumn) -> Column:
         return encode(raw, decide(raw.tally(), options, decisions), options)
 
-    with phase("Reading the table"):
-        raws = read_source(source, options, decisions)
+    with phase("Reading the table"), opened(source) as readable:
+        raws = readable.columns(options, decisions)
         n_rows = len(raws[0].codes)
         if not n_rows:
             raise InputError("The table has a header but no rows. Give it at least one.")
         options.check_columns([raw.name for raw in raws])
         columns = in_threads(encoded, raws)
     decisions.report()
-    return EncodedTable(columns, n_rows, options)
+    return EncodedTable(columns, n_rows, options, sources=readable.digests())

@@ -21,7 +21,7 @@ from graphclust.table.reading.codes import (
 from graphclust.table.reading.decisions import Decision, Decisions
 from graphclust.table.reading.layout import are_positional, positional_name
 from graphclust.table.reading.raw import RawColumn
-from graphclust.table.reading.sources import is_path, read_source, rereadable
+from graphclust.table.reading.sources import Source, is_path, opened
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute, Outline, value_key
 from graphclust.wording import counted, listing, quoted, suggest
@@ -30,12 +30,12 @@ from graphclust.wording import counted, listing, quoted, suggest
 def read_like(source: Any, fitted: Outline, file_format: FileFormat) -> EncodedTable:
     """Encode new rows with the features of ``fitted``. Values that it lacks become missing."""
     decisions, options = Decisions(), fitted.options.with_format(file_format)
-    with phase("Reading the table"), rereadable(source) as readable:
+    with phase("Reading the table"), opened(source) as readable:
         if is_path(source) and options.header is None and are_positional(fitted.names):
             options = replace(options, header=_has_header(readable, fitted, options))
             if options.header:
                 decisions.add(Decision.HEADER, Path(source).name)
-        raws = read_source(readable, options, decisions)
+        raws = readable.columns(options, decisions)
         wanted = _matched(raws, fitted, options)
         table = encode_all(raws, wanted, options)
     columns = list(table.columns)
@@ -45,12 +45,14 @@ def read_like(source: Any, fitted: Outline, file_format: FileFormat) -> EncodedT
             decisions.add(Decision.UNSEEN, raw.name, counted(unseen, "cell"))
             columns[at] = with_unseen_numbers(raw, columns[at], options)
     decisions.report()
-    return EncodedTable(columns, table.n_rows, options, layout=table.layout)
+    return EncodedTable(
+        columns, table.n_rows, options, layout=table.layout, sources=readable.digests()
+    )
 
 
-def _has_header(source: Any, fitted: Outline, options: ReadOptions) -> bool:
+def _has_header(source: Source, fitted: Outline, options: ReadOptions) -> bool:
     """For a run without column names: whether the first row is names rather than its values."""
-    raws = read_source(source, replace(options, header=False), Decisions())
+    raws = source.columns(replace(options, header=False), Decisions())
     first = [replace(raw, codes=raw.codes[:1]) for raw in raws]
     texts = [raw.distinct.texts[raw.codes[0]].as_py() if raw.codes[0] >= 0 else "" for raw in raws]
     if texts[0] == positional_name(1) or tuple(texts) == fitted.names:  # as we or pandas wrote it

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from graphclust.errors import InputError, LimitError
 from graphclust.progress import phase
+from graphclust.table.fingerprint import file_digest
 from graphclust.table.options import ReadOptions
 from graphclust.table.partitioned import PartitionedTable, fold, on_each
 from graphclust.table.reading.codes import encode_all
@@ -74,7 +75,8 @@ def read_partitioned(
                 n for a in stored.schema for n in a.supports
             ]:
                 table = as_stored
-        return replace(table, parts=dask.persist(*table.parts))
+        sources = tuple(digest for summary in summaries for digest in summary.digests)
+        return replace(table, parts=dask.persist(*table.parts), sources=sources)
 
 
 def _encoded(
@@ -94,6 +96,7 @@ class _Summary:
     n_rows: int
     sizes: dict[str, int]  # each column's distinct cells
     decisions: Decisions
+    digests: list[str]
 
 
 @dataclass(frozen=True)
@@ -105,7 +108,8 @@ class _Part:
     def summary(self) -> _Summary:
         sizes = {raw.name: len(raw.distinct.cells) for raw in self.raws}
         n_rows = len(self.raws[0].codes) if self.raws else 0
-        return _Summary(self.origin, n_rows, sizes, self.decisions)
+        digests = [file_digest(self.origin)] if isinstance(self.origin, Path) else []
+        return _Summary(self.origin, n_rows, sizes, self.decisions, digests)
 
     def tallies(self, names: set[str], sample: bool) -> dict[str, Tally]:
         tallies = {raw.name: raw.tally() for raw in self.raws if raw.name in names}

@@ -4,7 +4,9 @@ import re
 import shutil
 import sys
 from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from glob import glob
 from itertools import pairwise
 from os import PathLike
@@ -13,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from graphclust.errors import InputError
+from graphclust.table.fingerprint import file_digest
 from graphclust.table.limits import check_shape
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading.decisions import Decisions
@@ -27,15 +30,31 @@ _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx", ".xls", "
 _NOT_PARTS = (".", "_", "~$")
 
 
-def read_source(source: Any, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
-    if is_path(source):
-        with rereadable(source) as readable:
-            return _read_files(readable, options, decisions)
-    return read_frame(source, decisions)
+@dataclass(frozen=True)
+class Source:
+    """What to read, which may be read more than once. Its files are hashed meanwhile."""
+
+    given: Any
+    _digests: Future[list[str]]
+
+    def columns(self, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
+        if is_path(self.given):
+            return _read_files(self.given, options, decisions)
+        return read_frame(self.given, decisions)
+
+    def digests(self) -> list[str]:
+        return self._digests.result()
 
 
 @contextmanager
-def rereadable(source: Any) -> Iterator[Any]:
+def opened(source: Any) -> Iterator[Source]:
+    with _rereadable(source) as given, ThreadPoolExecutor(1) as pool:
+        paths = require_parts(given) if is_path(given) else []
+        yield Source(given, pool.submit(list, map(file_digest, paths)))
+
+
+@contextmanager
+def _rereadable(source: Any) -> Iterator[Any]:
     """The source, or a copy of a pipe: finding a file's format reads it more than once."""
     if not (is_path(source) and _is_pipe(source)):
         yield source
