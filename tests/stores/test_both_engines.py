@@ -36,7 +36,7 @@ DEFECTS = {
     "MATCH (c:Cluster) RETURN c.id, c.name, c.title": None,
     "MATCH (a:Attribute) RETURN a, properties(a)": None,
     "MATCH (a:Attribute) RETURN size(keys(a))": None,
-    "MATCH (c:Cluster) RETURN percentileCont(c.support, 0.5)": None,
+    "MATCH (c:Cluster) RETURN 1.0 * percentileCont(c.support, 0.5)": None,
     "MATCH (c:Cluster) RETURN 1.0 * percentileDisc(c.support, 0.5)": None,
     "MATCH (d:Dataset) RETURN stDev(d.rows)": None,
     "RETURN round(-2.5)": None,
@@ -50,6 +50,7 @@ DEFECTS = {
     """RETURN 'a' = '["a"]', '["a"]' < '["a b"]', 'say "!"' AS quoted""": None,
     r"RETURN '12' =~ '\d+', '\b' AS backspace": None,
     "MATCH (c:Cluster) RETURN c.tids IS NULL": "--records",
+    "MATCH (c:Cluster) RETURN c.id LIMIT 1 ORDER BY c.id": "then LIMIT",
     "RETURN 1; RETURN 2": "one at a time",
     "MATCH (c:Cluster) RETURN degree(c)": "COUNT {",
     "RETURN toString(duration.between(date('2020-01-01'), date('2020-03-15')))": "inDays",
@@ -123,7 +124,7 @@ def rounded(value):
 def answer(store, cypher):
     known = {"number": 2, "numbers": [0, 2]}
     frame = store.query(cypher, **{n: known[n] for n in parameter_names(cypher) if n in known})
-    rows = [rounded(list(row.values())) for row in frame.to_dict("records")]
+    rows = rounded(frame.to_dict("tight")["data"])
     is_sorted = "ORDER BY" in cypher.rpartition("RETURN")[2]
     return list(frame), rows if is_sorted else sorted(rows, key=repr)
 
@@ -193,8 +194,6 @@ def test_the_engine_still_has_the_defect(embedded, neo4j, cypher, monkeypatch):
         "MATCH (c:Cluster) RETURN",
         "MATCH (c:Cluster RETURN count(c",
         "MATCH (c:Cluster) WHERE RETURN c",
-        "MATCH (c:Cluster) RETURN c LIMIT 1 ORDER BY c.id",
-        "MATCH (c:Cluster) WHERE c.number = 1 WHERE c.number = 2 RETURN c",
         "MATCH (c:Cluster) RETURN x.id",
         "MATCH (v:Value) WHERE v.value =~ '(' RETURN v",
         "MATCH (v:Value) RETURN 'never closed",

@@ -252,8 +252,8 @@ def test_a_new_store_is_private_and_says_once_that_it_keeps_the_table(path, capl
 
 def test_nothing_of_a_dropped_data_set_is_left_in_the_file(path, monkeypatch):
     # Compression alone would hide the text from this test.
-    plain = pa.ipc.IpcWriteOptions()
-    monkeypatch.setattr(pa.ipc, "IpcWriteOptions", lambda **_: plain)
+    new_stream = pa.ipc.new_stream
+    monkeypatch.setattr(pa.ipc, "new_stream", lambda *given, options: new_stream(*given))
     with gc.open_store(path) as store:
         for number in range(30):
             word = "secret" if number % 3 else "public"

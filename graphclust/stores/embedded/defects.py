@@ -36,6 +36,10 @@ _REFUSED = {
         "procedures, files or functions of kglite's own",
         "Use MATCH, COUNT { … } and Cypher's functions.",
     ),
+    r"\bRETURN\b[^{}]*\bLIMIT\s+[\w$]+\s+(?:ORDER\s+BY|SKIP)\b": (
+        "a sort after a limit",
+        "Write ORDER BY, then SKIP, then LIMIT.",
+    ),
     r"\bduration\.between\b": ("duration.between", "Use duration.inDays or duration.inMonths."),
     rf"{_MOMENT}\s*[<>=]+\s*{_TEXT}|{_TEXT}\s*[<>=]+\s*{_MOMENT}": (
         "a time compared with text",
