@@ -1,6 +1,7 @@
 """Measures graphclust beside its peers, in one run. Use a machine with nothing else running."""
 
 import argparse
+import logging
 import os
 import platform
 from importlib import import_module
@@ -18,6 +19,7 @@ def main() -> None:
     if unknown := set(chosen) - set(SECTIONS):
         parser.error(f"no section {min(unknown)!r}; choose from {', '.join(SECTIONS)}")
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    logging.getLogger("graphclust").setLevel(logging.ERROR)
     for section in chosen:
         import_module(f"benchmarks.{section}").run()
 

@@ -170,7 +170,7 @@ def _put_all(store: Store, wanted: Mapping[str, Callable[[], _Wanted]]) -> list[
         taken = [entry for name, entry in index.datasets.items() if name in wanted]
         twins = {each.name: _twin(store, each, wanted[each.name]().subject) for each in taken}
         replaced = [entry for entry in taken if not twins[entry.name]]
-        notices.extend(f"Replaced {_entry_in_words(entry)}." for entry in replaced)
+        notices.extend(f"Removed {_entry_in_words(entry)}, to replace it." for entry in replaced)
         return Change(layers(index, twins), [id_ for each in replaced for id_ in each.layer_ids])
 
     store.change(plan)

@@ -38,8 +38,12 @@ _OPTIONS = (
 
 
 def to_json(value: Any) -> str:
-    """JSON text, with NumPy's numbers written as Python's."""
-    return json.dumps(value, ensure_ascii=False, default=lambda number: number.tolist())
+    """JSON text of Python's values, NumPy's numbers and clusters."""
+
+    def encoded(item: Any) -> Any:
+        return _encode_cluster(item) if isinstance(item, Cluster) else item.tolist()
+
+    return json.dumps(value, ensure_ascii=False, check_circular=False, default=encoded)
 
 
 def encode_options(options: ReadOptions) -> str:
@@ -82,7 +86,7 @@ def encode_run(run: Run) -> dict[str, bytes]:
     """A run's blobs. Its name and parameters are on its root, and its row sets on its nodes."""
     findings = {
         "format": FORMAT,
-        "clusters": list(map(_encode_cluster, run.clusters)),
+        "clusters": run.clusters,
         "evidence": run.evidence,
         "statistics": run.statistics,
         "remark": run.remark,
@@ -198,7 +202,7 @@ def _encode_cluster(cluster: Cluster) -> Document:
         ],
         "support": cluster.support,
         "lift": cluster.lift,
-        "parts": list(map(_encode_cluster, cluster.parts)),
+        "parts": cluster.parts,
         "formula": cluster.formula,
     }
 

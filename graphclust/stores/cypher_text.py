@@ -71,6 +71,14 @@ def variables(code: str) -> tuple[set[str], set[str]]:
     return set(nodes), {one or other for one, other in named}
 
 
+def collected_lists(code: str) -> list[str]:
+    """The variables that name what ``collect`` gives, or a slice of it."""
+    calls = re.finditer(r"\bcollect\s*\(", code, re.IGNORECASE)
+    after = (code[call.end() + len(up_to_closing(code[call.end() :])) + 1 :] for call in calls)
+    names = (re.match(r"\s*(?:\[[^]]*\.\.[^]]*\]\s*)?(?i:AS)\s+(\w+)", rest) for rest in after)
+    return [name[1] for name in names if name]
+
+
 def operand_end(code: str, start: int) -> int:
     """Where the operand at ``start`` ends: a value, call or CASE, with its suffixes and powers."""
     depth, is_due = 0, True

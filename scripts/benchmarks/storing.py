@@ -1,4 +1,4 @@
-"""The embedded store with many values, edges or clusters."""
+"""The embedded store: writing many values, edges or clusters, and querying beside many records."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,8 @@ import pandas as pd
 from pyroaring import BitMap
 
 import graphclust as gc
-from benchmarks.harness import print_table
+from benchmarks.harness import best_seconds, print_table
+from graphclust.datasets import make_boxes
 from graphclust.mining.links import Links
 from graphclust.result import Cluster, Run, Trait
 from graphclust.stores import changes, connect
@@ -20,10 +21,52 @@ from graphclust.stores.schema.elements import now
 from graphclust.table.basis import Basis
 from graphclust.table.rows import EncodedTable
 
+_WITHOUT_RECORDS = [
+    "MATCH (c:Cluster) RETURN c.number, c.support",
+    "MATCH (c:Cluster)-[:INCLUDES]->(v) RETURN c.number, collect(v.value)",
+    "MATCH (a:Value)-[l:LINKED]-(b) RETURN a.value, max(l.lift)",
+]
+_IN_COLLECTED = """MATCH (r:Record) WHERE r.tid % 2 = 0 WITH collect(r.tid) AS even
+MATCH (s:Record) WHERE s.tid IN even RETURN count(s)"""
+
 
 def run() -> None:
     with TemporaryDirectory() as folder:
         print_table("Storing a large graph", _graphs(Path(folder, "graphs.db")))
+        print_table("Queries that reach no Record", _beside_records(Path(folder)))
+        print_table("x IN a collected list", _in_collected(Path(folder, "lists.db")))
+
+
+def _beside_records(folder: Path) -> list[dict[str, object]]:
+    """Each query on a newly opened store, so that its time includes loading the graph."""
+    frame = make_boxes(1_000_000, 10)[0]
+    for records in (False, True):
+        with gc.open_store(folder / f"{records}.db") as store:
+            store.cluster("boxes", gc.CLICK(alpha=3), source=frame, records=records)
+
+    def seconds(cypher: str, *, records: bool) -> float:
+        def ask() -> None:
+            with gc.open_store(folder / f"{records}.db") as store:
+                store.query(cypher)
+
+        return best_seconds(ask, repeats=7)
+
+    rows: list[dict[str, object]] = []
+    for cypher in _WITHOUT_RECORDS:
+        without, beside = (seconds(cypher, records=records) for records in (False, True))
+        times = {"no records (s)": without, "a million (s)": beside, "ratio": beside / without}
+        rows.append({"query": cypher} | times)
+    return rows
+
+
+def _in_collected(path: Path) -> list[dict[str, object]]:
+    rows: list[dict[str, object]] = []
+    for n_rows in (10_000, 40_000, 160_000):
+        with gc.open_store(path) as store:
+            store.load(make_boxes(n_rows, 2)[0], "boxes", records=True, replace=True)
+            seconds = best_seconds(partial(store.query, _IN_COLLECTED))
+        rows.append({"records": n_rows, "seconds": seconds, "µs a record": 1e6 * seconds / n_rows})
+    return rows
 
 
 def _graphs(path: Path) -> list[dict[str, object]]:

@@ -158,3 +158,14 @@ MATCH (:Run)-->()<--(x) RETURN count(*)
 MATCH (:Attribute)-[:HAS_VALUE]->()<-[r]-() RETURN type(r), count(*)
 MATCH (v:Value) WHERE EXISTS { MATCH (n) WHERE n.key = '001' } RETURN count(*)
 MATCH (a)-[:FOUND*0..1]->(b) WHERE b.tid = 1 RETURN count(*)
+MATCH (r:Record) WHERE r.tid % 2 = 0 WITH collect(r.tid) AS even MATCH (s:Record) WHERE s.tid IN even RETURN s.key, size(even)
+MATCH (r:Record)-->(:Value {value: 'cat'}) WITH collect(r) AS cats, count(*) AS n MATCH (s:Record)-[:HAS]->(v) WITH s, v, cats, n WHERE NOT s IN cats RETURN v.id, n, count(s)
+MATCH (r:Record)-->(:Value {value: 'cat'}) WITH collect(r) AS cats MATCH (d:Dataset) RETURN any(r IN cats WHERE r.tid > 3), size([r IN cats WHERE r.tid > 9])
+MATCH (r:Record)-->(:Value {value: 'cat'}) WITH collect(r) AS cats OPTIONAL MATCH (s:Record {tid: -1}) RETURN s IN cats
+CALL () { MATCH (v:Value) WHERE v.support > 25 RETURN collect(v.value) AS common } MATCH (c:Cluster)-[:INCLUDES]->(v) WHERE v.value IN common WITH collect(DISTINCT c) AS found MATCH (r:Run)-->(c) WHERE c IN found RETURN r.id, count(c)
+MATCH (r:Run)-->(c:Cluster) WITH r, collect(c.support) AS sizes MATCH (v:Value) WHERE v.support IN sizes RETURN r.id, count(v)
+MATCH (c:Cluster) WITH c ORDER BY c.id WITH collect(c.support) AS sizes MATCH (v:Value) WHERE v.support IN sizes RETURN v.id, sizes
+MATCH (c:Cluster) WITH collect(c.support) AS sizes WITH size(sizes) AS n, [30] AS sizes MATCH (v:Value) WHERE v.support IN sizes RETURN v.id, n
+MATCH (c:Cluster {number: 99}) WITH collect(c) AS found MATCH (d:Cluster) WHERE NOT d IN found RETURN count(d)
+MATCH p = (n:Run)-->()-->() WHERE any(n IN nodes(p) WHERE n:Value) RETURN [n IN nodes(p) | {n: n.id, v:n:Value}]
+MATCH (c:Cluster) RETURN c.run, sum(c.support) AS total, count(*) AS n ORDER BY total / n, c.run

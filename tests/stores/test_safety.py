@@ -127,7 +127,7 @@ def test_a_failed_command_changes_nothing_and_replace_says_what_went(command, mo
     command("cluster t.csv --replace --alpha 1 --records --output o.csv", status=1)
     assert (command("list --json"), list(Path().glob("[or].*"))) == (before, [])
     printed = command("load t.csv --replace")
-    assert "Replaced the data set 't' with 1 run and the records." in printed.err
+    assert "Removed the data set 't' with 1 run and the records, to replace it." in printed.err
 
 
 def test_a_failed_copy_changes_nothing(store, tmp_path, monkeypatch):

@@ -32,7 +32,8 @@ _SIMPLE = r"-?[\w$.']+"
 _REFUSED = {
     r"\.tids\b": ("tids", "Use --records, or cluster.tids in Python."),
     r";\s*\S": ("several statements", "Run them one at a time."),
-    r"\bCALL\s+[\w`]|\bLOAD\s+CSV\b|\bFORMAT\s+CSV\b|\b\w*(?:degree|[a-z]_[a-z]\w*)\s*\(": (
+    r"\bCALL\s+[\w`]|\bLOAD\s+CSV\b|\bFORMAT\s+CSV\b"
+    r"|\b(?!char_length)\w*(?:degree|[a-z]_[a-z]\w*)\s*\(": (
         "procedures, files or functions of kglite's own",
         "Use MATCH, COUNT { … } and Cypher's functions.",
     ),
@@ -93,6 +94,11 @@ _FUNCTIONS = {
     ("keys", 1): f"[_k IN keys(_x) WHERE _x IS :: MAP OR NOT _k IN {list(_PHANTOM_KEYS)}]",
     ("properties", 1): "CASE WHEN _x IS :: RELATIONSHIP NOT NULL THEN refuse_properties() "
     "ELSE properties(_x) END",
+    ("e", 1): "exp(1)",
+    ("isnan", 1): "(toLower(toString({0})) = 'nan')",
+    ("isempty", 1): "(size(CASE WHEN _x IS :: MAP THEN keys(_x) ELSE _x END) = 0)",
+    ("nullif", 2): "CASE WHEN _x = ({1}) THEN null ELSE _x END",
+    ("char_length", 1): "size({0})",
     ("stdev", 1): "coalesce(stDev({0}), 0.0 * min({0}))",
     ("percentilecont", 2): "percentile_cont({0}, {1})",
     ("percentiledisc", 2): "percentile_disc({0}, {1})",
@@ -195,9 +201,10 @@ def _own_list_variables(code: str) -> str:
         if body := re.search(r"\||\bWHERE\b", cypher_text.outside_brackets(inside), re.IGNORECASE):
             start, end = found.end() + body.end(), found.end() + len(inside)
             name = f"_{found[1]}{found.start()}"
-            use = rf"(?<![.:$\w])(?:(?<=\(){found[1]}\b|{found[1]}\b(?!\s*[:(]))"
-            renamed = name + code[found.end(1) : start] + re.sub(use, name, code[start:end])
-            code = code[: found.start(1)] + renamed + code[end:]
+            key_or_use = rf"([{{,]\s*{found[1]}\s*:)|(?<![.$\w]){found[1]}\b(?!\s*\()"
+            pieces = re.split(key_or_use, code[start:end])
+            scope = "".join(name if piece is None else piece for piece in pieces)
+            code = code[: found.start(1)] + name + code[found.end(1) : start] + scope + code[end:]
     return code
 
 
@@ -255,12 +262,16 @@ def _ordered_groups(code: str) -> str:
 def _unwound_text(code: str) -> str:
     """Text in square brackets would be unwound as a list."""
     as_list = r"\1CASE WHEN \2 IS :: STRING NOT NULL THEN [\2] ELSE \2 END"
-    return re.sub(rf"(\bUNWIND\s+)({_SIMPLE})(?=\s+AS\b)", as_list, code, flags=re.IGNORECASE)
+    # A list that CASE reads would be copied into each row.
+    no_list = "".join(rf"(?!{name}\s)" for name in cypher_text.collected_lists(code))
+    return re.sub(rf"(?i)(\bUNWIND\s+){no_list}({_SIMPLE})(?=\s+AS\b)", as_list, code)
 
 
 def _aggregates_in_case(code: str) -> str:
-    """kglite refuses an aggregate inside CASE, but not in a list that CASE then reads."""
-    for found in reversed(list(re.finditer(r"(?<![.:$])\bCASE\b", code, re.IGNORECASE))):
+    """kglite refuses an aggregate inside CASE or reduce, but not in a list that they read."""
+    for found in reversed(
+        list(re.finditer(r"(?<![.:$])\b(?:CASE\b|reduce\s*\()", code, re.IGNORECASE))
+    ):
         start, end = found.start(), operand_end(code, found.start())
         aggregates: list[str] = []
 
@@ -301,4 +312,6 @@ def _call(stored: Collection[str], name: str, arguments: list[str]) -> str:
 
 
 def _with_x(value: str, expression: str) -> str:
+    if re.fullmatch(r"\s*[\w.$]+\s*", value):
+        return re.sub(r"\b_x\b", value, f"({expression})")
     return f"[_x IN [{value}] | {expression}][0]"

@@ -12,6 +12,7 @@ from graphclust.errors import QueryError
 from graphclust.stores import cypher_text
 from graphclust.stores.base import WRITE_REFUSED, iso_moment, result_frame
 from graphclust.stores.embedded import defects
+from graphclust.stores.embedded.collected import with_lists_as_parameters
 from graphclust.stores.embedded.projection import Projection
 from graphclust.wording import shorten
 
@@ -35,13 +36,22 @@ class Query:
         def spell(text: str) -> str:
             return text.replace('"', quote)
 
-        try:
-            result: Any = projection.graph(quote).cypher(
-                cypher_text.with_literals(self._code, self._literals, spell),
-                params=_respelled(self._parameters, spell),
+        def ask(code: str, lists: Mapping[str, Any]) -> Any:
+            return projection.graph(quote).cypher(
+                cypher_text.with_literals(code, self._literals, spell),
+                params={**_respelled(self._parameters, spell), **lists},
                 timeout_ms=0,
                 disabled_passes=defects.FAULTY_PASSES,
             )
+
+        def first_rows(code: str, lists: Mapping[str, Any]) -> list[list[Any]]:
+            try:
+                return [list(row.values()) for row in ask(code, lists).to_list()]
+            except kglite.KgError:
+                return []  # any fault of the user's shows when the whole query runs
+
+        try:
+            result = ask(*with_lists_as_parameters(self._code, first_rows))
             rows = [[_plain(cell) for cell in row.values()] for row in result.to_list()]
         except kglite.ReadOnlyError as error:
             raise QueryError(WRITE_REFUSED) from error

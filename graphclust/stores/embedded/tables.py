@@ -26,16 +26,18 @@ from graphclust.stores.base import (
 )
 from graphclust.stores.streams import from_stream, to_stream
 
+_BATCH_KEY = "kind, layer, name, source_label, target_label, source_layer, target_layer"
+_NO_ENDS = (None,) * 4
 # A content is a blob, or a batch of nodes, of relationships or of nodes' bytes as an Arrow stream.
 # `name` is its name, label, type or property. The last four columns are for relationships.
-TABLES = """
+TABLES = f"""
 CREATE TABLE graphclust_layers (id TEXT PRIMARY KEY, label TEXT NOT NULL, properties TEXT NOT NULL);
 CREATE TABLE graphclust_contents (
     id INTEGER PRIMARY KEY, layer TEXT NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL,
     crc32 INTEGER NOT NULL,
     source_label TEXT, target_label TEXT, source_layer TEXT, target_layer TEXT
 );
-CREATE INDEX graphclust_contents_by_name ON graphclust_contents (kind, layer, name);
+CREATE INDEX graphclust_contents_by_name ON graphclust_contents ({_BATCH_KEY});
 """
 _PIECES = "(content INTEGER, piece INTEGER, data BLOB NOT NULL, PRIMARY KEY (content, piece))"
 
@@ -66,27 +68,28 @@ class Tables:
         return [Root(label, id_, json.loads(properties)) for label, id_, properties in rows]
 
     def blob(self, layer: str, name: str) -> bytes:
-        return next(self._named(layer, "blob", name), None) or self._absent(layer)
+        return next(self._named("blob", layer, name), None) or self._absent(layer)
 
     def node_bytes(self, layer: str, name: str) -> dict[str, bytes]:
         found: dict[str, bytes] = {}
-        for data in self._named(layer, "bytes", name):
-            found.update(zip(*from_stream(data).to_pydict().values(), strict=True))
+        for table in self._streams("bytes", layer, name):
+            found.update(zip(*table.to_pydict().values(), strict=True))
         return found
 
     def batches(self) -> list[Batch]:
         rows = self._sql(
-            """SELECT id, layer, crc32, name, source_label, target_label, source_layer, target_layer
-               FROM graphclust_contents WHERE kind IN ('nodes', 'relationships') ORDER BY id"""
+            f"""SELECT {_BATCH_KEY} FROM graphclust_contents
+                WHERE kind IN ('nodes', 'relationships')
+                GROUP BY {_BATCH_KEY} ORDER BY min(id)"""
         )
         return [
             Batch(
                 name,
                 (source, target) if source else (),
                 frozenset(filter(None, [layer, *reached])),
-                partial(self._batch, content, layer, crc32),
+                partial(self._streams, kind, layer, name, source, target, *reached),
             )
-            for content, layer, crc32, name, source, target, *reached in rows
+            for kind, layer, name, source, target, *reached in rows
         ]
 
     def add(self, layer: Layer) -> None:
@@ -139,7 +142,7 @@ class Tables:
         self._add(layer, "nodes", Blob(nodes.label, to_stream(columns)))
 
     def _add(
-        self, layer: str, kind: str, blob: Blob, ends: Sequence[str | None] = (None,) * 4
+        self, layer: str, kind: str, blob: Blob, ends: Sequence[str | None] = _NO_ENDS
     ) -> None:
         content = self._sql(
             "INSERT INTO graphclust_contents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
@@ -150,15 +153,16 @@ class Tables:
             ((content, *piece) for piece in enumerate(blob.pieces())),
         )
 
-    def _named(self, layer: str, kind: str, name: str) -> Iterator[bytes]:
+    def _named(self, kind: str, layer: str, name: str, *ends: str | None) -> Iterator[bytes]:
         contents = self._sql(
-            "SELECT id, crc32 FROM graphclust_contents WHERE (kind, layer, name) = (?, ?, ?)",
-            (kind, layer, name),
+            f"""SELECT id, crc32 FROM graphclust_contents
+                WHERE ({_BATCH_KEY}) IS (?, ?, ?, ?, ?, ?, ?) ORDER BY id""",
+            (kind, layer, name, *(ends or _NO_ENDS)),
         )
         return (self._data(content, layer, crc32) for content, crc32 in contents.fetchall())
 
-    def _batch(self, content: int, layer: str, crc32: int) -> Iterator[pa.Table]:
-        yield from_stream(self._data(content, layer, crc32))
+    def _streams(self, kind: str, layer: str, name: str, *ends: str | None) -> Iterator[pa.Table]:
+        return map(from_stream, self._named(kind, layer, name, *ends))
 
     def _data(self, content: int, layer: str, crc32: int) -> bytes:
         select = f"SELECT data FROM {_table_of(layer)} WHERE content = ? ORDER BY piece"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from graphclust.stores.base import Nodes, Relationships
@@ -64,7 +64,7 @@ def now() -> str:
 
 def nodes(label: str, rows: Iterable[Sequence[Any]], *names: str) -> Iterator[Nodes]:
     """Batch rows that hold an id and then the named properties."""
-    for ids, *properties in _columns(rows):
+    for ids, *properties in _columns(rows, 1 + len(names)):
         yield Nodes(label, ids, dict(zip(names, properties, strict=True)))
 
 
@@ -72,7 +72,7 @@ def relationships(
     source: str, type_: str, target: str, rows: Iterable[Sequence[Any]], *names: str
 ) -> Iterator[Relationships]:
     """Batch rows that hold the ids of a ``source`` and a ``target``, then the named properties."""
-    for sources, targets, *properties in _columns(rows):
+    for sources, targets, *properties in _columns(rows, 2 + len(names)):
         named = dict(zip(names, properties, strict=True))
         yield Relationships(type_, (source, target), sources, targets, named)
 
@@ -82,7 +82,8 @@ def finite(number: float) -> float | None:
     return float(number) if math.isfinite(number) else None
 
 
-def _columns(rows: Iterable[Sequence[Any]]) -> Iterator[list[list[Any]]]:
-    remaining = iter(rows)
-    while batch := list(islice(remaining, BATCH)):
-        yield [list(column) for column in zip(*batch, strict=True)]
+def _columns(rows: Iterable[Sequence[Any]], width: int) -> Iterator[list[list[Any]]]:
+    # No row is kept, as many live tuples would set off the garbage collector.
+    cells = chain.from_iterable(rows)
+    while batch := list(islice(cells, BATCH * width)):
+        yield [batch[column::width] for column in range(width)]

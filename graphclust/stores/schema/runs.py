@@ -51,7 +51,7 @@ def _contents(run: Run, vocabulary: Vocabulary) -> Iterator[Content]:
     clusters = with_ids(run.id, run.clusters)
     yield from _clusters("Cluster", run.id, clusters, vocabulary)
     yield from relationships("Run", "FOUND", "Cluster", ((run.id, id_) for id_, _ in clusters))
-    parts = {id_: with_ids(id_, cluster.parts) for id_, cluster in clusters}
+    parts = {id_: with_ids(id_, cluster.parts) for id_, cluster in clusters if cluster.parts}
     yield from _clusters("Part", run.id, [p for each in parts.values() for p in each], vocabulary)
     yield from relationships(
         "Cluster",
