@@ -18,7 +18,7 @@ from graphclust.errors import InputError, ParameterError
 from graphclust.result import UNCLUSTERED, Cluster, Clustering, Findings, metrics
 from graphclust.table.options import FileFormat
 from graphclust.table.reading import read_table
-from graphclust.table.reading.layout import are_positional
+from graphclust.table.reading.names import are_positional
 from graphclust.table.reading.new_rows import read_like
 from graphclust.table.reading.sources import is_dask_frame
 from graphclust.table.rows import EncodedTable, Table
@@ -163,12 +163,12 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     @property
     def n_features_in_(self) -> int:
         """How many columns the fitted table had, clustered or not."""
-        return len(self._fitted.schema)
+        return len(self._fitted.outline.headers)
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
         """Their names. As in scikit-learn, an estimator fitted to an array has none."""
-        if are_positional(names := self._fitted.outline.names):
+        if are_positional(names := self._fitted.outline.headers):
             raise AttributeError("feature_names_in_ needs a fit to columns that have names.")
         return np.array(names, dtype=object)
 
@@ -208,6 +208,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         return tags
 
 

@@ -54,6 +54,9 @@ def _texts(metavar: str, purpose: str) -> Any:
 
 FILE_FORMAT: dict[str, Any] = {
     "header": Annotated[bool | None, Option(help="Whether the first row names the columns.")],
+    "header_rows": Annotated[
+        int | None, Option(metavar="N", help="How many rows make the header. Default: detected.")
+    ],
     "skip_rows": Annotated[int | None, Option(metavar="N", help="Lines above the header.")],
     "sheet": _text("NAME", "The sheet of a workbook. Default: the first."),
     "separator": _text("CHARACTER", "What separates cells. Default: detected."),
@@ -70,6 +73,9 @@ COLUMN_ROLES: dict[str, Any] = {
     "ordinal": _texts("COLUMN", "Read a column as values in an order."),
     "multi": _texts("COLUMN", "Read each cell as a set of options, joined by ; or | or a comma."),
     "missing": _texts("TEXT", "Cells that mean missing, such as '?'."),
+    "keep": _texts("TEXT", "Cells such as NA or 999 that are values after all."),
+    "baskets": Annotated[bool | None, Option("--baskets", help="Each line is a set of items.")],
+    "group_by": _text("COLUMN", "One row for each key; its other cells become sets."),
     "keep_case": _texts("COLUMN", "Keep letter cases apart."),
     "ignore_case": _texts("COLUMN", "Join letter cases."),
 }

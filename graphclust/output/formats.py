@@ -1,7 +1,7 @@
 """One writer for each output format. In a spreadsheet, text stays text."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 import pyarrow.parquet as pq
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
@@ -23,7 +24,6 @@ from graphclust.table.cells import (
     is_number,
     is_text,
     plain,
-    run_together,
 )
 from graphclust.threads import spans
 
@@ -51,41 +51,37 @@ def _each_distinct(change: Callable[[pa.Array], pa.Array], cells: pa.Array) -> p
 
 def _write_delimited(rows: pa.RecordBatch, path: Path, separator: str) -> None:
     formulas: list[str] = []
+    needs_quotes = False
 
     def escaped(cells: pa.Array) -> pa.Array:
-        texts = as_text(cells)
+        nonlocal needs_quotes
         if is_number(cells.type):
-            return texts
+            return as_text(cells)
+        texts = as_text(cells)
         is_formula = pc.and_not(
             pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _HARMLESS)
         )
         formulas.extend(texts.filter(is_formula)[:1].to_pylist())
-        texts = pc.if_else(is_formula, _joined("'", texts, ""), texts)
-        quoted = _joined('"', pc.replace_substring(texts, '"', '""'), '"', "")
-        # Every usual separator is quoted: a spreadsheet may split at another one than ours.
-        return pc.if_else(pc.match_substring_regex(texts, '[",;\t\r\n]'), quoted, texts)
-
-    def lines(columns: Sequence[pa.Array]) -> pa.Buffer:
-        texts = [plain(column).fill_null("") for column in columns]
-        return run_together(_joined(_joined(*texts, separator), "\n", ""))
+        # Any usual separator counts: a spreadsheet may split at another one than ours.
+        needs_quotes |= bool(pc.any(pc.match_substring_regex(texts, '[",;\t\r\n]')).as_py())
+        return pc.if_else(is_formula, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
 
     columns = [_each_distinct(escaped, column) for column in rows.columns]
-    header = escaped(pa.array(rows.schema.names, TEXT)).to_pylist()
-    with path.open("wb") as file:
-        file.write(f"{separator.join(header)}\n".encode())
+    names = escaped(pa.array(rows.schema.names, TEXT))
+    style = "needed" if needs_quotes else "none"
+    options = pyarrow.csv.WriteOptions(
+        include_header=False, delimiter=separator, quoting_style=style
+    )
+    schema = pa.schema((name, TEXT) for name in rows.schema.names)
+    with pyarrow.csv.CSVWriter(path, schema, write_options=options) as writer:
+        writer.write(pa.record_batch([names[at : at + 1] for at in range(len(names))], schema))
         for span in _row_spans(rows):
-            file.write(lines([column[span] for column in columns]))
+            writer.write(pa.record_batch([plain(column[span]) for column in columns], schema))
     if formulas:
         notice(
             f"Put ' before cells such as {formulas[0][:30]!r} in {path.name}, so that a "
             "spreadsheet does not run them. Excel and Parquet output keep them unchanged."
         )
-
-
-def _joined(*pieces: pa.Array | str) -> pa.Array:
-    """Join texts row by row; the last piece goes between the others."""
-    texts = (pa.scalar(piece, TEXT) if isinstance(piece, str) else piece for piece in pieces)
-    return pc.binary_join_element_wise(*texts)
 
 
 def _write_parquet(rows: pa.RecordBatch, path: Path) -> None:

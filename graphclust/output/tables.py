@@ -27,9 +27,9 @@ SUFFIXES = tuple(WRITERS)
 
 def check_labelled(table: Outline, path: FilePath) -> None:
     """Refuse, before any work, a table whose labelled rows could not be written there."""
-    check_label_column(table.names)
+    check_label_column(table.headers)
     if Path(path).suffix.lower() == ".xlsx":
-        check_excel_shape(table.n_rows, len(table.schema) + 1)
+        check_excel_shape(table.n_rows, len(table.headers) + 1)
 
 
 def check_label_column(column_names: Collection[str]) -> None:
@@ -68,7 +68,8 @@ def to_frame(table: EncodedTable) -> pd.DataFrame:
 
 
 def _own_cells(table: EncodedTable) -> dict[str, pa.Array]:
-    return {name: table.columns[at].own_cells() for name, at in table.layout}
+    cells = table.file_cells()
+    return {name: cells[at] for name, at in table.layout}
 
 
 def _series(cells: pa.Array) -> pd.Series:

@@ -88,8 +88,8 @@ def subject_for(store: Store, name: str, table: Outline, *, replace: bool) -> Su
     notice(f"Reusing the stored data set {name!r}: its content and options are the same.")
     if stored == table.schema:
         return Subject(entry.dataset, table, is_stored=True)
-    pairs = zip(stored, table.schema, strict=True)
-    if changed := [quoted(a.name) for a, b in pairs if (a.role, a.values) != (b.role, b.values)]:
+    fresh = {(each.name, each.role, each.values) for each in table.schema}
+    if changed := [quoted(a.name) for a in stored if (a.name, a.role, a.values) not in fresh]:
         notice(
             f"It keeps its stored reading of {listing(changed, 3)}. "
             "To read the file afresh, give it another --name."

@@ -26,14 +26,14 @@ from graphclust.table.cells import coded, whole
 from graphclust.table.columns import Column
 from graphclust.table.options import ReadOptions
 from graphclust.table.ranges import Range
-from graphclust.table.schema import Attribute, Outline
+from graphclust.table.schema import Attribute, Box, Outline
 
 Document = dict[str, Any]
 
 _OPTIONS = (
     *("label", "id", "ignore", "numeric", "categorical", "ordinal", "multi", "missing"),
     *("keep_case", "ignore_case", "header", "skip_rows", "sheet", "separator", "decimal"),
-    *("date_order", "encoding"),
+    *("date_order", "encoding", "header_rows", "keep", "group_by", "baskets"),
 )
 
 
@@ -154,6 +154,9 @@ def _encode_attribute(attribute: Attribute) -> Document:
         "notation": attribute.notation,
         "period": attribute.period,
         "separator": attribute.separator,
+        "header": attribute.header,
+        "missing_codes": attribute.missing_codes,
+        "boxes": [[box.name, box.header, box.option, box.tick] for box in attribute.boxes],
     }
 
 
@@ -169,6 +172,9 @@ def _decode_attribute(document: Document) -> Attribute:
         notation=document["notation"],
         period=document["period"],
         separator=document["separator"],
+        header=document["header"],
+        missing_codes=tuple(document["missing_codes"]),
+        boxes=tuple(Box(*each) for each in document["boxes"]),
     )
 
 

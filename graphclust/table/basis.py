@@ -39,7 +39,12 @@ class Basis:
 
     def rows_of(self, table: EncodedTable) -> NDArray[np.intp]:
         """The positions of the rows that meet every condition."""
-        columns = {each.attribute.name: each for each in table.columns if each.attribute.values}
+        columns = {
+            name: column
+            for column in table.columns
+            for name in (column.attribute.header, column.attribute.name)
+            if name and column.attribute.values
+        }
         meets = np.ones(table.n_rows, dtype=bool)
         for name, values in self.where.items():
             if name not in columns:
@@ -55,8 +60,8 @@ class Basis:
     def applied_to(self, table: EncodedTable) -> EncodedTable:
         """The table that an algorithm sees."""
         if self.use:
-            features = [attribute.name for attribute in table.attributes]
-            table = table.using({name for each in self.use for name in _matching(each, features)})
+            known = {name: a.name for a in table.attributes for name in (a.header, a.name) if name}
+            table = table.using({known[n] for each in self.use for n in _matching(each, [*known])})
         return table.take(self.rows_of(table)) if self.where else table
 
 

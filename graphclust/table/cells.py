@@ -55,6 +55,13 @@ def is_number(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
 
 
+def without_extension(cells: pa.Array) -> pa.Array:
+    """UUIDs, JSON and the like as text."""
+    if not isinstance(cells.type, pa.BaseExtensionType):
+        return cells
+    return cells.storage if is_text(cells.storage.type) else as_text(cells)
+
+
 def from_series(series: pd.Series) -> pa.Array:
     """The cells of a pandas column of any dtype."""
     if isinstance(series.dtype, pd.CategoricalDtype):

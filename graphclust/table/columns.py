@@ -28,7 +28,8 @@ class Column:
     ----------
     codes : index ``attribute.values``, in the smallest signed type that fits; -1 is missing.
     numbers : the exact numbers of a column of them, NaN where missing.
-    cells : the cells as the user had them, kept only where the rest cannot rebuild them.
+    cells : the cells as the user had them, kept only where the rest cannot rebuild them. Those of
+        tick-box columns are a struct.
     combinations : for a set of several options, the lists of value codes that occur. ``codes``
         then index these, so that memory follows what was ticked and not the number of options.
     """
@@ -46,6 +47,10 @@ class Column:
         if self.numbers is not None:
             return pa.array(self.numbers, from_pandas=True)
         return coded(self.codes, pa.array(self.attribute.values, TEXT))
+
+    def file_cells(self) -> list[pa.Array]:
+        """The cells of each of ``attribute.in_file``."""
+        return self.own_cells().flatten() if self.attribute.boxes else [self.own_cells()]
 
     def as_numbers(self) -> NDArray[np.float64] | None:
         """The cells as numbers, or None unless every value is one."""

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphclust.table.cells import as_text, cell_type, plain, run_together
-from graphclust.table.columns import MISSING, Column, code_type, count_codes, recode
+from graphclust.table.columns import MISSING, code_type, count_codes, recode
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Outline
 from graphclust.threads import in_threads, spans
@@ -27,7 +27,7 @@ def fingerprint(table: Outline) -> str:
     Of rows that stay on Dask a store keeps only the count of each value, so those are hashed.
     """
     if isinstance(table, EncodedTable):
-        digests = in_threads(_column_digest, table.columns)
+        digests = in_threads(_column_digest, zip(table.headers, table.file_cells(), strict=True))
         return "cells-" + hashlib.sha256(b"".join(digests)).hexdigest()
     counts = [table.n_rows, [[each.name, each.values, each.supports] for each in table.schema]]
     return "counts-" + hashlib.sha256(json.dumps(counts).encode()).hexdigest()
@@ -45,10 +45,10 @@ def is_among(path: Path, digests: Collection[str]) -> bool:
     return has_twin and file_digest(path) in digests
 
 
-def _column_digest(column: Column) -> bytes:
+def _column_digest(column: tuple[str, pa.Array]) -> bytes:
     """Equal cells give equal digests, however they lie in memory."""
-    cells = column.own_cells()
-    digest = hashlib.sha256(json.dumps(column.attribute.name).encode())
+    header, cells = column
+    digest = hashlib.sha256(json.dumps(header).encode())
     if len(_texts(plain(cells[:_HEAD_ROWS])).unique()) <= _FEW_IN_HEAD:
         # Cells that repeat are far quicker to hash as codes.
         cells, codes = _sorted_dictionary(cells)

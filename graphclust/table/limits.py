@@ -1,7 +1,9 @@
 """How large a table may be."""
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from graphclust.errors import LimitError
-from graphclust.table.schema import Attribute
 from graphclust.wording import quoted
 
 # Row positions are 32-bit in the bitmaps and kernels.
@@ -27,9 +29,9 @@ def check_shape(n_rows: int, n_columns: int) -> None:
         raise LimitError(f"The table has more than {MAX_ROWS:,} rows, the limit. Use a sample.")
 
 
-def check_options(attribute: Attribute) -> None:
-    if len(attribute.values) > MAX_OPTIONS:
+def check_options(name: str, spellings: pa.Array) -> None:
+    if (count := len(pc.utf8_lower(spellings).unique())) > MAX_OPTIONS:
         raise LimitError(
-            f"Column {quoted(attribute.name)} has {len(attribute.values):,} options, and the limit "
-            f"for a set is {MAX_OPTIONS:,}. Leave it out with --ignore."
+            f"Column {quoted(name)} has {count:,} options, and the limit for a set is "
+            f"{MAX_OPTIONS:,}. Leave it out with --ignore, or keep only the commoner items."
         )

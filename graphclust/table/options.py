@@ -1,7 +1,7 @@
 """What a user can say about how a table is read: the format of its file, and its columns."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from itertools import combinations
 from typing import Any, Self
 
@@ -11,7 +11,9 @@ from graphclust.wording import option_name, suggest
 _ROLES = ("label", "id", "ignore")
 _SCALES = ("numeric", "categorical", "ordinal", "multi")
 _CASE_RULES = ("keep_case", "ignore_case")
+_NAME_COLUMNS = _ROLES + _SCALES + _CASE_RULES
 _COMPATIBLE = {("label", "categorical"), ("label", "ordinal")}
+MOST_HEADER_ROWS = 10
 _TAB = ("tab", "\\t")
 
 # One name, or several in any order.
@@ -40,6 +42,7 @@ class FileFormat(_Options):
     """How one file was saved. Whatever is left as None is detected."""
 
     header: bool | None = None
+    header_rows: int | None = None
     skip_rows: int | None = None
     sheet: str | None = None
     separator: str | None = None
@@ -49,12 +52,17 @@ class FileFormat(_Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.header in (0, 1):
+            self._set("header", bool(self.header))
         if self.separator in _TAB:
             self._set("separator", "\t")
-        mark, skipped = self.separator, self.skip_rows
+        if self.separator == "space":
+            self._set("separator", " ")
+        mark, skipped, rows = self.separator, self.skip_rows, self.header_rows
         is_plain = mark is None or (len(mark) == 1 and mark.isascii() and mark not in '"\r\n\0')
         for name, is_valid, words in (
             ("header", self.header in (None, True, False), "True or False"),
+            ("header_rows", rows is None or rows in range(MOST_HEADER_ROWS + 1), "0 to 10"),
             ("skip_rows", skipped is None or skipped >= 0, "0 or more"),
             ("separator", is_plain, "one plain character or tab"),
             ("decimal", self.decimal in (None, ".", ","), "'.' or ','"),
@@ -63,10 +71,12 @@ class FileFormat(_Options):
             if not is_valid:
                 given = getattr(self, name)
                 raise ParameterError(f"{option_name(name)} must be {words}, not {given!r}.")
-
-    @property
-    def has_header(self) -> bool:
-        return self.header is None or bool(self.header)
+        if rows is not None:
+            if self.header == (rows == 0):
+                raise ParameterError(
+                    "--header-rows and --header or --no-header disagree. Give one."
+                )
+            self._set("header", rows > 0)
 
 
 @dataclass(frozen=True)
@@ -86,25 +96,48 @@ class ColumnRoles(_Options):
     ignore_case: Names = ()
     ordinal: Names = ()
     multi: Names = ()
+    keep: Names = ()
+    group_by: str | None = None
+    baskets: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for option in fields(ColumnRoles):
+        if self.baskets not in (True, False):
+            raise ParameterError(f"--baskets must be True or False, not {self.baskets!r}.")
+        if self.baskets and self.group_by:
+            raise ParameterError("--baskets and --group-by are for different layouts. Choose one.")
+        for option in (each for each in fields(ColumnRoles) if each.name != "baskets"):
             given = getattr(self, option.name)
             items = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
             names = tuple(sorted({str(item) for item in items if item is not None}))
             if option.default is None and len(names) > 1:
                 raise ParameterError(f"{option_name(option.name)} takes one column, not {given!r}.")
             self._set(option.name, names if option.default == () else next(iter(names), None))
+        if both := set(self.missing) & set(self.keep):
+            raise ParameterError(f"Both --missing and --keep name {min(both)!r}. Choose one.")
 
-    def check_columns(self, names: Collection[str]) -> None:
-        """Refuse an option that names no column, and two that contradict each other."""
-        for option in (*_ROLES, *_SCALES, *_CASE_RULES):
-            if unknown := self._columns(option).difference(names):
+    def with_columns(self, known: Mapping[str, Sequence[str]]) -> Self:
+        """The options with each column under its own name. ``known`` gives those of any name.
+
+        Refuses an option that names no column, and two that contradict each other.
+        """
+        changes: dict[str, Any] = {}
+        for option in (*_NAME_COLUMNS, "group_by"):
+            if unknown := self._columns(option).difference(known):
                 name = min(unknown)
                 raise InputError(
-                    f"There is no column {name!r} for {option_name(option)}. {suggest(name, names)}"
+                    f"There is no column {name!r} for {option_name(option)}. {suggest(name, known)}"
                 )
+            changes[option] = [own for name in self._columns(option) for own in known[name]]
+        options = replace(self, **changes)
+        options._check_pairs()
+        return options
+
+    def names(self, column: str) -> bool:
+        """Whether the user has said what a column is, or is for."""
+        return any(column in self._columns(option) for option in _ROLES + _SCALES)
+
+    def _check_pairs(self) -> None:
         for pair in (*combinations(_ROLES + _SCALES, 2), _CASE_RULES):
             one, other = pair
             if pair not in _COMPATIBLE and (both := self._columns(one) & self._columns(other)):
@@ -128,5 +161,5 @@ class ReadOptions(FileFormat, ColumnRoles):
 
     def differences(self, other: "ReadOptions") -> list[str]:
         """The names of the options in which two readings differ."""
-        ours, theirs = (vars(each) | {"header": each.has_header} for each in (self, other))
+        ours, theirs = (vars(each) | {"header": each.header is not False} for each in (self, other))
         return [name for name in ours if ours[name] != theirs[name]]

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphclust.errors import InputError
@@ -43,7 +44,7 @@ class EncodedTable(Table):
     """A table in memory.
 
     New rows are encoded in the order of a run's columns. ``layout`` then has their own headers, in
-    their own order, each with its place in ``columns``.
+    their own order, each with its place in `file_cells`.
     """
 
     def __init__(
@@ -58,7 +59,11 @@ class EncodedTable(Table):
     ) -> None:
         super().__init__(tuple(column.attribute for column in columns), n_rows, options)
         self.columns, self.weights, self.sources = tuple(columns), weights, tuple(sources)
-        self.layout = tuple(layout) or tuple((name, at) for at, name in enumerate(self.names))
+        self.layout = tuple(layout) or tuple((name, at) for at, name in enumerate(self.headers))
+
+    def file_cells(self) -> list[pa.Array]:
+        """The user's own cells, for each of ``headers``."""
+        return [cells for column in self.columns for cells in column.file_cells()]
 
     @cached_property
     def features(self) -> tuple[Column, ...]:

@@ -18,13 +18,23 @@ from graphclust.table.options import ReadOptions
 from graphclust.table.ranges import Range
 
 Scale = Literal["nominal", "ordinal", "numeric", "date", "set", "text"]
-# A profile column is a feature that one run does not use.
+# A profile column is described but not clustered, in one run or in all.
 Role = Literal["feature", "profile", "label", "id", "ignored"]
 
 # A word processor's quotes and dashes, and full-width letters. NFKC would also make 10² of 102.
 _LOOK_ALIKES = str.maketrans("\u2018’“”–—", "''\"\"--") | {
     0xFF00 + at: 0x20 + at for at in range(1, 95)
 }
+
+
+@dataclass(frozen=True)
+class Box:
+    """One of a question's tick-box columns. A row has ``option`` where its cell is ``tick``."""
+
+    name: str
+    header: str
+    option: str
+    tick: str
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,9 @@ class Attribute:
     notation : the decimal mark or the order of dates, which settles a new cell such as ``1,234``.
     period : what dates are grouped by, if they are.
     separator : what stands between a set's options in a cell of text. A tick box has none.
+    header : the file's own header, such as ``Q1``, where the name is the question.
+    missing_codes : numbers such as 999 that stand for no answer.
+    boxes : for a set that the file has as tick-box columns, those columns.
     """
 
     name: str
@@ -53,6 +66,14 @@ class Attribute:
     notation: str = field(default="", compare=False)
     period: str = ""
     separator: str = ""
+    header: str = ""
+    missing_codes: tuple[float, ...] = ()
+    boxes: tuple[Box, ...] = ()
+
+    @property
+    def in_file(self) -> tuple["Attribute | Box", ...]:
+        """The file's columns that make it up."""
+        return self.boxes or (self,)
 
     @property
     def kind(self) -> str:
@@ -84,7 +105,7 @@ class Attribute:
         if not self.is_set:
             return (self,)
         options = zip(self.values, self.supports, strict=True)
-        return tuple(replace(self, values=(option,), supports=(n,)) for option, n in options)
+        return tuple(replace(self, values=(each,), supports=(n,), boxes=()) for each, n in options)
 
     def codes_of(self, spellings: Sequence[str], unknown: int) -> list[int]:
         """The place of each spelling among the values."""
@@ -133,6 +154,11 @@ class Outline:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(attribute.name for attribute in self.schema)
+
+    @property
+    def headers(self) -> tuple[str, ...]:
+        """The file's own columns, by their headers."""
+        return tuple(each.header or each.name for whole in self.schema for each in whole.in_file)
 
     @cached_property
     def attributes(self) -> tuple[Attribute, ...]:

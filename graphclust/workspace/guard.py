@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,8 @@ def _was_read_from(target: Path, store: Store, dataset: Root) -> bool:
     # Format 1 kept no hash, so its file is known by having just its columns when read as it was.
     try:
         stored = stored_outline(store, dataset)
-        columns = read_part(target, stored.options, Decisions())
+        options = replace(stored.options, header_rows=int(stored.options.header is not False))
+        columns = read_part(target, options, Decisions())
     except GraphClustError:
         return False
     return {column.name for column in columns} == set(stored.names)

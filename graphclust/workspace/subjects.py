@@ -12,6 +12,7 @@ from graphclust.stores.changes import Subject
 from graphclust.stores.index import Index
 from graphclust.stores.schema.datasets import stored_outline
 from graphclust.table.options import ReadOptions
+from graphclust.table.reading.names import known_names
 from graphclust.table.rows import Table
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".lz4")
@@ -32,6 +33,7 @@ def subject_of(
         if replace or on_dask:
             raise ParameterError(f"--replace and --scheduler go with a file; {name!r} is stored.")
         subject = changes.stored_subject(store, name)
+        options = options.with_columns(known_names(subject.table.schema))
         if set(subject.table.options.differences(options)) & read_options.keys():
             raise ParameterError(
                 f"{name!r} was stored with other options. Give its file and --replace or --name."

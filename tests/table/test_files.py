@@ -18,6 +18,7 @@ from graphclust.output.tables import to_frame
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading import read_table
 from graphclust.table.reading.formats import delimited
+from graphclust.table.reading.formats import text as text_files
 
 CLEAN = "name,size,city\nZoë,1.5,Köln\nBo,2,Oslo\nZoë,2,\nAl,1.5,Oslo\n"
 EXPECTED = {
@@ -52,6 +53,7 @@ SAVED_AS = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
     "utf-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
     "windows-1252": CLEAN.encode("cp1252"),
     "title": "Survey\n" + CLEAN,
     "title with a comma": "Survey, March\n\n" + CLEAN,
@@ -75,13 +77,13 @@ SAVED_AS = {
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(delimited, "_HEAD_CHARACTERS", 100)
+    monkeypatch.setattr(text_files, "HEAD_CHARACTERS", 100)
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 100)
 
 
 def test_a_clean_file_gets_no_notice(read, caplog):
     assert decoded(read(CLEAN + "\n")) == EXPECTED
-    assert not caplog.messages
+    assert caplog.messages == ["1 of 12 cells is blank or missing."]
 
 
 @pytest.mark.parametrize("form", SAVED_AS)
@@ -91,7 +93,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, form):
 
 def test_skipped_rows_are_reported_and_can_be_kept(read, caplog):
     read("Survey,,\n" + CLEAN + "Total,7,\n")
-    assert ["--skip-rows 0" in message for message in caplog.messages] == [True, True]
+    assert ["--skip-rows 0" in message for message in caplog.messages] == [True, True, False]
     assert read("Survey,,\n" + CLEAN + "Total,7,\n", skip_rows=0).n_rows == 6
     assert decoded(read("a,b,c\nd,e,f\n" + CLEAN, skip_rows=2)) == EXPECTED
 
@@ -125,8 +127,8 @@ def test_a_value_that_looks_like_a_total_stays(read):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 @pytest.mark.parametrize("padding", [0, 1])
 def test_the_first_accent_may_come_late(read, encoding, padding):
-    text = "x" * padding + "a,b\n" + "k,l\n" * 30_000 + "éééé,€\n" * 12_000
-    assert read(text.encode(encoding)).schema[0].values == ("k", "éééé")
+    text = "x" * padding + "a,b\n" + "k,l\n" * 30_000 + "été,€\n" * 12_000
+    assert read(text.encode(encoding)).schema[0].values == ("k", "été")
 
 
 def test_another_encoding_by_name(read):
@@ -142,7 +144,7 @@ def test_cells_equal_what_the_csv_module_wrote(tmp_path_factory, rows):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("w", "x", "y", "z"), *rows])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "_HEAD_CHARACTERS", 1000)
+        patch.setattr(text_files, "HEAD_CHARACTERS", 1000)
         patch.setattr(delimited, "BLOCK_CHARACTERS", 100)
         assert list(to_frame(read_table(path)).itertuples(index=False)) == rows
 
@@ -185,7 +187,6 @@ def test_inches_are_no_quotes(read):
         (" \n,,\n", "is empty"),
         ("a,b\n", "no rows"),
         (b"\x89PNG\r\n\x1a\n\x00\x81\x8d", "nor text"),
-        ("a,b\n1,2\n".encode("utf-16-le"), "--encoding"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "Cannot read"),
         (b"PAR1 and no more", "Cannot read"),
         (b"PK\x03\x04 and no more", "Cannot read"),

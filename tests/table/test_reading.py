@@ -81,7 +81,7 @@ def test_arrays_and_rows():
 
 
 @pytest.mark.parametrize(
-    "source", [[], [1, 2], [[1], [1, 2]], np.zeros(3), np.zeros((0, 2)), pd.DataFrame(), None]
+    "source", [[], [1, 2], np.zeros(3), np.zeros((0, 2)), pd.DataFrame(), None]
 )
 def test_what_is_no_table_gets_a_message(source):
     with pytest.raises(InputError):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from graphclust.errors import InputError, ParameterError
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading import read_table
-from graphclust.table.reading.codes import encode_all
+from graphclust.table.reading.codes import encode_all, places_of
 from graphclust.table.reading.decisions import Decisions
 from graphclust.table.reading.formats.frames import read_frame
 from graphclust.table.reading.scales import decide
@@ -25,13 +25,16 @@ def counts(column):
 
 def test_cells_are_text_as_typed(column):
     found = column(["007", "NA", "None", "?", " yes ", "", "  ", "1.50"])
-    assert set(counts(found)) == {"007", "NA", "None", "?", "yes", "1.50"}
-    assert (found.codes == -1).sum() == 2
+    assert set(counts(found)) == {"007", "None", "?", "yes", "1.50"}
+    assert (found.codes == -1).sum() == 3
 
 
 def test_missing_names_words_in_any_case_and_numbers_in_any_spelling(column):
     cells = ["N/A", "n/a", "NA", "Na", "-99.0", "007", "7"]
-    assert counts(column(cells, missing=("n/a", "NA", "-99", "7"))) == {"007": 1, "Na": 1}
+    assert counts(column(cells, missing=("n/a", "NA", "-99", "7"), keep="Na")) == {
+        "007": 1,
+        "Na": 1,
+    }
 
 
 def test_numbers_come_in_numeric_order(column):
@@ -156,7 +159,7 @@ def test_numbers_as_people_write_them(column, caplog, written):
     found = column([*map(written, numbers.tolist()), "n/a", "?"])
     np.testing.assert_array_equal(found.numbers, [*numbers, np.nan, np.nan])
     assert found.attribute == read_table(pd.DataFrame({"x": numbers})).schema[0]
-    assert "2 such as '?'" in caplog.text
+    assert "1 such as '?'" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -216,7 +219,7 @@ def test_ranges_hold_their_rows_and_none_is_empty(numbers):
 
 def test_one_date_in_several_spellings_is_one_value(column):
     cells = ["2024-02-01", "1/2/2024", "01.02.2024", "1st Feb 2024", "February 1, 2024", "13/2/24"]
-    assert counts(column([*cells, "n/a"])) == {"2024-02-01": 5, "2024-02-13": 1, "n/a": 1}
+    assert counts(column([*cells, "soon"])) == {"2024-02-01": 5, "2024-02-13": 1, "soon": 1}
     assert counts(column(["1/13/2024 1:05 PM", "2024-01-13T13:05:00"])) == {
         "2024-01-13 13:05:00": 2
     }
@@ -281,12 +284,12 @@ def test_row_order_changes_no_attribute(varied):
 def test_parts_decide_and_encode_like_the_whole(varied):
     options, decisions = ReadOptions(), Decisions()
     frames = [varied[:1], varied[1:1], varied[1:100], varied[100:]]
-    parts = pickle.loads(pickle.dumps([read_frame(frame, decisions) for frame in frames]))
+    parts = pickle.loads(pickle.dumps([read_frame(frame, options, decisions) for frame in frames]))
     tallies = [[raw.tally() for raw in pieces] for pieces in zip(*parts, strict=True)]
     schema = tuple(decide(reduce(operator.add, each), options, decisions) for each in tallies)
     whole = read_table(varied)
     assert schema == whole.schema
-    blocks = [encode_all(part, dict(enumerate(schema)), options).block() for part in parts]
+    blocks = [encode_all(part, places_of(schema, part), options).block() for part in parts]
     np.testing.assert_array_equal(np.hstack(blocks), whole.block())
     assert whole.supports.tolist() == [
         n for row in whole.block() for n in np.bincount(row[row >= 0])
@@ -295,5 +298,6 @@ def test_parts_decide_and_encode_like_the_whole(varied):
 
 def test_adult(data_folder):
     schema = {each.name: each for each in read_table(data_folder / "adult.csv").schema}
-    assert all(each.is_feature for each in schema.values())
+    assert [name for name, each in schema.items() if not each.is_feature] == ["fnlwgt"]
+    assert schema["age"].scale == schema["hours-per-week"].scale == "numeric"
     assert (schema["capital-gain"].values[0], schema["capital-gain"].supports[0]) == ("0", 44_807)

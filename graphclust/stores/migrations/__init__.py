@@ -22,8 +22,9 @@ _ROLES_BY_KIND = {"label": "label", "id": "id", "aside": "ignored"}
 
 
 def options(document: Document) -> Document:
-    """Format 1 had no options for these scales."""
-    return {"ordinal": [], "multi": []} | document
+    """Format 1 had fewer options."""
+    lists: Document = {"ordinal": [], "multi": [], "keep": []}
+    return lists | {"header_rows": None, "group_by": None, "baskets": False} | document
 
 
 def is_comparable(fingerprint: str) -> bool:
@@ -42,6 +43,9 @@ def schema(document: Document | list[Document], n_rows: int) -> Document:
             "role": _ROLES_BY_KIND.get(column["kind"], "feature"),
             "ranges": _ranges(column) if column["kind"] == "numeric" else [],
             "separator": "",
+            "header": "",
+            "missing_codes": [],
+            "boxes": [],
         }
         for column in document
     ]

@@ -1,21 +1,25 @@
 """From a file, DataFrame or array to an encoded table.
 
-`formats` reads a source into raw columns, and `layout` finds the table among them. Each column is
-tallied, `scales` decides its attribute from the tally, and `codes` encodes it. The steps are
-separate so that the parts of a table on Dask can take them apart.
+`formats` reads a source into raw columns, below the header that `headers` finds. Each column is
+tallied, `scales` decides its attribute from the tally, `surveys` decides what takes several columns
+to see, and `codes` encodes them. The steps are separate so that Dask can take them apart.
 """
 
 from typing import Any
 
 from graphclust.errors import InputError
 from graphclust.progress import phase
-from graphclust.table.columns import Column
+from graphclust.table.columns import Column as Column
 from graphclust.table.options import ReadOptions
-from graphclust.table.reading.codes import encode
+from graphclust.table.reading.baskets import check_not_long
+from graphclust.table.reading.codes import encode_all, places_of
 from graphclust.table.reading.decisions import Decisions
-from graphclust.table.reading.raw import RawColumn
+from graphclust.table.reading.missing import report_blanks
+from graphclust.table.reading.names import known_names
+from graphclust.table.reading.raw import RawColumn as RawColumn
 from graphclust.table.reading.scales import decide
-from graphclust.table.reading.sources import opened
+from graphclust.table.reading.sources import is_path, opened
+from graphclust.table.reading.surveys import schema_of
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads
 
@@ -23,16 +27,17 @@ from graphclust.threads import in_threads
 def read_table(source: Any, options: ReadOptions = ReadOptions()) -> EncodedTable:  # noqa: B008
     """Read and encode a path, folder, pattern, ``-``, DataFrame, 2-D array or list of rows."""
     decisions = Decisions()
-
-    def encoded(raw: RawColumn) -> Column:
-        return encode(raw, decide(raw.tally(), options, decisions), options)
-
     with phase("Reading the table"), opened(source) as readable:
         raws = readable.columns(options, decisions)
         n_rows = len(raws[0].codes)
         if not n_rows:
             raise InputError("The table has a header but no rows. Give it at least one.")
-        options.check_columns([raw.name for raw in raws])
-        columns = in_threads(encoded, raws)
+        options = options.with_columns(known_names(raws))
+        if is_path(source):
+            check_not_long(raws, options)
+        attributes = in_threads(lambda raw: decide(raw.tally(), options, decisions), raws)
+        schema = schema_of(attributes, options, decisions)
+        columns = encode_all(raws, places_of(schema, raws), options).columns
     decisions.report()
+    report_blanks(schema, n_rows)
     return EncodedTable(columns, n_rows, options, sources=readable.digests())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -12,14 +13,18 @@ from graphclust.table.cells import TEXT, coded
 from graphclust.table.columns import MISSING, Codes, Column, code_type, recode
 from graphclust.table.options import ReadOptions
 from graphclust.table.ranges import Range
-from graphclust.table.reading import sets
-from graphclust.table.reading.dates import evident_order
+from graphclust.table.reading import dates, sets
+from graphclust.table.reading.boxes import encode_boxes
+from graphclust.table.reading.missing import no_answers
 from graphclust.table.reading.numbers import MARKS
 from graphclust.table.reading.raw import RawColumn
 from graphclust.table.reading.spellings import spell
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute
 from graphclust.threads import in_threads
+
+# The positions of an attribute's columns in a file.
+Places = tuple[int, ...]
 
 
 def encode(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> Column:
@@ -34,7 +39,7 @@ def encode(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> Column
         numbers = _numbers(raw, attribute, options)
         mapping[:] = _range_codes(numbers, attribute.ranges)
     elif attribute.values:
-        present = raw.distinct.present(options.missing)
+        present = raw.present(options.missing)
         mapping[present] = attribute.codes_of(spell(raw.distinct, present, attribute), MISSING)
     elif attribute.notation:
         numbers = _numbers(raw, attribute, options)
@@ -46,32 +51,51 @@ def encode(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> Column
     )
 
 
+def encode_any(raws: Sequence[RawColumn], attribute: Attribute, options: ReadOptions) -> Column:
+    """Encode the columns of ``attribute.in_file``."""
+    return encode_boxes(raws, attribute) if attribute.boxes else encode(raws[0], attribute, options)
+
+
 def encode_all(
-    raws: Sequence[RawColumn], attributes: Mapping[int, Attribute], options: ReadOptions
+    raws: Sequence[RawColumn], attributes: Mapping[Places, Attribute], options: ReadOptions
 ) -> EncodedTable:
-    """Encode the columns at some positions, in that order. The others follow, as ignored text."""
-    wanted = dict(attributes)
+    """Encode the columns at some places, in that order. The others follow, as ignored text."""
+    wanted, taken = dict(attributes), {at for places in attributes for at in places}
     for at, raw in enumerate(raws):
-        wanted.setdefault(at, Attribute(raw.name, "text", "ignored"))
-    columns = in_threads(lambda at: encode(raws[at], wanted[at], options), wanted)
-    ranks = {at: rank for rank, at in enumerate(wanted)}
-    layout = [(raw.name, ranks[at]) for at, raw in enumerate(raws)]
-    return EncodedTable(columns, len(raws[0].codes), options, layout=layout)
+        if at not in taken:
+            wanted[at,] = Attribute(raw.name, "text", "ignored", header=raw.header)
+
+    def encoded(places: Places) -> Column:
+        return encode_any([raws[at] for at in places], wanted[places], options)
+
+    ranks = {at: rank for rank, at in enumerate(chain.from_iterable(wanted))}
+    layout = [(raw.header or raw.name, ranks[at]) for at, raw in enumerate(raws)]
+    return EncodedTable(in_threads(encoded, wanted), len(raws[0].codes), options, layout=layout)
+
+
+def places_of(schema: Sequence[Attribute], raws: Sequence[RawColumn]) -> dict[Places, Attribute]:
+    """Where a table's attributes are, among the columns that they were decided from."""
+    places = {raw.name: at for at, raw in enumerate(raws)}
+    return {tuple(places[each.name] for each in whole.in_file): whole for whole in schema}
 
 
 def in_own_notation(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> Attribute:
     """The attribute for a new file, which may write numbers, dates or sets in another way."""
     if attribute.separator:
-        separator = sets.evident_separator(raw.distinct)
-        is_in_use = pc.any(pc.match_substring(raw.distinct.texts, separator)).as_py()
-        if is_in_use and not any(separator in option for option in attribute.values):
-            return replace(attribute, separator=separator)
+        # A mark that an option holds is a separator only if it was one for the run too.
+        marks = [m for m in sets.SEPARATORS if not any(m in each for each in attribute.values)]
+        in_use = sets.separators_in(raw.distinct)
+        separator = next((m for m in in_use if m in (*marks, attribute.separator)), None)
+        return replace(attribute, separator=separator or attribute.separator)
     notation = None
     if attribute.notation in MARKS:
         present = raw.distinct.present(options.missing)
         notation = options.decimal or raw.distinct.numbers.evident_mark(present)
     elif attribute.notation:
-        notation = options.date_order or evident_order(raw.distinct.words)
+        words = raw.distinct.words
+        notation = options.date_order or dates.evident_order(words)
+        if not any(dates.read_date(each, "dmy") for each in words):
+            notation = dates.NUMBERED
     return replace(attribute, notation=notation or attribute.notation)
 
 
@@ -79,8 +103,9 @@ def count_unseen(raw: RawColumn, column: Column, options: ReadOptions) -> int:
     """The filled cells that got no code."""
     if column.attribute.separator:
         return sets.count_unseen(raw.tally(), column.attribute, options)
-    filled = raw.tally().counts[raw.distinct.present(options.missing)].sum()
-    return int(filled - np.count_nonzero(column.codes != MISSING))
+    is_answer = raw.present(options.missing) & ~no_answers(raw.distinct, options.keep)
+    is_answer &= ~np.isin(raw.distinct.numbers.read("."), column.attribute.missing_codes)
+    return int(np.count_nonzero(np.append(is_answer, False)[raw.codes] & (column.codes == MISSING)))
 
 
 def with_unseen_numbers(raw: RawColumn, column: Column, options: ReadOptions) -> Column:
@@ -100,7 +125,8 @@ def _range_codes(numbers: NDArray[np.float64], ranges: Sequence[Range]) -> NDArr
 
 def _numbers(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> NDArray[np.float64]:
     numbers = raw.distinct.numbers.read(attribute.notation)
-    return np.where(raw.distinct.present(options.missing), numbers, np.nan)
+    is_answer = raw.present(options.missing) & ~np.isin(numbers, attribute.missing_codes)
+    return np.where(is_answer, numbers, np.nan)
 
 
 def _rebuilds(

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 
 # The notation of a column in which no date depends on the order.
 EITHER_ORDER = "ymd"
+# The notation of a column of numbers that are dates: a spreadsheet's 45322, or 20240131.
+NUMBERED = "numbered"
 # How much of a date names each period.
 PERIODS = {"day": 10, "month": 7, "year": 4}
 
@@ -32,6 +34,8 @@ _SHAPES = {
 
 def read_date(text: str, order: str) -> str | None:
     """The date in a text. None if there is none, or if it is ambiguous and no order settles it."""
+    if order == NUMBERED and (numbered := _numbered(text)):
+        return numbered
     moment = _MOMENT.fullmatch(text)
     if not moment:
         return None
@@ -64,6 +68,15 @@ def _readings(day: str) -> tuple[str | None, str | None]:
             words = " ".join(re.findall(r"\d+|(?<![a-z])[a-z]{3}", day.lower()))
             return _iso(words, day_first), _iso(words, month_first)
     return None, None
+
+
+def _numbered(text: str) -> str | None:
+    if re.fullmatch(r"(19|20)\d{6}", text):
+        return _iso(text, "%Y%m%d")
+    if not re.fullmatch(r"[1-6]\d{4}([.,]\d+)?", text):
+        return None
+    seconds = round(float(text.replace(",", ".")) * 86_400)
+    return str(datetime(1899, 12, 30) + timedelta(seconds=seconds)).removesuffix(" 00:00:00")
 
 
 def _iso(words: str, form: str) -> str | None:

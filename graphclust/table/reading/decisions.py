@@ -11,13 +11,23 @@ class Decision(Enum):
     """A notice, with a place for the columns or files that it is about."""
 
     SHEET = "Read one sheet of {}. --sheet picks another."
+    ENCODING = "Guessed the encoding of {}. --encoding names another."
     TITLE = "Skipped the title above the header of {}. --skip-rows 0 keeps it."
+    NO_HEADER = "Took the first row of {} for data. --header makes it the header."
+    HEADER_ROWS = "Read several rows as the header of {}. --header-rows 1 keeps them as data."
     FOOTER = "Skipped the total or notes below the rows of {}. --skip-rows 0 keeps them."
     NO_DATA = "Skipped rows that are empty or repeat the header in {}."
     SHORT_ROWS = "Filled short rows with blanks in {}."
     RENAMED = "Gave names to blank or repeated headers: {}."
     EMPTY = "Set aside as empty: {}."
     ASIDE = "Set aside as ids or free text: {}. --categorical or --numeric keeps a column."
+    TOOL = "Not clustered, as the survey tool's own: {}. --categorical or --numeric keeps a column."
+    WEIGHTS = "Not clustered, as survey weights: {}. --numeric clusters a column of real weights."
+    BOXES = "Joined tick-box columns into one set: {}. --categorical keeps a column apart."
+    SETS = "Split cells into options in {}. --categorical keeps each cell whole."
+    ORDERED = "Put answers in their order in {}. --categorical leaves them unordered."
+    CODES = "Took numbers for codes in {}. --numeric cuts them into ranges."
+    NO_ANSWER = "Took {} as missing. --keep makes such a cell a value."
     NUMERIC = "Cut into ranges: {}. --categorical keeps each number."
     STRAYS = "Took cells that are not numbers as missing in {}. --categorical keeps them."
     DECIMAL_COMMA = "Read decimal commas in {}. --categorical keeps the text."
@@ -41,12 +51,17 @@ class Decisions:
     def add(self, decision: Decision, subject: str, detail: str = "") -> None:
         self._subjects[decision][subject] = detail
 
+    def forget(self, subject: str, *kinds: Decision) -> None:
+        """Take back what a later decision has made moot: of some kinds, or else of all."""
+        for decision in kinds or Decision:
+            self._subjects[decision].pop(subject, None)
+
     def update(self, other: "Decisions") -> None:
         for decision, subjects in other._subjects.items():
             self._subjects[decision].update(subjects)
 
     def report(self) -> None:
-        for decision in filter(self._subjects.__contains__, Decision):
+        for decision in filter(self._subjects.get, Decision):
             # Sorted, because columns are decided in threads.
             subjects = [
                 f"{quoted(subject)} ({detail})" if detail else quoted(subject)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,9 @@ from graphclust.errors import InputError
 from graphclust.progress import phase
 from graphclust.table.columns import MISSING
 from graphclust.table.options import FileFormat, ReadOptions
+from graphclust.table.reading.baskets import ITEMS
 from graphclust.table.reading.codes import (
+    Places,
     count_unseen,
     encode,
     encode_all,
@@ -19,19 +22,21 @@ from graphclust.table.reading.codes import (
     with_unseen_numbers,
 )
 from graphclust.table.reading.decisions import Decision, Decisions
-from graphclust.table.reading.layout import are_positional, positional_name
+from graphclust.table.reading.names import are_positional, positional_name
 from graphclust.table.reading.raw import RawColumn
 from graphclust.table.reading.sources import Source, is_path, opened
 from graphclust.table.rows import EncodedTable
-from graphclust.table.schema import Attribute, Outline, value_key
+from graphclust.table.schema import Attribute, Box, Outline, value_key
 from graphclust.wording import counted, listing, quoted, suggest
 
 
 def read_like(source: Any, fitted: Outline, file_format: FileFormat) -> EncodedTable:
     """Encode new rows with the features of ``fitted``. Values that it lacks become missing."""
     decisions, options = Decisions(), fitted.options.with_format(file_format)
+    if fitted.headers == (ITEMS,) and isinstance(source, list | tuple):
+        options = replace(options, baskets=True)
     with phase("Reading the table"), opened(source) as readable:
-        if is_path(source) and options.header is None and are_positional(fitted.names):
+        if is_path(source) and options.header is None and are_positional(fitted.headers):
             options = replace(options, header=_has_header(readable, fitted, options))
             if options.header:
                 decisions.add(Decision.HEADER, Path(source).name)
@@ -39,9 +44,9 @@ def read_like(source: Any, fitted: Outline, file_format: FileFormat) -> EncodedT
         wanted = _matched(raws, fitted, options)
         table = encode_all(raws, wanted, options)
     columns = list(table.columns)
-    for at, position in enumerate(wanted):
-        raw = raws[position]
-        if unseen := count_unseen(raw, columns[at], options):
+    for at, (places, attribute) in enumerate(wanted.items()):
+        raw = raws[places[0]]
+        if not attribute.boxes and (unseen := count_unseen(raw, columns[at], options)):
             decisions.add(Decision.UNSEEN, raw.name, counted(unseen, "cell"))
             columns[at] = with_unseen_numbers(raw, columns[at], options)
     decisions.report()
@@ -55,13 +60,13 @@ def _has_header(source: Source, fitted: Outline, options: ReadOptions) -> bool:
     raws = source.columns(replace(options, header=False), Decisions())
     first = [replace(raw, codes=raw.codes[:1]) for raw in raws]
     texts = [raw.distinct.texts[raw.codes[0]].as_py() if raw.codes[0] >= 0 else "" for raw in raws]
-    if texts[0] == positional_name(1) or tuple(texts) == fitted.names:  # as we or pandas wrote it
+    if texts[0] == positional_name(1) or tuple(texts) == fitted.headers:  # as we or pandas wrote it
         return True
     wanted = _matched(raws, fitted, options)
     known = np.array(
-        [encode(first[at], each, options).codes[0] != MISSING for at, each in wanted.items()]
+        [encode(first[at], each, options).codes[0] != MISSING for (at,), each in wanted.items()]
     )
-    unknown = np.array([bool(texts[at]) for at in wanted]) & ~known
+    unknown = np.array([bool(texts[at]) for (at,) in wanted]) & ~known
     if known.any() and unknown.sum() >= known.sum():
         raise InputError(
             f"The first row may be a header or data: the run knows only {known.sum():,} of its "
@@ -72,48 +77,57 @@ def _has_header(source: Source, fitted: Outline, options: ReadOptions) -> bool:
 
 def _matched(
     raws: Sequence[RawColumn], fitted: Outline, options: ReadOptions
-) -> dict[int, Attribute]:
-    """Each feature by the position of its column, and in that column's notation."""
+) -> dict[Places, Attribute]:
+    """Each feature by the places of its columns, and in their notation."""
     names = [raw.name for raw in raws]
-    wanted = [attribute.name for attribute in fitted.attributes]
+    wanted = [each for attribute in fitted.attributes for each in attribute.in_file]
     is_by_place = are_positional(names) or (
-        are_positional(fitted.names) and not set(wanted) <= set(names)
+        are_positional(fitted.headers) and not {each.name for each in wanted} <= set(names)
     )
-    positions = _by_place(names, fitted) if is_by_place else _by_name(names, wanted)
-    return {
-        at: in_own_notation(raws[at], attribute, options)
-        for at, attribute in zip(positions, fitted.attributes, strict=True)
-    }
+    positions = iter(_by_place(names, fitted) if is_by_place else _by_name(raws, wanted))
+    found = ((tuple(islice(positions, len(each.in_file))), each) for each in fitted.attributes)
+    return {places: in_own_notation(raws[places[0]], each, options) for places, each in found}
 
 
 def _by_place(names: list[str], fitted: Outline) -> list[int]:
     """Rows without names may have every column, all but the label, or just the features."""
     unlabelled = [attribute for attribute in fitted.schema if attribute.role != "label"]
-    for columns in (fitted.schema, unlabelled, fitted.attributes):
-        if len(columns) == len(names):
-            return [at for at, attribute in enumerate(columns) if attribute.is_feature]
+    for attributes in (fitted.schema, unlabelled, fitted.attributes):
+        are_features = [each.is_feature for each in attributes for _ in each.in_file]
+        if len(are_features) == len(names):
+            return np.flatnonzero(are_features).tolist()
     if names[0] == "0":  # an array, for which scikit-learn has its own words
         raise InputError(
-            f"X has {len(names)} features, but graphclust is expecting {len(fitted.schema)} "
+            f"X has {len(names)} features, but graphclust is expecting {len(fitted.headers)} "
             "features as input. An array's columns are matched by their place."
         )
     raise InputError(
         f"The rows have {counted(len(names), 'column')}, and the run's table had "
-        f"{len(fitted.schema):,}: {listing(list(map(quoted, fitted.names)), 5)}. Give just those."
+        f"{len(fitted.headers):,}: {listing(list(map(quoted, fitted.headers)), 5)}. "
+        "Give just those."
     )
 
 
-def _by_name(names: list[str], wanted: list[str]) -> list[int]:
-    """In any order, and in any letter case."""
-    found = {name: at for at, name in enumerate(names)}
-    spare = {value_key(name, True): found[name] for name in found.keys() - wanted}
-    for name in wanted:
-        if name not in found and value_key(name, True) in spare:
-            found[name] = spare.pop(value_key(name, True))
-    absent = [name for name in wanted if name not in found]
+def _by_name(raws: Sequence[RawColumn], wanted: list[Attribute | Box]) -> list[int]:
+    """In any order and letter case. By the question first, as Q1 may be Q2 in the next wave."""
+    found: dict[str, int] = {}
+    for ours, theirs in product(("name", "header"), repeat=2):
+        for ignores_case in (False, True):
+            taken = set(found.values())
+            spare = {
+                value_key(getattr(raw, theirs), ignores_case): at
+                for at, raw in enumerate(raws)
+                if at not in taken
+            }
+            for each in wanted:
+                key = value_key(getattr(each, ours), ignores_case)
+                if key and key in spare and each.name not in found:
+                    found[each.name] = spare.pop(key)
+    absent = [each.name for each in wanted if each.name not in found]
     if not absent:
-        return [found[name] for name in wanted]
-    others = [name for name in names if name not in wanted]
+        return [found[each.name] for each in wanted]
+    taken = set(found.values())
+    others = [raw.name for at, raw in enumerate(raws) if at not in taken]
     remedy = suggest(absent[0], others) if others else ""
     raise InputError(
         f"The rows lack {listing([quoted(name) for name in absent], 5)}, which the run used. "

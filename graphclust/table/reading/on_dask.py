@@ -22,13 +22,17 @@ from graphclust.progress import phase
 from graphclust.table.fingerprint import file_digest
 from graphclust.table.options import ReadOptions
 from graphclust.table.partitioned import PartitionedTable, fold, on_each
-from graphclust.table.reading.codes import encode_all
+from graphclust.table.reading.baskets import grouped
+from graphclust.table.reading.codes import encode_all, places_of
 from graphclust.table.reading.decisions import Decisions
 from graphclust.table.reading.formats import read_part
 from graphclust.table.reading.formats.frames import read_frame
+from graphclust.table.reading.missing import report_blanks
+from graphclust.table.reading.names import known_names
 from graphclust.table.reading.raw import Distinct, RawColumn, Tally
 from graphclust.table.reading.scales import decide
 from graphclust.table.reading.sources import check_same_columns, is_path, require_parts
+from graphclust.table.reading.surveys import schema_of
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute, Outline
 from graphclust.wording import quoted
@@ -60,15 +64,20 @@ def read_partitioned(
         for summary in summaries:
             sizes.update(summary.sizes)
             decisions.update(summary.decisions)
-        options.check_columns(sizes)
+        options = options.with_columns(next(each.known for each in summaries if each.sizes))
+        if options.group_by:
+            _check_groups_are_whole(filled, options.group_by)
 
         large = [name for name in sizes if sizes[name] > _MANY_CELLS]
         decided = _decide(filled, large, options, decisions, sample=True)
         decided |= _decide(filled, [n for n in sizes if n not in decided], options, decisions)
-        decisions.report()
+        schema = schema_of([decided[name] for name in sizes], options, decisions)
         n_rows = sum(summary.n_rows for summary in summaries)
-        table = _encoded(filled, tuple(decided[name] for name in sizes), n_rows, options)
-        is_alike = stored and (stored.names, stored.n_rows) == (table.names, n_rows)
+        decisions.report()
+        report_blanks(schema, n_rows)
+        table = _encoded(filled, schema, n_rows, options)
+        stored_names = stored and [each.name for whole in stored.schema for each in whole.in_file]
+        is_alike = stored and (stored_names, stored.n_rows) == (list(sizes), n_rows)
         if stored and is_alike and stored.schema != table.schema:
             as_stored = _encoded(filled, stored.schema, n_rows, options)
             if as_stored.total(_supports).tolist() == [
@@ -95,6 +104,7 @@ class _Summary:
     origin: Path | str
     n_rows: int
     sizes: dict[str, int]  # each column's distinct cells
+    known: dict[str, list[str]]
     decisions: Decisions
     digests: list[str]
 
@@ -109,15 +119,14 @@ class _Part:
         sizes = {raw.name: len(raw.distinct.cells) for raw in self.raws}
         n_rows = len(self.raws[0].codes) if self.raws else 0
         digests = [file_digest(self.origin)] if isinstance(self.origin, Path) else []
-        return _Summary(self.origin, n_rows, sizes, self.decisions, digests)
+        return _Summary(self.origin, n_rows, sizes, known_names(self.raws), self.decisions, digests)
 
     def tallies(self, names: set[str], sample: bool) -> dict[str, Tally]:
         tallies = {raw.name: raw.tally() for raw in self.raws if raw.name in names}
         return {name: _sampled(each) for name, each in tallies.items()} if sample else tallies
 
     def encode(self, schema: tuple[Attribute, ...], options: ReadOptions) -> EncodedTable:
-        positions = {raw.name: at for at, raw in enumerate(self.raws)}
-        return encode_all(self.raws, {positions[each.name]: each for each in schema}, options)
+        return encode_all(self.raws, places_of(schema, self.raws), options)
 
 
 def _read_parts(source: Any, options: ReadOptions) -> list[Delayed]:
@@ -125,17 +134,28 @@ def _read_parts(source: Any, options: ReadOptions) -> list[Delayed]:
         folder = Path(source).resolve() if Path(source).is_dir() else None
         read = delayed(partial(_read_file, folder=folder, options=options))
         return [read(path.resolve()) for path in require_parts(source)]
-    return [delayed(_read_partition)(*each) for each in enumerate(source.to_delayed())]
+    read = delayed(partial(_read_partition, options=options))
+    return [read(*each) for each in enumerate(source.to_delayed())]
 
 
 def _read_file(path: Path, folder: Path | None, options: ReadOptions) -> _Part:
     decisions = Decisions()
-    return _Part(path, read_part(path, options, decisions, folder), decisions)
+    return _Part(path, grouped(read_part(path, options, decisions, folder), options), decisions)
 
 
-def _read_partition(number: int, frame: pd.DataFrame) -> _Part:
+def _read_partition(number: int, frame: pd.DataFrame, options: ReadOptions) -> _Part:
     decisions = Decisions()
-    return _Part(f"partition {number}", read_frame(frame, decisions), decisions)
+    raws = grouped(read_frame(frame, options, decisions), options)
+    return _Part(f"partition {number}", raws, decisions)
+
+
+def _check_groups_are_whole(parts: Sequence[Delayed], key: str) -> None:
+    tallies = fold(_add_tallies, on_each(partial(_Part.tallies, names={key}, sample=False), parts))
+    if delayed(lambda found: found[key].counts.max())(tallies).compute() > 1:
+        raise InputError(
+            f"The rows of one {quoted(key)} lie in several parts. Partition the table by that "
+            "column, or read it without Dask."
+        )
 
 
 def _decide(

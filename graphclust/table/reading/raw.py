@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphclust.errors import LimitError
-from graphclust.table.cells import TEXT, as_text, is_number, trimmed_text
+from graphclust.table.cells import (
+    TEXT,
+    as_text,
+    is_list,
+    is_number,
+    trimmed_text,
+    without_extension,
+)
 from graphclust.table.columns import MISSING, Codes, code_type, count_codes, recode
 from graphclust.table.limits import MAX_CELL_BYTES, MAX_VALUES, check_shape
 from graphclust.table.reading.numbers import ZERO_PADDED, Numbers, finite, matches, parse_numbers
@@ -60,6 +68,8 @@ class Distinct:
     def is_blank(self) -> NDArray[np.bool_]:
         if is_number(self.cells.type):
             return np.asarray(pc.is_null(self.cells, nan_is_null=True))
+        if is_list(self.cells.type):
+            return np.asarray(pc.list_value_length(self.cells).fill_null(0)) == 0
         return np.asarray(pc.binary_length(self.texts)) == 0
 
     def present(self, missing: Iterable[str]) -> NDArray[np.bool_]:
@@ -76,24 +86,49 @@ class Distinct:
         return ~(self.is_blank | is_named | is_equal)
 
 
+@dataclass(frozen=True)
+class Hints:
+    """What a source says about a column, beside its cells.
+
+    Attributes
+    ----------
+    header : the file's own header, where the column's name says more.
+    scale : the scale that it declares.
+    is_in_order : whether the distinct cells are in the order of its list of categories.
+    missing : the cells that it declares missing.
+    mark : the decimal mark that it suggests.
+    """
+
+    header: str = ""
+    scale: Scale | None = None
+    is_in_order: bool = False
+    missing: tuple[str, ...] = ()
+    mark: str = "."
+
+
 @dataclass(frozen=True, eq=False)
 class RawColumn:
-    """``codes`` index the distinct cells; -1 is no cell.
-
-    ``declared`` is the scale that the source gives it. If that is ordinal, the distinct cells are
-    in their order. ``likely_mark`` is the decimal mark that the file suggests.
-    """
+    """``codes`` index the distinct cells; -1 is no cell."""
 
     name: str
     distinct: Distinct
     codes: Codes
-    declared: Scale | None = None
-    likely_mark: str = "."
+    hints: Hints = Hints()
+
+    @property
+    def header(self) -> str:
+        return self.hints.header
+
+    def hinted(self, **hints: Any) -> "RawColumn":
+        return replace(self, hints=replace(self.hints, **hints))
+
+    def present(self, missing: Iterable[str]) -> NDArray[np.bool_]:
+        """Which distinct cells are not missing, by the user's word or the source's."""
+        return self.distinct.present((*missing, *self.hints.missing))
 
     def tally(self) -> "Tally":
         counts = count_codes(self.codes, len(self.distinct.cells))
-        hints = self.declared, self.likely_mark
-        return Tally(self.name, self.distinct, counts, len(self.codes), *hints)
+        return Tally(self.name, self.distinct, counts, len(self.codes), self.hints)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +139,7 @@ class Tally:
     distinct: Distinct
     counts: NDArray[np.int64]
     n_rows: int
-    declared: Scale | None
-    likely_mark: str
+    hints: Hints
 
     def __add__(self, other: "Tally") -> "Tally":
         cells, codes = _factorize(_end_to_end([self.distinct.cells, other.distinct.cells]))
@@ -116,7 +150,7 @@ class Tally:
 
 
 def raw_column(name: str, cells: pa.Array) -> RawColumn:
-    distinct, codes = _factorize(cells)
+    distinct, codes = _factorize(without_extension(cells))
     return checked(RawColumn(name, Distinct(distinct), codes))
 
 
@@ -197,4 +231,13 @@ def _end_to_end(arrays: list[pa.Array]) -> pa.Array:
         with suppress(pa.ArrowInvalid):
             widest = pa.int64() if is_whole else pa.float64()
             return pa.concat_arrays([each.cast(widest) for each in arrays])
+    if any(is_list(each.type) for each in arrays):
+        return pa.concat_arrays([_as_lists(each) for each in arrays])
     return pa.concat_arrays([as_text(each) for each in arrays])
+
+
+def _as_lists(cells: pa.Array) -> pa.Array:
+    if not is_list(cells.type):
+        return pa.LargeListArray.from_arrays(np.arange(len(cells) + 1), as_text(cells))
+    ends = np.asarray(pc.list_value_length(cells).fill_null(0)).cumsum()
+    return pa.LargeListArray.from_arrays(np.append(0, ends), as_text(cells.flatten()))

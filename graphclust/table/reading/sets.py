@@ -1,36 +1,61 @@
 """Cells that hold any number of options: lists, or text such as ``chess; golf``."""
 
+import re
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphclust.table.cells import as_text, is_list
+from graphclust.table.cells import as_text, is_list, is_number
 from graphclust.table.columns import MISSING, Codes, combine, members
 from graphclust.table.options import ReadOptions
+from graphclust.table.reading.missing import no_answers
 from graphclust.table.reading.raw import Distinct, RawColumn, Tally, raw_column
 from graphclust.table.schema import Attribute
 
 # In order of preference: an option's own words are likelier to hold a comma.
 SEPARATORS = ";|,"
 
-
-def evident_separator(distinct: Distinct) -> str:
-    if not is_list(distinct.cells.type):
-        for separator in SEPARATORS:
-            if pc.any(pc.match_substring(distinct.texts, separator)).as_py():
-                return separator
-    return SEPARATORS[0]
+# Stands for a separator inside an option, while a cell is split. It is a noncharacter.
+_INSIDE = "\ufdd0"
 
 
-def split(distinct: Distinct, separator: str) -> tuple[NDArray[np.intp], RawColumn]:
-    """The items of some cells as a column of their own, and the cell that each is from."""
+def separators_in(distinct: Distinct) -> list[str]:
+    if is_list(distinct.cells.type) or is_number(distinct.cells.type):
+        return []
+    return [mark for mark in SEPARATORS if pc.any(pc.match_substring(distinct.texts, mark)).as_py()]
+
+
+def without_list_marks(texts: pa.Array) -> pa.Array:
+    """``['a', 'b']``, as pandas saves a list, without the brackets and quotes."""
+    is_listed = pc.match_substring_regex(texts, r"""^\[(['"].*['"])?\]$""")
+    if not pc.any(is_listed).as_py():
+        return texts
+    inside = pc.replace_substring_regex(texts, r"""^\[['"]?|['"]?\]$""", "")
+    return pc.if_else(is_listed, pc.replace_substring_regex(inside, "['\"],? ?['\"]", ", "), texts)
+
+
+def split(
+    distinct: Distinct, separator: str, options: Iterable[str]
+) -> tuple[NDArray[np.intp], RawColumn]:
+    """The items of some cells as a column of their own, and the cell that each is from.
+
+    Those of ``options`` that hold the separator stay whole.
+    """
     lists = distinct.cells
     if not is_list(lists.type):
-        lists = pc.split_pattern(distinct.texts, separator)
+        texts, mark = without_list_marks(distinct.texts), re.escape(separator)
+        for option in sorted((each for each in options if separator in each), key=len)[::-1]:
+            pieces = f" *{mark} *".join(re.escape(each.strip()) for each in option.split(separator))
+            whole = option.replace(separator, _INSIDE).replace("\\", "\\\\")
+            around = rf"(?i)(^|{mark}) *{pieces} *({mark}|$)"
+            texts = pc.replace_substring_regex(texts, around, rf"\1{whole}\2")
+        lists = pc.split_pattern(texts, separator)
     lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
-    items = raw_column("", as_text(lists.flatten()).fill_null(""))
-    return np.repeat(np.arange(len(lists)), lengths), items
+    items = pc.replace_substring(as_text(lists.flatten()).fill_null(""), _INSIDE, separator)
+    return np.repeat(np.arange(len(lists)), lengths), raw_column("", items)
 
 
 def combinations(
@@ -61,7 +86,8 @@ def _option_codes(
     distinct: Distinct, attribute: Attribute, options: ReadOptions
 ) -> tuple[NDArray[np.intp], Codes]:
     """For each item that is not missing: its cell, and its code or -1."""
-    places, items = split(distinct, attribute.separator)
-    present = items.distinct.present(options.missing)[items.codes]
+    places, items = split(distinct, attribute.separator, attribute.values)
     codes = np.array(attribute.codes_of(items.distinct.words.tolist(), MISSING), dtype=np.int32)
+    is_no_answer = no_answers(items.distinct, options.keep) & (codes == MISSING)
+    present = (items.present(options.missing) & ~is_no_answer)[items.codes]
     return places[present], codes[items.codes[present]]

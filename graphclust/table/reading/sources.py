@@ -18,6 +18,7 @@ from graphclust.errors import InputError
 from graphclust.table.fingerprint import file_digest
 from graphclust.table.limits import check_shape
 from graphclust.table.options import ReadOptions
+from graphclust.table.reading.baskets import grouped
 from graphclust.table.reading.decisions import Decisions
 from graphclust.table.reading.formats import read_part
 from graphclust.table.reading.formats.frames import read_frame
@@ -25,7 +26,10 @@ from graphclust.table.reading.raw import RawColumn, concatenate
 from graphclust.wording import quoted
 
 STANDARD_INPUT = "-"
-_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx", ".xls", ".xlsm", ".xlsb"}
+_TABLE_SUFFIXES = {
+    *(".csv", ".tsv", ".tab", ".jsonl", ".ndjson"),
+    *(".parquet", ".pq", ".xlsx", ".xls", ".xlsm", ".xlsb"),
+}
 # Hidden files, Spark's markers and the lock files of Excel.
 _NOT_PARTS = (".", "_", "~$")
 
@@ -39,8 +43,8 @@ class Source:
 
     def columns(self, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
         if is_path(self.given):
-            return _read_files(self.given, options, decisions)
-        return read_frame(self.given, decisions)
+            return grouped(_read_files(self.given, options, decisions), options)
+        return grouped(read_frame(self.given, options, decisions), options)
 
     def digests(self) -> list[str]:
         return self._digests.result()
@@ -105,7 +109,9 @@ def require_parts(source: str | PathLike[str]) -> list[Path]:
     if parts := find_parts(source):
         return parts
     if source and Path(source).is_dir():
-        raise InputError(f"The folder {source} holds no CSV, TSV, Parquet or Excel file.")
+        raise InputError(
+            f"The folder {source} holds no CSV, TSV, JSON lines, Parquet or Excel file."
+        )
     raise InputError(f"There is no file {source}. Check its name and the working folder.")
 
 

@@ -1,182 +1,191 @@
-"""Reads CSV and TSV, a block of lines at a time.
-
-Arrow parses a block in which every line is one full row. Any other block goes to the standard
-library's reader, which is slower, but follows quotes across lines and knows where it is.
-"""
+"""Reads CSV and TSV: finds the separator and the header, then has Arrow parse blocks of lines."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
-from itertools import chain, islice
-from pathlib import Path
-from typing import IO
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
-from graphclust.errors import InputError, LimitError
+from graphclust.errors import InputError
 from graphclust.table.cells import SPACE, TEXT
 from graphclust.table.limits import MAX_LINE_CHARACTERS, check_shape
 from graphclust.table.options import ReadOptions
+from graphclust.table.reading.baskets import basket_column, check_not_baskets
 from graphclust.table.reading.decisions import Decision, Decisions
-from graphclust.table.reading.formats.text import not_text
-from graphclust.table.reading.layout import HEAD_ROWS, find_header, usual_width
-from graphclust.threads import CORES
+from graphclust.table.reading.formats.aligned import is_aligned, read_aligned
+from graphclust.table.reading.formats.text import Text
+from graphclust.table.reading.headers import HEAD_ROWS, find_header, usual_width
+from graphclust.table.reading.layout import table_in
+from graphclust.table.reading.raw import RawColumn, gather
 from graphclust.wording import counted
 
 # In order of preference: commas inside cells are commoner than tabs or semicolons.
 SEPARATORS = "\t;,|"
-BLOCK_CHARACTERS = 1 << 23
-_HEAD_CHARACTERS = 1 << 20
-_LOOSE_CELLS_AT_ONCE = 1 << 20
+BLOCK_CHARACTERS = 1 << 22
 
 
-class DelimitedFile:
-    """A text file that has been read as far as its header. ``headers`` is empty if the file is."""
+def read_delimited(text: Text, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    declared = re.match(r'"?sep=(.)"?[,;\t ]*\n', text.head, re.IGNORECASE)
+    text.skip(bool(declared) + (options.skip_rows or 0))
+    blank = f'{SPACE}{SEPARATORS}"{options.separator or ""}'
+    while n_blank := text.head.count("\n", 0, len(text.head) - len(text.head.lstrip(blank))):
+        text.skip(n_blank)
+    separator = options.separator or (declared[1] if declared else _separator(text.head))
+    if separator == " " or (not separator and is_aligned(text.head, options)):
+        return read_aligned(text, options, decisions)
+    separator = separator or ("\t" if ".tsv" in text.path.suffixes else ",")
+    if options.baskets:
+        rows = csv.reader(text.lines(), delimiter=separator, skipinitialspace=True, strict=True)
+        return [basket_column(rows, options)]
 
-    def __init__(
-        self, text: IO[str], path: Path, options: ReadOptions, decisions: Decisions
-    ) -> None:
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-        self._text, self._path, self._decisions = text, path, decisions
-        self._lines_read = 0
-        first = self._next_line().removeprefix("\ufeff")
-        if "\0" in first:
-            raise not_text(path)
-        if declared := re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', first, re.IGNORECASE):
-            first = self._skip_line()
-        for _ in range(options.skip_rows or 0):
-            if not (first := self._skip_line()):
-                break
-        while first and not first.strip(f'{SPACE}{SEPARATORS}"{options.separator or ""}'):
-            first = self._skip_line()
-        head = first + self._next_block(_HEAD_CHARACTERS)
-        self.separator = options.separator or (declared[1] if declared else _separator(head, path))
-        self.headers, self._start_of_data = self._split_at_header(head, options)
+    file, head, ends = text.path.name, [], [0]
+    reader = csv.reader(io.StringIO(text.head), delimiter=separator, skipinitialspace=True)
+    for row in islice(reader, HEAD_ROWS):
+        check_shape(0, len(row))
+        head.append(row)
+        ends.append(reader.line_num)
+    check_not_baskets(head, file, options)
+    header = find_header(head, file, options, decisions)
+    body = _Body(text, separator, header.width, decisions)
+    body.skip_header(ends[header.end])
+    raws = gather([name for name, _ in header.names()], body.chunks())
+    # Semicolons separate cells where the comma is the decimal mark.
+    raws = [each.hinted(mark=",") for each in raws] if separator == ";" else raws
+    return table_in(raws, header, file, options, decisions)
+
+
+class _Body:
+    """The rows below the header."""
+
+    def __init__(self, text: Text, separator: str, width: int, decisions: Decisions) -> None:
+        self._text, self._separator, self._width = text, separator, width
+        self._decisions = decisions
+        mark = re.escape(separator)
+        # Text in which every quote is closed, or is no quote at all, as in 6'3".
+        self._closed = re.compile(
+            rf'(?:[^"]++|(?<=[^{mark}\n])"|"(?:[^"\n]++|"")*+"|"(?:[^"]++|"")*+"(?=[{mark}\n]))*+'
+        )
+        self._padded = re.compile(rf'(?<![^{mark}\n]) *("(?:[^"]++|"")*+"?)')
+
+    def skip_header(self, n_lines: int) -> None:
+        lines = "".join(islice(io.StringIO(self._text.head), n_lines))
+        if (at := self._open_quote(self._unpadded(lines) + "\n")) is not None:
+            raise self._unclosed(lines, at)
+        self._text.skip(n_lines)
 
     def chunks(self) -> Iterator[list[pa.Array]]:
-        """The rows, some at a time, as columns of text."""
-        size = max(BLOCK_CHARACTERS, 4000 * len(self.headers))
-        block = self._start_of_data + self._next_block(size)
-        while block and self.headers:
-            block = block if block.endswith("\n") else block + "\n"
-            if columns := self._parse_regular(block):
+        """The rows as columns of text. Each chunk is parsed while the last is being used."""
+        with ThreadPoolExecutor(1) as pool:
+            coming = pool.submit(self._next_chunk)
+            while columns := coming.result():
+                coming = pool.submit(self._next_chunk)
                 yield columns
-            else:
-                yield from self._parse_loose(block)
-            block = self._next_block(size)
 
-    def _skip_line(self) -> str:
-        self._lines_read += 1
-        return self._next_line()
+    def _next_chunk(self) -> list[pa.Array]:
+        block = self._text.read(max(BLOCK_CHARACTERS, 4000 * self._width))
+        if not (block and self._width):
+            return []
+        block = self._unpadded(block if block.endswith("\n") else block + "\n")
+        table, ragged, n_lines = self._parse(block)
+        # A cell spans lines. It may go on past the block, or have swallowed rows.
+        while (
+            table.num_rows + len(ragged) < n_lines and (at := self._open_quote(block)) is not None
+        ):
+            more = len(block) - at < MAX_LINE_CHARACTERS and self._text.read(BLOCK_CHARACTERS)
+            if not more:
+                raise self._unclosed(block, at)
+            block = self._unpadded(block + more.removesuffix("\n") + "\n")
+            table, ragged, n_lines = self._parse(block)
+        if ragged:
+            table = self._with_ragged(table, ragged, block)
+        self._text.lines_read += n_lines - 1
+        return [column.chunk(0)[:-1] for column in table.combine_chunks().columns]
 
-    def _next_line(self) -> str:
-        line = self._text.readline(MAX_LINE_CHARACTERS + 1)
-        if len(line) > MAX_LINE_CHARACTERS:
-            raise LimitError(
-                f"{self._path} has a line of more than {MAX_LINE_CHARACTERS:,} characters, the "
-                "limit. Check that it is a table with one row a line."
-            )
-        return line
+    def _parse(self, block: str) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow], int]:
+        """The rows of the right width, the others, and the count of lines.
 
-    def _next_block(self, size: int) -> str:
-        return self._text.read(size) + self._next_line()
+        All count an empty last line, which a quote that is left open would swallow.
+        """
+        data, ragged = block.encode() + b"\n", []
+        names = [str(position) for position in range(self._width)]
 
-    def _split_at_header(self, head: str, options: ReadOptions) -> tuple[list[str], str]:
-        lines = list(io.StringIO(head))
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
-        rows, ends = [], [0]
-        for row in islice(reader, HEAD_ROWS):
-            check_shape(0, len(row))
-            rows.append(row)
-            ends.append(reader.line_num)
-        start = find_header(rows, self._path.name, options, self._decisions)
-        if start is None:
-            return [], ""
-        headers = rows[start] if options.has_header else [""] * usual_width(rows[start:])
-        end = ends[start + options.has_header]
-        # Only to find a quote that is left open above the data.
-        list(self._loose_rows("".join(lines[:end]), iter(())))
-        return headers, "".join(lines[end:])
+        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            ragged.append(row)
+            return "skip"
 
-    def _has_padded_quotes(self, block: str) -> bool:
-        """Whether a quoted cell follows a space, as in ``1, "a, b"``."""
-        pattern = f'{re.escape(self.separator)} +"[^"]'
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, column_names=names, block_size=len(data) + 1
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self._separator, ignore_empty_lines=False, invalid_row_handler=set_aside
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, TEXT),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+        return table, ragged, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+
+    def _with_ragged(
+        self, table: pa.Table, ragged: list[pyarrow.csv.InvalidRow], block: str
+    ) -> pa.Table:
+        """Fill the short rows and trim the long ones, and put them back in their places."""
+        fitted, blank, is_noted = [], f'{SPACE}"{self._separator}', False
+        for row in ragged:
+            extra = row.actual_columns - self._width
+            start, *rest = row.text.rsplit(self._separator, max(extra, 0))
+            if any(cell.strip(blank) for cell in rest):
+                raise InputError(
+                    f"Line {self._line_of(row, block):,} of {self._text.path} has "
+                    f"{row.actual_columns:,} cells, but the table has "
+                    f"{counted(self._width, 'column')}. Quote cells that hold "
+                    f"{self._separator!r}, or check --separator and --skip-rows."
+                )
+            if extra < 0 and start.strip(blank) and not is_noted:
+                where, is_noted = f"such as line {self._line_of(row, block):,}", True
+                self._decisions.add(Decision.SHORT_ROWS, self._text.path.name, where)
+            fitted.append(start + self._separator * -extra + "\n")
+        is_ragged = np.zeros(table.num_rows + len(ragged), bool)
+        is_ragged[[row.number - 1 for row in ragged]] = True
+        both = pa.concat_tables([table, self._parse("".join(fitted))[0][:-1]])
+        return both.take(np.argsort(np.argsort(is_ragged, kind="stable")))
+
+    def _unpadded(self, block: str) -> str:
+        """Without the spaces before a quoted cell, as in ``1, "a, b"``, which Arrow would keep."""
         # Each search is far quicker than the next.
-        return '"' in block and ' "' in block and bool(re.search(pattern, block))
+        pattern = f'{re.escape(self._separator)} +"[^"]'
+        is_padded = '"' in block and ' "' in block and re.search(pattern, block)
+        return self._padded.sub(r"\1", block) if is_padded else block
 
-    def _parse_regular(self, block: str) -> list[pa.Array] | None:
-        if self._has_padded_quotes(block):
-            return None
-        # An empty line at the end is swallowed by a quote that the last row leaves open.
-        data = block.encode() + b"\n"
-        names = [str(position) for position in range(len(self.headers))]
-        with suppress(pa.ArrowInvalid):
-            table = pyarrow.csv.read_csv(
-                pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) // CORES + 65536),
-                pyarrow.csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), TEXT)),
-                    null_values=[""],
-                    strings_can_be_null=True,
-                    check_utf8=False,
-                ),
-            )
-            if table.num_rows == np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")):
-                self._lines_read += table.num_rows - 1
-                return [column.chunk(0)[:-1] for column in table.combine_chunks().columns]
-        return None
+    def _open_quote(self, block: str) -> int | None:
+        closed = self._closed.match(block)
+        return closed.end() if closed and closed.end() < len(block) else None
 
-    def _parse_loose(self, block: str) -> Iterator[list[pa.Array]]:
-        numbered = self._loose_rows(block, iter(self._next_line, ""))
-        rows = (self._fitted(row, line) for line, row in numbered)
-        while some := list(islice(rows, _LOOSE_CELLS_AT_ONCE // len(self.headers))):
-            columns = [pa.array(cells, TEXT) for cells in zip(*some, strict=True)]
-            yield [pc.if_else(pc.equal(cells, ""), None, cells) for cells in columns]
+    def _line_of(self, row: pyarrow.csv.InvalidRow, block: str) -> int:
+        at = f"\n{block}".find(f"\n{row.text}\n")
+        return self._text.lines_read + block.count("\n", 0, at) + 1
 
-    def _loose_rows(self, block: str, after: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
-        """The rows that start in a block, with their lines. The last may run on into ``after``."""
-        lines = list(io.StringIO(block))
-        is_padded = self._has_padded_quotes(block)
-        parse = partial(csv.reader, delimiter=self.separator, skipinitialspace=is_padded)
-        reader = parse(chain(lines, after), strict=True)
-        while (done := reader.line_num) < len(lines):
-            number = self._lines_read + done + 1
-            try:
-                row = next(reader)
-            except csv.Error as error:
-                # Text after a closing quote is harmless, unless the quote spans lines.
-                row = next(parse([lines[done]]))
-                if reader.line_num > done + 1 or row[-1].endswith("\n"):
-                    raise InputError(
-                        f'Line {number:,} of {self._path} opens a quote (") that is not closed '
-                        "where its cell ends. Close it, or write it twice inside a quoted cell."
-                    ) from error
-            yield number, row
-        self._lines_read += reader.line_num
-
-    def _fitted(self, row: list[str], line: int) -> list[str]:
-        if len(row) == (width := len(self.headers)):
-            return row
-        if any(cell.strip(SPACE) for cell in row[width:]):
-            raise InputError(
-                f"Line {line:,} of {self._path} has {len(row):,} cells, but the table has "
-                f"{counted(width, 'column')}. Quote cells that hold {self.separator!r}, "
-                "or check --separator and --skip-rows."
-            )
-        if len(row) < width and any(cell.strip(SPACE) for cell in row):
-            self._decisions.add(Decision.SHORT_ROWS, self._path.name, f"such as line {line:,}")
-        return row[:width] + [""] * (width - len(row))
+    def _unclosed(self, block: str, at: int) -> InputError:
+        line = self._text.lines_read + block.count("\n", 0, at) + 1
+        return InputError(
+            f'Line {line:,} of {self._text.path} opens a quote (") that is not closed where its '
+            "cell ends. Close it, or write it twice inside a quoted cell."
+        )
 
 
-def _separator(head: str, path: Path) -> str:
+def _separator(head: str) -> str | None:
     """The separator that splits the most rows, and splits them most evenly."""
+    head = re.sub(r"(?m)^#( .*)?\n", "", head) or head
 
     def fit(separator: str) -> tuple[float, int]:
         reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
@@ -191,4 +200,11 @@ def _separator(head: str, path: Path) -> str:
 
     fits = {separator: fit(separator) for separator in SEPARATORS if separator in head}
     best = max(fits, key=fits.__getitem__, default=None)
-    return best if best and any(fits[best]) else "\t" if ".tsv" in path.suffixes else ","
+    if not (best and any(fits[best])):
+        return None
+    # Columns that are lined up by hand have some tabs among their spaces.
+    widths = {len(line.split()) for line in head.splitlines()[:HEAD_ROWS]} - {0}
+    is_by_hand = (
+        best == "\t" and fits[best][0] < 2 and len(widths) == 1 and min(widths) > fits[best][1]
+    )
+    return " " if is_by_hand else best

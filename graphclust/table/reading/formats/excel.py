@@ -2,19 +2,22 @@
 
 import zipfile
 from collections.abc import Iterable
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from graphclust.errors import InputError, LimitError
 from graphclust.table.cells import as_text, from_objects, from_series
 from graphclust.table.limits import MAX_SHEET_CELLS
 from graphclust.table.options import ReadOptions
+from graphclust.table.reading.baskets import basket_column, check_not_baskets
 from graphclust.table.reading.decisions import Decision, Decisions
-from graphclust.table.reading.layout import HEAD_ROWS, find_header
+from graphclust.table.reading.headers import HEAD_ROWS, find_header
+from graphclust.table.reading.layout import table_in
+from graphclust.table.reading.raw import RawColumn, raw_column
 from graphclust.wording import quoted, suggest
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -28,20 +31,21 @@ def is_workbook(path: Path, start: bytes) -> bool:
     return start == _OLD_EXCEL
 
 
-def read_sheet(
-    path: Path, options: ReadOptions, decisions: Decisions
-) -> tuple[list[str], list[pa.Array]]:
-    """The headers and the columns. Both are empty if the sheet is."""
+def read_workbook(path: Path, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
     rows = _rows(path, options.sheet, decisions)[options.skip_rows or 0 :]
-    blank = next((at for at, row in enumerate(rows) if any(cell != "" for cell in row)), 0)
-    head = [as_text(from_objects(row)).to_pylist() for row in rows[blank : blank + HEAD_ROWS]]
-    start = find_header([[]] * blank + head, path.name, options, decisions)
-    if start is None:
-        return [], []
-    headers = head[start - blank] if options.has_header else [""] * len(head[0])
-    rows = rows[start + options.has_header :]
-    columns = ([_native(row[at]) for row in rows] for at in range(len(headers)))
-    return headers, [from_series(pd.Series(cells, dtype=object)) for cells in columns]
+    rows = list(dropwhile(lambda row: all(cell == "" for cell in row), rows))
+    texts = (as_text(from_objects(row)).to_pylist() for row in rows)
+    if options.baskets:
+        return [basket_column(texts, options)]
+    head = list(islice(texts, HEAD_ROWS))
+    check_not_baskets(head, path.name, options)
+    header = find_header(head, path.name, options, decisions)
+    columns = ([_native(row[at]) for row in rows[header.end :]] for at in range(header.width))
+    raws = [
+        raw_column(name, from_series(pd.Series(cells, dtype=object)))
+        for (name, _), cells in zip(header.names(), columns, strict=True)
+    ]
+    return table_in(raws, header, path.name, options, decisions)
 
 
 def _rows(path: Path, name: str | None, decisions: Decisions) -> list[list[Any]]:

@@ -1,5 +1,6 @@
 """From a DataFrame, an array or a list of rows to raw columns."""
 
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
@@ -8,27 +9,59 @@ import pandas as pd
 from graphclust.errors import InputError
 from graphclust.table.cells import TEXT, from_series, is_text
 from graphclust.table.limits import check_shape
+from graphclust.table.options import ReadOptions
+from graphclust.table.reading.baskets import ITEMS
 from graphclust.table.reading.decisions import Decisions
-from graphclust.table.reading.layout import unique_names
-from graphclust.table.reading.raw import Distinct, RawColumn, checked, raw_column
+from graphclust.table.reading.names import with_unique_names
+from graphclust.table.reading.raw import Distinct, Hints, RawColumn, checked, raw_column
 from graphclust.threads import in_threads
 
 
-def read_frame(source: Any, decisions: Decisions) -> list[RawColumn]:
+def read_frame(source: Any, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
     """The columns of a table in memory. Those of an array are named ``0``, ``1`` and so on."""
-    frame = _as_frame(source)
+    if options.baskets or _are_baskets(source):
+        return [_baskets(source)]
+    shape: Any = getattr(source, "shape", ())
+    if len(shape) == 2:
+        check_shape(*shape)
+    if hasattr(source, "tocsc") and len(shape) == 2 and shape[1]:
+        matrix = source.tocsc()
+        columns = (matrix[:, [at]].toarray().ravel() for at in range(shape[1]))
+        return [raw_column(str(at), from_series(pd.Series(c))) for at, c in enumerate(columns)]
+    frame = _as_frame(source.toarray() if hasattr(source, "tocsc") else source)
     if frame.columns.empty:
         raise InputError(
             f"The table has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required."
         )
-    names = unique_names([_header(label) for label in frame.columns], decisions)
-    columns = (series for _, series in frame.items())
-    return in_threads(lambda pair: _raw(*pair), zip(names, columns, strict=True))
+    raws = in_threads(lambda pair: _raw(_header(pair[0]), pair[1]), frame.items())
+    return with_unique_names(raws, decisions)
+
+
+def _are_baskets(source: Any) -> bool:
+    """Whether it is a list of sets, or of lists that differ in length."""
+    if not (isinstance(source, list | tuple) and all(map(pd.api.types.is_list_like, source))):
+        return False
+    rows = [row for row in source if not isinstance(row, dict)]
+    return any(isinstance(row, Set) for row in rows) or len(set(map(len, rows))) > 1
+
+
+def _baskets(source: Any) -> RawColumn:
+    if isinstance(source, pd.DataFrame) and source.shape[1] == 1:
+        source = source.iloc[:, 0]
+    rows = source.to_numpy(object) if isinstance(source, pd.DataFrame) else source
+    baskets = [
+        (row if isinstance(row, Set) else [item for item in row if not pd.isna(item)])
+        if pd.api.types.is_list_like(row)
+        else []
+        if pd.isna(row)
+        else [row]
+        for row in rows
+    ]
+    return raw_column(ITEMS, from_series(pd.Series(baskets, dtype=object)))
 
 
 def _as_frame(source: Any) -> pd.DataFrame:
-    if len(shape := getattr(source, "shape", ())) == 2:
-        check_shape(*shape)
+    shape = getattr(source, "shape", ())
     if isinstance(source, pd.DataFrame | pd.Series):
         return pd.DataFrame(source, copy=False)
     if hasattr(source, "to_pandas"):
@@ -36,13 +69,9 @@ def _as_frame(source: Any) -> pd.DataFrame:
     if isinstance(source, np.ndarray) and (source.ndim == 2 or source.dtype.names):
         return pd.DataFrame(source, copy=False)
     if isinstance(source, list | tuple) and all(map(pd.api.types.is_list_like, source)):
-        if len({len(row) for row in source if not isinstance(row, dict)}) > 1:
-            raise InputError("The rows differ in length. Fill the short ones with None.")
         check_shape(len(source), max(map(len, source), default=0))
         return pd.DataFrame(source, dtype=object)
     given = f"{type(source).__name__} of shape {shape}" if shape else type(source).__name__
-    if hasattr(source, "toarray"):
-        raise InputError("A sparse matrix is not supported. Pass its toarray().")
     remedy = "Reshape your data into" if len(shape) == 1 else "Give"
     raise InputError(
         f"Cannot read this {given} as a table. {remedy} a DataFrame, 2-D array or rows."
@@ -60,4 +89,6 @@ def _raw(name: str, series: pd.Series) -> RawColumn:
     distinct = Distinct(cells.cast(TEXT) if is_text(cells.type) else cells)
     # A copy, so that later changes to the DataFrame do not reach the table.
     codes = series.array.codes.copy()
-    return checked(RawColumn(name, distinct, codes, "ordinal" if series.cat.ordered else "nominal"))
+    is_ordered = bool(series.cat.ordered)
+    hints = Hints(scale="ordinal" if is_ordered else "nominal", is_in_order=is_ordered)
+    return checked(RawColumn(name, distinct, codes, hints))

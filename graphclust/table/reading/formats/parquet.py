@@ -6,8 +6,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from graphclust.table.limits import check_shape
-from graphclust.table.reading.raw import RawColumn, gather
-from graphclust.table.schema import Scale
+from graphclust.table.reading.raw import Hints, RawColumn, gather
 
 _CELLS_AT_ONCE = 1 << 23
 
@@ -20,10 +19,11 @@ def read_parquet(path: Path) -> list[RawColumn]:
         check_shape(file.metadata.num_rows, len(names))
         batches = file.iter_batches(max(4000, _CELLS_AT_ONCE // max(1, len(names))), columns=names)
         columns = gather(names, (batch.columns for batch in batches))
-        declared: dict[str, Scale] = {
-            each["field_name"]: "nominal"
+        categories = {
+            each["field_name"]: Hints(scale="nominal")
             for each in (file.schema_arrow.pandas_metadata or {}).get("columns", ())
             if each["pandas_type"] == "categorical"
         }
-    declared |= {field.name: "ordinal" for field in fields if getattr(field.type, "ordered", False)}
-    return [replace(column, declared=declared.get(column.name)) for column in columns]
+    ordered = (field.name for field in fields if getattr(field.type, "ordered", False))
+    categories |= dict.fromkeys(ordered, Hints(scale="ordinal", is_in_order=True))
+    return [replace(column, hints=categories.get(column.name, Hints())) for column in columns]

@@ -1,73 +1,126 @@
-"""Opens a text file, compressed or not, in one of the encodings that we promise."""
+"""Opens a text file, compressed or not, in any common encoding."""
 
-import bz2
-import gzip
 import io
 import lzma
+import re
 import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-import pyarrow as pa
-from charset_normalizer import from_bytes
+import chardet
+from xopen import xopen
 
-from graphclust.errors import InputError, ParameterError
+from graphclust.errors import InputError, LimitError, ParameterError
+from graphclust.table.limits import MAX_LINE_CHARACTERS
+from graphclust.table.reading.decisions import Decision, Decisions
 
-# In order of preference: any UTF-8 is also Windows-1252, but hardly ever meant as such.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_SAMPLE_BYTES = 1 << 16
+DECOMPRESSION_ERRORS = zlib.error, lzma.LZMAError, zipfile.BadZipFile
+HEAD_CHARACTERS = 1 << 20
+
+# The rarer encodings would often be taken for these, on the few words that a table has.
+_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "koi8-r"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("cp932", "euc-jp", "cp949", "gb18030", "big5"),
+]
+# Only letters show an encoding. A pound or degree sign alone is taken as Windows-1252.
+_HAS_LETTERS = re.compile(rb"[\xc0-\xff\0]|[\x80-\xff]{2}")
 
 
-def open_text(path: Path, encoding: str | None) -> IO[str]:
-    """The file's text, in which every kind of line end reads as a line feed."""
-    encoding = encoding or _encoding(path)
-    try:
-        return io.TextIOWrapper(_open_bytes(path), encoding)
-    except LookupError:
-        raise ParameterError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
+class Text:
+    """A file's text, in which every kind of line end is a line feed. ``head`` is its next lines."""
+
+    def __init__(self, stream: IO[str], path: Path) -> None:
+        self._stream, self.path = stream, path
+        self.head, self.lines_read = "", 0
+        self.head = self.read(HEAD_CHARACTERS, may_be_one_line=True).removeprefix("\ufeff")
+        if "\0" in self.head.partition("\n")[0]:
+            raise not_text(path)
+
+    def read(self, size: int, *, may_be_one_line: bool = False) -> str:
+        """The head and some more, up to the end of a line."""
+        start, self.head = self.head + self._stream.read(size), ""
+        rest = self._stream.readline(MAX_LINE_CHARACTERS + 1)
+        if len(rest) > MAX_LINE_CHARACTERS and not (may_be_one_line and start.lstrip()[0] in "[{"):
+            raise LimitError(
+                f"{self.path} has a line of more than {MAX_LINE_CHARACTERS:,} characters, the "
+                "limit. Check that it is a table with one row a line."
+            )
+        return start + rest
+
+    def skip(self, n_lines: int) -> None:
+        """Leave some lines behind, and fill the head again."""
+        while n_lines and self.head:
+            *skipped, self.head = self.head.split("\n", n_lines)
+            self.head = self.head if len(skipped) == n_lines else ""
+            n_lines -= len(skipped)
+            self.lines_read += len(skipped)
+            if len(self.head) < HEAD_CHARACTERS // 2:
+                self.head = self.read(HEAD_CHARACTERS)
+
+    def lines(self) -> Iterator[str]:
+        while block := self.read(HEAD_CHARACTERS):
+            for line in io.StringIO(block):
+                self.lines_read += 1
+                yield line
+
+    def rest(self) -> str:
+        return self.read(-1)
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None, decisions: Decisions) -> Iterator[Text]:
+    if not encoding:
+        encoding = _encoding(path)
+        if not re.match("utf|ascii", encoding, re.IGNORECASE):
+            decisions.add(Decision.ENCODING, path.name, encoding)
+    with _open_bytes(path) as file:
+        try:
+            stream = io.TextIOWrapper(file, encoding)
+        except LookupError:
+            message = f"There is no encoding {encoding!r}. Try utf-8 or cp1252."
+            raise ParameterError(message) from None
+        yield Text(stream, path)
 
 
 def not_text(path: Path) -> InputError:
     return InputError(
-        f"{path} is not a Parquet or Excel file, nor text in UTF-8, UTF-16 or Windows-1252. "
+        f"{path} is in no format that graphclust reads, nor text in a common encoding. "
         "If it is text, name its encoding with --encoding."
     )
 
 
 def _encoding(path: Path) -> str:
     with _open_bytes(path) as file:
-        # ASCII says nothing about the encoding, and a sample must not end inside a character.
-        while (sample := file.read(_SAMPLE_BYTES)) and sample.isascii() and b"\0" not in sample:
-            pass
-        for _ in range(_SAMPLE_BYTES):
-            if sample[-1:].isascii() or not (more := file.read(2)):
-                break
-            sample += more
-    found = from_bytes(sample, cp_isolation=ENCODINGS, threshold=99, preemptive_behaviour=False)
-    possible = {name for match in found for name in match.could_be_from_charset}
-    for encoding in filter(possible.__contains__, ENCODINGS):
-        return encoding
-    raise not_text(path)
+        blocks = iter(lambda: file.read(1 << 18) + file.readline(MAX_LINE_CHARACTERS), b"")
+        block = next((each for each in blocks if not each.isascii() or b"\0" in each), b"")
+    found = chardet.detect(
+        b"".join(filter(_HAS_LETTERS.search, dict.fromkeys(block.splitlines(keepends=True)))),
+        include_encodings=_ENCODINGS,
+        prefer_superset=True,
+        empty_input_encoding="cp1252" if block else "utf-8",
+    )
+    if not found["encoding"]:
+        raise not_text(path)
+    return found["encoding"]
 
 
-def _open_bytes(path: Path) -> Any:
+@contextmanager
+def _open_bytes(path: Path) -> Iterator[IO[bytes]]:
     with path.open("rb") as file:
-        start = file.read(10)
-    if start.startswith(b"\x1f\x8b"):
-        return gzip.open(path)
-    if start.startswith(b"BZh") and start[4:] in (b"1AY&SY", b"\x17rE8P\x90"):
-        return bz2.open(path)
-    if start.startswith(b"\xfd7zXZ"):
-        return lzma.open(path)
-    if start.startswith(b"\x28\xb5\x2f\xfd"):
-        return pa.input_stream(str(path), compression="zstd")
-    return _only_member(path) if start.startswith(b"PK\x03\x04") else path.open("rb")
-
-
-def _only_member(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
+        if not file.peek().startswith(b"PK\x03\x04"):
+            # Without its name, so that xopen goes by the content.
+            nameless = open(file.fileno(), "rb", closefd=False)  # noqa: SIM115
+            nameless.seek(0)
+            with nameless, xopen(nameless, "rb", threads=0) as unpacked:
+                yield unpacked
+            return
+        archive = zipfile.ZipFile(file)
         names = [name for name in archive.namelist() if not name.endswith("/")]
         names = [name for name in names if not name.startswith("__MACOSX/")]
         if len(names) != 1 or archive.getinfo(names[0]).flag_bits & 1:
             raise InputError(f"{path} must hold one file and have no password. Unpack it first.")
-        return archive.open(names[0])
+        yield archive.open(names[0])

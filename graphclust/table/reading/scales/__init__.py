@@ -1,212 +1,108 @@
 """Decides each column's scale, role and values, from its tally alone."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphclust.errors import InputError, LimitError
-from graphclust.table.cells import is_list
-from graphclust.table.limits import MAX_VALUES, check_options
+from graphclust.table.cells import TEXT, is_list
+from graphclust.table.limits import check_options
 from graphclust.table.options import ReadOptions
-from graphclust.table.reading import dates, sets
+from graphclust.table.reading import missing, sets
 from graphclust.table.reading.decisions import Decision, Decisions
-from graphclust.table.reading.raw import CODE_LENGTH, Tally
-from graphclust.table.reading.scales.cuts import cut_into_ranges
-from graphclust.table.reading.scales.evidence import FEW_VALUES, Evidence
-from graphclust.table.reading.spellings import group_spellings, spell, values_and_supports
-from graphclust.table.schema import Attribute, Scale
-from graphclust.wording import listing, quoted
+from graphclust.table.reading.numbers import matches
+from graphclust.table.reading.raw import Tally
+from graphclust.table.reading.scales.multiple import Listing
+from graphclust.table.reading.scales.verdict import Verdict
+from graphclust.table.schema import Attribute
+from graphclust.wording import number_words as number_words
+from graphclust.wording import quoted
 
-# Dates are grouped by the shortest period that gives no more values than this.
-MOST_PERIODS = 36
-
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d*")
+# A column's first cells show whether NA is one of its codes.
+_SAMPLED_CELLS = 1000
 
 
 def decide(tally: Tally, options: ReadOptions, decisions: Decisions) -> Attribute:
     """A column's attribute."""
-    if tally.name == options.id:
-        return Attribute(tally.name, "text", "id")
-    if tally.name in options.ignore:
-        return Attribute(tally.name, "text", "ignored")
-    is_told = tally.name in (
-        options.label,
-        *options.numeric,
-        *options.categorical,
-        *options.ordinal,
-    )
-    if tally.name in options.multi or (is_list(tally.distinct.cells.type) and not is_told):
-        return _as_set(tally, options, decisions)
-    return _Verdict(tally, options, decisions).attribute()
+    return replace(_decide(tally, options, decisions), header=tally.hints.header)
 
 
-def _as_set(tally: Tally, options: ReadOptions, decisions: Decisions) -> Attribute:
+def _decide(tally: Tally, options: ReadOptions, decisions: Decisions) -> Attribute:
+    name = tally.name
+    if name == (options.id or options.group_by):
+        return Attribute(name, "text", "id")
+    if name in options.ignore:
+        return Attribute(name, "text", "ignored")
+    is_told, is_multi = options.names(name), name in options.multi
+    if is_list(tally.distinct.cells.type) and (is_multi or not is_told):
+        return _as_set(tally, sets.SEPARATORS[0], set(), options, decisions)
+    verdict = _without_no_answers(tally, options, decisions)
+    if is_multi or not (is_told or _are_decimals(verdict)):
+        marks = sets.separators_in(tally.distinct)
+        listings = {mark: Listing.of(verdict.texts, verdict.counts, mark) for mark in marks}
+        evident = [mark for mark in marks if listings[mark].is_of_options()]
+        if evident or is_multi:
+            mark = [*evident, *marks, *sets.SEPARATORS][0]
+            compounds = listings[mark].compounds if evident else set()
+            attribute = _as_set(tally, mark, compounds, options, decisions)
+            if not is_multi:
+                decisions.add(Decision.SETS, name, f"{len(attribute.values):,} options")
+            return attribute
+    return _without_codes(verdict).attribute()
+
+
+def _are_decimals(verdict: Verdict) -> bool:
+    """Whether a comma is part of a number. In ``1,2,4`` it cannot be."""
+    if not (verdict.filled.any() and verdict.are_numbers):
+        return False
+    return not (verdict.is_stray.any() and matches(verdict.texts, r"^\d\d?(,\d\d?){2,}$").any())
+
+
+def _without_no_answers(tally: Tally, options: ReadOptions, decisions: Decisions) -> Verdict:
+    verdict = Verdict(tally, options, decisions)
+    found = missing.no_answers(tally.distinct, options.keep) & verdict.filled
+    if not found.any():
+        return verdict
+    texts = tally.distinct.texts
+    others = set(pc.utf8_lower(texts.filter(verdict.filled & ~found)[:_SAMPLED_CELLS]).to_pylist())
+    spellings = set(texts.filter(found).to_pylist())
+    absent = {text for text in spellings if not missing.is_answer_among(text.lower(), others)}
+    for text in absent:
+        decisions.add(Decision.NO_ANSWER, text)
+    return Verdict(tally, options, decisions, np.asarray(pc.is_in(texts, pa.array(absent, TEXT))))
+
+
+def _without_codes(verdict: Verdict) -> Verdict:
+    """Leave out numbers such as 999, unless the numbers are only names."""
+    are_names = verdict.is_label or verdict.is_as_typed or verdict.tally.hints.scale
+    if are_names or not (verdict.filled.any() and verdict.are_numbers) or verdict.are_keys():
+        return verdict
+    options, numbers = verdict.options, verdict.distinct.numbers.read(verdict.mark)
+    codes = missing.missing_codes(*verdict.number_tally)
+    codes = codes[[f"{code:.0f}" not in options.keep for code in codes]]
+    if not len(codes):
+        return verdict
+    for code in codes:
+        verdict.decisions.add(Decision.NO_ANSWER, f"{code:.0f}", f"in {quoted(verdict.name)}")
+    left_out = ~verdict.filled | np.isin(numbers, codes)
+    verdict = Verdict(verdict.tally, options, verdict.decisions, left_out)
+    verdict.missing_codes = tuple(codes.tolist())
+    return verdict
+
+
+def _as_set(
+    tally: Tally, separator: str, compounds: set[str], options: ReadOptions, decisions: Decisions
+) -> Attribute:
     """The options are spelled as the values of a nominal column are."""
-    separator = sets.evident_separator(tally.distinct)
-    places, items = sets.split(tally.distinct, separator)
+    places, items = sets.split(tally.distinct, separator, compounds)
     counts = np.bincount(items.codes, tally.counts[places], len(items.distinct.cells))
     of_items = replace(tally, distinct=items.distinct, counts=counts.astype(np.int64))
-    verdict = _Verdict(of_items, options, decisions)
+    verdict = _without_no_answers(of_items, options, decisions)
     if not verdict.filled.any():
         return verdict.empty()
+    check_options(tally.name, verdict.texts)
     attribute = verdict.with_values(Attribute(tally.name, "set", separator=separator))
-    check_options(attribute)
     # An option that a cell repeats counts once.
     supports = sets.supports(tally, attribute, options)
     return replace(attribute, supports=tuple(supports.tolist()))
-
-
-class _Verdict(Evidence):
-    """Draws a column's attribute from the evidence, and notes what the user should know."""
-
-    def __init__(self, tally: Tally, options: ReadOptions, decisions: Decisions) -> None:
-        super().__init__(tally, options)
-        self.decisions = decisions
-        self.is_label = self.name == options.label
-        self.is_as_typed = self.name in options.categorical
-        self.is_ordinal = self.name in options.ordinal or tally.declared == "ordinal"
-        self.is_category = any([self.is_label, self.is_as_typed, self.is_ordinal, tally.declared])
-
-    def attribute(self) -> Attribute:
-        if not self.filled.any() and not self.is_label:
-            return self.empty()
-        if self.name in self.options.numeric:
-            return self.numeric()
-        if self.is_category or len(self.counts) <= FEW_VALUES:
-            return self.categorical()
-        if self.is_id():
-            self.note(Decision.ASIDE)
-            notation = self.mark if self.are_numbers else ""
-            return Attribute(self.name, "text", "ignored", notation=notation)
-        if self.are_numbers and self.is_measured():
-            self.note(Decision.NUMERIC)
-            return self.numeric()
-        return self.categorical()
-
-    def empty(self) -> Attribute:
-        self.note(Decision.EMPTY)
-        return Attribute(self.name, "text", "ignored")
-
-    def note(self, decision: Decision, detail: str = "") -> None:
-        self.decisions.add(decision, self.name, detail)
-
-    def numeric(self) -> Attribute:
-        if self.is_stray.any():
-            stray = quoted(pc.min(self.texts.filter(self.is_stray)).as_py())
-            if self.is_stray.all():
-                raise InputError(
-                    f"Column {quoted(self.name)} has no numbers, only cells such as {stray}. "
-                    "Leave it out of --numeric."
-                )
-            self.note(Decision.STRAYS, f"{self.counts[self.is_stray].sum():,} such as {stray}")
-        self.note_ambiguous_mark()
-        ranges, supports = cut_into_ranges(*self.number_tally)
-        names = tuple(each.words for each in ranges)
-        return Attribute(
-            self.name, "numeric", "feature", names, supports, ranges, notation=self.mark
-        )
-
-    def note_ambiguous_mark(self) -> None:
-        ambiguous = self.distinct.numbers.is_ambiguous[self.filled]
-        if self.evident_mark is None and ambiguous.any():
-            first = int(ambiguous.argmax())
-            text = self.texts[first].as_py()
-            self.note(Decision.UNSURE_MARK, f"read {text} as {self.numbers[first]:g}")
-
-    def categorical(self) -> Attribute:
-        attribute = Attribute(self.name, "nominal", "label" if self.is_label else "feature")
-        if self.are_numbers:
-            attribute = replace(attribute, notation=self.number_notation())
-        elif not self.is_as_typed and self.are_dates():
-            attribute = self.as_dates(attribute)
-        attribute = self.with_values(attribute)
-        return replace(attribute, scale=self.scale_of(attribute))
-
-    def scale_of(self, attribute: Attribute) -> Scale:
-        """The scale of a column of categories, which their values show."""
-        values = attribute.values
-        if len(values) == 1 and attribute.is_feature and attribute.supports[0] < self.tally.n_rows:
-            return "set"  # a tick box: one answer, or blank
-        if self.is_ordinal:
-            if not (self.tally.declared == "ordinal" or attribute.notation):
-                raise InputError(
-                    f"The order of {listing(list(map(quoted, values)), 3)} in column "
-                    f"{quoted(self.name)} is not known. Leave it out of --ordinal, or pass an "
-                    "ordered pandas Categorical."
-                )
-            return "ordinal"
-        if self.is_as_typed:
-            return "nominal"
-        if attribute.notation and not self.are_numbers:
-            return "date" if all(map(dates.is_iso, values)) else "nominal"
-        return "ordinal" if all(map(_WHOLE_NUMBER.fullmatch, values)) else "nominal"
-
-    def with_values(self, attribute: Attribute) -> Attribute:
-        if len(self.counts) > MAX_VALUES and not attribute.period:
-            raise LimitError(
-                f"Column {quoted(self.name)} has {len(self.counts):,} distinct values, and the "
-                f"limit is {MAX_VALUES:,}. Leave it out with --ignore."
-            )
-        spellings = spell(self.distinct, self.filled, attribute)
-        ignores_case = self.name in self.options.ignore_case or (
-            self.name not in self.options.keep_case
-            and any(len(text) > CODE_LENGTH for text in spellings)
-        )
-        groups = group_spellings(spellings, self.counts.tolist(), ignores_case)
-        self.note_letter_case(groups, ignores_case)
-        values, supports = values_and_supports(groups, self.tally.declared == "ordinal")
-        return replace(attribute, values=values, supports=supports, ignores_case=ignores_case)
-
-    def number_notation(self) -> str:
-        """The decimal mark, or nothing where numbers that are categories must stay as typed."""
-        if self.distinct.is_plain:
-            return "."
-        texts: list[str] = self.texts.to_pylist()
-        if self.is_as_typed and any("," in text for text in texts):
-            return ""
-        if self.has_fractions:
-            # As versions, 1.1 and 1.10 differ.
-            seen: dict[float, str] = {}
-            for text, number in sorted(zip(texts, self.numbers.tolist(), strict=True)):
-                other = seen.setdefault(number, text)
-                if number % 1 > 0 and re.fullmatch(f"{re.escape(other)}0+", text):
-                    self.note(Decision.UNSURE_ZEROS, f"{other} and {text}")
-                    return ""
-        if self.evident_mark == "," and not self.options.decimal:
-            self.note(Decision.DECIMAL_COMMA)
-        self.note_ambiguous_mark()
-        return self.mark
-
-    def as_dates(self, attribute: Attribute) -> Attribute:
-        """Give the attribute the dates' notation, and a period if they are many."""
-        texts = [text for text in self.texts.to_pylist() if dates.read_date(text, "dmy")]
-        order = self.options.date_order or dates.evident_order(texts) or dates.EITHER_ORDER
-        found = {text: dates.read_date(text, order) or "" for text in texts}
-        if ambiguous := [text for text in texts if not found[text]]:
-            self.note(Decision.UNSURE_ORDER, min(ambiguous))
-            return attribute
-        moments = set(found.values())
-        if len(moments) <= MOST_PERIODS or self.is_category:
-            if respelled := [text for text in texts if found[text] != text]:
-                self.note(Decision.DATES, f"{min(respelled)} is {found[min(respelled)]}")
-            return replace(attribute, notation=order)
-        period = _period(moments)
-        self.note(Decision.PERIODS, f"by {period}")
-        return replace(attribute, notation=order, period=period)
-
-    def note_letter_case(self, groups: list[dict[str, int]], ignores_case: bool) -> None:
-        if self.name in (*self.options.keep_case, *self.options.ignore_case):
-            return
-        if not ignores_case and not self.are_numbers:
-            spellings = [text for group in groups for text in group]
-            groups = group_spellings(spellings, [1] * len(spellings), True)
-        if mixed := [sorted(group)[:2] for group in groups if len(group) > 1]:
-            decision = Decision.CASE_MERGED if ignores_case else Decision.CASE_KEPT
-            self.note(decision, " and ".join(map(quoted, min(mixed))))
-
-
-def _period(moments: set[str]) -> str:
-    sizes = {name: len({each[:end] for each in moments}) for name, end in dates.PERIODS.items()}
-    return next((name for name, size in sizes.items() if size <= MOST_PERIODS), "year")

@@ -1,0 +1,22 @@
+"""What a column's name says about its cells. Each pattern sees the name's `words_of`."""
+
+import re
+
+KEY = re.compile(
+    r"\b(id|key|code|no|nr|number|#|index)$|^(id|key|code|unnamed 0)$|^(id|code) "
+    r"|^(respondent|user|customer|order|case|record|row|product|store|item)id$"
+    r"|\b(zip|zipcode|post ?code|postal|plz|fips|sku|ean|isbn|phone|port|icd\d*|naics)\b"
+)
+AMOUNT = re.compile(
+    r"\b(amount|amt|income|salary|wages?|pay|price|cost|revenue|sales|spend|spent|balance|total"
+    r"|value|fee|gain|loss|age|years|hours|minutes|seconds|days|duration|tenure|count|population"
+    r"|height|weight|length|size|distance|score|number of|how (many|much|old))\b"
+)
+DATE = re.compile(r"\b(date|datum|fecha|dob|datetime|timestamp)\b|[a-z]{4}(date|datum)$")
+SURVEY_WEIGHT = re.compile(
+    r"(sampl(e|ing)|survey|final|design|post ?strat\w*|rak(e|ed|ing)|person|household|respondent"
+    r"|case|analysis|frequency|pop(ulation)?|hh) ?(weights?|wgt|wght|wt)( \w+)?"
+    r"|[adfp]weight|(fnl|psp|per)(wgt|wght|wt)|weight w\d+|wtss\w*|wt(int|mec)\w+"
+)
+ANY_WEIGHT = re.compile(r"(weights?|wgt|wght|wt|gewicht|poids|peso) ?\d*")
+WRITE_IN = re.compile(r"\bplease specify( \d+)?$|. (other|comment|text)$")
