@@ -16,10 +16,11 @@ from sklearn.metrics import adjusted_rand_score
 
 import graphclust as gc
 from graphclust.datasets import make_boxes
-from graphclust.errors import ParameterError, RowsOnDaskError, StoreError
+from graphclust.errors import InputError, ParameterError, RowsOnDaskError, StoreError
 from graphclust.progress import watching
 from graphclust.table.reading import on_dask
 from graphclust.table.reading.scales import cuts
+from tests.table.exports import HOBBIES, as_csv, hobbies, tastes
 
 
 @pytest.fixture(scope="module")
@@ -158,3 +159,33 @@ def test_a_worker_killed_between_the_passes(client, frame):
     assert described(spread) == described(alone)
     assert np.array_equal(spread.labels_.compute(), alone.labels_)
     assert killed[0] not in client.run(os.getpid).values()
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_the_parts_of_an_export_are_read_as_the_whole_is(client, tmp_path, form):
+    ticks = {f"Hobby: {o}": [o if o in each else None for each in hobbies()] for o in HOBBIES}
+    export = tastes().assign(**ticks, bought=hobbies(), age=[*range(20, 69), 999] * 3)
+    export = export.replace({"pet": {"fish": "NA"}}).sort_values("travel")
+    for start in (0, 5, 100):
+        part, path = export[start : {0: 5, 5: 100}.get(start)], tmp_path / f"part-{start}.{form}"
+        if form == "csv":
+            part.to_csv(path, index=False)
+        else:
+            part.to_json(path, orient="records", lines=True)
+    whole = gc.read_table(tmp_path)
+    assert on_dask.read_partitioned(tmp_path).schema == whole.schema
+    assert [each.name for each in whole.schema if each.is_set] == ["Hobby", "bought"]
+    assert (whole.schema[2].values, whole.schema[-1].missing_codes) == (("cat", "dog"), (999,))
+
+
+def test_baskets_and_groups_in_parts(client, tmp_path):
+    rows = [[number, item] for number, items in enumerate(hobbies()) for item in items]
+    grouping = gc.ReadOptions(group_by="order")
+    for name, part in (("a", rows[:3]), ("b", rows[3:])):
+        (tmp_path / f"{name}.csv").write_text(as_csv(["order", "item"], ["x", "golf"], *part))
+    with pytest.raises(InputError, match="lie in several parts"):
+        on_dask.read_partitioned(tmp_path, grouping)
+    (tmp_path / "a.csv").write_text(as_csv(["order", "item"], ["y", "golf"]))
+    for options in (grouping, gc.ReadOptions(baskets=True)):
+        spread = on_dask.read_partitioned(tmp_path, options)
+        assert spread.schema == gc.read_table(tmp_path, options).schema

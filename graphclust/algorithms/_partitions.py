@@ -8,8 +8,9 @@ from graphclust.compiled import kernel
 from graphclust.errors import LimitError
 from graphclust.explain import clusters_from_labels
 from graphclust.result import UNCLUSTERED, Cluster
-from graphclust.table.columns import MISSING
+from graphclust.table.columns import MISSING, Column
 from graphclust.table.rows import EncodedTable
+from graphclust.table.schema import Attribute, Outline
 from graphclust.threads import spans
 from graphclust.wording import counted
 
@@ -20,6 +21,7 @@ Indices = NDArray[np.int64]
 MAX_CLUSTERS = 1_000
 # Clusters × values, for the methods that count every value in every cluster.
 MAX_COUNTS = 25_000_000
+MAX_OPTION_CELLS = 250_000_000
 N_CLUSTERS = whole(1, MAX_CLUSTERS)
 
 _WORK_A_STEP = 50_000_000
@@ -36,10 +38,49 @@ def known_rows(table: EncodedTable) -> Indices:
     return np.flatnonzero(table.has_values())
 
 
+def with_unticked(table: EncodedTable) -> EncodedTable:
+    """The table with a column of two values for each option: ticked, and not."""
+    if not any(attribute.has_options for attribute in table.attributes):
+        return table
+    _check_cells(table.n_rows, table)
+    pairs = zip(unticked_variables(table), table.clustered, strict=True)
+    columns = [
+        Column(variable, np.abs(rows.codes) if rows.attribute.has_options else rows.codes)
+        for variable, rows in pairs
+    ]
+    return EncodedTable(columns, table.n_rows)
+
+
+def unticked_variables(table: Outline) -> list[Attribute]:
+    """The variables of `with_unticked`."""
+    return [
+        Attribute(
+            each.name,
+            "nominal",
+            values=(*each.values, f"not ticked: {each.values[0]}"),
+            supports=(*each.supports, table.n_rows - each.supports[0]),
+        )
+        if each.has_options
+        else each
+        for each in table.variables
+    ]
+
+
+def _check_cells(n_rows: int, table: EncodedTable) -> None:
+    """Options are kept as lists, but here each takes a cell in every row."""
+    n_options = sum(variable.has_options for variable in table.variables)
+    if n_rows * n_options > MAX_OPTION_CELLS:
+        raise LimitError(
+            f"{n_rows:,} rows × {n_options:,} options is past the limit of {MAX_OPTION_CELLS:,}. "
+            "Use Segments, or keep only the commoner options."
+        )
+
+
 def vertices(table: EncodedTable, positions: Indices | None = None) -> Rows:
     """The rows at ``positions``, or all of them."""
     if positions is None:
         positions = np.arange(table.n_rows)
+    _check_cells(len(positions), table)
     rows = np.empty((len(positions), len(table.variables)), dtype=np.int32)
     for part in steps(*rows.shape):
         codes = table.matrix(positions[part])

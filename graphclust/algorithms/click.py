@@ -101,9 +101,7 @@ class CLICK(Clusterer):
 
     def _cluster(self, table: Table) -> Findings:
         if self.vertical and not isinstance(table, EncodedTable):
-            raise ParameterError(
-                "vertical needs all the rows in one process. WriteLock it off on Dask."
-            )
+            raise ParameterError("vertical needs all the rows in one process. Turn it off on Dask.")
         density = Density(table, self.alpha, self.expectation)
         links, highest_lift = strong_pairs(table, density)
         with phase("Building the graph"):

@@ -69,17 +69,18 @@ class COOLCAT(Clusterer):
         self.random_state = random_state
 
     def _cluster(self, table: EncodedTable) -> Findings:
-        partitions.check_counts(table, self.n_clusters)
+        answers = partitions.with_unticked(table)
+        partitions.check_counts(answers, self.n_clusters)
         order = np.random.default_rng(self.random_state).permutation(partitions.known_rows(table))
-        rows = partitions.vertices(table, order)
+        rows = partitions.vertices(answers, order)
         with phase("Seeding"):
             seeds = _seeds(rows, self.sample_size, self.n_clusters)
         with phase("Placing rows"):
-            counts = self._grow(np.delete(rows, seeds, axis=0), rows[seeds], table.offsets)
-            groups = _assign(rows, counts, table.offsets)
+            counts = self._grow(np.delete(rows, seeds, axis=0), rows[seeds], answers.offsets)
+            groups = _assign(rows, counts, answers.offsets)
         clusters, numbers = partitions.to_clusters(table, order, groups, len(seeds))
         final = partitions.value_counts(rows, groups, *counts.shape)
-        nats = _g(_totals(final, table.offsets)).sum() - _g(final).sum()
+        nats = _g(_totals(final, answers.offsets)).sum() - _g(final).sum()
         return Findings(
             clusters=clusters,
             model={"counts": counts, "numbers": numbers},
@@ -92,7 +93,9 @@ class COOLCAT(Clusterer):
         # A group that the last pass left empty is no cluster, and takes no new row.
         used = model["numbers"] >= 0
         counts = np.array(model["counts"][used], dtype=np.int64)
-        return model["numbers"][used][_assign(partitions.vertices(table), counts, table.offsets)]
+        answers = partitions.with_unticked(table)
+        groups = _assign(partitions.vertices(answers), counts, answers.offsets)
+        return model["numbers"][used][groups]
 
     def _grow(self, rows: Rows, seeds: Rows, offsets: Indices) -> Indices:
         """Add the rows to the seeds, and return each group's count of each value."""

@@ -71,25 +71,27 @@ class KModes(Clusterer):
     def modes_(self) -> pd.DataFrame:
         """Each cluster's mode as text, a row a cluster and a column a variable."""
         result = self._fitted
-        values = [value for each in result.attributes for value in each.values]
+        variables = partitions.unticked_variables(result.outline)
+        values = [value for each in variables for value in each.values]
         text = np.array([*values, None], dtype=object)[result.model["modes"]]
-        names = [variable.name for variable in result.outline.variables]
+        names = [variable.name for variable in variables]
         modes = pd.DataFrame(text, result.model["numbers"], names)
         return modes.loc[range(len(result.clusters))]
 
     def _cluster(self, table: EncodedTable) -> Findings:
-        partitions.check_counts(table, self.n_clusters)
+        answers = partitions.with_unticked(table)
+        partitions.check_counts(answers, self.n_clusters)
         random = np.random.default_rng(self.random_state)
         known = partitions.known_rows(table)
-        rows = partitions.vertices(table, known)
+        rows = partitions.vertices(answers, known)
         with phase("Moving rows"):
             starts = (
-                [_cao_seeds(rows, table.supports, self.n_clusters)]
+                [_cao_seeds(rows, answers.supports, self.n_clusters)]
                 if self.init == "cao"
                 else (_huang_seeds(rows, self.n_clusters, random) for _ in range(self.n_init))
             )
             best = min(
-                (_descend(rows, seeds, table.offsets, self.max_iter, random) for seeds in starts),
+                (_descend(rows, seeds, answers.offsets, self.max_iter, random) for seeds in starts),
                 key=lambda optimum: optimum.cost,
             )
         clusters, numbers = partitions.to_clusters(table, known, best.groups, len(best.modes))
@@ -104,7 +106,8 @@ class KModes(Clusterer):
 
     def _label(self, table: EncodedTable) -> Indices:
         model = self.result_.model
-        groups, _ = _assign(partitions.vertices(table), np.array(model["modes"], dtype=np.int32))
+        rows = partitions.vertices(partitions.with_unticked(table))
+        groups, _ = _assign(rows, np.array(model["modes"], dtype=np.int32))
         return model["numbers"][groups]
 
 

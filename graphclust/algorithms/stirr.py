@@ -91,7 +91,8 @@ class STIRR(Clusterer):
     def basins_(self) -> pd.DataFrame:
         """The weights: a row an (attribute, value), a column a basin, the principal one first."""
         result = self._fitted
-        values = [(each.name, value) for each in result.attributes for value in each.values]
+        variables = partitions.unticked_variables(result.outline)
+        values = [(each.name, value) for each in variables for value in each.values]
         index = pd.MultiIndex.from_tuples(values, names=["attribute", "value"])
         return pd.DataFrame(result.model["basins"].T, index)
 
@@ -103,10 +104,10 @@ class STIRR(Clusterer):
         return (weights > half).astype(int) - (weights < -half).astype(int)
 
     def _cluster(self, table: EncodedTable) -> Findings:
-        known = partitions.known_rows(table)
+        known, answers = partitions.known_rows(table), partitions.with_unticked(table)
         with phase("Iterating"):
-            basins, rounds, converged = self._iterate(table)
-        groups = _sign_patterns(table, basins)[known]
+            basins, rounds, converged = self._iterate(answers)
+        groups = _sign_patterns(answers, basins)[known]
         clusters, numbers = partitions.to_clusters(table, known, groups, 2 ** (self.n_basins - 1))
         return Findings(
             clusters=clusters,
@@ -117,7 +118,7 @@ class STIRR(Clusterer):
 
     def _label(self, table: EncodedTable) -> Indices:
         model = self.result_.model
-        return model["numbers"][_sign_patterns(table, model["basins"])]
+        return model["numbers"][_sign_patterns(partitions.with_unticked(table), model["basins"])]
 
     def _advice(self, n_clusters: int, converged: bool) -> str:
         if n_clusters == 1 and self.combiner == "product":

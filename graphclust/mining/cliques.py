@@ -103,7 +103,7 @@ def _row_bits(graph: igraph.Graph, ids: NDArray[np.int32], vertices: NDArray[np.
     if 8 * n_words * len(tids) > MAX_VERTICAL_BYTES:
         raise LimitError(
             f"The vertical search would need over {MAX_VERTICAL_BYTES // 10**9} GB. "
-            "WriteLock vertical off: the clusters are the same."
+            "Turn vertical off: the clusters are the same."
         )
     words = np.empty((n_words, len(tids)), dtype=np.uint64)
     for column, rows in enumerate(tids):

@@ -28,11 +28,11 @@ class Density:
         self.alpha = Fraction(str(alpha))
         self.n_rows = table.n_rows
         self.owners = owners_of(table)
-        uniform = expectation == "uniform"
-        self.weights = np.ones_like(table.supports) if uniform else table.supports
-        self.totals = (
-            table.sizes[self.owners] if uniform else np.full(len(self.owners), self.n_rows)
-        )
+        # A row may hold any number of a set's options, so they have no even share.
+        is_even = [expectation == "uniform" and not each.has_options for each in table.variables]
+        uniform = np.array(is_even, dtype=bool)[self.owners]
+        self.weights = np.where(uniform, 1, table.supports)
+        self.totals = np.where(uniform, table.sizes[self.owners], self.n_rows)
 
     def expected(self, box: Box) -> Fraction:
         """The rows that a box holds if the attributes are independent."""

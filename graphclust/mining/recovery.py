@@ -28,7 +28,7 @@ def recover_boxes(
     if np.square(np.diff(rejected.starts)).sum() > MAX_RECOVERY_VALUES:
         raise LimitError(
             f"{len(rejected):,} rejected cliques are too many to trim. "
-            "WriteLock recover off, or raise alpha."
+            "Turn recover off, or raise alpha."
         )
     steps = _Steps(table, density)
     cliques = list(rejected)

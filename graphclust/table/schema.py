@@ -96,6 +96,11 @@ class Attribute:
         return self.scale == "set"
 
     @property
+    def has_options(self) -> bool:
+        """Whether it is a set, or an option of one, that is more than a lone tick box."""
+        return bool(self.separator or self.boxes)
+
+    @property
     def n_variables(self) -> int:
         return len(self.values) if self.is_set else 1
 
@@ -105,7 +110,7 @@ class Attribute:
         if not self.is_set:
             return (self,)
         options = zip(self.values, self.supports, strict=True)
-        return tuple(replace(self, values=(each,), supports=(n,), boxes=()) for each, n in options)
+        return tuple(replace(self, values=(each,), supports=(n,)) for each, n in options)
 
     def codes_of(self, spellings: Sequence[str], unknown: int) -> list[int]:
         """The place of each spelling among the values."""

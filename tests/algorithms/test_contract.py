@@ -35,6 +35,10 @@ EXPECTED_FAILURES = {
     "click": {
         "check_clustering": "it asks for a partition, and CLICK finds boxes at a given alpha"
     },
+    "segments": dict.fromkeys(
+        ["check_estimator_sparse_array", "check_estimator_sparse_matrix"],
+        "they take any estimator with predict_proba for a classifier",
+    ),
     "rock": {"check_clustering": "rows of two columns are neighbours only when they are equal"},
     "proclus": dict.fromkeys(
         [

@@ -80,7 +80,7 @@ def test_json_keys_nest_come_late_and_change_type(read):
 
 
 def test_broken_json_is_named_by_its_line(read):
-    with pytest.raises(InputError, match="Line 151 .* is not JSON"):
+    with pytest.raises(InputError, match=r"Line 151 .* is not JSON"):
         read(LINES + '{"travel": ')
 
 

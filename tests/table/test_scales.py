@@ -25,8 +25,17 @@ def test_no_answer_is_missing_unless_kept(gap):
 
 @pytest.mark.parametrize(
     "cells",
-    ["NA ZA DE", "na za de", "NA EMEA APAC", "Na K Cl Mg", "+ - ++", "? None 007", "042 42 4.5"]
-    + ["038.9 38.9 250.01", "1E2 100 7"],
+    [
+        "NA ZA DE",
+        "na za de",
+        "NA EMEA APAC",
+        "Na K Cl Mg",
+        "+ - ++",
+        "? None 007",
+        "042 42 4.5",
+        "038.9 38.9 250.01",
+        "1E2 100 7",
+    ],
 )
 def test_these_are_values(cells):
     assert set(attribute(cells.split()).values) == set(cells.split())

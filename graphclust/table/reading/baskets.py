@@ -42,10 +42,10 @@ def basket_column(rows: Iterable[Sequence[str]], options: ReadOptions) -> RawCol
 
 def check_not_baskets(head: Rows, file: str, options: ReadOptions) -> None:
     """Refuse lines that list different items, each in any place, unless told about the header."""
+    if options.header is not None or len({sum(map(bool, row)) for row in head} - {0}) < 3:
+        return
     rows = [[cell.strip(SPACE).casefold() for cell in row] for row in head]
     baskets = [items for row in rows if (items := list(filter(None, row)))]
-    if options.header is not None or len(baskets) < _ENOUGH_BASKETS:
-        return
     places: dict[str, set[int]] = {}
     for basket in baskets[1:]:
         for place, item in enumerate(basket):
@@ -54,7 +54,7 @@ def check_not_baskets(head: Rows, file: str, options: ReadOptions) -> None:
     lengths = Counter(map(len, baskets))
     if (
         all(all(row[: sum(map(bool, row))]) for row in rows)
-        and len(lengths) > 2
+        and len(baskets) >= _ENOUGH_BASKETS
         and max(lengths.values()) < 0.8 * len(baskets)
         and sum(len(set(basket)) == len(basket) for basket in baskets) >= 0.9 * len(baskets)
         and (len(first) < max(lengths) or _is_header(first) or places.keys() & first)

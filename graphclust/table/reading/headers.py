@@ -132,7 +132,7 @@ def _is_plain_header(row: Row, above: Row, below: Rows) -> bool:
 
 def _is_data(row: Row, below: Rows, file: str) -> bool:
     found = likeness(row, below)
-    if found.over_numbers or 2 * found.alike < _filled(row) or found.alike < min(len(row), 2):
+    if found.over_numbers or 2 * found.alike < found.compared or found.alike < min(len(row), 2):
         return False
     if _counts_up([cell for cell in row if is_numeral(cell)]) or found.alike <= found.unlike:
         return False

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from graphclust.table.reading.missing import NO_ANSWER
 
 _NUMERAL = re.compile(r"[-+]?[$€£]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?%?")
+_CELLS_COMPARED = 60
 _UNKNOWN = {"", "?", ".", *NO_ANSWER}
 
 
@@ -17,12 +18,14 @@ class Likeness:
 
     Attributes
     ----------
+    compared : its first filled cells, which the other counts are of.
     recurring : found again in their column.
     shaped : new, but a number, date or code like most below.
     over_numbers : text above numbers or dates.
     over_answers : new, in a column of a few answers.
     """
 
+    compared: int
     recurring: int
     shaped: int
     over_numbers: int
@@ -50,11 +53,13 @@ def likeness(row: Sequence[str], below: Sequence[Sequence[str]]) -> Likeness:
     others = [other for other in below if other != row or len(row) == 1]
     if 4 * (len(below) - len(others)) > len(below) > 8:
         others = list(below)
+    cells = [(at, cell) for at, cell in enumerate(row) if cell][:_CELLS_COMPARED]
     found = Counter(
         _verdict(cell.casefold(), [other[at].casefold() for other in others if at < len(other)])
-        for at, cell in enumerate(row)
+        for at, cell in cells
     )
-    return Likeness(*(found[name] for name in Likeness.__annotations__))
+    counts = (found[name] for name in ("recurring", "shaped", "over_numbers", "over_answers"))
+    return Likeness(len(cells), *counts)
 
 
 def is_numeral(text: str) -> bool:

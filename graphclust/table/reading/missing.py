@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphclust.progress import notice
-from graphclust.table.cells import TEXT, is_list, is_number
+from graphclust.table.cells import TEXT, is_list
 from graphclust.table.reading.raw import Distinct
 from graphclust.table.schema import Attribute
 
@@ -26,7 +27,7 @@ _FAR = 3
 
 def no_answers(distinct: Distinct, keep: Iterable[str]) -> NDArray[np.bool_]:
     """Which cells are spelled as no answer is."""
-    if is_number(distinct.cells.type) or is_list(distinct.cells.type):
+    if is_list(distinct.cells.type) or distinct.is_plain:
         return np.zeros(len(distinct.cells), bool)
     spellings = set(NO_ANSWER) - {each.casefold() for each in keep}
     found = np.asarray(pc.binary_length(distinct.texts)) <= max(map(len, NO_ANSWER))
@@ -46,12 +47,21 @@ def is_answer_among(text: str, others: set[str]) -> bool:
     return bool(others & _REGIONS) or (are_codes and not codes <= _SHORT_ANSWERS)
 
 
+def may_have_codes(numbers: NDArray[np.float64]) -> bool:
+    """A code would be the least number or the greatest."""
+    return _is_code(np.nanmin(numbers)) or _is_code(np.nanmax(numbers))
+
+
+def _is_code(number: float) -> bool:
+    is_extreme = number.is_integer() and not 0 <= number < _LEAST_CODE
+    return is_extreme and _CODE.fullmatch(f"{number:.0f}") is not None
+
+
 def missing_codes(numbers: NDArray[np.float64], counts: NDArray[np.int64]) -> NDArray[np.float64]:
     """Those of some ascending distinct numbers that are codes for no answer, such as 999 or -9."""
 
     def count_codes(end: NDArray[np.float64]) -> int:
-        are_codes = [each.is_integer() and _CODE.fullmatch(f"{each:.0f}") for each in end[:6]]
-        return next((at for at, is_code in enumerate(are_codes) if not is_code), len(are_codes))
+        return len(list(takewhile(_is_code, end)))
 
     n_low = count_codes(numbers[numbers < 0])
     n_high = count_codes(numbers[numbers >= _LEAST_CODE][::-1])

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from graphclust.table.cells import SPACE
 from graphclust.table.reading.decisions import Decision, Decisions
@@ -83,6 +84,7 @@ def question_and_option(name: str) -> tuple[str, str]:
     return (match[1], match[2]) if match else ("", name)
 
 
+@lru_cache(maxsize=1000)
 def words_of(name: str) -> str:
     """``StoreID`` or ``store_id`` as ``store id``."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)

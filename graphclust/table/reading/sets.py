@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphclust.table.cells import as_text, is_list, is_number
+from graphclust.table.cells import as_text, is_list
 from graphclust.table.columns import MISSING, Codes, combine, members
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading.missing import no_answers
@@ -23,7 +23,7 @@ _INSIDE = "\ufdd0"
 
 
 def separators_in(distinct: Distinct) -> list[str]:
-    if is_list(distinct.cells.type) or is_number(distinct.cells.type):
+    if is_list(distinct.cells.type) or distinct.is_plain:
         return []
     return [mark for mark in SEPARATORS if pc.any(pc.match_substring(distinct.texts, mark)).as_py()]
 

@@ -37,10 +37,9 @@ def is_aligned(head: str, options: ReadOptions) -> bool:
         return True
     is_even = sum(len(row) == width for row in rows) >= 0.9 * len(rows) - 1 and len(rows) > 2
     is_quoted = all('" "' in line for line in lines[:1])
-    has_columns = (is_even and width > 2 - is_quoted and len(rows[0]) > 1) or len(
-        _starts(lines, gap=2)
-    ) > 1
-    return has_columns and not options.baskets
+    has_words = is_even and width > 2 - is_quoted and len(rows[0]) > 1
+    is_lined_up = len(_starts(lines, gap=2)) > 1 or len(_starts(lines)) > 2
+    return (has_words or is_lined_up) and not options.baskets
 
 
 def read_aligned(text: Text, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
@@ -95,11 +94,11 @@ def _starts(lines: list[str], gap: int = 1) -> list[int]:
     used = np.flatnonzero(is_filled.any(axis=0))
     starts = [0, *used[1:][np.diff(used) > gap].tolist()]
     gaps = [width, *np.diff(used)[np.diff(used) > gap].tolist(), width]
-    inner = set()
+    inner, is_right_aligned = set(), not is_filled[1:, 0].all()
     for at, (start, end) in enumerate(pairwise([*starts, width])):
         # A word with no header above it, or no cell below it, is part of the nearer column.
         if not (is_filled[0, start:end].any() and is_filled[1:, start:end].any()):
-            inner.add(start if gaps[at] <= gaps[at + 1] else end)
+            inner.add(start if gaps[at] + is_right_aligned <= gaps[at + 1] else end)
     return [0, *(start for start in starts[1:] if start not in inner)]
 
 

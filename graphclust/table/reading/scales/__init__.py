@@ -38,7 +38,7 @@ def _decide(tally: Tally, options: ReadOptions, decisions: Decisions) -> Attribu
     if is_list(tally.distinct.cells.type) and (is_multi or not is_told):
         return _as_set(tally, sets.SEPARATORS[0], set(), options, decisions)
     verdict = _without_no_answers(tally, options, decisions)
-    if is_multi or not (is_told or _are_decimals(verdict)):
+    if is_multi or not (is_told or tally.distinct.is_plain or _are_decimals(verdict)):
         marks = sets.separators_in(tally.distinct)
         listings = {mark: Listing.of(verdict.texts, verdict.counts, mark) for mark in marks}
         evident = [mark for mark in marks if listings[mark].is_of_options()]
@@ -76,7 +76,9 @@ def _without_no_answers(tally: Tally, options: ReadOptions, decisions: Decisions
 def _without_codes(verdict: Verdict) -> Verdict:
     """Leave out numbers such as 999, unless the numbers are only names."""
     are_names = verdict.is_label or verdict.is_as_typed or verdict.tally.hints.scale
-    if are_names or not (verdict.filled.any() and verdict.are_numbers) or verdict.are_keys():
+    if are_names or len(verdict.counts) < 2 or not verdict.are_numbers:
+        return verdict
+    if not missing.may_have_codes(verdict.numbers) or verdict.are_keys():
         return verdict
     options, numbers = verdict.options, verdict.distinct.numbers.read(verdict.mark)
     codes = missing.missing_codes(*verdict.number_tally)
