@@ -28,7 +28,7 @@ from graphclust.table.columns import MISSING, Codes, code_type, count_codes, rec
 from graphclust.table.limits import MAX_CELL_BYTES, MAX_VALUES, check_shape
 from graphclust.table.reading.numbers import ZERO_PADDED, Numbers, finite, matches, parse_numbers
 from graphclust.table.schema import Scale
-from graphclust.threads import in_threads, spans
+from graphclust.threads import spans
 from graphclust.wording import quoted
 
 # Words this short are codes, in which letter case matters.
@@ -175,11 +175,8 @@ def gather(names: list[str], chunks: Iterable[list[pa.Array]]) -> list[RawColumn
     for chunk in chunks:
         n_rows += len(chunk[0])
         check_shape(n_rows, len(names))
-        # Threads cost more than they save on short columns.
-        each = in_threads if len(chunk[0]) > 20_000 else map
-        raws = each(lambda pair: raw_column(*pair), zip(names, chunk, strict=True))
-        for column, raw in zip(pieces, raws, strict=True):
-            column.append(raw)
+        for name, cells, column in zip(names, chunk, pieces, strict=True):
+            column.append(raw_column(name, cells))
     return [concatenate(pieces.pop(0) or [RawColumn(name, *nothing)]) for name in names]
 
 

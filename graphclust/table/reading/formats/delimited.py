@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from graphclust.errors import InputError
-from graphclust.table.cells import SPACE, TEXT
+from graphclust.table.cells import SPACE
 from graphclust.table.limits import MAX_LINE_CHARACTERS, check_shape
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading.baskets import basket_column, check_not_baskets
@@ -128,13 +128,14 @@ class _Body:
                 delimiter=self._separator, ignore_empty_lines=False, invalid_row_handler=set_aside
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, TEXT),
+                column_types=dict.fromkeys(names, pa.string()),
                 null_values=[""],
                 strings_can_be_null=True,
                 check_utf8=False,
             ),
         )
-        return table, ragged, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        n_lines = data.count(b"\n") if '"' in block else table.num_rows + len(ragged)
+        return table, ragged, n_lines
 
     def _with_ragged(
         self, table: pa.Table, ragged: list[pyarrow.csv.InvalidRow], block: str

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -95,8 +96,9 @@ def not_text(path: Path) -> InputError:
 
 def _encoding(path: Path) -> str:
     with _open_bytes(path) as file:
-        blocks = iter(lambda: file.read(1 << 18) + file.readline(MAX_LINE_CHARACTERS), b"")
+        blocks = iter(partial(file.read, 1 << 18), b"")
         block = next((each for each in blocks if not each.isascii() or b"\0" in each), b"")
+        block += file.readline(MAX_LINE_CHARACTERS)
     found = chardet.detect(
         b"".join(filter(_HAS_LETTERS.search, dict.fromkeys(block.splitlines(keepends=True)))),
         include_encodings=_ENCODINGS,

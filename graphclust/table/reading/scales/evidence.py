@@ -151,7 +151,7 @@ class Evidence:
         """Whether whole numbers that repeat are categories, as postcodes are."""
         if self.are_keys():
             return True
-        if not self.are_numbers or self.may_be_amounts():
+        if not self.are_numbers or np.nanmax(self.numbers) < 10_000 or self.may_be_amounts():
             return False
         numbers, counts = self.number_tally
         is_scattered = numbers[-1] - numbers[0] > 100 * len(numbers)
