@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -61,13 +62,14 @@ def _was_read_from(target: Path, store: Store, dataset: Root) -> bool:
     if "sources" in dataset.properties:
         return is_among(target, dataset.properties["sources"].split())
     # Format 1 kept no hash, so its file is known by having just its columns when read as it was.
-    try:
+    with suppress(GraphClustError):
         stored = stored_outline(store, dataset)
         options = replace(stored.options, header_rows=int(stored.options.header is not False))
-        columns = read_part(target, options, Decisions())
-    except GraphClustError:
-        return False
-    return {column.name for column in columns} == set(stored.names)
+        for encoding in (options.encoding, "cp1252"):  # it took all but Unicode for the latter
+            columns = read_part(target, replace(options, encoding=encoding), Decisions())
+            if {column.name for column in columns} == set(stored.names):
+                return True
+    return False
 
 
 def _refusal(path: FilePath, what: str) -> InputError:

@@ -26,6 +26,11 @@ def assert_whole(table, names):
         ([CODES, QUESTIONS, IMPORT_IDS], QUESTIONS),
         ([CODES, QUESTIONS], QUESTIONS),
         ([NAMES, QUESTIONS], QUESTIONS),
+        ([CODES, [], QUESTIONS, [], IMPORT_IDS], QUESTIONS),
+        (
+            [["Survey"], ["Pet", *CODES[1:]], ["Pet", *QUESTIONS[1:]], IMPORT_IDS],
+            ["Pet", *QUESTIONS[1:]],
+        ),
         ([QUESTIONS, RESPONSE], QUESTIONS),
         ([NAMES, list("ddddd"), ["", "", "", "", "class"]], NAMES),
         ([NAMES, ["discrete"] * 5, [""] * 5], NAMES),

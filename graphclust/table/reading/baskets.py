@@ -15,8 +15,7 @@ from graphclust.errors import InputError
 from graphclust.table.cells import SPACE, TEXT
 from graphclust.table.columns import MISSING
 from graphclust.table.options import ReadOptions
-from graphclust.table.reading.headers import Rows
-from graphclust.table.reading.likeness import is_numeral
+from graphclust.table.reading.likeness import Rows, is_numeral
 from graphclust.table.reading.names import known_names, words_of
 from graphclust.table.reading.raw import RawColumn, gather, raw_column
 from graphclust.wording import quoted

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 
 from graphclust.table.reading.missing import NO_ANSWER
 
+Row = Sequence[str]
+Rows = Sequence[Row]
+
 _NUMERAL = re.compile(r"[-+]?[$€£]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?%?")
 _CELLS_COMPARED = 60
 _UNKNOWN = {"", "?", ".", *NO_ANSWER}
@@ -48,7 +51,7 @@ class Likeness:
         return self.unlike > 2 and not self.alike
 
 
-def likeness(row: Sequence[str], below: Sequence[Sequence[str]]) -> Likeness:
+def likeness(row: Row, below: Rows) -> Likeness:
     # Files that were joined end to end repeat their header, which must not pass for data.
     others = [other for other in below if other != row or len(row) == 1]
     if 4 * (len(below) - len(others)) > len(below) > 8:
