@@ -91,8 +91,8 @@ def describe(
 
 
 def by_content(attributes: Sequence[Attribute]) -> list[int]:
-    """The attributes' positions, in an order that moving the columns does not change."""
-    keys = [(each.values, each.supports, each.name) for each in attributes]
+    """The attributes' positions, in an order that neither theirs nor letter case changes."""
+    keys = [([*map(str.casefold, a.values)], a.supports, a.name.casefold()) for a in attributes]
     return sorted(range(len(keys)), key=keys.__getitem__)
 
 

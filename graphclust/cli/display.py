@@ -153,10 +153,11 @@ def _heading(run: "Run", cluster: "Cluster") -> str:
 
 
 def _phrase(trait: "Trait", attribute: "Attribute | None" = None) -> str:
-    """A survey names a tick box "Question? Select all. - Answer", so the answer is said once."""
+    """A survey names a set "Question? Select all that apply.", of which the question is enough."""
     name, words = trait.attribute, trait.words
     question, mark, rest = name.partition("?")
-    if attribute and attribute.is_set and any(x in rest and x in words for x in attribute.values):
+    names_option = attribute and any(x in rest and x in words for x in attribute.values)
+    if attribute and attribute.is_set and (attribute.has_options or names_option):
         name = question + mark
     name = shorten(name, _TEXT_WIDTH)
     return f"{name}{' ' if name.endswith('?') else ': '}{shorten(words, _TEXT_WIDTH)}"

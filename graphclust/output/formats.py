@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -56,7 +57,7 @@ def _write_delimited(rows: pa.RecordBatch, path: Path, separator: str) -> None:
     def escaped(cells: pa.Array) -> pa.Array:
         nonlocal needs_quotes
         if is_number(cells.type):
-            return as_text(cells)
+            return cells if pa.types.is_integer(cells.type) else as_text(cells)
         texts = as_text(cells)
         is_formula = pc.and_not(
             pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _HARMLESS)
@@ -72,11 +73,11 @@ def _write_delimited(rows: pa.RecordBatch, path: Path, separator: str) -> None:
     options = pyarrow.csv.WriteOptions(
         include_header=False, delimiter=separator, quoting_style=style
     )
-    schema = pa.schema((name, TEXT) for name in rows.schema.names)
-    with pyarrow.csv.CSVWriter(path, schema, write_options=options) as writer:
-        writer.write(pa.record_batch([names[at : at + 1] for at in range(len(names))], schema))
-        for span in _row_spans(rows):
-            writer.write(pa.record_batch([plain(column[span]) for column in columns], schema))
+    header = [names[at : at + 1] for at in range(len(names))]
+    body = ([plain(column[span]) for column in columns] for span in _row_spans(rows))
+    with path.open("wb") as file:
+        for cells in chain([header], body):
+            pyarrow.csv.write_csv(pa.record_batch(cells, rows.schema.names), file, options)
     if formulas:
         notice(
             f"Put ' before cells such as {formulas[0][:30]!r} in {path.name}, so that a "

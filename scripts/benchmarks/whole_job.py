@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.harness import best_seconds, in_process, print_table
@@ -23,6 +24,7 @@ def run() -> None:
         shapes = [(1_000_000, 10), (1_000_000, 50), (20_000_000, 10)]
         rows = [row for shape in shapes for row in _from_csv(Path(folder), *shape)]
         print_table("From CSV to stored clusters", rows)
+        print_table("Loading baskets", [_baskets(Path(folder))])
         print_table("Start-up", _start_up(Path(folder)))
 
 
@@ -58,6 +60,18 @@ def _from_csv(folder: Path, n_rows: int, n_attributes: int) -> list[dict[str, ob
             }
         )
     return rows
+
+
+def _baskets(folder: Path) -> dict[str, object]:
+    """100,000 baskets of 1 to 19 items, out of 5,000 with a long tail."""
+    random, path = np.random.default_rng(0), folder / "baskets.csv"
+    odds = np.arange(1, 5001) ** -0.8
+    drawn = random.choice(len(odds), size=(100_000, 19), p=odds / odds.sum())
+    baskets = (items[: random.integers(1, 20)] for items in drawn)
+    path.write_text("".join(",".join(f"item {n}" for n in each) + "\n" for each in baskets))
+    store = folder / "baskets.db"
+    seconds, peak = in_process("-m", "graphclust", "load", path, "--baskets", "--store", store)
+    return {"table": "100,000 × 5,000", "with start-up (s)": seconds, "peak (GB)": peak}
 
 
 def _start_up(folder: Path) -> list[dict[str, object]]:

@@ -55,5 +55,5 @@ def _commonest(group: dict[str, int]) -> str:
     return unicodedata.normalize("NFC", max(sorted(group), key=group.__getitem__))
 
 
-def _order(value: str) -> tuple[float, str]:
-    return float(value) if _NUMBER.fullmatch(value) else np.inf, value
+def _order(value: str) -> tuple[float, str, str]:
+    return float(value) if _NUMBER.fullmatch(value) else np.inf, value.casefold(), value

@@ -46,8 +46,8 @@ def _are_baskets(source: Any) -> bool:
 
 
 def _baskets(source: Any) -> RawColumn:
-    if isinstance(source, pd.DataFrame) and source.shape[1] == 1:
-        source = source.iloc[:, 0]
+    if isinstance(source, pd.DataFrame) and (ITEMS in source or source.shape[1] == 1):
+        source = source.get(ITEMS, source.iloc[:, 0])
     rows = source.to_numpy(object) if isinstance(source, pd.DataFrame) else source
     baskets = [
         (row if isinstance(row, Set) else [item for item in row if not pd.isna(item)])
