@@ -28,6 +28,7 @@ TEXTS = {
     "aligned": tastes().to_string(index=False),
     "single spaces": tastes().to_csv(index=False, sep=" "),
     "comments": f"# made, by hand\n#\n{tastes().to_string(index=False)}\n# end, at last\n",
+    "fields": "#version 1\n#fields\t" + tastes().to_csv(index=False, sep="\t") + "#close\tnow\n",
     "arff": f"% x\n@RELATION t\n{DECLARED}@DATA\n{tastes().to_csv(index=False, header=False)}",
 }
 

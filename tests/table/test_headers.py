@@ -94,13 +94,17 @@ def test_a_last_respondent_who_left_most_blank_stays(read):
 def test_a_header_may_repeat_a_value(read):
     assert_whole(read(as_csv(["bike", *NAMES[1:]], *ROWS)), ["bike", *NAMES[1:]])
     ticks = [["golf", "", "judo"], ["", "polo", "judo"], ["golf", "polo", ""]] * 9
-    assert read(as_csv(["golf", "polo", "judo"], *ticks)).n_rows == 27
+    header = ["golf", "polo", "judo"]
+    assert read(as_csv(header, *ticks, header)).n_rows == 28
 
 
-@pytest.mark.parametrize("header", [[0, 1, 2], [2019, 2020, 2024]])
-def test_a_header_of_numbers(read, header):
-    rows = np.random.default_rng(0).integers(3, size=(60, 3)).tolist()
-    assert read(as_csv(header, *rows)).names == tuple(map(str, header))
+@pytest.mark.parametrize(
+    "header", [[0, 1, 2], [2019, 2020, 2024], ["A", "B", "C"], ["v1", "v2", "v3"]]
+)
+def test_a_header_that_counts_the_columns(read, header):
+    rows = np.random.default_rng(0).choice(header, size=(60, 3)).tolist()
+    table = read(as_csv(header, *rows))
+    assert (table.names, table.n_rows) == (tuple(map(str, header)), 60)
 
 
 def test_measurements_without_a_header(read):

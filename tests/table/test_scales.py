@@ -41,6 +41,11 @@ def test_these_are_values(cells):
     assert set(attribute(cells.split()).values) == set(cells.split())
 
 
+def test_a_point_among_numbers_is_missing():
+    assert attribute(["1", "2", "."]).values == ("1", "2")
+    assert "." in attribute(["a", "!", "."]).values
+
+
 def test_na_beside_short_answers_is_missing():
     for cells in ("M F NA", "SI NO NA", "YES NO NA", "A B O AB NA"):
         assert "NA" not in attribute(cells.split()).values

@@ -42,6 +42,10 @@ def test_options_in_a_cell(options, mark, is_shuffled):
     assert answers(one_column(cells)) == {"x": [set(each) for each in hobbies(options)]}
 
 
+def test_pairs_of_codes_are_no_decimals():
+    assert one_column(["1", "2", "3", "1,2", "1,3", "2,3"]).schema[0].values == ("1", "2", "3")
+
+
 def test_lists_that_pandas_saved_as_text():
     assert answers(one_column(list(map(str, hobbies())))) == {"x": TICKED}
 
@@ -102,9 +106,10 @@ def test_a_basket_a_line(read, width, header):
     assert answers(read(text, baskets=True)) == {"items": TICKED}
 
 
-def test_numbered_items_between_spaces(read):
-    baskets = hobbies(list("123456789"))
-    table = read(as_csv(*baskets, separator=" "), baskets=True)
+@pytest.mark.parametrize("header", [[], [["bought"]]])
+@pytest.mark.parametrize("baskets", [hobbies(), hobbies(list("123456789"))])
+def test_items_between_spaces(read, header, baskets):
+    table = read(as_csv(*header, *baskets, separator=" "), baskets=True)
     assert answers(table) == {"items": list(map(set, baskets))}
 
 
@@ -122,7 +127,10 @@ def test_baskets_in_python():
 
 def test_a_row_an_item(read):
     with pytest.raises(InputError, match="--group-by 'order'"):
-        read(as_csv(["order", "item"], *LONG))
+        read(as_csv(["order", "bought"], *LONG))
+    with pytest.raises(InputError, match="--group-by 'customer'"):
+        read(as_csv(["customer", "product name"], *LONG))
+    assert read(as_csv(["order", "item"], *LONG), categorical="order").n_rows == len(LONG)
     rows = sorted(([*row, f"shop {row[0] % 2}"] for row in LONG), key=lambda row: row[1])
     table = read(as_csv(["order", "item", "shop"], *rows), group_by="order")
     keys, found = to_frame(table)["order"].astype(int), answers(table)

@@ -15,6 +15,7 @@ from graphclust.errors import InputError
 from graphclust.table.cells import SPACE, TEXT
 from graphclust.table.columns import MISSING
 from graphclust.table.options import ReadOptions
+from graphclust.table.reading.headers import HEAD_ROWS
 from graphclust.table.reading.likeness import Rows, is_numeral
 from graphclust.table.reading.names import known_names, words_of
 from graphclust.table.reading.raw import RawColumn, gather, raw_column
@@ -25,6 +26,7 @@ ITEMS = "items"
 
 _BASKETS_AT_ONCE = 50_000
 _ITEM_HEADER = re.compile(r"(item|product|article) ?(s|\d+)?")
+_ITEM_COLUMN = re.compile(r"(item|product|article|sku)\b")
 _BASKET_KEY = re.compile(r"(order|basket|transaction|invoice|receipt|cart|t)( ?(id|no|number))?")
 _ENOUGH_BASKETS = 10
 
@@ -32,9 +34,9 @@ _ENOUGH_BASKETS = 10
 def basket_column(rows: Iterable[Sequence[str]], options: ReadOptions) -> RawColumn:
     """Each row of a file as a list. An empty row is no basket."""
     baskets = filter(None, ([item for each in row if (item := each.strip(SPACE))] for row in rows))
-    top = list(islice(baskets, options.header_rows or 1))
-    has_header = any(map(_is_header, top)) if options.header is None else options.header
-    data = chain([] if has_header else top, baskets)
+    head = list(islice(baskets, HEAD_ROWS))
+    has_header = _has_header(head) if options.header is None else options.header
+    data = chain(head[options.header_rows or has_header :], baskets)
     chunks = iter(lambda: list(islice(data, _BASKETS_AT_ONCE)), [])
     return gather([ITEMS], ([pa.array(chunk, pa.large_list(TEXT))] for chunk in chunks))[0]
 
@@ -65,6 +67,15 @@ def check_not_baskets(head: Rows, file: str, options: ReadOptions) -> None:
         )
 
 
+def _has_header(head: Rows) -> bool:
+    """A lone word on the first line is a header too, if every real item is seen again."""
+    if not head or _is_header(head[0]):
+        return bool(head)
+    uses = Counter(chain.from_iterable(head))
+    rare = [item for item, count in uses.items() if count == 1]
+    return len(head[0]) == 1 and rare == head[0] and uses.total() > 20 * len(uses)
+
+
 def _is_header(items: Sequence[str]) -> bool:
     is_numbered = len(items) > 3 and list(items) == list(map(str, range(len(items))))
     return is_numbered or all(_ITEM_HEADER.fullmatch(words_of(item)) for item in items)
@@ -75,13 +86,14 @@ def check_not_long(raws: Sequence[RawColumn], options: ReadOptions) -> None:
     key, *others = raws
     if not 0 < len(others) < 3 or options.group_by or options.names(key.name):
         return
-    is_named = _BASKET_KEY.fullmatch(words_of(key.name))
+    has_items = any(_ITEM_COLUMN.match(words_of(each.name)) for each in others)
+    is_named = has_items or _BASKET_KEY.fullmatch(words_of(key.name))
     if is_named and _ENOUGH_BASKETS * 2 < len(key.distinct.cells) < 0.8 * len(key.codes):
         rows = pd.DataFrame({at: raw.codes[:10_000] for at, raw in enumerate(raws)})
         if rows.duplicated().mean() < 0.2 and not all(map(_is_numbers, others)):
             raise InputError(
                 f"The table seems to have a row for each item of one {quoted(key.name)}. Give "
-                f"--group-by {quoted(key.name)}, or --ignore that column to cluster the rows."
+                f"--group-by {quoted(key.name)}, or --ignore or --categorical to cluster the rows."
             )
 
 

@@ -1,5 +1,6 @@
 """Finds the header among the first rows of a sheet or a text file. It may be no row, or several."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -115,7 +116,7 @@ def _is_data(row: Row, below: Rows, file: str) -> bool:
     found = likeness(row, below)
     if found.over_numbers or 2 * found.alike < found.compared or found.alike < min(len(row), 2):
         return False
-    if _counts_up([cell for cell in row if is_numeral(cell)]) or found.alike <= found.unlike:
+    if _counts_up(row) or found.alike <= found.unlike:
         return False
     if found.alike < 2 * found.unlike:
         raise InputError(
@@ -126,11 +127,14 @@ def _is_data(row: Row, below: Rows, file: str) -> bool:
     return True
 
 
-def _counts_up(numerals: Row) -> bool:
-    """Whether numbers may be names: 0, 1, 2 and so on, or years."""
-    if not all(map(str.isdecimal, numerals)):
+def _counts_up(row: Row) -> bool:
+    """Whether cells count the columns, as 0, 1, 2 do, or A, B, C, or v1, v2, v3, or years."""
+    if all(len(cell) == 1 for cell in row):
+        numbers = list(map(ord, row))
+    else:
+        numbers = [int(found[1]) for cell in row if (found := re.fullmatch(r"\D*(\d{1,4})", cell))]
+    if any(is_numeral(cell) and not cell.isdecimal() for cell in row):
         return False
-    numbers = list(map(int, numerals))
     steps = {later - earlier for earlier, later in pairwise(numbers)}
     if len(numbers) > 1 and all(1800 < number < 2200 for number in numbers):
         return min(steps) > 0

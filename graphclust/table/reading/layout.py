@@ -39,6 +39,8 @@ def _without_filler(
     repeats = np.ones(len(filler), bool)
     for row in header.rows if len(columns) > 1 else ():
         repeats &= _rows_holding(columns, row)
+        if not repeats.any() or _are_answers(columns, row, ~repeats):
+            break
         filler |= repeats
         repeats = np.roll(repeats, 1)
     if options.skip_rows is None and (start := _footer_start(columns, filler)):
@@ -50,6 +52,12 @@ def _without_filler(
     if inside := np.count_nonzero(filler[: len(filler) - int(filler[::-1].argmin())]):
         decisions.add(Decision.NO_DATA, file, f"{inside:,}")
     return [_without_unused(replace(column, codes=column.codes[~filler])) for column in columns]
+
+
+def _are_answers(columns: list[RawColumn], texts: Sequence[str], others: NDArray[np.bool_]) -> bool:
+    """Whether other rows hold each cell of a header, as when ticks repeat their option's name."""
+    pairs = zip(columns, texts, strict=True)
+    return all(_rows_holding([column], [text])[others].any() for column, text in pairs)
 
 
 def _footer_start(columns: list[RawColumn], filler: NDArray[np.bool_]) -> int | None:

@@ -12,7 +12,7 @@ Rows = Sequence[Row]
 
 _NUMERAL = re.compile(r"[-+]?[$€£]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?%?")
 _CELLS_COMPARED = 60
-_UNKNOWN = {"", "?", ".", *NO_ANSWER}
+_UNKNOWN = {"", "?", *NO_ANSWER}
 
 
 @dataclass(frozen=True)

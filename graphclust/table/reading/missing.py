@@ -14,8 +14,8 @@ from graphclust.table.cells import TEXT, is_list
 from graphclust.table.reading.raw import Distinct
 from graphclust.table.schema import Attribute
 
-# In lower case: what R, pandas, SQL, SPSS and spreadsheets write.
-NO_ANSWER = ("na", "n/a", "n.a.", "#n/a", "<na>", "null", "#null!", "nan", "\\n", "-")
+# In lower case: what R, pandas, SQL, SPSS, SAS and spreadsheets write.
+NO_ANSWER = ("na", "n/a", "n.a.", "#n/a", "<na>", "null", "#null!", "nan", "\\n", "-", ".")
 
 _REGIONS = {"emea", "apac", "latam"}
 _SHORT_ANSWERS = {"no", "si", "sí", "ja", "ok", "ko", "da", "ne"}
@@ -40,6 +40,8 @@ def is_answer_among(text: str, others: set[str]) -> bool:
     """Whether such a cell is a value, as NA is among countries. All are in lower case."""
     if text == "-":
         return any(each.strip("+-/") == "" for each in others)
+    if text == ".":
+        return not all(re.fullmatch(r"[-+\d.,e]+", each) for each in others)
     if text != "na":
         return False
     codes = {each for each in others if len(each) == 2 and each.isalpha()}

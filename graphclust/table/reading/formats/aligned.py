@@ -23,6 +23,8 @@ from graphclust.wording import counted
 
 _CELLS_AT_ONCE = 1 << 20
 _WIDEST_ALIGNED = 5000
+# The line that names the columns in the logs of Zeek and of web servers.
+FIELDS = re.compile(r"(?:#.*\n)*?#fields:?[ \t](.+)", re.IGNORECASE)
 # A comment, or a rule under the header.
 _NO_ROW = re.compile(r"\s*(#.*|[-= ]*--[-= ]*)?\n?")
 
@@ -33,13 +35,13 @@ def is_aligned(head: str, options: ReadOptions) -> bool:
     rows = list(map(_words, lines))
     width = usual_width(rows)
     are_numbers = all(re.fullmatch(r"[-+\d.eE\s]+", line) for line in lines[1:])
-    if width > 1 and are_numbers:
+    if options.baskets or (width > 1 and are_numbers):
         return True
     is_even = sum(len(row) == width for row in rows) >= 0.9 * len(rows) - 1 and len(rows) > 2
     is_quoted = all('" "' in line for line in lines[:1])
     has_words = is_even and width > 2 - is_quoted and len(rows[0]) > 1
     is_lined_up = len(_starts(lines, gap=2)) > 1 or len(_starts(lines)) > 2
-    return (has_words or is_lined_up) and not options.baskets
+    return has_words or is_lined_up
 
 
 def read_aligned(text: Text, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
@@ -48,10 +50,15 @@ def read_aligned(text: Text, options: ReadOptions, decisions: Decisions) -> list
     # Where a cell is blank or has a space, only its place on the line shows its column.
     starts = _starts(lines) if len(set(map(len, words))) > 1 and not options.baskets else []
 
+    fields = FIELDS.match(text.head)
+
     def cells(line: str) -> list[str]:
+        if fields:
+            return line.rstrip("\n").split("\t") if "\t" in fields[1] else _words(line)
         return _cut(line, starts, text) if len(starts) > 1 else _words(line)
 
     commented = _commented_header(text.head, usual_width(words)) if options.header is None else []
+    commented = [cells(fields[1])] if fields else commented
     rows = chain(commented, (cells(line) for line in text.lines() if not _NO_ROW.fullmatch(line)))
     if options.baskets:
         return [basket_column(rows, options)]

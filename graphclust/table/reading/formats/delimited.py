@@ -17,7 +17,7 @@ from graphclust.table.limits import MAX_LINE_CHARACTERS, check_shape
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading.baskets import basket_column, check_not_baskets
 from graphclust.table.reading.decisions import Decision, Decisions
-from graphclust.table.reading.formats.aligned import is_aligned, read_aligned
+from graphclust.table.reading.formats.aligned import FIELDS, is_aligned, read_aligned
 from graphclust.table.reading.formats.text import Text
 from graphclust.table.reading.headers import HEAD_ROWS, find_header, usual_width
 from graphclust.table.reading.layout import table_in
@@ -37,7 +37,8 @@ def read_delimited(text: Text, options: ReadOptions, decisions: Decisions) -> li
     while n_blank := text.head.count("\n", 0, len(text.head) - len(text.head.lstrip(blank))):
         text.skip(n_blank)
     separator = options.separator or (declared[1] if declared else _separator(text.head))
-    if separator == " " or (not separator and is_aligned(text.head, options)):
+    is_spaced = separator == " " or (not separator and is_aligned(text.head, options))
+    if is_spaced or FIELDS.match(text.head):
         return read_aligned(text, options, decisions)
     separator = separator or ("\t" if ".tsv" in text.path.suffixes else ",")
     if options.baskets:

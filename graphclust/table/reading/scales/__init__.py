@@ -53,10 +53,19 @@ def _decide(tally: Tally, options: ReadOptions, decisions: Decisions) -> Attribu
 
 
 def _are_decimals(verdict: Verdict) -> bool:
-    """Whether a comma is part of a number. In ``1,2,4`` it cannot be."""
+    """Whether a comma is part of a number, and not between the codes of options."""
     if not (verdict.filled.any() and verdict.are_numbers):
         return False
-    return not (verdict.is_stray.any() and matches(verdict.texts, r"^\d\d?(,\d\d?){2,}$").any())
+    if (
+        len(verdict.counts) > _SAMPLED_CELLS
+        or not matches(verdict.texts, r"^\d\d?(,\d\d?)*$").all()
+    ):
+        return True
+    cells = [list(map(int, text.split(","))) for text in verdict.texts.to_pylist()]
+    pairs = [cell for cell in cells if len(cell) > 1]
+    # Codes come in their order, and also alone. Halves all end in 5.
+    are_codes = all(a < b and [b] in cells for a, b, *_ in pairs) and len({c[1] for c in pairs}) > 1
+    return not (are_codes or any(len(cell) > 2 for cell in cells))
 
 
 def _without_no_answers(tally: Tally, options: ReadOptions, decisions: Decisions) -> Verdict:
