@@ -15,6 +15,7 @@ import apsw
 import pyarrow as pa
 
 from graphclust.stores.base import (
+    PIECE_BYTES,
     Blob,
     ConflictError,
     DamagedError,
@@ -25,6 +26,7 @@ from graphclust.stores.base import (
     layer_of,
 )
 from graphclust.stores.streams import from_stream, to_stream
+from graphclust.threads import spans
 
 _BATCH_KEY = "kind, layer, name, source_label, target_label, source_layer, target_layer"
 _NO_ENDS = (None,) * 4
@@ -133,10 +135,11 @@ class Tables:
         columns = {"id": nodes.ids}
         for name, cells in nodes.properties.items():
             if isinstance(next(filter(None, cells), None), bytes):
-                data = to_stream(
-                    {"id": nodes.ids, name: pa.array(cells, pa.large_binary())}, compress=False
-                )
-                self._add(layer, "bytes", Blob(name, data))
+                # A few at a time, as large copies would need fresh memory.
+                size = sum(map(len, filter(None, cells)))
+                for span in spans(len(cells), max(1, len(cells) * PIECE_BYTES // (2 * size))):
+                    some = {"id": nodes.ids[span], name: pa.array(cells[span], pa.large_binary())}
+                    self._add(layer, "bytes", Blob(name, to_stream(some, compress=False)))
             else:
                 columns[name] = cells
         self._add(layer, "nodes", Blob(nodes.label, to_stream(columns)))
