@@ -253,6 +253,12 @@ def test_a_partitioned_folder_keeps_its_key(tmp_path):
     assert decoded(read_table(tmp_path / "parts")) == frame.to_dict("list")
 
 
+def test_a_partitioned_folder_keeps_the_order_of_its_keys(save, tmp_path):
+    save("a\nx\ny\n", "parts/year=2024/month=01/table.csv")
+    found = decoded(read_table(tmp_path / "parts"))
+    assert list(found.items()) == [("a", ["x", "y"]), ("year", ["2024"] * 2), ("month", ["01"] * 2)]
+
+
 def test_parquet_keeps_categories_and_drops_the_index(tmp_path):
     frame = pd.DataFrame({"a": pd.Categorical(range(30))}, index=[5, 1, 9] * 10)
     frame.to_parquet(tmp_path / "table.parquet", row_group_size=7)

@@ -1,6 +1,7 @@
 """From a file to raw columns. Its format is told by its content, whatever its name."""
 
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -65,12 +66,13 @@ def _read(path: Path, options: ReadOptions, decisions: Decisions) -> list[RawCol
 
 def _folder_keys(folders: Path, columns: list[RawColumn]) -> list[RawColumn]:
     """The columns that a partitioned table keeps in its folders' names: ``year=2024``."""
-    names = {name.partition("=")[0] for name in folders.parts if "=" in name}
-    if not (names := names - {column.name for column in columns}):
+    in_order = dict.fromkeys(name.partition("=")[0] for name in folders.parts if "=" in name)
+    names = [name for name in in_order if all(column.name != name for column in columns)]
+    if not names:
         return []
     from pyarrow import dataset  # slow to import
 
-    as_text = dataset.HivePartitioning(pa.schema(dict.fromkeys(sorted(names), pa.string())))
+    as_text = dataset.HivePartitioning(pa.schema(dict.fromkeys(names, pa.string())))
     keys = dataset.get_partition_keys(as_text.parse(f"{folders.as_posix()}/"))
-    n_rows = len(columns[0].codes)
-    return [raw_column(name, pa.repeat(keys.get(name) or "", n_rows)) for name in sorted(names)]
+    found = (raw_column(name, pa.array([keys.get(name) or ""])) for name in names)
+    return [replace(key, codes=key.codes.repeat(len(columns[0].codes))) for key in found]
