@@ -13,7 +13,6 @@ import pandas as pd
 
 from graphclust.errors import ParameterError
 from graphclust.output.files import FilePath, replacing
-from graphclust.output.files import checked_path as checked_path
 from graphclust.progress import notice, phase
 from graphclust.result import Run
 from graphclust.result.comparison import Comparison

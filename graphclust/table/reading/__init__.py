@@ -9,14 +9,12 @@ from typing import Any
 
 from graphclust.errors import InputError
 from graphclust.progress import phase
-from graphclust.table.columns import Column as Column
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading.baskets import check_not_long
 from graphclust.table.reading.codes import encode_all, places_of
 from graphclust.table.reading.decisions import Decisions
 from graphclust.table.reading.missing import report_blanks
 from graphclust.table.reading.names import known_names
-from graphclust.table.reading.raw import RawColumn as RawColumn
 from graphclust.table.reading.scales import decide
 from graphclust.table.reading.sources import is_path, opened
 from graphclust.table.reading.surveys import schema_of

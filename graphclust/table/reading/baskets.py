@@ -107,7 +107,7 @@ def grouped(raws: list[RawColumn], options: ReadOptions) -> list[RawColumn]:
         return raws
     name = ReadOptions(group_by=options.group_by).with_columns(known_names(raws)).group_by
     key = next(raw for raw in raws if raw.name == name)
-    if blanks := np.count_nonzero(np.append(key.distinct.is_blank, True)[key.codes]):
+    if blanks := np.count_nonzero(key.blank_rows()):
         raise InputError(
             f"--group-by needs a key in every row, and {quoted(key.name)} is blank in {blanks:,}. "
             "Fill those, or remove them."
@@ -122,7 +122,7 @@ def grouped(raws: list[RawColumn], options: ReadOptions) -> list[RawColumn]:
 
 def _by_group(raw: RawColumn, groups: np.ndarray, n_groups: int) -> RawColumn:
     """A list for each group, unless no group has two different cells."""
-    is_filled = ~np.append(raw.distinct.is_blank, True)[raw.codes]
+    is_filled = ~raw.blank_rows()
     pairs = pd.DataFrame({"group": groups[is_filled], "code": raw.codes[is_filled]})
     pairs = pairs.drop_duplicates().sort_values("group", kind="stable")
     if pairs["group"].is_unique:

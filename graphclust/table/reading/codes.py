@@ -51,11 +51,6 @@ def encode(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> Column
     )
 
 
-def encode_any(raws: Sequence[RawColumn], attribute: Attribute, options: ReadOptions) -> Column:
-    """Encode the columns of ``attribute.in_file``."""
-    return encode_boxes(raws, attribute) if attribute.boxes else encode(raws[0], attribute, options)
-
-
 def encode_all(
     raws: Sequence[RawColumn], attributes: Mapping[Places, Attribute], options: ReadOptions
 ) -> EncodedTable:
@@ -66,7 +61,10 @@ def encode_all(
             wanted[at,] = Attribute(raw.name, "text", "ignored", header=raw.header)
 
     def encoded(places: Places) -> Column:
-        return encode_any([raws[at] for at in places], wanted[places], options)
+        attribute = wanted[places]
+        if attribute.boxes:
+            return encode_boxes([raws[at] for at in places], attribute)
+        return encode(raws[places[0]], attribute, options)
 
     ranks = {at: rank for rank, at in enumerate(chain.from_iterable(wanted))}
     layout = [(raw.header or raw.name, ranks[at]) for at, raw in enumerate(raws)]

@@ -99,7 +99,7 @@ def _is_remark(columns: list[RawColumn], row: int) -> bool:
             return False
     # Where respondents leave most of a row blank, this may be one of them.
     above = slice(max(row - 200, 0), max(row - _FEW_REMARKS, 0))
-    blanks = sum(np.append(each.distinct.is_blank, True)[each.codes[above]] for each in columns)
+    blanks = sum(each.blank_rows(above) for each in columns)
     return not np.any((2 * blanks > len(columns)) & (blanks < len(columns)))
 
 

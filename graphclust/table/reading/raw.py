@@ -3,10 +3,11 @@
 Everything that reading decides, it decides from the distinct cells and their counts.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ from graphclust.wording import quoted
 # Words this short are codes, in which letter case matters.
 CODE_LENGTH = 2
 
+_CELLS_AT_ONCE = 1 << 20
 _PLAIN_WHOLE = r"^(0|-?[1-9]\d{0,14})$"
 
 
@@ -126,6 +128,9 @@ class RawColumn:
         """Which distinct cells are not missing, by the user's word or the source's."""
         return self.distinct.present((*missing, *self.hints.missing))
 
+    def blank_rows(self, rows: slice = slice(None)) -> NDArray[np.bool_]:
+        return np.append(self.distinct.is_blank, True)[self.codes[rows]]
+
     def tally(self) -> "Tally":
         counts = count_codes(self.codes, len(self.distinct.cells))
         return Tally(self.name, self.distinct, counts, len(self.codes), self.hints)
@@ -178,6 +183,13 @@ def gather(names: list[str], chunks: Iterable[list[pa.Array]]) -> list[RawColumn
         for name, cells, column in zip(names, chunk, pieces, strict=True):
             column.append(raw_column(name, cells))
     return [concatenate(pieces.pop(0) or [RawColumn(name, *nothing)]) for name in names]
+
+
+def gather_rows(names: list[str], rows: Iterator[Sequence[str | None]]) -> list[RawColumn]:
+    """`gather`, from rows of text that have a cell for each name."""
+    batches = iter(lambda: list(islice(rows, _CELLS_AT_ONCE // max(len(names), 1))), [])
+    chunks = ([pa.array(cells, TEXT) for cells in zip(*each, strict=True)] for each in batches)
+    return gather(names, chunks)
 
 
 def concatenate(pieces: Sequence[RawColumn]) -> RawColumn:

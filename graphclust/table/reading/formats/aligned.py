@@ -3,25 +3,21 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise
 
 import numpy as np
-import pyarrow as pa
 
 from graphclust.errors import InputError
-from graphclust.table.cells import TEXT
 from graphclust.table.limits import check_shape
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading.baskets import basket_column, check_not_baskets
 from graphclust.table.reading.decisions import Decisions
 from graphclust.table.reading.formats.text import Text
-from graphclust.table.reading.headers import HEAD_ROWS, Header, find_header, usual_width
+from graphclust.table.reading.headers import HEAD_ROWS, find_header, usual_width
 from graphclust.table.reading.layout import table_in
-from graphclust.table.reading.raw import RawColumn, gather
+from graphclust.table.reading.raw import RawColumn, gather_rows
 from graphclust.wording import counted
 
-_CELLS_AT_ONCE = 1 << 20
 _WIDEST_ALIGNED = 5000
 # The line that names the columns in the logs of Zeek and of web servers.
 FIELDS = re.compile(r"(?:#.*\n)*?#fields:?[ \t](.+)", re.IGNORECASE)
@@ -57,7 +53,7 @@ def read_aligned(text: Text, options: ReadOptions, decisions: Decisions) -> list
             return line.rstrip("\n").split("\t") if "\t" in fields[1] else _words(line)
         return _cut(line, starts, text) if len(starts) > 1 else _words(line)
 
-    commented = _commented_header(text.head, usual_width(words)) if options.header is None else []
+    commented = _commented_header(text.head, words) if options.header is None else []
     commented = [cells(fields[1])] if fields else commented
     rows = chain(commented, (cells(line) for line in text.lines() if not _NO_ROW.fullmatch(line)))
     if options.baskets:
@@ -67,7 +63,8 @@ def read_aligned(text: Text, options: ReadOptions, decisions: Decisions) -> list
     header = find_header(head, file, options, decisions)
     check_shape(0, header.width)
     names = [name for name, _ in header.names()]
-    raws = gather(names, _chunks(chain(head[header.end :], rows), header, text))
+    body = (_checked(row, header.width, text) for row in chain(head[header.end :], rows))
+    raws = gather_rows(names, body)
     return table_in(raws, header, file, options, decisions)
 
 
@@ -81,13 +78,12 @@ def _words(line: str) -> list[str]:
     return next(csv.reader([line.strip()], delimiter=" ", skipinitialspace=True))
 
 
-def _commented_header(head: str, width: int) -> list[list[str]]:
+def _commented_header(head: str, rows: list[list[str]]) -> list[list[str]]:
     """The last comment above the data, if it has a word for each column, as NumPy writes it."""
     comments = re.match(r"(#.*\n)*", head)
     words = _words(((comments and comments[1]) or "").lstrip("#"))
-    below = [_words(line) for line in _head_lines(head)[:1]]
-    is_data = any(re.match(r"-?\d", cell) for row in below for cell in row)
-    return [words] if len(words) == width and is_data else []
+    is_data = any(re.match(r"-?\d", cell) for row in rows[:1] for cell in row)
+    return [words] if len(words) == usual_width(rows) and is_data else []
 
 
 def _starts(lines: list[str], gap: int = 1) -> list[int]:
@@ -118,16 +114,11 @@ def _cut(line: str, starts: list[int], text: Text) -> list[str]:
     return [line[start:end].strip() for start, end in zip(starts, [*starts[1:], None], strict=True)]
 
 
-def _chunks(rows: Iterable[list[str]], header: Header, text: Text) -> Iterator[list[pa.Array]]:
-    def checked(row: list[str]) -> list[str | None]:
-        if len(row) != header.width:
-            raise InputError(
-                f"The line {' '.join(row)[:60]!r} of {text.path} has {counted(len(row), 'cell')}, "
-                f"but the table has {counted(header.width, 'column')}. Quote cells that hold a "
-                "space, or give another --separator."
-            )
-        return [cell or None for cell in row]
-
-    full = map(checked, rows)
-    while some := list(islice(full, _CELLS_AT_ONCE // max(header.width, 1))):
-        yield [pa.array(cells, TEXT) for cells in zip(*some, strict=True)]
+def _checked(row: list[str], width: int, text: Text) -> list[str | None]:
+    if len(row) != width:
+        raise InputError(
+            f"The line {' '.join(row)[:60]!r} of {text.path} has {counted(len(row), 'cell')}, "
+            f"but the table has {counted(width, 'column')}. Quote cells that hold a "
+            "space, or give another --separator."
+        )
+    return [cell or None for cell in row]

@@ -1,21 +1,16 @@
 """Reads Weka's ARFF, dense or sparse."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
-import pyarrow as pa
 
 from graphclust.errors import InputError
-from graphclust.table.cells import TEXT
 from graphclust.table.columns import recode
 from graphclust.table.limits import check_shape
 from graphclust.table.reading.formats.text import Text
-from graphclust.table.reading.raw import Distinct, Hints, RawColumn, gather
+from graphclust.table.reading.raw import Distinct, Hints, RawColumn, gather_rows
 from graphclust.wording import counted
 
-_CELLS_AT_ONCE = 1 << 20
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(?:\{{(.*)\}}|(\w+))", re.IGNORECASE)
 _CELL = re.compile(rf"(?:^|[,\t])\s*((?:\d+\s+)?(?:{_QUOTED})|[^,\t]*)")
@@ -42,7 +37,7 @@ def read_arff(text: Text) -> list[RawColumn]:
     # A sparse row leaves out zeros, and each attribute's first value.
     defaults = [values[0] if values else "0" for values in listed]
     rows = (_row(line, defaults, text) for line in lines)
-    raws = gather(names, _chunks(rows, len(names))) if names else []
+    raws = gather_rows(names, rows) if names else []
     return [_in_order(raw, values) for raw, values in zip(raws, listed, strict=True)]
 
 
@@ -59,11 +54,6 @@ def _row(line: str, defaults: list[str], text: Text) -> list[str]:
             f"file declares {counted(len(defaults), 'attribute')}. Mend or remove it."
         )
     return row
-
-
-def _chunks(rows: Iterator[list[str]], width: int) -> Iterator[list[pa.Array]]:
-    while some := list(islice(rows, _CELLS_AT_ONCE // width)):
-        yield [pa.array(cells, TEXT) for cells in zip(*some, strict=True)]
 
 
 def _in_order(raw: RawColumn, values: list[str]) -> RawColumn:

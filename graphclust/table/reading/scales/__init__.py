@@ -16,7 +16,6 @@ from graphclust.table.reading.raw import Tally
 from graphclust.table.reading.scales.multiple import Listing
 from graphclust.table.reading.scales.verdict import Verdict
 from graphclust.table.schema import Attribute
-from graphclust.wording import number_words as number_words
 from graphclust.wording import quoted
 
 # A column's first cells show whether NA is one of its codes.
