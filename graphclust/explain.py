@@ -4,8 +4,8 @@ Traits are ranked by a KL score: the Kullback–Leibler divergence between a tra
 cluster and its share of the table. Everything is worked out from counts.
 """
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,8 @@ _LITTLE_SHARE = 0.1
 # A list is harder to read than one value or one range, and a blank says less than an answer.
 _LIST_DISCOUNT = 0.15
 _BLANK_DISCOUNT = 0.5
+# So does a number, where another column tells the same fact in words.
+_CODE_DISCOUNT = 0.6
 # A list of values names none that has less than this share of the cluster.
 _LEAST_LISTED = 0.03
 _CHUNK_ROWS = 1 << 20
@@ -41,50 +43,83 @@ Shares = NDArray[np.float64]
 class _Candidate(NamedTuple):
     score: float
     trait: Trait
-    variable: int
+    fact: int
+
+
+@dataclass(frozen=True)
+class Context:
+    """What an algorithm has learnt that bears on the descriptions.
+
+    Attributes
+    ----------
+    facts : for a variable that repeats another, that other. A cluster names one of them at most.
+    fillers : by variable, the codes that stand for "not asked".
+    short : the label of the rows that answered little. They come last.
+    among_clustered : whether to compare a cluster only with the rows of those that are not short.
+    """
+
+    facts: Mapping[int, int] = field(default_factory=dict)
+    fillers: Mapping[int, list[int]] = field(default_factory=dict)
+    short: int | None = None
+    among_clustered: bool = False
 
 
 def clusters_from_labels(
-    table: EncodedTable, labels: NDArray[np.integer], leave_out: Collection[int] = ()
+    table: EncodedTable,
+    labels: NDArray[np.integer],
+    context: Context = Context(),
 ) -> tuple[tuple[Cluster, ...], NDArray[np.int64]]:
     """Describe a partition, largest cluster first; -1 is in no cluster and empty labels vanish.
 
     Also returns each cluster's label in ``labels``, to put a model's centres in the same order.
-    ``leave_out`` has the positions of variables that no description should name.
     """
     counts = metrics.tally(table, labels, int(labels.max(initial=-1)) + 1)
-    clusters, order = describe(table, counts, leave_out)
+    clusters, order = describe(table, counts, context)
     pairs = zip(clusters, order.tolist(), strict=True)
     return tuple(replace(each, rows=_rows_with(label, labels)) for each, label in pairs), order
 
 
 def describe(
-    table: Table, counts: metrics.Tally, leave_out: Collection[int] = ()
+    table: Table, counts: metrics.Tally, context: Context
 ) -> tuple[tuple[Cluster, ...], NDArray[np.int64]]:
     """Like `clusters_from_labels`, from counts alone: the clusters have no rows."""
-    sizes = counts.sizes[1:]
-    found: dict[int, list[_Candidate]] = {label: [] for label in np.flatnonzero(sizes).tolist()}
+    rows, sizes, short = counts.rows[1:], counts.sizes[1:], context.short
+    in_base = np.array([not context.among_clustered, *(at != short for at in range(len(rows)))])
+    worded = {fact for at, fact in context.facts.items() if not table.variables[at].notation}
+    found: dict[int, list[_Candidate]] = {label: [] for label in np.flatnonzero(rows).tolist()}
     for position in by_content(table.variables):
-        if position in leave_out:
-            continue
         attribute, crossed = table.variables[position], counts.by_variable[position]
-        overall = crossed.sum(axis=0) / table.n_rows
+        fact = context.facts.get(position, position)
+        discount = _CODE_DISCOUNT if attribute.notation and fact in worded else 1.0
+        is_told = np.ones(crossed.shape[1], dtype=bool)
+        is_told[[code + 1 for code in context.fillers.get(position, ())]] = False
+        of_base = is_told * (in_base @ crossed) / (in_base @ counts.sizes)
         for label, traits in found.items():
             cells = slice(*crossed.indptr[label + 1 : label + 3])
-            inside = np.zeros(len(overall))
-            inside[crossed.indices[cells]] = crossed.data[cells] / sizes[label]
+            inside = np.zeros(len(of_base))
+            inside[crossed.indices[cells]] = crossed.data[cells] / (sizes[label] or 1)
+            overall = crossed.sum(axis=0) / counts.sizes.sum() if label == short else of_base
             traits += (
-                _Candidate(*scored, position)
-                for scored in _scored_traits(attribute, inside, overall)
+                _Candidate(score * discount, trait, fact)
+                for score, trait in _scored_traits(attribute, inside * is_told, overall * is_told)
             )
 
     shown = {label: _best_traits(traits) for label, traits in found.items()}
-    order = sorted(
-        shown, key=lambda label: (-sizes[label], [(t.values, t.share) for t in shown[label]],
-                                  [t.attribute for t in shown[label]])
-    )  # fmt: skip
+
+    def place(label: int) -> tuple[object, ...]:
+        traits = [(each.values, each.share) for each in shown[label]]
+        return label == short, -sizes[label], traits, [each.attribute for each in shown[label]]
+
+    order = sorted(shown, key=place)
     clusters = tuple(
-        Cluster(number, shown[label], int(sizes[label]), partition_lift(shown[label]))
+        Cluster(
+            number,
+            shown[label],
+            int(rows[label]),
+            partition_lift(shown[label]),
+            weighted_share=float(sizes[label] / counts.sizes.sum()) if table.weight_kind else None,
+            answered_little=label == short,
+        )
         for number, label in enumerate(order)
     )
     return clusters, np.array(order, dtype=np.int64)
@@ -158,12 +193,12 @@ def _best_stretch(excess: Shares) -> NDArray[np.intp]:
 
 
 def _best_traits(candidates: list[_Candidate]) -> tuple[Trait, ...]:
-    """The few that score highest, at most one a variable."""
+    """The few that score highest, at most one a fact."""
     ranked = sorted(candidates, key=lambda each: -each.score)
     chosen: dict[int, Trait] = {}
-    for score, trait, variable in ranked:
+    for score, trait, fact in ranked:
         if len(chosen) == MAX_TRAITS or score < min(_LITTLE_NATS, _LITTLE_SHARE * ranked[0].score):
             break
         if trait.values or sum(not each.values for each in chosen.values()) < MAX_BLANK_TRAITS:
-            chosen.setdefault(variable, trait)
+            chosen.setdefault(fact, trait)
     return tuple(chosen.values())

@@ -6,6 +6,8 @@ from difflib import get_close_matches
 from functools import lru_cache
 from itertools import groupby
 
+ANSWERED_LITTLE = "Answered few of the questions"
+
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 

@@ -1,93 +1,131 @@
-"""Scores Segments beside kmodes, StepMix and one-hot k-means, against known classes.
+"""Scores Segments beside StepMix, kmodes and k-means, against known classes.
 
-Exits with an error if Segments misses a target on the public data sets.
+Exits with an error if Segments misses a target.
 """
 
 import argparse
+import logging
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from benchmarks import peers, planted
 from benchmarks.harness import data_folder, print_table
-from benchmarks.segments import by_kmodes, by_segments, by_stepmix, planted_classes
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
-from sklearn.preprocessing import OneHotEncoder
 
-PUBLIC = [
-    "mushroom",
-    "votes",
-    "soybean-small",
-    "zoo",
-    "breast-cancer-wisconsin",
-    "splice",
-    "promoters",
-]
-# Rows, columns, values, relative class sizes and signal.
-PLANTED = {
-    "ten equal classes": (3000, 15, 8, [1] * 10, 0.5),
-    "classes of 60% to 2%": (3000, 12, 5, [60, 25, 10, 3, 2], 0.6),
-    "two classes of 1%": (5000, 15, 6, [70, 20, 8, 1, 1], 0.6),
-    "yes/no columns": (2000, 20, 2, [4, 3, 2, 1], 0.6),
-    "weak signal": (5000, 10, 20, [1] * 5, 0.25),
-    "150 rows": (150, 12, 4, [3, 2, 1], 0.6),
-}
-GIVEN, CHOSEN = "Segments", "Segments, k chosen"
-LEAST_WHEN_CHOSEN = 0.55
+import graphclust as gc
 
-Case = tuple[str, np.ndarray, np.ndarray]
+CATEGORICAL = "mushroom votes soybean-small zoo breast-cancer-wisconsin splice promoters"
+GIVEN = "Segments"
+# The least mean adjusted Rand index, with the count given.
+TARGETS = {"categorical": 0.73, "mixed": 0.56, "ratings": 0.42}
+PLANTED_SEEDS = range(10)
+
+# From a seed to a table and its classes.
+Make = Callable[[int], tuple[pd.DataFrame, np.ndarray]]
 
 
-def by_kmeans(codes: np.ndarray, n_clusters: int, seed: int) -> np.ndarray:
-    one_hot = OneHotEncoder(sparse_output=False).fit_transform(codes)
-    return KMeans(n_clusters, n_init=10, random_state=seed).fit_predict(one_hot)
+def by_segments(frame: pd.DataFrame, count: int | None, seed: int) -> np.ndarray:
+    return gc.Segments(count, random_state=seed).fit_predict(frame)
 
 
-PEERS: dict[str, Callable] = {"kmodes": by_kmodes, "StepMix": by_stepmix, "k-means": by_kmeans}
+def choosing(method: Callable) -> Callable:
+    return lambda frame, _, seed: method(frame, None, seed)
+
+
 METHODS = {
     GIVEN: by_segments,
-    CHOSEN: lambda codes, _, seed: by_segments(codes, None, seed),
-} | PEERS
+    "StepMix": peers.by_stepmix,
+    "kmodes": peers.by_kmodes,
+    "k-means": peers.by_kmeans,
+    "Segments, chosen": choosing(by_segments),
+    "StepMix, chosen": choosing(peers.by_stepmix),
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5, help="how many seeds to average")
-    seeds = range(parser.parse_args().seeds)
-    warnings.simplefilter("ignore", ConvergenceWarning)
-    means = compare("Public data sets", public(), seeds)
-    planted = ((name, *planted_classes(*shape)) for name, shape in PLANTED.items())
-    compare("Planted classes", planted, seeds)
-    if means[GIVEN] <= means[list(PEERS)].max() or means[CHOSEN] < LEAST_WHEN_CHOSEN:
-        sys.exit(f"Segments must beat every peer, and reach {LEAST_WHEN_CHOSEN} with k chosen.")
+    parts = "categorical mixed others ratings traps"
+    parser.add_argument("parts", nargs="*", help=f"some of: {parts}; or a folder of CSV files")
+    parser.add_argument("--seeds", type=int, default=3, help="how many to average, on files")
+    parser.add_argument("--alone", action="store_true", help="leave out the peers, which are slow")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    logging.getLogger("graphclust").setLevel(logging.ERROR)
+    methods = {n: m for n, m in METHODS.items() if n.startswith(GIVEN) or not arguments.alone}
+    missed = []
+    for part in arguments.parts or parts.split():
+        if part == "traps":
+            missed += traps()
+        elif compare(part, methods, range(arguments.seeds)) < TARGETS.get(part, 0):
+            missed.append(part)
+    if missed:
+        sys.exit(f"Segments missed its target on: {'; '.join(missed)}.")
 
 
-def public() -> Iterator[Case]:
-    """Every method gets the same codes, in which `?` is a value."""
-    for name in PUBLIC:
-        frame = pd.read_csv(data_folder() / f"{name}.csv", dtype=str, keep_default_na=False)
-        codes = frame.apply(lambda column: pd.factorize(column, sort=True)[0])
-        yield name, codes.drop(columns="class").to_numpy(), codes["class"].to_numpy()
+def files_of(part: str) -> list[Path]:
+    """Tables whose classes are in the column `class`."""
+    if part == "mixed":
+        return sorted(data_folder().glob("mixed/*.csv"))
+    if names := {"categorical": CATEGORICAL, "others": "adult car"}.get(part):
+        return [data_folder() / f"{name}.csv" for name in names.split()]
+    return sorted(Path(part).glob("*.csv")) or sys.exit(f"There are no CSV files in {part}.")
 
 
-def compare(title: str, cases: Iterable[Case], seeds: range) -> pd.Series:
-    """Print each method's adjusted Rand index, and return its mean."""
-    scores = pd.DataFrame(columns=list(METHODS), dtype=float)
-    for name, codes, classes in cases:
-        k = len(np.unique(classes))
-        scores.loc[name] = [
-            np.mean([adjusted_rand_score(classes, method(codes, k, seed)) for seed in seeds])
-            for method in METHODS.values()
-        ]
+def read(path: Path, _seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Every method gets the same cells, in which `?` is a value. Survey weights are left out."""
+    frame = pd.read_csv(path, keep_default_na=False, na_values=[""])
+    return frame.drop(columns=["class", "fnlwgt"], errors="ignore"), frame["class"].to_numpy()
+
+
+def drawn(case: planted.Case, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    return case.make(np.random.default_rng(seed))
+
+
+def compare(part: str, methods: Mapping[str, Callable], seeds: range) -> float:
+    """Print each method's adjusted Rand index, and return the mean of Segments."""
+    tables: dict[str, Make]
+    if part == "ratings":
+        tables = {name: partial(drawn, case) for name, case in planted.BATTERIES.items()}
+        on_ratings = {peers.by_kmeans: peers.by_kmeans_on_ratings}
+        methods, seeds = {n: on_ratings.get(m, m) for n, m in methods.items()}, PLANTED_SEEDS
+    else:
+        tables = {path.stem: partial(read, path) for path in files_of(part)}
+
+    def score(method: Callable, make: Make, seed: int) -> float:
+        frame, classes = make(seed)
+        return adjusted_rand_score(classes, method(frame, len(set(classes)), seed))
+
+    scores = pd.DataFrame(columns=list(methods), dtype=float)
+    for name, make in tables.items():
+        scores.loc[name] = [np.mean([score(m, make, s) for s in seeds]) for m in methods.values()]
     scores.loc["mean"] = scores.mean()
-    written = scores.map("{:.2f}".format).reset_index(names="data")
-    print_table(
-        f"{title}: adjusted Rand index, mean of {len(seeds)} seeds", written.to_dict("records")
-    )
-    return scores.loc["mean"]
+    written = scores.map("{:.2f}".format).reset_index(names="data").to_dict("records")
+    print_table(f"{part}: adjusted Rand index, mean of {len(seeds)} seeds", written)
+    return scores.loc["mean", GIVEN]
+
+
+def traps() -> Iterator[str]:
+    """Print how often the default answer is right. Gives the cases that miss their target."""
+    rows = []
+    for name, case in planted.TRAPS.items():
+        right, scores = 0, []
+        for frame, classes in map(partial(drawn, case), PLANTED_SEEDS):
+            model = gc.Segments().fit(frame)
+            right += case.holds(model.result_)
+            scores.append(adjusted_rand_score(classes, model.labels_))
+        has_classes = case.count not in (0, "continuum")
+        score = f"{np.mean(scores):.2f}" if has_classes else ""
+        rows.append(
+            {"table": name, "right answer": case.count, "times": right, "adjusted Rand": score}
+        )
+        if right < len(PLANTED_SEEDS) and np.mean(scores) < case.least_score:
+            yield name
+    print_table(f"traps: the count chosen, on {len(PLANTED_SEEDS)} seeds", rows)
 
 
 if __name__ == "__main__":

@@ -89,6 +89,19 @@ def test_segments_agrees(client, frame):
     assert adjusted_rand_score(alone.labels_, spread.labels_.compute()) >= 0.99
 
 
+def test_weights_on_dask(client, frame, tmp_path):
+    weighted = frame.assign(w=np.arange(len(frame)) % 7 / 3)
+    alone = gc.Segments(3).fit(weighted, sample_weight="w")
+    spread = gc.Segments(3).fit(dask_frame(weighted), sample_weight="w")
+    assert np.array_equal(spread.labels_.compute(), alone.labels_)
+    with gc.open_store(tmp_path / "s.db") as store:
+        store.cluster("d", gc.Segments(3), source=dask_frame(weighted))
+        run = store.cluster(
+            "d", gc.Segments(3), source=dask_frame(weighted), weight="w", output=tmp_path / "out"
+        )
+    assert run.summary()["share"].tolist() == pytest.approx(alone.summary()["share"].tolist())
+
+
 def test_ids_are_set_aside_from_a_sample(frame, monkeypatch):
     monkeypatch.setattr(on_dask, "_MANY_CELLS", 10)
     monkeypatch.setattr(on_dask, "MAX_DISTINCT_CELLS", len(frame) // 2)

@@ -98,11 +98,14 @@ def check_counts(table: EncodedTable, n_clusters: int) -> None:
         )
 
 
-def value_counts(rows: Rows, groups: Indices, n_groups: int, n_values: int) -> Indices:
+def value_counts(
+    rows: Rows, groups: Indices, n_groups: int, n_values: int, weights: Indices | None = None
+) -> Indices:
     """How many of each group's rows have each value, groups × values."""
     counts = np.zeros((n_groups, n_values), dtype=np.int64)
     for part in steps(*rows.shape):
-        _count(rows[part], groups[part], counts)
+        each = np.ones_like(groups[part]) if weights is None else weights[part]
+        _count(rows[part], groups[part], each, counts)
     return counts
 
 
@@ -158,8 +161,8 @@ def distances(rows: Rows, centre: Rows) -> Indices:
 
 
 @kernel
-def _count(rows: Rows, groups: Indices, counts: Indices) -> None:
+def _count(rows: Rows, groups: Indices, weights: Indices, counts: Indices) -> None:
     for i in range(len(rows)):
         for j in range(rows.shape[1]):
             if rows[i, j] != MISSING:
-                counts[groups[i], rows[i, j]] += 1
+                counts[groups[i], rows[i, j]] += weights[i]

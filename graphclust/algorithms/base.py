@@ -16,11 +16,12 @@ from graphclust.algorithms.constraints import Constraint
 from graphclust.compiled import timed
 from graphclust.errors import InputError, ParameterError
 from graphclust.result import UNCLUSTERED, Cluster, Clustering, Findings, metrics
-from graphclust.table.options import FileFormat
+from graphclust.table.options import FileFormat, ReadOptions
 from graphclust.table.reading import read_table
 from graphclust.table.reading.names import are_positional
 from graphclust.table.reading.new_rows import read_like
 from graphclust.table.reading.sources import is_dask_frame
+from graphclust.table.reading.weighting import with_weights
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.wording import suggest
 
@@ -71,14 +72,19 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         estimator.result_ = result
         return estimator
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, **weighting: Any) -> Self:
         """Find the clusters in a DataFrame, a 2-D array or a Dask DataFrame. ``y`` is ignored."""
+        return self._fit(X, **weighting)
+
+    def _fit(self, X: Any, sample_weight: Any = None, weight_kind: str | None = None) -> Self:
         self.check_params()
-        table = self._read(X)
+        table = self._read(X, sample_weight if isinstance(sample_weight, str) else None)
+        if sample_weight is None and not table.weight_kind:
+            sample_weight = table.options.weight
+            weight_kind = weight_kind or table.options.weight_kind
+        table = self.weigh(table, sample_weight, weight_kind)
         if not table.attributes:
             raise InputError("No column is left to cluster. Name one with --categorical.")
-        if table.weights is not None:
-            raise ParameterError(f"{type(self).__name__} cannot use row weights. Leave them out.")
         findings, seconds = timed(lambda: self._cluster(table))
         self.result_ = Clustering(
             **vars(findings),
@@ -104,7 +110,9 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     def encode(self, X: Any, file_format: FileFormat = FileFormat()) -> EncodedTable:  # noqa: B008
         """New rows with the fitted features. A file is read in its own format, not the fit's."""
         if not isinstance(X, EncodedTable):
-            return read_like(X, self._fitted.outline, file_format)
+            return read_like(X, self._fitted.outline, file_format, self._places_unseen)
+        if X.attributes != self._fitted.attributes:
+            X = X.using({each.name for each in self._fitted.attributes})
         if X.attributes != self._fitted.attributes:
             raise InputError("This table has other features than the fit had. Pass its source.")
         return X
@@ -144,6 +152,18 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
                 "Run it without Dask, or choose Segments or CLICK."
             )
 
+    def weigh(self, table: Table, weight: Any, kind: str | None) -> Table:
+        """The table with the weights that are given or named. An empty name is none."""
+        is_given = bool(weight) if isinstance(weight, str) else weight is not None
+        if (is_given or table.weight_kind) and not isinstance(self, WeightedClusterer):
+            raise ParameterError(
+                f"{type(self).__name__} cannot use row weights. Choose Segments or KModes, or "
+                'leave them out: --weight "" overrides a data set\'s own.'
+            )
+        if kind and not (is_given or table.weight_kind):
+            raise ParameterError("--weight-kind needs weights. Name their column with --weight.")
+        return with_weights(table, weight, kind) if is_given else table
+
     def check_params(self) -> None:
         """Raise `ParameterError` for the first parameter that breaks its constraint."""
         for name, value in self.get_params().items():
@@ -177,13 +197,19 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         check_is_fitted(self, "result_")
         return self.result_
 
-    def _read(self, X: Any) -> Table:
+    @property
+    def _places_unseen(self) -> bool:
+        """Whether a new count or date is taken for the nearest that the fit saw."""
+        return False
+
+    def _read(self, X: Any, weight: str | None) -> Table:
+        options = ReadOptions(weight=weight or None)
         if not is_dask_frame(X):
-            return X if isinstance(X, Table) else read_table(X)
+            return X if isinstance(X, Table) else read_table(X, options)
         self.check_distributes()
         from graphclust.table.reading.on_dask import read_partitioned  # Dask is an extra.
 
-        return read_partitioned(X)
+        return read_partitioned(X, options)
 
     def _predict(self, table: EncodedTable) -> NDArray[np.int64]:
         known = table.has_values()
@@ -210,6 +236,20 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
         tags.input_tags.sparse = True
         return tags
+
+
+class WeightedClusterer(Clusterer):
+    """An estimator whose `_cluster` heeds the table's weights."""
+
+    def fit(  # type: ignore[override]
+        self, X: Any, y: Any = None, sample_weight: Any = None, weight_kind: str | None = None
+    ) -> Self:
+        """Find the clusters in a DataFrame, a 2-D array or a Dask DataFrame. ``y`` is ignored.
+
+        ``sample_weight`` is a number for each row, or the name of a column. ``weight_kind`` is
+        "counts" or "sampling", and by default is judged from the weights.
+        """
+        return self._fit(X, sample_weight, weight_kind)
 
 
 def _plain(value: Any) -> Any:

@@ -12,17 +12,20 @@ from numpy.typing import NDArray
 
 from graphclust.algorithms import _partitions as partitions
 from graphclust.algorithms._partitions import Indices, Rows
-from graphclust.algorithms.base import Clusterer
+from graphclust.algorithms.base import WeightedClusterer
 from graphclust.algorithms.constraints import SEED, Constraint, one_of, whole
 from graphclust.compiled import kernel
+from graphclust.errors import InputError
 from graphclust.progress import phase
 from graphclust.result import Findings
 from graphclust.table.columns import MISSING
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads
 
+_UNIT = 2.0**-10
 
-class KModes(Clusterer):
+
+class KModes(WeightedClusterer):
     """k-modes: groups rows around centres made of each column's commonest value.
 
     Parameters
@@ -83,22 +86,32 @@ class KModes(Clusterer):
         partitions.check_counts(answers, self.n_clusters)
         random = np.random.default_rng(self.random_state)
         known = partitions.known_rows(table)
-        rows = partitions.vertices(answers, known)
+        unit, weights = _whole_weights(table, known)
+        rows, weights = partitions.vertices(answers, known[weights > 0]), weights[weights > 0]
+        n_values, offsets = answers.offsets[-1], answers.offsets
+        supports = partitions.value_counts(rows, np.zeros_like(weights), 1, n_values, weights)[0]
         with phase("Moving rows"):
             starts = (
-                [_cao_seeds(rows, answers.supports, self.n_clusters)]
+                [_cao_seeds(rows, supports, self.n_clusters)]
                 if self.init == "cao"
                 else (_huang_seeds(rows, self.n_clusters, random) for _ in range(self.n_init))
             )
             best = min(
-                (_descend(rows, seeds, answers.offsets, self.max_iter, random) for seeds in starts),
+                (
+                    _descend(rows, weights, seeds, offsets, self.max_iter, random)
+                    for seeds in starts
+                ),
                 key=lambda optimum: optimum.cost,
             )
-        clusters, numbers = partitions.to_clusters(table, known, best.groups, len(best.modes))
+        groups = best.groups
+        if len(rows) < len(known):
+            groups, _ = _assign(partitions.vertices(answers, known), best.modes)
+        clusters, numbers = partitions.to_clusters(table, known, groups, len(best.modes))
+        cost = best.cost * unit
         return Findings(
             clusters=clusters,
             model={"modes": best.modes, "numbers": numbers},
-            statistics={"cost": best.cost, "rounds": best.rounds, "converged": int(best.converged)},
+            statistics={"cost": cost, "rounds": best.rounds, "converged": int(best.converged)},
             remark=partitions.shortfall(len(clusters), self.n_clusters)
             if best.converged
             else f"Rows were still moving after round {best.rounds:,}. Raise max_iter.",
@@ -117,6 +130,15 @@ class _Optimum(NamedTuple):
     cost: int
     rounds: int
     converged: bool
+
+
+def _whole_weights(table: EncodedTable, positions: Indices) -> tuple[float, Indices]:
+    """A unit, and some rows' weights in it. Whole numbers stay exact as rows come and go."""
+    if table.weights is None:
+        return 1, np.ones(len(positions), dtype=np.int64)
+    if not table.weights[positions].any():
+        raise InputError("No row has both a value and a weight above 0.")
+    return _UNIT, np.rint(table.weights[positions] / _UNIT).astype(np.int64)
 
 
 def _cao_seeds(rows: Rows, supports: Indices, count: int) -> Rows:
@@ -142,23 +164,28 @@ def _huang_seeds(rows: Rows, count: int, random: np.random.Generator) -> Rows:
 
 
 def _descend(
-    rows: Rows, seeds: Rows, offsets: Indices, max_rounds: int, random: np.random.Generator
+    rows: Rows,
+    weights: Indices,
+    seeds: Rows,
+    offsets: Indices,
+    max_rounds: int,
+    random: np.random.Generator,
 ) -> _Optimum:
     groups, _ = _assign(rows, seeds)
-    counts = partitions.value_counts(rows, groups, len(seeds), offsets[-1])
+    counts = partitions.value_counts(rows, groups, len(seeds), offsets[-1], weights)
     modes = _modes(counts, offsets)
     rounds, moved = 0, True
     while moved and rounds < max_rounds:
         rounds += 1
         moved = False
         for part in partitions.steps(len(rows), modes.size):
-            moved |= _sweep(rows[part], groups[part], counts, modes, offsets)
+            moved |= _sweep(rows[part], weights[part], groups[part], counts, modes, offsets)
         for empty in np.flatnonzero(np.bincount(groups, minlength=len(modes)) == 0).tolist():
             if (i := _spare_row(rows, groups, modes, random)) is not None:
-                _move(rows[i], groups[i], empty, counts, modes, offsets)
+                _move(rows[i], weights[i], groups[i], empty, counts, modes, offsets)
                 groups[i], moved = empty, True
     groups, matches = _assign(rows, modes)
-    return _Optimum(modes, groups, int(counts.sum()) - matches, rounds, not moved)
+    return _Optimum(modes, groups, int(counts.sum() - weights @ matches), rounds, not moved)
 
 
 def _spare_row(rows: Rows, groups: Indices, modes: Rows, random: np.random.Generator) -> int | None:
@@ -170,29 +197,29 @@ def _spare_row(rows: Rows, groups: Indices, modes: Rows, random: np.random.Gener
     return None
 
 
-def _assign(rows: Rows, modes: Rows) -> tuple[Indices, int]:
-    """Each row's nearest mode, and how many cells match in all."""
-    groups = np.empty(len(rows), dtype=np.int64)
+def _assign(rows: Rows, modes: Rows) -> tuple[Indices, Indices]:
+    """Each row's nearest mode, and how many of its cells match that."""
+    groups, matches = np.empty((2, len(rows)), dtype=np.int64)
     parts = partitions.steps(len(rows), modes.size)
-    return groups, sum(in_threads(lambda part: _choose(rows[part], modes, groups[part]), parts))
+    in_threads(lambda part: _choose(rows[part], modes, groups[part], matches[part]), parts)
+    return groups, matches
 
 
 @kernel
-def _choose(rows: Rows, modes: Rows, groups: Indices) -> int:
-    total = 0
+def _choose(rows: Rows, modes: Rows, groups: Indices, matches: Indices) -> None:
     for i in range(len(rows)):
-        groups[i], matches = _nearest(rows[i], modes)
-        total += matches
-    return total
+        groups[i], matches[i] = _nearest(rows[i], modes)
 
 
 @kernel
-def _sweep(rows: Rows, groups: Indices, counts: Indices, modes: Rows, offsets: Indices) -> bool:
+def _sweep(
+    rows: Rows, weights: Indices, groups: Indices, counts: Indices, modes: Rows, offsets: Indices
+) -> bool:
     moved = False
     for i in range(len(rows)):
         group, _ = _nearest(rows[i], modes)
         if group != groups[i]:
-            _move(rows[i], groups[i], group, counts, modes, offsets)
+            _move(rows[i], weights[i], groups[i], group, counts, modes, offsets)
             groups[i], moved = group, True
     return moved
 
@@ -211,13 +238,13 @@ def _nearest(row: Rows, modes: Rows) -> tuple[int, int]:
 
 @kernel
 def _move(
-    row: Rows, source: int, target: int, counts: Indices, modes: Rows, offsets: Indices
+    row: Rows, weight: int, source: int, target: int, counts: Indices, modes: Rows, offsets: Indices
 ) -> None:
     for j, value in enumerate(row):
         if value == MISSING:
             continue
-        counts[source, value] -= 1
-        counts[target, value] += 1
+        counts[source, value] -= weight
+        counts[target, value] += weight
         if modes[source, j] == value:
             modes[source, j] = _commonest(counts[source], offsets[j], offsets[j + 1])
         if modes[target, j] == MISSING or counts[target, value] > counts[target, modes[target, j]]:

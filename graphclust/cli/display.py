@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from graphclust.cli.terminal import console, print_json, print_table, say, say_beside, tell
-from graphclust.wording import counted, percent, shorten, times
+from graphclust.wording import ANSWERED_LITTLE, counted, percent, shorten, times
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,7 +26,9 @@ def print_run(run: "Run", limit: int) -> None:
         f"{run.dataset}: {found} in {counted(run.n_rows, 'row')} ({run.algorithm}, {run.id})",
         "bold",
     )
-    largest = sorted(run.clusters, key=lambda cluster: -cluster.support)[: limit or None]
+    largest = sorted(run.clusters, key=lambda c: (c.answered_little, -run.share(c)))[
+        : limit or None
+    ]
     if largest:
         if _are_boxes(run):
             say()
@@ -128,7 +130,7 @@ def _print_boxes(run: "Run", clusters: Sequence["Cluster"]) -> None:
         return "; ".join([*map(_phrase, cluster.traits[:_TRAITS_SHOWN]), *_rest(cluster)])
 
     rows = (
-        (c.number, f"{c.support:,}", percent(c.support / run.n_rows), times(c.lift), words(c))
+        (c.number, f"{c.support:,}", percent(run.share(c)), times(c.lift), words(c))
         for c in clusters
     )
     print_table(["#", "Rows", "Share", "Lift", "Values, rarest first"], rows)
@@ -148,8 +150,10 @@ def _print_groups(run: "Run", clusters: Sequence["Cluster"]) -> None:
 
 
 def _heading(run: "Run", cluster: "Cluster") -> str:
-    size = f"{counted(cluster.support, 'row')} ({percent(cluster.support / run.n_rows)})"
-    return f"Cluster {cluster.number}: {size}, lift {times(cluster.lift)}"
+    weighted = " weighted" if run.basis.weight else ""
+    size = f"{counted(cluster.support, 'row')} ({percent(run.share(cluster))}{weighted})"
+    last = ANSWERED_LITTLE.lower() if cluster.answered_little else f"lift {times(cluster.lift)}"
+    return f"Cluster {cluster.number}: {size}, {last}"
 
 
 def _phrase(trait: "Trait", attribute: "Attribute | None" = None) -> str:

@@ -67,6 +67,8 @@ FILE_FORMAT: dict[str, Any] = {
 COLUMN_ROLES: dict[str, Any] = {
     "label": _text("COLUMN", "Known classes to score against; never clustered."),
     "id": _text("COLUMN", "The rows' key; never clustered."),
+    "weight": _text("COLUMN", "The rows' weights, for Segments and k-modes; never clustered."),
+    "weight_kind": _text("KIND", "counts or sampling. Default: judged from the weights."),
     "ignore": _texts("COLUMN", "Keep a column but do not cluster it."),
     "numeric": _texts("COLUMN", "Read a column as numbers, cut into ranges."),
     "categorical": _texts("COLUMN", "Read each distinct cell as a value."),

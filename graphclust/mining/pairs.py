@@ -10,6 +10,7 @@ from scipy import sparse
 
 from graphclust.compiled import kernel
 from graphclust.mining.bits import eight, popcount
+from graphclust.mining.vertex_sets import owners_of
 from graphclust.table.columns import MISSING
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.threads import in_threads, spans
@@ -30,32 +31,61 @@ class _Block(NamedTuple):
     bitset_starts: NDArray[np.int64]  # by attribute
 
 
-def pair_count_bands(table: Table) -> Iterator[sparse.csr_array]:
+def pair_count_bands(
+    table: Table, among: NDArray[np.int64] | None = None
+) -> Iterator[sparse.csr_array]:
     """`pair_counts` in pieces of bounded size. All but very wide tables need only one."""
-    sizes, first, held = table.sizes, 0, 0
-    for position, size in enumerate(sizes):
-        held += np.minimum(size * sizes[position + 1 :], table.n_rows).sum()
-        if held > _BAND_COUNTS or position == len(sizes) - 1:
-            yield table.total(partial(pair_counts, band=slice(first, position + 1)))
-            first, held = position + 1, 0
+    sizes, first, held = table.sizes if among is None else table.sizes[among], 0, 0
+    for place, size in enumerate(sizes):
+        held += np.minimum(size * sizes[place + 1 :], table.n_rows).sum()
+        if held > _BAND_COUNTS or place == len(sizes) - 1:
+            yield table.total(partial(pair_counts, band=slice(first, place + 1), among=among))
+            first, held = place + 1, 0
 
 
-def pair_counts(part: EncodedTable, band: slice = slice(None)) -> sparse.csr_array:
-    """Count, vertex × vertex, the values of the attributes in ``band`` with all later ones."""
-    sizes = part.sizes
-    small = sizes <= min(_MOST_TABULATED_VALUES, 2 * np.sqrt(part.n_rows) + 8)
-    positions = np.arange(len(sizes))
+def pair_counts(
+    part: EncodedTable, band: slice = slice(None), among: NDArray[np.int64] | None = None
+) -> sparse.csr_array:
+    """Count, vertex × vertex, the values of the variables in ``band`` with all later ones.
+
+    ``among`` has the ascending positions of the variables to count, and the band is of those.
+    """
+    positions = np.arange(len(part.sizes)) if among is None else among
+    if part.weight_kind == "counts":
+        return _count_weighted(part, positions, band)
+    small = part.sizes[positions] <= min(_MOST_TABULATED_VALUES, 2 * np.sqrt(part.n_rows) + 8)
     counts = _count_in_tables(part, positions[small], positions[band][small[band]])
     large_pairs = [
         (first, second)
-        for first in positions[band]
-        for second in positions[(positions > first) & ~(small & small[first])]
+        for first, is_small in zip(positions[band], small[band], strict=True)
+        for second in positions[(positions > first) & ~(small & is_small)]
     ]
     if not large_pairs:
         return counts
     found = in_threads(lambda pair: _count_by_sorting(part, *pair), large_pairs)
     source, target, support = map(np.concatenate, zip(*found, strict=True))
     return counts + sparse.csr_array((support, (source, target)), shape=counts.shape)
+
+
+def _count_weighted(
+    part: EncodedTable, positions: NDArray[np.int64], band: slice
+) -> sparse.csr_array:
+    """Each row as often as its weight says."""
+    assert part.weights is not None
+    n_vertices, owners = part.offsets[-1], owners_of(part)
+    counts = sparse.csr_array((n_vertices, n_vertices))
+    for rows in spans(part.n_rows, _BLOCK_ROWS):
+        codes = np.array([part.clustered[each].codes_in(rows) for each in positions])
+        places, members = np.nonzero(codes != MISSING)
+        vertices = part.offsets[positions[places]] + codes[places, members]
+        shape, in_band = (codes.shape[1], n_vertices), np.isin(places, range(len(codes))[band])
+        weighted = sparse.csr_array(
+            (part.weights[rows][members] * in_band, (members, vertices)), shape
+        )
+        counts += weighted.T @ sparse.csr_array((np.ones(len(members)), (members, vertices)), shape)
+    pairs = counts.tocoo()
+    later = owners[pairs.row] < owners[pairs.col]
+    return sparse.csr_array((pairs.data[later], (pairs.row[later], pairs.col[later])), counts.shape)
 
 
 def _count_in_tables(

@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.table.rows import Table
+from graphclust.table.schema import Outline
 
 Box = tuple[int, ...]
 
 
-def owners_of(table: Table) -> NDArray[np.int32]:
+def owners_of(table: Outline) -> NDArray[np.int32]:
     """The position of each vertex's attribute."""
     return np.repeat(np.arange(len(table.sizes), dtype=np.int32), table.sizes)
 

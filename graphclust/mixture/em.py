@@ -15,69 +15,90 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from graphclust.mixture.coding import Coding, Floats
-from graphclust.mixture.emissions import nominal
+from graphclust.mixture.emissions import AllPriors, Emissions
 from graphclust.mixture.model import Mixture
 from graphclust.mixture.rows import Rows
+from graphclust.mixture.slopes import price
+from graphclust.mixture.slots import Floats
 
 # EM stops after so many steps, or when a step gains less than so many nats a row.
 BRIEF = (10, 2e-3)
 THOROUGH = (20, 2e-4)
-_MOST_STARTING_CONCENTRATION = 32
 # Taken from each later segment's log share, so that a tied row always goes to the same segment.
 _TIE_BREAK = 1e-6
+# The Dirichlet prior of the shares, in rows. Above 1, it keeps segments from withering to a few.
+_PRIOR_ROWS = 4.0
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A mixture, its expected counts (slots × segments), and how well it explains the sample."""
+    """A mixture, its expected counts (statistics × segments), and how well it explains the rows."""
 
+    rows: Rows
+    emissions: Emissions
     mixture: Mixture
     counts: Floats
-    concentrations: Floats
-    elbo: float
+    priors: AllPriors
+    likelihood: float
     entropy: float
+    elbo: float
+
+    def __len__(self) -> int:
+        return len(self.mixture)
+
+    def responsibilities(self) -> Floats:
+        return self.mixture.responsibilities(self.rows)[0]
+
+    def resume(self, counts: Floats, effort: tuple[int, float] = BRIEF) -> "Fit":
+        """EM from other counts, with the priors that this fit inferred."""
+        return run_em(self.rows, self.emissions, counts, self.priors, effort)
 
 
-def m_step(coding: Coding, counts: Floats, concentrations: Floats) -> Mixture:
-    """The posterior mean, given each segment's rows in each slot."""
-    sizes = segment_sizes(coding, counts) + 1
+def m_step(
+    rows: Rows, emissions: Emissions, counts: Floats, priors: AllPriors
+) -> tuple[Mixture, AllPriors]:
+    sizes = rows.coding.sizes(counts) + _PRIOR_ROWS
     log_shares = np.log(sizes / sizes.sum()) - _TIE_BREAK * np.arange(len(sizes))
-    return Mixture(coding, log_shares, nominal.log_probabilities(coding, counts, concentrations))
+    parameters, priors = emissions.estimate(counts, priors)
+    return Mixture(rows.coding, rows.usual, log_shares, parameters), priors
 
 
 def run_em(
     rows: Rows,
+    emissions: Emissions,
     counts: Floats,
-    concentrations: Floats | None = None,
+    priors: AllPriors | None = None,
     effort: tuple[int, float] = BRIEF,
 ) -> Fit:
-    """Improve a start, and infer each variable's concentration from the result.
-
-    Concentrations inferred from a rough start would be so high that they erase it. So such a
-    start is given none, and each prior then counts for about one row a value.
-    """
-    coding, before, (steps, tolerance) = rows.coding, -np.inf, effort
-    if concentrations is None:
-        n_values = coding.by_column(coding.is_answer.astype(float))
-        concentrations = np.clip(n_values, 1, _MOST_STARTING_CONCENTRATION)
+    """Improve a start, and infer each variable's prior from the result."""
+    before, (steps, tolerance) = -np.inf, effort
+    priors = emissions.start(counts) if priors is None else priors
     for _ in range(steps):
-        mixture = m_step(coding, counts, concentrations)
-        responsibilities, likelihood = mixture.responsibilities(rows)
-        counts = rows.counts(responsibilities)
+        mixture, priors = m_step(rows, emissions, counts, priors)
+        responsibilities, by_row = mixture.responsibilities(rows)
+        counts, likelihood = rows.counts(responsibilities), float(rows.weights @ by_row)
         if abs(likelihood - before) < tolerance * rows.total:
             break
         before = likelihood
-    sizes = segment_sizes(coding, counts)
-    entropy = likelihood - np.vdot(counts, mixture.log_probabilities) - sizes @ mixture.log_shares
-
-    choices = nominal.CONCENTRATIONS
-    options = nominal.log_marginal_likelihoods(coding, counts, choices[None, :]).sum(axis=1)
-    of_variables = np.sum(np.logaddexp.reduce(options, axis=1) - np.log(len(choices)))
-    of_sizes = gammaln(sizes + 1).sum() + gammaln(len(sizes)) - gammaln(rows.total + len(sizes))
-    elbo = float(of_variables + of_sizes + entropy)
-    return Fit(mixture, counts, choices[options.argmax(axis=1)], elbo, entropy)
+    expected = np.vdot(counts, mixture.parameters) + rows.coding.sizes(counts) @ mixture.log_shares
+    priors, evidence = log_evidence(rows, emissions, counts, priors)
+    entropy = float(likelihood - expected)
+    return Fit(rows, emissions, mixture, counts, priors, likelihood, entropy, evidence + entropy)
 
 
-def segment_sizes(coding: Coding, counts: Floats) -> Floats:
-    return np.maximum(counts[coding.owners == 0].sum(axis=0), 0)
+def log_evidence(
+    rows: Rows, emissions: Emissions, counts: Floats, priors: AllPriors
+) -> tuple[AllPriors, float]:
+    """The likeliest priors for some expected counts, and log p(counts)."""
+    priors, of_variables = emissions.infer(counts, priors)
+    sizes = rows.coding.sizes(counts)
+    of_sizes = (
+        (gammaln(sizes + _PRIOR_ROWS) - gammaln(_PRIOR_ROWS)).sum()
+        + gammaln(_PRIOR_ROWS * len(sizes))
+        - gammaln(sizes.sum() + _PRIOR_ROWS * len(sizes))
+    )
+    return priors, float(of_variables + of_sizes - cost_of_slopes(rows))
+
+
+def cost_of_slopes(rows: Rows) -> float:
+    return np.count_nonzero(rows.coding.slopes) * price(rows.total, len(rows.coding.slopes))

@@ -1,30 +1,38 @@
-"""Rows as a sparse matrix, and the two products that all fitting is made of."""
+"""Rows as a matrix of statistics, and the two products that all fitting is made of."""
+
+from copy import copy
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from graphclust.compiled import kernel
-from graphclust.mixture.coding import Coding, Floats, Ints
+from graphclust.mixture.coding import Coding
+from graphclust.mixture.slopes import covariance, fit_slopes
+from graphclust.mixture.slots import Block, Cells, Floats, Ints
+
+# About so many rows show which slot of a column is the commonest.
+_GLIMPSE = 256
 
 
 class Rows:
-    """Weighted rows as a 0/1 matrix of slots, that can be multiplied from either side.
+    """Weighted rows × statistics, as a matrix that can be multiplied from either side.
 
-    Each column's commonest slot is left implicit, which makes sparse tables cheap.
-    ``is_whole`` says that these are all of the table's rows.
+    The slots are sparse. Each column's commonest is left implicit, which makes sparse tables cheap.
     """
 
-    def __init__(
-        self, coding: Coding, cells: NDArray[np.int32], weights: Floats, is_whole: bool = False
-    ) -> None:
-        self.coding, self.weights, self.is_whole = coding, weights, is_whole
-        self.total = float(weights.sum())
+    def __init__(self, coding: Coding, block: Block, usual: Ints | None = None) -> None:
+        cells = coding.cells(block)
+        self.coding, self.weights, self.total = coding, block.weights, float(block.weights.sum())
+        self.usual = _usual_slots(coding, cells) if usual is None else usual
         ends, slots = np.zeros(len(cells) + 1, np.int32), np.empty(cells.size, np.int32)
-        slots = slots[: _pack(cells, coding.usual, ends, slots)]
-        shape = (len(cells), len(coding.overall))
+        slots = slots[: _pack(cells, self.usual, ends, slots)]
+        shape = (len(cells), coding.n_slots)
         self._matrix = sparse.csr_array((np.ones(len(slots)), slots, ends), shape=shape)
         self._transposed = self._matrix.T
+        self._scores = coding.scores_of(block)
+        self._moments = coding.moments(self._scores)
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -32,31 +40,52 @@ class Rows:
     @property
     def work(self) -> int:
         """About what one product costs."""
-        return int(self._matrix.nnz + 5 * len(self) + 20 * len(self.coding.overall))
+        dense = self._moments.size // 3
+        return int(self._matrix.nnz + dense + 5 * len(self) + 20 * len(self.coding.owners))
 
-    def sums(self, by_slot: Floats, base: Floats | float = 0.0) -> Floats:
-        """For each row, ``base`` plus the entries of its slots: slots × k gives rows × k."""
-        usual = by_slot[self.coding.usual]
-        sums = self._matrix @ (by_slot - usual[self.coding.owners])
+    def sums(self, by_statistic: Floats, base: Floats | float = 0.0) -> Floats:
+        """For each row, ``base`` plus its statistics times these: statistics × k gives rows × k."""
+        n_slots, usual = self.coding.n_slots, by_statistic[self.usual]
+        sums = self._matrix @ (by_statistic[:n_slots] - usual[self.coding.owners[:n_slots]])
         sums += usual.sum(axis=0) + base
+        if self._moments.shape[1]:
+            sums += self._moments @ by_statistic[n_slots:]
         return sums
 
     def counts(self, by_row: Floats) -> Floats:
-        """For each slot, the weighted entries of its rows: rows × k gives slots × k."""
-        weighted = by_row * self.weights[:, None]
+        """Each statistic, summed over the weighted rows: rows × k gives statistics × k."""
+        return self.totals(by_row * self.weights[:, None])
+
+    def totals(self, weighted: Floats) -> Floats:
+        """`counts`, for entries that hold their rows' weights already."""
         counts = self._transposed @ weighted
-        counts[self.coding.usual] = self.weights @ by_row - self.coding.by_column(counts)
-        return counts
+        others = np.add.reduceat(counts, self.coding.starts[: len(self.usual)])
+        counts[self.usual] = np.ones(len(self)) @ weighted - others
+        return np.vstack([counts, self._moments.T @ weighted])
 
     def counts_by_label(self, labels: NDArray[np.integer]) -> Floats:
         """`counts` for a partition. Labels that no row has vanish."""
         return self.counts((labels[:, None] == np.unique(labels)).astype(float))
 
+    def regressed(self, responsibilities: Floats) -> "Rows":
+        """The same rows, with the slopes that hold within these segments."""
+        coding, weighted = self.coding, responsibilities * self.weights[:, None]
+        floors = coding.floors[coding.regressed]
+        within = covariance(coding.predictors(self._scores), weighted, floors)
+        rows = copy(self)
+        rows.coding = replace(coding, slopes=fit_slopes(within, self.total))
+        rows._moments = rows.coding.moments(self._scores)
+        return rows
+
+
+def _usual_slots(coding: Coding, cells: Cells) -> Ints:
+    seen = np.bincount(cells[:: 1 + len(cells) // _GLIMPSE].ravel(), minlength=coding.n_slots)
+    by_column = np.lexsort((-seen, coding.owners[: coding.n_slots]))
+    return by_column[coding.starts[: coding.n_discrete]]
+
 
 @kernel
-def _pack(
-    cells: NDArray[np.int32], usual: Ints, ends: NDArray[np.int32], slots: NDArray[np.int32]
-) -> int:
+def _pack(cells: Cells, usual: Ints, ends: Cells, slots: Cells) -> int:
     count = 0
     for row in range(cells.shape[0]):
         for column in range(cells.shape[1]):

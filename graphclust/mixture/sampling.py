@@ -4,98 +4,141 @@ Rows are drawn by a hash of their content: priority sampling (Duffield, Lund and
 A first pass finds the rows that have many copies, so that chance cannot leave one of them out.
 """
 
-import operator
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graphclust.mixture.coding import Coding, Floats, Ints
-from graphclust.mixture.passes import over_chunks
-from graphclust.mixture.rows import Rows
-from graphclust.table.rows import Table
+from graphclust.mixture.slots import Block, Floats, Ints, Slots
+from graphclust.table.rows import EncodedTable, Table
 
 _ROWS_A_SLOT = 10
 _LEAST_ROWS = 2000
 _MOST_CELLS = 4_000_000
-_BUCKETS = 1 << 16
+# With several buckets a row, a crowded bucket means a row with many copies.
+_BUCKETS_A_ROW = 4
+_MOST_BUCKETS = 1 << 21
+_CHANCE_CROWD = 5
 
 Hashes = NDArray[np.uint64]
+Ranking = Callable[[Block, Hashes], Floats]
 
 
-@dataclass(frozen=True)
-class _Draw:
-    """The distinct rows of least rank, in order of hash."""
+class Draw(NamedTuple):
+    """Distinct rows in order of hash. The weights of equal rows are added up."""
 
+    block: Block
     hashes: Hashes
     ranks: Floats
-    copies: Floats
-    cells: NDArray[np.int32]
+
+    def least(self, size: int) -> "Draw":
+        """At most ``size`` rows of least rank."""
+        numbers, hashes = pd.factorize(self.hashes)
+        examples = np.empty(len(hashes), dtype=np.int64)
+        examples[numbers] = np.arange(len(numbers))
+        kept = np.arange(len(hashes))
+        if len(kept) > size:
+            ranks = self.ranks[examples]
+            kept = kept[ranks < np.partition(ranks, size)[size]]
+        kept = kept[np.argsort(hashes[kept])]
+        weights = np.bincount(numbers, self.block.weights).astype(np.float64)
+        block = self.block.take(examples[kept])._replace(weights=weights[kept])
+        return Draw(block, hashes[kept], self.ranks[examples[kept]])
 
 
-def draw_sample(table: Table, coding: Coding, size: int) -> Rows:
-    """Draw ``size`` weighted distinct rows; more if values are many, fewer if columns are.
+@dataclass(frozen=True, eq=False)
+class Crowding:
+    """About how many copies each row of a table has, by its hash. A few count as one."""
 
-    Wholly blank rows are left out.
-    """
-    wanted = max(size, _ROWS_A_SLOT * len(coding.overall))
-    size = min(wanted, max(_MOST_CELLS // len(coding.starts), _LEAST_ROWS))
-    crowding = table.total(
-        partial(over_chunks, coding, partial(_count_buckets, coding), operator.add)
-    )
-    typical = np.median(crowding)
-    odds = np.where(crowding > 2 * typical + 8, crowding - typical, 1.0)
+    buckets: Floats
+    total: float
 
-    join = partial(_join, size + 1)
-    measure = partial(_draw, coding, odds, size + 1)
-    draw = table.total(partial(over_chunks, coding, measure, join), join)
-    if len(draw.hashes) <= size:
-        return Rows(coding, draw.cells, draw.copies, is_whole=True)
+    @classmethod
+    def of(cls, table: Table, slots: Slots) -> Self:
+        size = min(_BUCKETS_A_ROW * table.n_rows, _MOST_BUCKETS)
+        crowds = table.total(partial(_count_buckets, slots, size))
+        typical = np.median(crowds[:: 1 + size // 4096])
+        is_crowded = crowds > 2 * typical + _CHANCE_CROWD
+        return cls(np.where(is_crowded, crowds - typical, 1.0), float(crowds.sum()))
 
-    kept = draw.ranks < draw.ranks.max()
-    chances = np.minimum(draw.ranks.max() * odds[_bucket(draw.hashes[kept])], 1)
-    weights = draw.copies[kept] / chances
-    # Rescale the weights to the effective sample size, so that sampling noise adds no evidence.
-    lucky = chances < 1
-    variance = np.sum((weights**2 * (1 - chances) + weights)[lucky])
-    scale = weights[lucky].sum() / variance if variance else 1.0
-    return Rows(coding, draw.cells[kept], weights * scale)
+    def copies(self, hashes: Hashes) -> Floats:
+        return self.buckets[_bucket(hashes, len(self.buckets))]
+
+    def priorities(self, _: Block, hashes: Hashes) -> Floats:
+        return hashes / 2.0**64 / self.copies(hashes)
 
 
-def _hash(coding: Coding, cells: NDArray[np.int32]) -> Hashes:
-    salts = pd.util.hash_array(np.arange(1, len(coding.overall) + 1))
-    return pd.util.hash_array(np.einsum("ij->i", salts.take(cells)))
+class Sample:
+    """The rows that the search sees. Those with no known value or no weight are left out."""
+
+    def __init__(self, table: Table, slots: Slots, size: int) -> None:
+        self.slots, self.crowding = slots, Crowding.of(table, slots)
+        self._draw = draw(table, slots, self.crowding.priorities, self._bounded(size) + 1)
+
+    def is_whole(self, size: int) -> bool:
+        """Whether `block` has all of the table's rows."""
+        return len(self._draw.hashes) <= self._bounded(size)
+
+    def block(self, size: int) -> Block:
+        """``size`` weighted distinct rows; more if values are many, fewer if columns are."""
+        if self.is_whole(size):
+            return self._draw.block
+        block, hashes, ranks = self._draw
+        limit = np.partition(ranks, self._bounded(size))[self._bounded(size)]
+        block, hashes = block.take(ranks < limit), hashes[ranks < limit]
+        chances = np.minimum(limit * self.crowding.copies(hashes), 1)
+        weights = block.weights / chances
+        # Rescale the weights to the effective sample size, so that sampling noise adds no evidence.
+        lucky = chances < 1
+        variance = np.sum((weights**2 * (1 - chances) + weights)[lucky])
+        return block._replace(
+            weights=weights * (weights[lucky].sum() / variance if variance else 1)
+        )
+
+    def _bounded(self, size: int) -> int:
+        wanted = max(size, _ROWS_A_SLOT * self.slots.starts[-1])
+        return int(min(wanted, max(_MOST_CELLS // len(self.slots.positions), _LEAST_ROWS)))
 
 
-def _bucket(hashes: Hashes) -> Ints:
-    return (hashes % _BUCKETS).astype(np.int64)
+def draw(table: Table, slots: Slots, ranking: Ranking, size: int) -> Draw:
+    """The ``size`` distinct rows of least rank."""
+    return table.total(partial(_draw_part, slots, ranking, size), partial(_join, size))
 
 
-def _count_buckets(coding: Coding, cells: NDArray[np.int32]) -> Ints:
-    return np.bincount(_bucket(_hash(coding, cells)), minlength=_BUCKETS)
+def _draw_part(slots: Slots, ranking: Ranking, size: int, part: EncodedTable) -> Draw:
+    def draw_chunk(block: Block) -> Draw:
+        block = block.weighty()
+        hashes = _hash(slots, block)
+        return Draw(block, hashes, ranking(block, hashes)).least(size)
+
+    return reduce(partial(_join, size), slots.map(draw_chunk, part))
 
 
-def _draw(coding: Coding, odds: Floats, size: int, cells: NDArray[np.int32]) -> _Draw:
-    hashes = _hash(coding, cells)
-    ranks = hashes / 2.0**64 / odds[_bucket(hashes)]
-    return _least(size, _Draw(hashes, ranks, np.ones(len(cells)), cells))
+def _join(size: int, one: Draw, other: Draw) -> Draw:
+    both: list[Any] = [[*each.block, each.hashes, each.ranks] for each in (one, other)]
+    cells, numbers, weights, hashes, ranks = (np.concatenate(x) for x in zip(*both, strict=True))
+    return Draw(Block(cells, numbers, weights), hashes, ranks).least(size)
 
 
-def _join(size: int, one: _Draw, other: _Draw) -> _Draw:
-    pairs = zip(vars(one).values(), vars(other).values(), strict=True)
-    return _least(size, _Draw(*map(np.concatenate, pairs)))
+def _count_buckets(slots: Slots, size: int, part: EncodedTable) -> Floats:
+    crowds = np.zeros(size)
+    for found in slots.map(lambda block: (_bucket(_hash(slots, block), size), block.weights), part):
+        np.add.at(crowds, *found)
+    return crowds
 
 
-def _least(size: int, draw: _Draw) -> _Draw:
-    """Add up the copies of equal rows, and keep those of least rank."""
-    numbers, hashes = pd.factorize(draw.hashes)
-    examples = np.empty(len(hashes), dtype=np.int64)
-    examples[numbers] = np.arange(len(numbers))
-    kept = np.arange(len(hashes))
-    if len(kept) > size:
-        kept = np.argpartition(draw.ranks[examples], size)[:size]
-    kept = kept[np.argsort(hashes[kept])]
-    copies = np.bincount(numbers, draw.copies).astype(np.float64)
-    return _Draw(hashes[kept], draw.ranks[examples[kept]], copies[kept], draw.cells[examples[kept]])
+def _hash(slots: Slots, block: Block) -> Hashes:
+    salts = pd.util.hash_array(np.arange(1, slots.starts[-1] + 1))
+    hashes = pd.util.hash_array(np.einsum("ij->i", salts.take(block.cells)))
+    # In single precision, as two parsers may differ in a number's last bit.
+    for numbers in np.nan_to_num(block.numbers).astype(np.float32).T:
+        hashes = pd.util.hash_array(hashes + numbers.view(np.uint32))
+    return hashes
+
+
+def _bucket(hashes: Hashes, n_buckets: int) -> Ints:
+    return (hashes % np.uint64(n_buckets)).astype(np.int64)

@@ -1,4 +1,4 @@
-"""First guesses at the segments. Each is the counts, slots × segments, of some groups of rows."""
+"""First guesses at the segments. Each gives every row a label, or its responsibilities."""
 
 from dataclasses import replace
 
@@ -10,23 +10,23 @@ from graphclust.errors import LimitError
 from graphclust.mining.cliques import maximal_cliques
 from graphclust.mining.graph import k_partite_graph
 from graphclust.mining.links import Links
-from graphclust.mixture.coding import Coding, Floats
+from graphclust.mixture.geometry import Geometry
 from graphclust.mixture.rows import Rows
+from graphclust.mixture.slots import Floats, Ints
 from graphclust.table.rows import Table
 
 MAX_CLIQUES = 1000
 _POWER_STEPS = 6
-# Added to each value's share, so that a few rare values cannot own an eigenvector.
-_DAMPING = 0.02
 
 Clique = tuple[int, ...]
 
 
-def find_cliques(table: Table, coding: Coding, links: Links) -> list[Clique]:
-    """The maximal cliques, as slots, of as many of the strongest links as the budget allows."""
-    slots = coding.slots_of_vertices(table)
-    modelled = slots >= 0
-    kept = np.flatnonzero(modelled[links.source] & modelled[links.target])
+def find_cliques(table: Table, links: Links, slots: Ints) -> list[Clique]:
+    """The maximal cliques, as slots, of as many of the strongest links as the budget allows.
+
+    ``slots`` has each vertex's slot, or -1 for one that is not counted.
+    """
+    kept = np.flatnonzero((slots[links.source] >= 0) & (slots[links.target] >= 0))
     while len(kept):
         strongest = replace(links, **{name: each[kept] for name, each in vars(links).items()})
         try:
@@ -38,12 +38,12 @@ def find_cliques(table: Table, coding: Coding, links: Links) -> list[Clique]:
     return []
 
 
-def from_cliques(rows: Rows, cliques: list[Clique], count: int) -> Floats:
+def from_cliques(rows: Rows, cliques: list[Clique], count: int) -> Ints:
     """Pick cliques whose values carry the most new information, and give each its best rows.
 
     Rows that resemble none of them form one more group.
     """
-    overall = rows.coding.overall
+    overall = rows.counts(np.ones((len(rows), 1)))[:, 0] / rows.total
     bits = -np.log(overall, out=np.zeros_like(overall), where=overall > 0)
     members = np.concatenate(cliques)
     owners = np.repeat(np.arange(len(cliques)), [len(clique) for clique in cliques])
@@ -55,65 +55,36 @@ def from_cliques(rows: Rows, cliques: list[Clique], count: int) -> Floats:
     # A score is in standard deviations, roughly, above that of an average row.
     scores = rows.sums(picked, -overall @ picked)
     scores[:, 0] = 1
-    return rows.counts_by_label(scores.argmax(axis=1))
+    return scores.argmax(axis=1)
 
 
-def embed(rows: Rows, count: int, random: Generator) -> Floats:
+def embed(geometry: Geometry, count: int, random: Generator) -> Floats:
     """Place the rows on the leading eigenvectors of the value graph, by subspace iteration."""
-    everyone = rows.counts(np.ones((len(rows), 1)))
+    everyone = geometry.totals
     vectors = random.normal(size=(len(everyone), count + 2))
     for _ in range(_POWER_STEPS):
-        pulled = _pull(rows, everyone, _project(rows, everyone, vectors))
+        pulled = geometry.pull(everyone, geometry.project(everyone, vectors))
         vectors = np.linalg.svd(pulled, full_matrices=False)[0]
-    return _project(rows, everyone, vectors[:, :count])
+    return geometry.project(everyone, vectors[:, :count])
 
 
-def from_embedding(rows: Rows, points: Floats, count: int, random: Generator) -> Floats:
+def from_embedding(points: Floats, weights: Floats, count: int, random: Generator) -> Ints:
     """Group the rows around seeds that lie far apart, as k-means++ picks them."""
     seeds: list[Floats] = []
-    gaps, odds = np.full(len(rows), np.inf), rows.weights
+    gaps, odds = np.full(len(points), np.inf), weights
     while len(seeds) < count and odds.any():
-        seeds.append(points[random.choice(len(rows), p=odds / odds.sum())])
+        seeds.append(points[random.choice(len(points), p=odds / odds.sum())])
         gaps = np.minimum(gaps, vq(points, seeds[-1][None, :], check_finite=False)[1])
-        odds = rows.weights * gaps**2
-    return rows.counts_by_label(vq(points, np.array(seeds), check_finite=False)[0])
+        odds = weights * gaps**2
+    return vq(points, np.array(seeds), check_finite=False)[0]
 
 
-def at_random(rows: Rows, count: int, random: Generator) -> Floats:
-    return rows.counts_by_label(random.permutation(len(rows)) % count)
-
-
-def halves(rows: Rows, responsibilities: Floats, random: Generator) -> Floats:
+def halves(geometry: Geometry, responsibilities: Floats, random: Generator) -> Floats:
     """Cut every segment in two across its leading eigenvector: rows × 2k responsibilities."""
-    counts = rows.counts(responsibilities)
+    counts = geometry.rows.counts(responsibilities)
     vectors = random.normal(size=counts.shape)
     for _ in range(_POWER_STEPS):
-        vectors = _pull(rows, counts, _project(rows, counts, vectors) * responsibilities)
+        vectors = geometry.pull(counts, geometry.project(counts, vectors) * responsibilities)
         vectors /= np.linalg.norm(vectors, axis=0) + 1e-300
-    above = _project(rows, counts, vectors) > 0
+    above = geometry.project(counts, vectors) > 0
     return np.hstack([responsibilities * above, responsibilities * ~above])
-
-
-def _project(rows: Rows, counts: Floats, vectors: Floats) -> Floats:
-    """Each row's coordinates, from the centre of the rows that gave ``counts``."""
-    coding = rows.coding
-    scaled = vectors * _scales(coding)
-    centres = coding.by_column(scaled * _shares(coding, counts))
-    return rows.sums((scaled - centres[coding.owners]) * coding.is_answer[:, None])
-
-
-def _pull(rows: Rows, counts: Floats, coordinates: Floats) -> Floats:
-    """The transpose of `_project`."""
-    coding = rows.coding
-    pulled = rows.counts(coordinates) * coding.is_answer[:, None]
-    pulled -= coding.by_column(pulled)[coding.owners] * _shares(coding, counts)
-    return pulled * _scales(coding)
-
-
-def _shares(coding: Coding, counts: Floats) -> Floats:
-    answers = counts * coding.is_answer[:, None]
-    return answers / np.maximum(coding.by_column(answers), 1e-9)[coding.owners]
-
-
-def _scales(coding: Coding) -> Floats:
-    return (coding.is_answer / np.sqrt(coding.overall + _DAMPING))[:, None]

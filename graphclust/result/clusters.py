@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from graphclust.errors import RowsOnDaskError
-from graphclust.wording import in_words
+from graphclust.wording import ANSWERED_LITTLE, in_words
 
 UNCLUSTERED = -1
 
@@ -47,6 +47,8 @@ class Cluster:
     rows : those rows, or None when they stayed on a Dask cluster.
     parts : the clusters that it was merged from.
     formula : an exact description, where a list of traits is not one.
+    weighted_share : its share of the weights, if the rows have them.
+    answered_little : whether it is the rows that left most questions blank.
     """
 
     number: int
@@ -56,6 +58,8 @@ class Cluster:
     rows: BitMap | None = field(default=None, repr=False)
     parts: tuple["Cluster", ...] = field(default=(), repr=False)
     formula: str = field(default="", repr=False)
+    weighted_share: float | None = field(default=None, repr=False)
+    answered_little: bool = field(default=False, repr=False)
 
     @property
     def values(self) -> dict[str, tuple[str, ...]]:
@@ -75,7 +79,8 @@ class Cluster:
 
     @property
     def description(self) -> str:
-        return self.formula or "; ".join(f"{t.attribute}: {t.words}" for t in self.traits)
+        traits = [f"{t.attribute}: {t.words}" for t in self.traits]
+        return self.formula or "; ".join([ANSWERED_LITTLE] * self.answered_little + traits)
 
 
 def partition_lift(traits: Sequence[Trait]) -> float:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,20 +20,26 @@ from graphclust.threads import in_threads, spans
 _PRIOR = 0.5
 _CHUNK_ROWS = 1 << 16
 
+# Whole numbers, unless the rows have weights.
+Counts = NDArray[Any]
+
 
 @dataclass(frozen=True)
 class Tally:
     """The counts that every score comes from. Tallies of a table's parts add up.
 
     Row 0 of each is the rows in no cluster. In ``by_variable``, column 0 is missing cells.
+    ``rows`` counts rows, and the others add up their weights.
     """
 
-    sizes: NDArray[np.int64]
+    rows: NDArray[np.int64]
+    sizes: Counts
     by_variable: tuple[sparse.csr_array, ...]
-    by_label: NDArray[np.int64] | None
+    by_label: Counts | None
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
+            self.rows + other.rows,
             self.sizes + other.sizes,
             tuple(a + b for a, b in zip(self.by_variable, other.by_variable, strict=True)),
             None if self.by_label is None or other.by_label is None
@@ -42,19 +49,20 @@ class Tally:
 
 def tally(table: EncodedTable, labels: NDArray[np.integer], n_clusters: int) -> Tally:
     """Count each group's rows by value, and by the label column if there is one."""
-    groups = np.add(labels, 1, dtype=np.int32)
-    cross = partial(_cross, groups, n_clusters + 1)
+    groups, weights = np.add(labels, 1, dtype=np.int32), table.weights
+    cross = partial(_cross, groups, n_clusters + 1, weights=weights)
     by_variable = tuple(in_threads(cross, table.clustered))
     by_label = cross(table.label).toarray()[:, 1:] if table.label else None
-    sizes = np.zeros(n_clusters + 1, dtype=np.int64)
-    _count_into(sizes, groups)
-    return Tally(sizes, by_variable, by_label)
+    rows = np.zeros(n_clusters + 1, dtype=np.int64)
+    _count_into(rows, groups)
+    sizes = rows if weights is None else np.bincount(groups, weights, len(rows))
+    return Tally(rows, sizes, by_variable, by_label)
 
 
 def scores(counts: Tally) -> dict[str, float]:
     """Coverage and bits saved; with a label also purity, adjusted Rand index and NMI."""
     found = {
-        "coverage": float(counts.sizes[1:].sum() / counts.sizes.sum()),
+        "coverage": float(counts.rows[1:].sum() / counts.rows.sum()),
         "bits_saved": bits_saved(counts),
     }
     crossed = counts.by_label
@@ -100,12 +108,15 @@ def confusion_of(run: Run, table: EncodedTable | None) -> pd.DataFrame | None:
     return confusion_matrix(table.label.take(rows), run.labels[rows])
 
 
-def _cross(groups: NDArray[np.int32], n_groups: int, variable: Variable) -> sparse.csr_array:
+def _cross(
+    groups: NDArray[np.int32], n_groups: int, variable: Variable, weights: Counts | None = None
+) -> sparse.csr_array:
     """Rows by group and value, with a first column for missing cells."""
     shape = (n_groups, len(variable.attribute.values) + 1)
-    if shape[0] * shape[1] > len(groups):
+    if shape[0] * shape[1] > len(groups) or weights is not None:
         cells = groups, variable.codes.astype(np.int32) - MISSING
-        return sparse.csr_array((np.ones(len(groups), np.int64), cells), shape=shape)
+        each = np.ones(len(groups), np.int64) if weights is None else weights
+        return sparse.csr_array((each, cells), shape=shape)
     counts = np.zeros(shape, dtype=np.int64)
     for rows in spans(len(groups), _CHUNK_ROWS):
         places = groups[rows] * np.int32(shape[1]) + variable.codes_in(rows) - MISSING
@@ -132,8 +143,8 @@ def _code_length(counts: sparse.csr_array) -> float:
 
 
 # scikit-learn's versions of these two take every row's label; a Dask run has only the counts.
-def _adjusted_rand(crossed: NDArray[np.int64]) -> float:
-    def pairs(sizes: NDArray[np.int64]) -> float:
+def _adjusted_rand(crossed: Counts) -> float:
+    def pairs(sizes: Counts) -> float:
         return float(np.sum(sizes * (sizes - 1.0)) / 2)
 
     in_groups, in_labels = pairs(crossed.sum(axis=1)), pairs(crossed.sum(axis=0))
@@ -142,7 +153,7 @@ def _adjusted_rand(crossed: NDArray[np.int64]) -> float:
     return 1.0 if most == expected else (pairs(crossed) - expected) / (most - expected)
 
 
-def _normalised_mutual_information(crossed: NDArray[np.int64]) -> float:
+def _normalised_mutual_information(crossed: Counts) -> float:
     total = crossed.sum()
     apart = entr(crossed.sum(axis=0) / total).sum() + entr(crossed.sum(axis=1) / total).sum()
     return float(max(2 * (apart - entr(crossed / total).sum()) / apart, 0)) if apart else 1.0

@@ -77,11 +77,16 @@ class Clustering(Findings):
             labels[cluster.tids] = cluster.number
         return labels
 
+    def share(self, cluster: Cluster) -> float:
+        """A cluster's share of the rows, by their weights if they have any."""
+        weighted = cluster.weighted_share
+        return cluster.support / self.n_rows if weighted is None else weighted
+
     def summary(self) -> pd.DataFrame:
         """One row a cluster."""
         return pd.DataFrame(
             [
-                (each.number, each.support, each.support / self.n_rows, each.lift, each.description)
+                (each.number, each.support, self.share(each), each.lift, each.description)
                 for each in self.clusters
             ],
             columns=["number", "support", "share", "lift", "description"],
@@ -165,6 +170,8 @@ class Run(Clustering):
             "rows": self.n_rows,
             "use": list(self.basis.use),
             "where": {name: list(values) for name, values in self.basis.where.items()},
+            "weight": self.basis.weight or None,
+            "weight_kind": self.basis.weight_kind or None,
             "scores": self.scores,
             "statistics": self.statistics,
             "evidence": list(self.evidence),
@@ -173,6 +180,8 @@ class Run(Clustering):
                 {
                     "number": cluster.number,
                     "support": cluster.support,
+                    "share": self.share(cluster),
+                    "answered_little": cluster.answered_little,
                     "lift": cluster.lift,
                     "values": {name: list(values) for name, values in cluster.values.items()},
                     "description": cluster.description,

@@ -33,7 +33,16 @@ Document = dict[str, Any]
 _OPTIONS = (
     *("label", "id", "ignore", "numeric", "categorical", "ordinal", "multi", "missing"),
     *("keep_case", "ignore_case", "header", "skip_rows", "sheet", "separator", "decimal"),
-    *("date_order", "encoding", "header_rows", "keep", "group_by", "baskets"),
+    *(
+        "date_order",
+        "encoding",
+        "header_rows",
+        "keep",
+        "group_by",
+        "baskets",
+        "weight",
+        "weight_kind",
+    ),
 )
 
 
@@ -93,6 +102,8 @@ def encode_run(run: Run) -> dict[str, bytes]:
         "scores": run.scores,
         "use": run.basis.use,
         "where": run.basis.where,
+        "weight": run.basis.weight,
+        "weight_kind": run.basis.weight_kind,
         "rows": run.n_rows,
         # On the whole data set, a run has the data set's schema.
         "columns": list(map(_encode_attribute, run.schema)) if run.basis else None,
@@ -128,7 +139,10 @@ def decode_run(
         n_rows=findings["rows"],
         schema=dataset.schema if columns is None else tuple(map(_decode_attribute, columns)),
         basis=Basis(
-            tuple(findings["use"]), {name: tuple(each) for name, each in findings["where"].items()}
+            tuple(findings["use"]),
+            {name: tuple(each) for name, each in findings["where"].items()},
+            findings["weight"],
+            findings["weight_kind"],
         ),
         clusters=_decode_clusters(root.id, findings["clusters"], tids),
         links=Links(*(links[name] for name in ("source", "target", "support", "lift")))
@@ -210,6 +224,8 @@ def _encode_cluster(cluster: Cluster) -> Document:
         "lift": cluster.lift,
         "parts": cluster.parts,
         "formula": cluster.formula,
+        "weighted_share": cluster.weighted_share,
+        "answered_little": cluster.answered_little,
     }
 
 
@@ -228,6 +244,8 @@ def _decode_clusters(
             rows=BitMap.deserialize(tids[id_]) if id_ in tids else None,
             parts=_decode_clusters(id_, document["parts"], tids),
             formula=document["formula"],
+            weighted_share=document["weighted_share"],
+            answered_little=document["answered_little"],
         )
         for id_, document in with_ids(owner_id, documents)
     )

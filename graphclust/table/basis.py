@@ -1,4 +1,4 @@
-"""The basis of a run: which of a data set's columns and rows it is fitted to."""
+"""The basis of a run: which of a data set's columns and rows it is fitted to, with what weights."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -23,10 +23,13 @@ class Basis:
     ----------
     use : the names of features, or patterns such as ``Q1_*``.
     where : for some columns, the values of which a row must hold one.
+    weight, weight_kind : the column of the rows' weights, and whether they are counts or sampling.
     """
 
     use: tuple[str, ...] = ()
     where: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    weight: str = ""
+    weight_kind: str = ""
 
     @classmethod
     def of(cls, use: str | Iterable[str] | None, where: Mapping[str, Any] | None) -> "Basis":
@@ -35,7 +38,7 @@ class Basis:
         return cls(() if use is None else _texts(use), conditions)
 
     def __bool__(self) -> bool:
-        return bool(self.use or self.where)
+        return bool(self.use or self.where or self.weight)
 
     def rows_of(self, table: EncodedTable) -> NDArray[np.intp]:
         """The positions of the rows that meet every condition."""
@@ -58,7 +61,7 @@ class Basis:
         return np.flatnonzero(meets)
 
     def applied_to(self, table: EncodedTable) -> EncodedTable:
-        """The table that an algorithm sees."""
+        """The columns and rows that an algorithm sees, as yet without weights."""
         if self.use:
             known = {name: a.name for a in table.attributes for name in (a.header, a.name) if name}
             table = table.using({known[n] for each in self.use for n in _matching(each, [*known])})

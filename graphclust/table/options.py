@@ -8,7 +8,7 @@ from typing import Any, Self
 from graphclust.errors import InputError, ParameterError
 from graphclust.wording import option_name, suggest
 
-_ROLES = ("label", "id", "ignore")
+_ROLES = ("label", "id", "ignore", "weight")
 _SCALES = ("numeric", "categorical", "ordinal", "multi")
 _CASE_RULES = ("keep_case", "ignore_case")
 _NAME_COLUMNS = _ROLES + _SCALES + _CASE_RULES
@@ -99,6 +99,8 @@ class ColumnRoles(_Options):
     keep: Names = ()
     group_by: str | None = None
     baskets: bool = False
+    weight: str | None = None
+    weight_kind: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

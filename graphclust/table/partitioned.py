@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import dask
@@ -17,6 +17,7 @@ class PartitionedTable(Table):
 
     parts: Sequence[Delayed]
     sources: tuple[str, ...] = ()
+    weight_kind: str = ""
 
     def total(
         self,
@@ -24,6 +25,11 @@ class PartitionedTable(Table):
         combine: Callable[[Total, Total], Total] = operator.add,
     ) -> Total:
         return fold(combine, on_each(measure, self.parts)).compute()
+
+    def mapped(self, change: Callable[[EncodedTable], EncodedTable]) -> Table:
+        parts = dask.persist(*on_each(change, self.parts))
+        schema, kind = delayed(operator.attrgetter("schema", "weight_kind"))(parts[0]).compute()
+        return replace(self, schema=schema, parts=parts, weight_kind=kind)
 
     def for_each(self, work: Callable[[int, EncodedTable], None]) -> None:
         """Do some work on each part where it lies, given the part's number."""

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from graphclust.errors import InputError
 from graphclust.table.columns import ALL_ROWS, MISSING, Column, Selection, Variable
@@ -22,8 +22,8 @@ Total = TypeVar("Total")
 class Table(Outline, ABC):
     """Rows that can be summed over, wherever they are."""
 
-    # What each row counts for, or None if all count alike.
-    weights: NDArray[np.float64] | None = None
+    # "counts" or "sampling" if the rows have weights.
+    weight_kind: str = ""
     # The `file_digest` of each file that it was read from.
     sources: tuple[str, ...] = ()
 
@@ -39,9 +39,15 @@ class Table(Outline, ABC):
         attributes, so their ``supports`` are not the part's own.
         """
 
+    @abstractmethod
+    def mapped(self, change: Callable[["EncodedTable"], "EncodedTable"]) -> "Table":
+        """The table with each part changed in its roles or weights, but not in its rows."""
+
 
 class EncodedTable(Table):
     """A table in memory.
+
+    ``weights`` says what each row counts for, or is None if all count alike.
 
     New rows are encoded in the order of a run's columns. ``layout`` then has their own headers, in
     their own order, each with its place in `file_cells`.
@@ -55,10 +61,12 @@ class EncodedTable(Table):
         *,
         layout: Sequence[tuple[str, int]] = (),
         weights: NDArray[np.float64] | None = None,
+        weight_kind: str = "",
         sources: Sequence[str] = (),
     ) -> None:
         super().__init__(tuple(column.attribute for column in columns), n_rows, options)
         self.columns, self.weights, self.sources = tuple(columns), weights, tuple(sources)
+        self.weight_kind = weight_kind
         self.layout = tuple(layout) or tuple((name, at) for at, name in enumerate(self.headers))
 
     def file_cells(self) -> list[pa.Array]:
@@ -85,6 +93,9 @@ class EncodedTable(Table):
         combine: Callable[[Total, Total], Total] = operator.add,
     ) -> Total:
         return measure(self)
+
+    def mapped(self, change: Callable[["EncodedTable"], "EncodedTable"]) -> "Table":
+        return change(self)
 
     def has_values(self) -> NDArray[np.bool_]:
         """Which rows have a value in some feature."""
@@ -121,16 +132,32 @@ class EncodedTable(Table):
         ]
         return self._with(columns, self.n_rows, self.weights)
 
-    def weighted(self, weights: Sequence[float] | NDArray[np.number]) -> "EncodedTable":
+    def weighted(self, weights: ArrayLike, kind: str = "counts") -> "EncodedTable":
         """The table with a weight for each row. It shares this one's columns."""
-        checked = np.array(weights, dtype=np.float64)
+        try:
+            checked = np.array(weights, dtype=np.float64)
+        except (TypeError, ValueError):
+            checked = np.array(np.nan)
         if checked.shape != (self.n_rows,) or not (np.isfinite(checked) & (checked >= 0)).all():
-            raise InputError(f"Each of the {self.n_rows:,} rows needs a weight of 0 or more.")
-        return self._with(self.columns, self.n_rows, checked)
+            raise InputError(
+                f"Each of the {self.n_rows:,} rows needs a weight of 0 or more. "
+                "None may be missing or negative."
+            )
+        return self._with(self.columns, self.n_rows, checked, kind)
 
     def _with(
-        self, columns: Sequence[Column], n_rows: int, weights: NDArray[np.float64] | None
+        self,
+        columns: Sequence[Column],
+        n_rows: int,
+        weights: NDArray[np.float64] | None,
+        kind: str = "",
     ) -> "EncodedTable":
         return EncodedTable(
-            columns, n_rows, self.options, layout=self.layout, weights=weights, sources=self.sources
+            columns,
+            n_rows,
+            self.options,
+            layout=self.layout,
+            weights=weights,
+            weight_kind=kind or self.weight_kind,
+            sources=self.sources,
         )

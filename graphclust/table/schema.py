@@ -19,7 +19,7 @@ from graphclust.table.ranges import Range
 
 Scale = Literal["nominal", "ordinal", "numeric", "date", "set", "text"]
 # A profile column is described but not clustered, in one run or in all.
-Role = Literal["feature", "profile", "label", "id", "ignored"]
+Role = Literal["feature", "profile", "label", "weight", "id", "ignored"]
 
 # A word processor's quotes and dashes, and full-width letters. NFKC would also make 10² of 102.
 _LOOK_ALIKES = str.maketrans("\u2018’“”–—", "''\"\"--") | {
@@ -80,7 +80,7 @@ class Attribute:
         """Scale and role in one word: categorical, numeric, label, id or aside."""
         if self.role in ("feature", "profile"):
             return "numeric" if self.scale == "numeric" else "categorical"
-        return "aside" if self.role == "ignored" else self.role
+        return "aside" if self.role in ("ignored", "weight") else self.role
 
     @property
     def is_feature(self) -> bool:

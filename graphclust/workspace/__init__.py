@@ -25,7 +25,7 @@ from graphclust.table.basis import Basis
 from graphclust.table.options import FileFormat
 from graphclust.table.rows import EncodedTable
 from graphclust.workspace.scheduler import connected_to
-from graphclust.workspace.subjects import subject_of
+from graphclust.workspace.subjects import subject_and_basis, subject_of
 
 if TYPE_CHECKING:
     from graphclust.algorithms import Clusterer
@@ -83,7 +83,11 @@ class Workspace:
         The same cells, read with the same options, are reused. With no source, ``name`` is a data
         set that is stored already.
         """
+        from graphclust.table.reading.weighting import with_weights
+
         subject = subject_of(self._store, source, name, read_options, replace=replace)
+        if (weight := subject.table.options.weight) and subject.rows and not subject.is_stored:
+            with_weights(subject.rows, weight, subject.table.options.weight_kind)  # checks them
         is_new = False
         if records or not subject.is_stored:
             with phase("Storing the table"):
@@ -140,8 +144,8 @@ class Workspace:
             guard.check_file(self._store, output, tables.SUFFIXES, source)
         self._check_report(report, source)
         with connected_to(scheduler), ExitStack() as files:
-            subject = subject_of(
-                self._store, source, name, read_options, replace=replace, on_dask=on_dask
+            subject, basis = subject_and_basis(
+                self._store, source, name, read_options, basis, replace=replace, on_dask=on_dask
             )
             if output:
                 tables.check_labelled(subject.table, output)
@@ -184,10 +188,12 @@ class Workspace:
 
         lineup = Lineup(algorithms, n_clusters, params or {})
         self._check_report(report, source)
-        subject = subject_of(self._store, source, name, read_options, replace=replace)
+        subject, basis = subject_and_basis(
+            self._store, source, name, read_options, Basis(), replace=replace
+        )
 
         def fit_and_store(estimator: "Clusterer") -> Run:
-            run = fitting.fit(subject, estimator, Basis(), self._index().names)
+            run = fitting.fit(subject, estimator, basis, self._index().names)
             with phase("Storing the run"):
                 changes.put(self._store, subject, [run], records=records)
             return run

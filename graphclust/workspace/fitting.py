@@ -41,9 +41,10 @@ def model_of(run: Run) -> Clusterer:
 def fit(subject: Subject, estimator: Clusterer, basis: Basis, taken: Collection[str]) -> Run:
     """A scored run that is ready to store. Its id is none of ``taken``."""
     table = subject.table
-    if basis or not isinstance(table, Table):
+    if basis.use or basis.where or not isinstance(table, Table):
         table = basis.applied_to(subject.require_rows())
-    found = estimator.fit(table).result_
+    table = estimator.weigh(table, basis.weight, basis.weight_kind or None)
+    found = estimator.fit(table, sample_weight="").result_
     with phase("Scoring"):
         if isinstance(table, EncodedTable):
             scores = metrics.scores(metrics.tally(table, found.labels, len(found.clusters)))
@@ -60,7 +61,7 @@ def fit(subject: Subject, estimator: Clusterer, basis: Basis, taken: Collection[
         dataset=subject.name,
         created=now(),
         scores=scores,
-        basis=basis,
+        basis=replace(basis, weight_kind=table.weight_kind),
         dataset_rows=subject.table.n_rows,
     )
 

@@ -1,5 +1,6 @@
 """From a command's source, or a stored name, to the data set that it works on."""
 
+import dataclasses
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,11 +11,13 @@ from graphclust.stores import changes
 from graphclust.stores.base import Store
 from graphclust.stores.changes import Subject
 from graphclust.stores.index import Index
-from graphclust.stores.schema.datasets import stored_outline
+from graphclust.stores.schema.datasets import stored_options, stored_outline
+from graphclust.table.basis import Basis
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading.names import known_names
 from graphclust.table.rows import Table
 
+_WEIGHTING = ("weight", "weight_kind")
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".lz4")
 
 
@@ -42,8 +45,8 @@ def subject_of(
     if isinstance(source, Table):
         if read_options:
             raise ParameterError("This table has been read. Give the options to read_table.")
-        if source.weights is not None:
-            raise ParameterError("A store cannot keep a table's row weights. Leave them out.")
+        if source.weight_kind:
+            raise ParameterError("A store keeps weights as a column. Name it with weight=.")
         table = source
     elif on_dask:
         from graphclust.table.reading.on_dask import read_partitioned  # Dask is an extra.
@@ -56,6 +59,35 @@ def subject_of(
 
         table = read_table(source, options)
     return changes.subject_for(store, name, table, replace=replace)
+
+
+def subject_and_basis(
+    store: Store,
+    source: Any,
+    name: str | None,
+    options: Mapping[str, Any],
+    basis: Basis,
+    *,
+    replace: bool = False,
+    on_dask: bool = False,
+) -> tuple[Subject, Basis]:
+    """`subject_of` for a run. Its weights are its own, and a new data set's default.
+
+    So a data set that is stored already need not be loaded again to be weighted in another way.
+    """
+    weight, kind = options.get("weight"), options.get("weight_kind")
+    reading = {name: value for name, value in options.items() if name not in _WEIGHTING}
+    is_unread = source is not None and not isinstance(source, Table)
+    if is_unread:
+        entry = Index(store.roots()).datasets.get(dataset_name(source, name))
+        if entry and not replace:
+            reading |= {each: getattr(stored_options(entry.dataset), each) for each in _WEIGHTING}
+        elif weight:
+            reading |= {"weight": weight, "weight_kind": kind}
+    subject = subject_of(store, source, name, reading, replace=replace, on_dask=on_dask)
+    if weight is None and not is_unread:
+        weight, kind = subject.table.options.weight, kind or subject.table.options.weight_kind
+    return subject, dataclasses.replace(basis, weight=weight or "", weight_kind=kind or "")
 
 
 def dataset_name(source: Any, name: str | None = None) -> str:

@@ -1,4 +1,4 @@
-"""Segments beside kmodes and StepMix on planted classes, and its cost as the rows grow."""
+"""Segments beside its peers on planted classes, and its cost as the table grows."""
 
 import tracemalloc
 from collections.abc import Callable, Sequence
@@ -6,11 +6,10 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from kmodes.kmodes import KModes
 from sklearn.metrics import adjusted_rand_score
-from stepmix import StepMix
 
 import graphclust as gc
+from benchmarks import peers
 from benchmarks.harness import best_seconds, print_table
 
 N_CLASSES = 5
@@ -19,6 +18,7 @@ N_CLASSES = 5
 def run() -> None:
     against_peers()
     as_rows_grow()
+    as_columns_grow()
 
 
 def planted_classes(
@@ -34,35 +34,36 @@ def planted_classes(
     return codes.T, classes
 
 
-def by_stepmix(codes: np.ndarray, n_clusters: int, seed: int = 0) -> np.ndarray:
-    model = StepMix(
-        n_clusters, measurement="categorical", random_state=seed, verbose=0, progress_bar=0
-    )
-    return model.fit(codes).predict(codes)
-
-
-def by_kmodes(codes: np.ndarray, n_clusters: int, seed: int = 0) -> np.ndarray:
-    return KModes(n_clusters, init="Cao", n_init=1, random_state=seed).fit_predict(codes)
-
-
-def by_segments(codes: np.ndarray, n_clusters: int | None, seed: int = 0) -> np.ndarray:
-    return gc.Segments(n_clusters, random_state=seed).fit_predict(codes)
-
-
 def against_peers() -> None:
-    """All three go from the same array of codes to labels."""
+    """All go from the same DataFrame of categories to labels."""
+    methods = {
+        "Segments": lambda frame, count, _: gc.Segments(count).fit_predict(frame),
+        "k-means, 10 starts": peers.by_kmeans,
+        "k-means, 1 start": partial(peers.by_kmeans, starts=1),
+        "StepMix, 1 start": partial(peers.by_stepmix, starts=1),
+        "kmodes, 1 start": partial(peers.by_kmodes, starts=1),
+    }
     rows = []
     for signal in (0.6, 0.3):
         codes, classes = planted_classes(100_000, 10, 20, [1] * N_CLASSES, signal)
-        ours = _measure(by_segments, codes.astype(int), classes, repeats=4)
-        measured = {"Segments": ours}
-        for name, peer in ("kmodes", by_kmodes), ("StepMix", by_stepmix):
-            measured[name] = _measure(peer, codes.astype(int), classes, repeats=1)
+        frame = pd.DataFrame(codes).astype("category")
+        measured = {name: _measure(method, frame, classes) for name, method in methods.items()}
+        ours = measured["Segments"]["seconds"]
         rows += [
-            {"signal": signal, "method": name, **each, "× ours": each["seconds"] / ours["seconds"]}
+            {"signal": signal, "method": name, **each, "× ours": each["seconds"] / ours}
             for name, each in measured.items()
         ]
-    print_table("100,000 × 10 × 20 values, k = 5, one start (target: 10 times as fast)", rows)
+    print_table("100,000 × 10 × 20 values, k = 5 (target: ahead of every peer)", rows)
+
+
+def as_columns_grow() -> None:
+    rows = []
+    for n_columns in (500, 5000):
+        table = gc.read_table(planted_classes(1000, n_columns, 4, [1] * N_CLASSES, 0.15)[0])
+        seconds = best_seconds(partial(gc.Segments().fit, table), repeats=2)
+        growth = seconds / rows[-1]["seconds"] if rows else ""
+        rows.append({"columns": n_columns, "seconds": seconds, "growth": growth})
+    print_table("1,000 rows, the count chosen (target: growth of at most 15)", rows)
 
 
 def as_rows_grow() -> None:
@@ -83,7 +84,7 @@ def as_rows_grow() -> None:
     print_table("Segments on an encoded table (target: growth of at most 12)", rows)
 
 
-def _measure(method: Callable, codes: np.ndarray, classes: np.ndarray, repeats: int) -> dict:
+def _measure(method: Callable, frame: pd.DataFrame, classes: np.ndarray) -> dict:
     labels = []
-    seconds = best_seconds(lambda: labels.append(method(codes, N_CLASSES)), repeats)
+    seconds = best_seconds(lambda: labels.append(method(frame, N_CLASSES, 0)), repeats=2)
     return {"adjusted Rand": f"{adjusted_rand_score(classes, labels[0]):.4f}", "seconds": seconds}

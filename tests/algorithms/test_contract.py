@@ -28,6 +28,11 @@ GRIDS = dict.fromkeys(ALGORITHMS, ("n_clusters", [2, 4])) | {
     "rock": ("theta", [0.3, 0.6]),
     "stirr": ("n_basins", [2, 3]),
 }
+# test_weights.py has the same check, on categories.
+NOT_AS_IF_REPEATED = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "rows of weight 0 still add their values"
+    for kind in ("dense", "sparse")
+}
 EXPECTED_FAILURES = {
     "cactus": {
         "check_clustering": "it asks for a partition, and CACTUS finds boxes at a given alpha"
@@ -38,7 +43,9 @@ EXPECTED_FAILURES = {
     "segments": dict.fromkeys(
         ["check_estimator_sparse_array", "check_estimator_sparse_matrix"],
         "they take any estimator with predict_proba for a classifier",
-    ),
+    )
+    | NOT_AS_IF_REPEATED,
+    "kmodes": NOT_AS_IF_REPEATED,
     "rock": {"check_clustering": "rows of two columns are neighbours only when they are equal"},
     "proclus": dict.fromkeys(
         [

@@ -52,7 +52,9 @@ def test_more_starts_never_cost_more():
 
 def test_an_empty_cluster_is_refilled():
     rows = np.array([[0, 2]] * 5 + [[1, 3]] * 2, dtype=np.int32)
-    found = _descend(rows, rows[:2], np.array([0, 2, 4]), 100, np.random.default_rng(0))
+    found = _descend(
+        rows, np.ones(7, int), rows[:2], np.array([0, 2, 4]), 100, np.random.default_rng(0)
+    )
     assert (found.groups.tolist(), found.cost, found.converged) == ([0] * 5 + [1] * 2, 0, True)
 
 

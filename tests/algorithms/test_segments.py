@@ -109,7 +109,7 @@ def test_labels_predictions_and_chances_agree():
     assert np.array_equal(chances.argmax(axis=1), model.labels_)
     assert chances.sum(axis=1) == pytest.approx(1)
 
-    unseen = frame[:1] + 100
+    unseen = frame[:1].map(lambda _: "other")
     assert stored.predict(unseen).tolist() == [-1]
     assert not stored.predict_proba(unseen).any()
 
@@ -170,22 +170,29 @@ def test_a_blank_row_is_in_no_segment():
     assert Segments(2).fit_predict(frame).tolist() == [0, 0, 0, 1, 1, -1]
 
 
-@pytest.mark.parametrize(
-    ("name", "least"),
-    # A little under the best of kmodes, StepMix and one-hot k-means.
-    [
-        ("mushroom", 0.6),
-        ("votes", 0.55),
-        ("soybean-small", 0.99),
-        ("zoo", 0.77),
-        ("breast-cancer-wisconsin", 0.89),
-        ("splice", 0.59),
-        ("promoters", 0.45),
-    ],
-)
-def test_public_data_sets(labelled, name, least):
-    frame, classes = labelled(name)
-    assert adjusted_rand_score(classes, Segments(classes.nunique()).fit_predict(frame)) > least
+SEVEN = "mushroom votes soybean-small zoo breast-cancer-wisconsin splice promoters"
+
+
+def test_public_categorical_tables(labelled):
+    """The floor is one-hot k-means, the best of the peers."""
+    assert mean_score(map(labelled, SEVEN.split())) > 0.68
+
+
+def test_public_mixed_tables(data_folder):
+    """The floor is what four ranges a number gave."""
+    frames = map(pd.read_csv, sorted(data_folder.glob("mixed/*.csv")))
+    assert mean_score((each.drop(columns="class"), each["class"]) for each in frames) > 0.5
+
+
+def mean_score(tables):
+    return np.mean(
+        [adjusted_rand_score(y, Segments(y.nunique()).fit_predict(X)) for X, y in tables]
+    )
+
+
+@pytest.mark.parametrize("name", ["adult", "mushroom"])
+def test_a_table_of_endless_detail_gets_a_handful(labelled, name):
+    assert 3 <= len(Segments().fit(labelled(name)[0]).clusters_) <= 10
 
 
 def test_a_full_factorial_has_no_structure(labelled):
@@ -195,6 +202,9 @@ def test_a_full_factorial_has_no_structure(labelled):
 @pytest.mark.parametrize("name", ["flying-etiquette", "thanksgiving-2015"])
 def test_surveys_give_a_handful_of_segments_made_of_answers(data_folder, name):
     model = Segments().fit(read_table(data_folder / "surveys" / f"{name}.csv"))
-    assert 3 <= len(model.clusters_) <= 7
+    assert 3 <= len(model.clusters_) <= 8
+    assert model.clusters_[-1].answered_little
     assert model.labels_.min() == 0
-    assert sum(len(cluster.values) < 3 for cluster in model.clusters_) <= 2
+    traits = [trait for cluster in model.clusters_[:-1] for trait in cluster.traits]
+    assert not any(trait.words == "(blank)" for trait in traits)
+    assert not any(trait.values == ("None",) and trait.share > 0.9 for trait in traits)

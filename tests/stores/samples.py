@@ -34,6 +34,9 @@ class Elsewhere(Table):
     def total(self, measure, combine=None):
         return measure(self._table)
 
+    def mapped(self, change):
+        raise NotImplementedError
+
 
 def graph_size(workspace):
     """How many nodes and relationships there are."""

@@ -39,8 +39,7 @@ RIGHT = {
     "sentinel-codes.csv": (f"{FIVE}numeric numeric", 1, "'-99' (in 'income'), '999' (in 'age')"),
     "na-as-written-by-r.csv": ("nominal " * 11, 0.98, "'NA' as missing. --keep"),
     "amount-taken-for-id.csv": (f"{FIVE}numeric", 1, "ranges: 'loan_amount'"),
-    # Its rows are the distinct ones, each with its count, so unweighted they show no groups.
-    "row-weights.csv": (FIVE, None, "survey weights: 'weight'"),
+    "row-weights.csv": (FIVE, 0.5, "'weight' for counts"),
     "blanks-not-counted.csv": (FIVE, 0.91, "113 of 750 cells are blank"),
     "notes-across-cells.xlsx": (FIVE, 0.96, "title above"),
     "serial-dates.csv": (f"{FIVE}date", 1, "'order date' (by month)"),
@@ -49,6 +48,7 @@ NEEDED = {
     "baskets-ragged.csv": ["--baskets"],
     "baskets-padded.csv": ["--baskets"],
     "baskets-long.csv": ["--group-by", "order"],
+    "row-weights.csv": ["--weight", "weight"],
 }
 
 
@@ -56,11 +56,12 @@ NEEDED = {
 def test_the_whole_command_finds_the_planted_groups(graphclust, name):
     (scales, least, words), options = RIGHT[name], NEEDED.get(name, [])
     if options:
-        assert options[0] in graphclust("cluster", FOLDER / name, status=1).err
+        hinted = graphclust("cluster", FOLDER / name, status=int("--weight" not in options))
+        assert options[0] in hinted.err
     assert words in graphclust("cluster", FOLDER / name, *options, "--output", "out.csv").err
     labels = pd.read_csv("out.csv")["cluster"]
     assert len(labels) == len(PLANTED[name])
-    assert not least or round(adjusted_rand_score(list(PLANTED[name]), labels), 2) >= least
+    assert round(adjusted_rand_score(list(PLANTED[name]), labels), 2) >= least
     with gc.open_store("graphclust.db") as store:
         run = store.run()
         assert store.predict(run.id, FOLDER / name).tolist() == labels.tolist()

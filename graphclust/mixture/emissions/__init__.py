@@ -1,1 +1,97 @@
-"""How a segment emits one variable: an estimate and a marginal likelihood, from counts."""
+"""How a segment emits a row: one emission for each scale, joined as one."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from graphclust.mixture.coding import Coding
+from graphclust.mixture.emissions.base import Emission, Priors
+from graphclust.mixture.emissions.nominal import Nominal
+from graphclust.mixture.emissions.numeric import Numeric
+from graphclust.mixture.emissions.ordinal import Ordinal
+from graphclust.mixture.emissions.sets import Sets
+from graphclust.mixture.slots import Flags, Floats, Ints
+
+AllPriors = tuple[Priors, ...]
+
+
+class Roles(NamedTuple):
+    """How the model takes each part of a `Coding`.
+
+    Attributes
+    ----------
+    is_answer : for each slot, whether it is an answer. A gap is left out of the likelihood.
+    on_scale : for each slot, whether it has a place in an order.
+    emphasis : for each column, how much it counts, from 0 to 1.
+    """
+
+    is_answer: Flags
+    on_scale: Flags
+    emphasis: Floats
+
+
+class Emissions:
+    """The emissions of all the columns. ``totals`` are the statistics of the undivided rows."""
+
+    def __init__(self, coding: Coding, roles: Roles, totals: Floats) -> None:
+        self.roles, self.parts = roles, tuple(_parts(coding, roles, totals))
+
+    def start(self, counts: Floats) -> AllPriors:
+        return tuple(part.start(counts[part.statistics]) for part in self.parts)
+
+    def estimate(self, counts: Floats, priors: AllPriors) -> tuple[Floats, AllPriors]:
+        parameters, moved = np.zeros_like(counts), []
+        for part, own in zip(self.parts, priors, strict=True):
+            found, own = part.estimate(counts[part.statistics], own)
+            parameters[part.statistics] += found
+            moved.append(own)
+        return parameters, tuple(moved)
+
+    def infer(self, counts: Floats, priors: AllPriors) -> tuple[AllPriors, float]:
+        pairs = zip(self.parts, priors, strict=True)
+        found = [part.infer(counts[part.statistics], own) for part, own in pairs]
+        return tuple(own for own, _ in found), sum(evidence for _, evidence in found)
+
+    def log_marginals(self, counts: Floats, priors: AllPriors) -> Floats:
+        """For each segment, under these priors."""
+        total = np.zeros(counts.shape[1])
+        for part, (options, shared) in zip(self.parts, priors, strict=True):
+            total += part.log_marginals(counts[part.statistics], options[:, None], shared).sum(
+                (0, 2)
+            )
+        return total
+
+    def n_parameters(self, priors: AllPriors, n_segments: int) -> int:
+        pairs = zip(self.parts, priors, strict=True)
+        return sum(part.n_parameters(own, n_segments) for part, own in pairs)
+
+
+def _parts(coding: Coding, roles: Roles, totals: Floats) -> Iterator[Emission]:
+    owners, emphasis = coding.owners[: coding.n_slots], roles.emphasis
+
+    def n_slots(where: Flags) -> Ints:
+        return np.bincount(owners[where], minlength=len(emphasis))
+
+    def nominal(columns: Flags) -> Nominal:
+        slots = np.flatnonzero(roles.is_answer & columns[owners])
+        sizes = n_slots(roles.is_answer)[columns]
+        return Nominal(slots, sizes, emphasis[columns], totals[slots])
+
+    is_discrete = (emphasis > 0) & (n_slots(roles.is_answer) > 1)
+    is_discrete[coding.owners[coding.ticks]] = False
+    is_ordered = n_slots(roles.is_answer & roles.on_scale) > 2
+    if (is_discrete & ~is_ordered).any():
+        yield nominal(is_discrete & ~is_ordered)
+    if (is_discrete & is_ordered).any():
+        unordered = nominal(is_discrete & is_ordered)
+        yield Ordinal(unordered, roles.on_scale[unordered.statistics])
+    if len(counted := np.flatnonzero(emphasis[owners[coding.ticks]])):
+        ticks = coding.ticks[counted]
+        used, families = np.unique(coding.families[counted], return_inverse=True)
+        slots = np.append(ticks, coding.starts[coding.family_columns[used]] + 1)
+        yield Sets(slots, families, emphasis[owners[ticks]], totals[slots])
+    of_numbers = emphasis[coding.n_discrete :]
+    if of_numbers.any():
+        statistics = coding.n_slots + np.flatnonzero(np.repeat(of_numbers, 3))
+        yield Numeric(statistics, of_numbers[of_numbers > 0])

@@ -1,8 +1,7 @@
 """Unordered values: a categorical distribution with a Dirichlet prior.
 
 The prior of θₖⱼ is Dirichlet(cⱼ·mⱼ), where mⱼ holds the values' shares of the whole table and the
-concentration cⱼ is inferred. A variable that does not tell segments apart gets a high cⱼ, so it
-costs nearly nothing and adds no noise. With nₖⱼᵥ rows of segment k on value v, and nₖⱼ in all:
+concentration cⱼ is inferred. With nₖⱼᵥ rows of segment k on value v, and nₖⱼ in all:
 
     posterior mean       θₖⱼ(v) = (nₖⱼᵥ + cⱼ·mⱼᵥ) / (nₖⱼ + cⱼ)
     marginal likelihood  Γ(cⱼ) / Γ(nₖⱼ + cⱼ) · Πᵥ Γ(nₖⱼᵥ + cⱼ·mⱼᵥ) / Γ(cⱼ·mⱼᵥ)
@@ -13,28 +12,54 @@ The second is the Dirichlet-multinomial (Minka, "Estimating a Dirichlet distribu
 import numpy as np
 from scipy.special import gammaln
 
-from graphclust.mixture.coding import Coding, Floats
+from graphclust.mixture.emissions.base import Emission, Priors
+from graphclust.mixture.slots import Floats, Ints
 
-# The concentrations that a variable's prior can have, in rows. Each is as likely as the others.
+# In rows.
 CONCENTRATIONS = np.array([0.5, 2, 8, 32, 128, 512, 4096, 1e6])
+_MOST_STARTING_CONCENTRATION = 32
+# The rows that every value is granted, so that one which the sample lacks is not impossible.
+UNSEEN_ROWS = 0.05
 
 
-def log_probabilities(coding: Coding, counts: Floats, concentrations: Floats) -> Floats:
-    """The log of the posterior mean, slots × segments. It is 0 for a gap."""
-    answers = coding.is_answer
-    smoothed = counts * answers[:, None]
-    smoothed += (concentrations[coding.owners] * coding.overall)[:, None]
-    logs = np.zeros_like(counts)
-    logs[answers] = np.log(smoothed[answers] / coding.by_column(smoothed)[coding.owners[answers]])
-    return logs
+class Nominal(Emission):
+    """``statistics`` are the slots of the values, ``sizes`` of them for each variable in turn."""
 
+    habits = np.ones((1, len(CONCENTRATIONS)))
 
-def log_marginal_likelihoods(coding: Coding, counts: Floats, concentrations: Floats) -> Floats:
-    """Variables × segments × options, for concentrations that are variables × options."""
-    shape = len(coding.starts), concentrations.shape[1]
-    concentrations = np.broadcast_to(concentrations, shape)
-    answers = (np.maximum(counts, 0) * coding.is_answer[:, None])[:, :, None]
-    prior = concentrations[coding.owners] * np.where(coding.is_answer, coding.overall, 1)[:, None]
-    prior, mass = prior[:, None, :], concentrations[:, None, :]
-    of_answers = coding.by_column(gammaln(answers + prior) - gammaln(prior))
-    return of_answers + gammaln(mass) - gammaln(coding.by_column(answers) + mass)
+    def __init__(self, statistics: Ints, sizes: Ints, emphasis: Floats, totals: Floats) -> None:
+        self.statistics, self.sizes, self.emphasis = statistics, sizes, emphasis
+        self.starts = np.cumsum(sizes) - sizes
+        self.owners = np.repeat(np.arange(len(sizes)), sizes)
+        self.powers = emphasis[self.owners][:, None]
+        self.overall = self.shares(totals + UNSEEN_ROWS)
+
+    def by_variable(self, by_value: Floats) -> Floats:
+        return np.add.reduceat(by_value, self.starts)
+
+    def shares(self, by_value: Floats) -> Floats:
+        return by_value / self.by_variable(by_value)[self.owners]
+
+    def start(self, counts: Floats) -> Priors:
+        """About one row a value."""
+        rows = self.sizes.clip(2, _MOST_STARTING_CONCENTRATION)
+        return Priors(
+            np.abs(np.log(CONCENTRATIONS / rows[:, None] / 1.01)).argmin(axis=1), np.zeros(0)
+        )
+
+    def probabilities(self, counts: Floats, options: Ints) -> Floats:
+        prior = CONCENTRATIONS[options][self.owners] * self.overall
+        return self.shares(np.maximum(counts, 0) * self.powers + prior[:, None])
+
+    def estimate(self, counts: Floats, priors: Priors) -> tuple[Floats, Priors]:
+        return self.powers * np.log(self.probabilities(counts, priors.options)), priors
+
+    def log_marginals(self, counts: Floats, options: Ints, shared: Floats) -> Floats:
+        mass = CONCENTRATIONS[options][:, None, :]
+        prior = mass[self.owners] * self.overall[:, None, None]
+        answers = (np.maximum(counts, 0) * self.powers)[:, :, None]
+        of_values = self.by_variable(gammaln(answers + prior) - gammaln(prior))
+        return of_values + gammaln(mass) - gammaln(self.by_variable(answers) + mass)
+
+    def n_parameters(self, priors: Priors, n_segments: int) -> int:
+        return int(np.sum(self.sizes - 1) * n_segments)

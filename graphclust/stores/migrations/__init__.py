@@ -24,7 +24,8 @@ _ROLES_BY_KIND = {"label": "label", "id": "id", "aside": "ignored"}
 def options(document: Document) -> Document:
     """Format 1 had fewer options."""
     lists: Document = {"ordinal": [], "multi": [], "keep": []}
-    return lists | {"header_rows": None, "group_by": None, "baskets": False} | document
+    unset = dict.fromkeys(["header_rows", "group_by", "weight", "weight_kind"])
+    return lists | unset | {"baskets": False} | document
 
 
 def is_comparable(fingerprint: str) -> bool:
@@ -61,9 +62,48 @@ def run(
     if algorithm in ("click", "cactus"):
         model = _boxes(findings["clusters"], dataset)
     elif algorithm == "segments" and model:
-        model["log_probabilities"] = model.pop("log_chances")
-        model["questions"] = np.flatnonzero(dataset.sizes != 1)
-    return findings | {"use": [], "where": {}, "rows": dataset.n_rows, "columns": None}, model
+        model = _mixture(model, dataset)
+    basis: Document = {"use": [], "where": {}, "weight": "", "weight_kind": ""}
+    whole = {"rows": dataset.n_rows, "columns": None, "clusters": _clusters(findings["clusters"])}
+    return findings | basis | whole, model
+
+
+def _clusters(clusters: list[Document]) -> list[Document]:
+    plain = {"weighted_share": None, "answered_little": False}
+    return [each | plain | {"parts": _clusters(each["parts"])} for each in clusters]
+
+
+def _mixture(model: Arrays, dataset: Outline) -> Arrays:
+    """Every variable was nominal, and a last column said whether a row was short.
+
+    Repeated variables were left out, yet counted as answers. They now get a column of no weight.
+    """
+    columns, starts, logs = model["columns"], model["starts"], model["log_chances"]
+    left_out = np.setdiff1d(np.arange(len(dataset.sizes)), columns)
+    end, n_added = len(logs) - 2 * len(model["few_answers"]), 2 * len(left_out)
+    added = end + np.arange(0, n_added + 1, 2)
+    lookups = [
+        first + (np.arange(size + 1) > 0)
+        for first, size in zip(added, dataset.sizes[left_out], strict=False)
+    ]
+    positions, starts = np.append(columns, left_out), np.append(starts[: len(columns)], added)
+    is_answer = np.repeat(dataset.sizes[positions] != 1, np.diff(starts))
+    is_answer[starts[:-1]] = False
+    usual = np.split(model["usual"], [len(columns)])
+    return {
+        **dict.fromkeys(["numeric", "ticks", "families", "regressed"], np.zeros(0, np.int64)),
+        **dict.fromkeys(["spikes", "floors"], np.zeros(0)),
+        **dict.fromkeys(["knots", "scores", "precision", "slopes"], np.zeros((0, 0))),
+        "positions": positions,
+        "lookup": np.concatenate([model["slots"], *lookups]),
+        "starts": starts,
+        "answers": np.flatnonzero(is_answer),
+        "few_answers": np.array(model["few_answers"].sum()),
+        "usual": np.concatenate([usual[0], added[:-1], usual[1] + n_added]),
+        "log_shares": model["log_shares"],
+        "parameters": np.insert(logs, [end] * n_added, 0, axis=0),
+        "places_unseen": np.array(False),
+    }
 
 
 def _scale(column: Document, n_rows: int) -> str:

@@ -22,12 +22,11 @@ from graphclust.threads import spans
 
 
 def run_layer(run: Run, vocabulary: Vocabulary) -> Layer:
-    use, where = run.basis.use, run.basis.where
     properties = {
         "dataset": run.dataset,
         "algorithm": run.algorithm,
         "params": to_json(run.params),
-        **({"basis": to_json({"use": use, "where": where})} if run.basis else {}),
+        **({"basis": to_json(vars(run.basis))} if run.basis else {}),
         "clusters": len(run.clusters),
         **{name: float(score) for name, score in run.scores.items() if finite(score) is not None},
         "seconds": float(run.seconds),

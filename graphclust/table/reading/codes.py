@@ -17,7 +17,7 @@ from graphclust.table.reading import dates, sets
 from graphclust.table.reading.boxes import encode_boxes
 from graphclust.table.reading.missing import no_answers
 from graphclust.table.reading.numbers import MARKS
-from graphclust.table.reading.raw import RawColumn
+from graphclust.table.reading.raw import Distinct, RawColumn
 from graphclust.table.reading.spellings import spell
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute
@@ -112,6 +112,29 @@ def with_unseen_numbers(raw: RawColumn, column: Column, options: ReadOptions) ->
         return column
     written = replace(column.attribute, notation=column.attribute.notation or ".")
     return replace(column, numbers=np.append(_numbers(raw, written, options), np.nan)[raw.codes])
+
+
+def with_nearest_values(raw: RawColumn, column: Column, options: ReadOptions) -> Column:
+    """Give each number or date that has no code that of the nearest value."""
+    attribute = column.attribute
+    if attribute.scale == "date":
+        texts = spell(raw.distinct, np.ones(len(raw.distinct.cells), bool), attribute)
+        known, new = (
+            np.array(list(map(dates.in_days, each))) for each in (attribute.values, texts)
+        )
+    elif attribute.ranges:
+        known = np.nan_to_num([each.low for each in attribute.ranges])
+        new = _numbers(raw, attribute, options)
+    else:
+        known = Distinct(pa.array(attribute.values, TEXT)).numbers.read(".")
+        new = _numbers(raw, attribute, options)
+    order = np.argsort(known)[: np.count_nonzero(~np.isnan(known))]
+    if not len(order):
+        return column
+    nearest = order[np.searchsorted(known[order][1:] / 2 + known[order][:-1] / 2, new)]
+    mapping = np.where(np.isnan(new), MISSING, nearest).astype(column.codes.dtype)
+    codes = np.where(column.codes == MISSING, recode(raw.codes, mapping), column.codes)
+    return replace(column, codes=codes, cells=pa.chunked_array([column.own_cells()]))
 
 
 def _range_codes(numbers: NDArray[np.float64], ranges: Sequence[Range]) -> NDArray[np.intp]:

@@ -1,5 +1,6 @@
 """Dates as people write them, turned into ``2024-01-31`` or ``2024-01-31 09:30:00``."""
 
+import math
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -49,6 +50,17 @@ def read_date(text: str, order: str) -> str | None:
 def is_iso(text: str) -> bool:
     """Whether a text is a date or a period as we write them, which sort in the order of time."""
     return bool(re.fullmatch(r"\d{4}(-\d\d){0,2}( \d\d:.*)?", text))
+
+
+def in_days(text: str) -> float:
+    """Where a date or a period as we write them begins, in days. NaN for any other text."""
+    try:
+        moment = (
+            datetime.fromisoformat(text[:19] + "-01-01"[len(text) - 4 :]) if is_iso(text) else None
+        )
+    except ValueError:
+        moment = None
+    return (moment - datetime.min) / timedelta(days=1) if moment else math.nan
 
 
 def evident_order(texts: Iterable[str]) -> str | None:

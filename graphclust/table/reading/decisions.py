@@ -22,7 +22,9 @@ class Decision(Enum):
     EMPTY = "Set aside as empty: {}."
     ASIDE = "Set aside as ids or free text: {}. --categorical or --numeric keeps a column."
     TOOL = "Not clustered, as the survey tool's own: {}. --categorical or --numeric keeps a column."
-    WEIGHTS = "Not clustered, as survey weights: {}. --numeric clusters a column of real weights."
+    WEIGHTS = (
+        "Not clustered, as survey weights: {}. --weight applies them, --numeric clusters them."
+    )
     BOXES = "Joined tick-box columns into one set: {}. --categorical keeps a column apart."
     SETS = "Split cells into options in {}. --categorical keeps each cell whole."
     ORDERED = "Put answers in their order in {}. --categorical leaves them unordered."
@@ -39,6 +41,7 @@ class Decision(Enum):
     CASE_MERGED = "Joined spellings of one word in {}. --keep-case keeps letter cases apart."
     CASE_KEPT = "Kept letter cases apart in {}. --ignore-case joins them."
     HEADER = "Took the first row of {} for a header. --no-header labels it too."
+    PLACED = "Took values that the run has not seen for the nearest that it has: {}."
     UNSEEN = "Took values that the run has not seen as missing: {}."
 
 

@@ -19,6 +19,7 @@ from graphclust.table.reading.codes import (
     encode,
     encode_all,
     in_own_notation,
+    with_nearest_values,
     with_unseen_numbers,
 )
 from graphclust.table.reading.decisions import Decision, Decisions
@@ -30,8 +31,13 @@ from graphclust.table.schema import Attribute, Box, Outline, value_key
 from graphclust.wording import counted, listing, quoted, suggest
 
 
-def read_like(source: Any, fitted: Outline, file_format: FileFormat) -> EncodedTable:
-    """Encode new rows with the features of ``fitted``. Values that it lacks become missing."""
+def read_like(
+    source: Any, fitted: Outline, file_format: FileFormat, places_unseen: bool = False
+) -> EncodedTable:
+    """Encode new rows with the features of ``fitted``.
+
+    Values that it lacks become missing, unless ``places_unseen`` and they are numbers or dates.
+    """
     decisions, options = Decisions(), fitted.options.with_format(file_format)
     if fitted.headers == (ITEMS,) and isinstance(source, list | tuple):
         options = replace(options, baskets=True)
@@ -46,7 +52,12 @@ def read_like(source: Any, fitted: Outline, file_format: FileFormat) -> EncodedT
     columns = list(table.columns)
     for at, (places, attribute) in enumerate(wanted.items()):
         raw = raws[places[0]]
-        if not attribute.boxes and (unseen := count_unseen(raw, columns[at], options)):
+        unseen = 0 if attribute.boxes else count_unseen(raw, columns[at], options)
+        if unseen and places_unseen and attribute.is_ordered:
+            columns[at], before = with_nearest_values(raw, columns[at], options), unseen
+            if (unseen := count_unseen(raw, columns[at], options)) < before:
+                decisions.add(Decision.PLACED, raw.name, counted(before - unseen, "cell"))
+        if unseen:
             decisions.add(Decision.UNSEEN, raw.name, counted(unseen, "cell"))
             columns[at] = with_unseen_numbers(raw, columns[at], options)
     decisions.report()

@@ -183,7 +183,7 @@ def _decide_all(
     for name, tally in tallies.items():
         own = Decisions()
         attribute = decide(tally, options, own)
-        is_told = name == options.id or name in options.ignore
+        is_told = name in (options.id, options.weight, *options.ignore)
         is_plain_id = attribute.role == "ignored" and set(tally.counts) == {1}
         if not sample or is_told or is_plain_id:
             attributes[name] = attribute

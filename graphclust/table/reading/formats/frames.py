@@ -66,6 +66,8 @@ def _as_frame(source: Any) -> pd.DataFrame:
         return pd.DataFrame(source, copy=False)
     if hasattr(source, "to_pandas"):
         return source.to_pandas()
+    if hasattr(source, "__array__"):
+        source = np.asanyarray(source)
     if isinstance(source, np.ndarray) and (source.ndim == 2 or source.dtype.names):
         return pd.DataFrame(source, copy=False)
     if isinstance(source, list | tuple) and all(map(pd.api.types.is_list_like, source)):

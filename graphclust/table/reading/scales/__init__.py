@@ -33,6 +33,8 @@ def _decide(tally: Tally, options: ReadOptions, decisions: Decisions) -> Attribu
         return Attribute(name, "text", "id")
     if name in options.ignore:
         return Attribute(name, "text", "ignored")
+    if name == options.weight:
+        return Attribute(name, "text", "weight", notation=Verdict(tally, options, decisions).mark)
     is_told, is_multi = options.names(name), name in options.multi
     if is_list(tally.distinct.cells.type) and (is_multi or not is_told):
         return _as_set(tally, sets.SEPARATORS[0], set(), options, decisions)

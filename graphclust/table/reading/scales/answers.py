@@ -63,7 +63,7 @@ _ABOVE = re.compile(
 def in_order(values: Sequence[str]) -> list[str] | None:
     """The values from least to most, then any such as "Don't know". None if they have no order."""
     keys = {value: value_key(value, True).rstrip(".") for value in values}
-    last = [value for value in values if _OFF_SCALE.fullmatch(keys[value])]
+    last = list(filter(is_off_scale, values))
     answers = [value for value in values if value not in last]
     texts = [keys[value] for value in answers]
     for spans_of in (_numbered, _graded, *map(_ladder, _LADDERS), _rates, _ranges):
@@ -73,6 +73,11 @@ def in_order(values: Sequence[str]) -> list[str] | None:
             if all(a != b and a[1] <= b[0] for (a, _), (b, _) in pairwise(ordered)):
                 return [value for _, value in ordered] + last
     return None
+
+
+def is_off_scale(value: str) -> bool:
+    """Whether an answer is such as "Don't know", which is neither high nor low."""
+    return _OFF_SCALE.fullmatch(value_key(value, True).rstrip(".")) is not None
 
 
 def _at(place: float | None) -> Span:

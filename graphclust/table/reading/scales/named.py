@@ -18,5 +18,8 @@ SURVEY_WEIGHT = re.compile(
     r"|case|analysis|frequency|pop(ulation)?|hh) ?(weights?|wgt|wght|wt)( \w+)?"
     r"|[adfp]weight|(fnl|psp|per)(wgt|wght|wt)|weight w\d+|wtss\w*|wt(int|mec)\w+"
 )
+COUNT = re.compile(
+    r"(row )?(counts?|freq(uency)?)( weights?)?|n|fweight|(n|number of) (rows|cases)"
+)
 ANY_WEIGHT = re.compile(r"(weights?|wgt|wght|wt|gewicht|poids|peso) ?\d*")
 WRITE_IN = re.compile(r"\bplease specify( \d+)?$|. (other|comment|text)$")

@@ -26,7 +26,7 @@ MOST_PERIODS = 36
 # No scale in words has more answers than this.
 MOST_STEPS = 40
 
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d*")
+_AMOUNT = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 
 
 class Verdict(Evidence):
@@ -150,8 +150,8 @@ class Verdict(Evidence):
             return "nominal"
         if attribute.notation and attribute.notation not in MARKS:
             return "date" if all(map(dates.is_iso, values)) else "nominal"
-        is_counted = all(map(_WHOLE_NUMBER.fullmatch, values)) and not self.are_codes()
-        return "ordinal" if is_counted else "nominal"
+        is_amount = attribute.notation and all(map(_AMOUNT.fullmatch, values))
+        return "ordinal" if is_amount and not self.are_codes() else "nominal"
 
     def with_values(self, attribute: Attribute) -> Attribute:
         if len(self.counts) > MAX_VALUES and not attribute.period:

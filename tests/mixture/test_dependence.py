@@ -6,13 +6,14 @@ import pytest
 from scipy.stats import false_discovery_control, hypergeom
 
 from graphclust import read_table
-from graphclust.mixture import dependence as pairs
-from tests.mixture.tables import planted
+from graphclust.mixture import links as pairs
+from graphclust.mixture.dependence.association import Associations
+from tests.mixture.tables import design_of, planted
 
 
 def named_links(table):
     names = [(each.name, value) for each in table.attributes for value in each.values]
-    links = pairs.study_pairs(table).links
+    links = pairs.find_links(table, range(len(table.variables)))
     return {
         frozenset([names[source], names[target]]): (support, lift)
         for source, target, support, lift in zip(*vars(links).values(), strict=True)
@@ -20,8 +21,9 @@ def named_links(table):
 
 
 def repeats(frame):
-    found = pairs.study_pairs(read_table(frame)).repeats
-    return {frame.columns[copy]: frame.columns[by] for copy, by in found.items()}
+    design = design_of(frame)[0]
+    names = [each.name for each in design.variables]
+    return {names[copy]: names[by] for copy, by in design.ties.repeats.items()}
 
 
 def test_links_agree_with_the_exact_test():
@@ -71,3 +73,27 @@ def test_a_column_of_rare_values_stands_in_for_no_other():
     frame, _ = planted([100, 100], n_columns=2)
     frame["household"] = pd.Categorical(frame["c0"] * 100 + frame.index % 20)
     assert repeats(frame) == {}
+
+
+def test_tau_is_the_share_of_errors_saved_on_a_row_left_out():
+    frame = planted([40, 30], n_columns=2, n_values=3)[0]
+    found = Associations(frame.to_numpy(np.int32).T.copy(), np.ones(len(frame)))
+    given = chance = 0
+    for row in frame.itertuples():
+        others = frame.drop(row.Index)
+        given += (others.c1[others.c0 == row.c0] == row.c1).mean()
+        chance += (others.c1 == row.c1).mean()
+    assert found.tau[0] == pytest.approx((given - chance) / (len(frame) - chance))
+
+
+def test_a_copy_is_found_among_hundreds_of_columns():
+    frame = planted([400], n_columns=400, signal=0)[0]
+    frame["again"] = frame["c123"].mask(frame.index < 12, 0)
+    assert [set(pair) for pair in repeats(frame).items()] == [{"again", "c123"}]
+
+
+def test_counts_link_values_as_repeated_rows_do():
+    frame = planted([60, 40], n_columns=5)[0]
+    counts = np.random.default_rng(0).integers(1, 5, len(frame))
+    repeated = named_links(read_table(frame.loc[frame.index.repeat(counts)]))
+    assert named_links(read_table(frame).weighted(counts)) == repeated != {}

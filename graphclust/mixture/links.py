@@ -1,6 +1,6 @@
-"""What the pair counts say: which values are linked, and which columns only repeat another."""
+"""The edges of Segments' k-partite graph: values that meet significantly often."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -12,44 +12,37 @@ from graphclust.explain import by_content
 from graphclust.mining.links import Links
 from graphclust.mining.pairs import pair_count_bands
 from graphclust.mining.vertex_sets import owners_of
-from graphclust.mixture.coding import Floats, Ints
+from graphclust.mixture.slots import Floats, Ints
 from graphclust.table.rows import Table
+from graphclust.table.schema import Outline
+from graphclust.table.weights import counted_rows, weighted_variables
 from graphclust.threads import in_threads, spans
 
 MAX_LINKS = 2000
+# Pairs grow with the square of the variables, so no more than this many are linked.
+MAX_LINKED = 300
 LEAST_LIFT = 1.2
 FALSE_DISCOVERY_RATE = 0.05
-# With fewer rows a value than this, a column may determine another by chance alone.
-_ROWS_A_VALUE = 20
-_LEAST_OVERLAP = 0.9
 _PAIRS_AT_ONCE = 1 << 18
 # Pairs are held as five rows: source, target, support, lift and z-score.
 _NO_PAIRS = np.empty((5, 0))
 
-# For each column that only repeats another, that other; both by position.
-Repeats = dict[int, int]
 
+def find_links(table: Table, variables: Sequence[int]) -> Links:
+    """Link values that meet more often than their own shares predict, strongest first.
 
-@dataclass(frozen=True)
-class Pairs:
-    """The links, strongest first, and the repeated columns."""
-
-    links: Links
-    repeats: Repeats
-
-
-def study_pairs(table: Table) -> Pairs:
-    """Link values that meet more often than their own shares predict, and significantly so."""
-    places = np.argsort(by_content(table.variables))
-    found, determined = [], []
-    for counts in pair_count_bands(table):
+    Only the first `MAX_LINKED` of ``variables`` take part. Counts are weights here, and sampling
+    weights are not, as a link's support is a number of rows.
+    """
+    chosen, as_counted = np.sort(variables[:MAX_LINKED]), weighted_variables(table)
+    outline = Outline(as_counted, counted_rows(table), table.options)
+    places, found = np.argsort(by_content(as_counted)), []
+    for counts in pair_count_bands(table, chosen):
         if counts.nnz:
-            band = _Band(table, counts)
-            strongest = partial(band.strongest, places)
+            strongest = partial(_Band(outline, counts).strongest, places)
             found += in_threads(strongest, spans(counts.nnz, _PAIRS_AT_ONCE))
-            determined += band.determined()
     source, target, support, lift, z_scores = _strongest(
-        table, places, np.hstack([_NO_PAIRS, *found])
+        outline, places, np.hstack([_NO_PAIRS, *found])
     )
 
     # Control the false discovery rate (Benjamini and Hochberg, 1995).
@@ -57,24 +50,17 @@ def study_pairs(table: Table) -> Pairs:
     passes = ndtr(-z_scores) <= FALSE_DISCOVERY_RATE * np.arange(1, len(lift) + 1) / n_tests
     kept = slice(np.flatnonzero(passes).max(initial=-1) + 1)
     source, target, support = (each[kept].astype(np.int64) for each in (source, target, support))
-    links = Links(source, target, support, lift[kept])
-
-    def rank(column: int) -> tuple[int, int, int]:
-        return table.sizes[column], sum(table.variables[column].supports), places[column]
-
-    determined.sort(key=lambda pair: rank(pair[0]))
-    return Pairs(links, {copy: by for by, copy in determined if rank(copy) < rank(by)})
+    return Links(source, target, support, lift[kept])
 
 
 class _Band:
     """Some pair counts, with their margins among the rows that have both columns."""
 
-    def __init__(self, table: Table, counts: sparse.csr_array) -> None:
+    def __init__(self, table: Outline, counts: sparse.csr_array) -> None:
         self.table, self.pairs, self.owners = table, counts.tocoo(copy=False), owners_of(table)
         vertices = np.arange(len(self.owners))
         self.member = sparse.csr_array((np.ones_like(vertices), (vertices, self.owners)))
         self.member.resize(len(vertices), len(table.sizes))
-        self.counts = counts
         self.margins = counts @ self.member + (self.member.T.tocsr() @ counts).T.tocsr()
         self.margins.sort_indices()
         self.both = self.member.T.tocsr() @ self.margins
@@ -110,22 +96,6 @@ class _Band:
         lifted = np.array([source[high], target[high], support[high], lift[high], z_scores])
         return _strongest(self.table, places, lifted)
 
-    def determined(self) -> list[tuple[int, int]]:
-        """Pairs of columns in which each value of the first meets one value of the second."""
-        sizes, both = self.table.sizes, self.both.tocoo()
-        first, second = both.coords
-        met = self.member.T @ (self.counts.sign() @ self.member)
-        seen = (self.member.T @ self.margins.sign()).tocsr()
-        holds = (met + met.T).tocsr()[first, second] == seen[first, second]
-        holds &= seen[second, first] == sizes[second]
-        holds &= both.data >= _LEAST_OVERLAP * self.known[second]
-        holds &= (sizes[first] == sizes[second]) | (both.data >= _ROWS_A_VALUE * sizes[first])
-        same_ticks = self.ticks[first] & (both.data == self.known[first])
-        same_ticks &= (both.data == self.known[second]) & (both.data < self.table.n_rows)
-        # One value follows from any column, which is worth no remark.
-        holds &= (sizes[second] > 1) | same_ticks
-        return list(zip(first[holds].tolist(), second[holds].tolist(), strict=True))
-
 
 def _root_g_statistic(together: Floats, one: Floats, other: Floats, total: Floats) -> Floats:
     """A z-score for a 2 × 2 table. With its continuity correction it is close to Fisher's test."""
@@ -139,7 +109,7 @@ def _root_g_statistic(together: Floats, one: Floats, other: Floats, total: Float
     return np.sqrt(2 * np.maximum(divergence, 0)).round(6)
 
 
-def _strongest(table: Table, places: Ints, pairs: Floats) -> Floats:
+def _strongest(table: Outline, places: Ints, pairs: Floats) -> Floats:
     """The `MAX_LINKS` most significant. Ties fall the same way wherever the columns are."""
     if pairs.shape[1] > MAX_LINKS:
         pairs = pairs[:, pairs[-1] >= np.partition(pairs[-1], -MAX_LINKS)[-MAX_LINKS]]

@@ -1,0 +1,195 @@
+"""Values in an order, such as ratings, counts and dates: a shared distribution, tilted.
+
+    θₖⱼ(v) ∝ baseⱼ(v) · exp(aₖⱼ·s(v) + bₖⱼ·q(v))
+
+s is the normal score of the value's rank, and q is the part of s² that s does not predict. So a
+moves a segment along the scale and b spreads it, while skew and heaps belong to the base and cost
+nothing. This is the adjacent-category logit model (Agresti, "Analysis of Ordinal Categorical
+Data", 2010) with a term for dispersion. a and b have Gaussian priors, and are integrated out by
+Laplace's method.
+
+Whole numbers may be mere codes, so the nominal priors are among the options.
+"""
+
+import numpy as np
+from scipy.special import ndtri
+
+from graphclust.compiled import kernel, subkernel
+from graphclust.mixture.emissions.base import Emission, Priors
+from graphclust.mixture.emissions.nominal import CONCENTRATIONS, UNSEEN_ROWS, Nominal
+from graphclust.mixture.slots import Flags, Floats, Ints
+
+# The prior variances of a and b.
+VARIANCES = np.array([[0.04, 0.001], [0.25, 0.003], [1.0, 0.03], [5.0, 0.5], [0.1, 0.1]])
+# The tilt to start with. It also keeps a base up to date while its variable is taken as nominal.
+_LOOSE = 2
+_NEWTON_STEPS = 12
+_NEVER = -100.0
+_N_NOMINAL = len(CONCENTRATIONS)
+
+
+class Ordinal(Emission):
+    """The options are those of ``unordered``, then the tilts. The log of the base is shared.
+
+    A value such as "Don't know" is not ``on_scale``, and is as likely under every tilt.
+    """
+
+    # Anything goes, or the variables are a battery whose items are all tilted alike.
+    habits = np.array([
+        [1.0] * (_N_NOMINAL + len(VARIANCES)),
+        [0.0] * _N_NOMINAL + [1, 2, 1, 0, 0],
+    ])  # fmt: skip
+
+    def __init__(self, unordered: Nominal, on_scale: Flags) -> None:
+        self.unordered = unordered
+        self.statistics, self.emphasis = unordered.statistics, unordered.emphasis
+        self.features = _features(unordered, on_scale)
+        self._on_scale, overall = on_scale, unordered.overall
+        of_scale = unordered.by_variable(overall * on_scale)[unordered.owners]
+        self._untilted = np.log(np.where(on_scale, of_scale, overall))[:, None]
+        self._bounds = np.append(unordered.starts, len(on_scale))
+
+    def start(self, counts: Floats) -> Priors:
+        """Whichever of a loose nominal prior and a loose tilt suits the start better."""
+        nominal, base = self.unordered.start(counts).options, np.log(self.unordered.overall)
+        both = np.column_stack([nominal, np.full(len(nominal), _N_NOMINAL + _LOOSE)])
+        better = self.log_marginals(counts, both, base).sum(axis=1).argmax(axis=1)
+        return Priors(both[np.arange(len(both)), better], base)
+
+    def estimate(self, counts: Floats, priors: Priors) -> tuple[Floats, Priors]:
+        nominal, tilts = self.unordered, priors.options - _N_NOMINAL
+        logs, _, base = self._tilted(counts, np.where(tilts < 0, _LOOSE, tilts), priors.shared)
+        untilted = np.log(nominal.probabilities(counts, np.where(tilts < 0, priors.options, 0)))
+        logs = np.where((tilts < 0)[nominal.owners, None], untilted, logs)
+        return nominal.powers * logs, Priors(priors.options, base)
+
+    def log_marginals(self, counts: Floats, options: Ints, shared: Floats) -> Floats:
+        marginals = np.empty((len(options), counts.shape[1], options.shape[1]))
+        tilts = options - _N_NOMINAL
+        has_nominal = (tilts < 0).any(axis=0)
+        nominal = np.where(tilts < 0, options, 0)[:, has_nominal]
+        marginals[:, :, has_nominal] = self.unordered.log_marginals(counts, nominal, shared)
+        for at in np.flatnonzero((tilts >= 0).any(axis=0)):
+            is_tilted = tilts[:, at] >= 0
+            marginals[is_tilted, :, at] = self._tilted(counts, tilts[:, at], shared)[1][is_tilted]
+        return marginals
+
+    def n_parameters(self, priors: Priors, n_segments: int) -> int:
+        free = self.unordered.sizes - 1
+        further = np.where(priors.options < _N_NOMINAL, free, free.clip(max=2))
+        return int(np.sum(free + further * (n_segments - 1)))
+
+    def _tilted(self, counts: Floats, tilts: Ints, base: Floats) -> tuple[Floats, Floats, Floats]:
+        """Log probabilities, log marginals, and a better base. A tilt under 0 is skipped."""
+        nominal, on_scale = self.unordered, self._on_scale
+        counts = np.maximum(counts, 0) * nominal.powers
+        tilted = np.ascontiguousarray(counts.T * on_scale)
+        logs, marginals = np.zeros_like(tilted), np.zeros((len(tilts), len(tilted)))
+        variances, base = (
+            VARIANCES[tilts.clip(0)] * (tilts >= 0)[:, None],
+            np.where(on_scale, base, _NEVER),
+        )
+        _fit_tilts(tilted, self._bounds, self.features, variances, base, logs, marginals)
+        marginals += nominal.by_variable(counts * self._untilted)
+        return logs.T * on_scale[:, None] + self._untilted, marginals, base
+
+
+def _features(nominal: Nominal, on_scale: Flags) -> Floats:
+    """Values × (s, q), each with mean 0 and variance 1 over the rows, and uncorrelated."""
+    shares = nominal.shares(nominal.overall * on_scale + 1e-12)
+
+    def mean(values: Floats) -> Floats:
+        return nominal.by_variable(shares * values)[nominal.owners]
+
+    below = shares.cumsum() - shares / 2 - nominal.owners
+    scores, features = ndtri(below.clip(1e-4, 1 - 1e-4)), [np.ones(len(shares))]
+    for feature in (scores, scores**2):
+        for earlier in features:
+            feature = feature - earlier * mean(feature * earlier)
+        features.append(feature * on_scale / np.sqrt(mean(feature**2) + 1e-6))
+    return np.column_stack(features[1:])
+
+
+@kernel
+def _fit_tilts(
+    counts: Floats,
+    bounds: Ints,
+    features: Floats,
+    variances: Floats,
+    base: Floats,
+    logs: Floats,
+    marginals: Floats,
+) -> None:
+    """Fit each segment's tilt, then move the base by a step of iterative proportional fitting."""
+    for variable in range(len(variances)):
+        if not variances[variable, 0]:
+            continue
+        first, last, mean_a, mean_b = bounds[variable], bounds[variable + 1], 0.0, 0.0
+        for k in range(len(counts)):
+            a, b, marginals[variable, k] = _fit_tilt(
+                counts[k], first, last, features, variances[variable], base, logs[k]
+            )
+            mean_a += a / len(counts)
+            mean_b += b / len(counts)
+        for value in range(first, last):
+            # What all segments have in common belongs to the base.
+            base[value] += mean_a * features[value, 0] + mean_b * features[value, 1]
+        fitted = np.full(last - first, UNSEEN_ROWS * 1e-3)
+        seen = np.full(last - first, UNSEEN_ROWS)
+        for k in range(len(counts)):
+            rows = 0.0
+            for value in range(first, last):
+                rows += counts[k, value]
+            for value in range(first, last):
+                seen[value - first] += counts[k, value]
+                fitted[value - first] += rows * np.exp(logs[k, value])
+        for value in range(first, last):
+            base[value] += np.log(seen[value - first] / fitted[value - first])
+
+
+@subkernel
+def _fit_tilt(
+    counts: Floats,
+    first: int,
+    last: int,
+    features: Floats,
+    variances: Floats,
+    base: Floats,
+    logs: Floats,
+) -> tuple[float, float, float]:
+    """The posterior mode of a and b by Newton's method, and the log marginal likelihood."""
+    a = b = rows = sum_s = sum_q = 0.0
+    for value in range(first, last):
+        rows += counts[value]
+        sum_s += counts[value] * features[value, 0]
+        sum_q += counts[value] * features[value, 1]
+    for step in range(_NEWTON_STEPS):
+        total = mean_s = mean_q = ss = sq = qq = 0.0
+        for value in range(first, last):
+            s, q = features[value, 0], features[value, 1]
+            logs[value] = base[value] + a * s + b * q
+            odds = np.exp(min(logs[value], 300.0))
+            total, mean_s, mean_q = total + odds, mean_s + odds * s, mean_q + odds * q
+            ss, sq, qq = ss + odds * s * s, sq + odds * s * q, qq + odds * q * q
+        mean_s, mean_q = mean_s / total, mean_q / total
+        ss = rows * (ss / total - mean_s**2) + 1 / variances[0]
+        sq = rows * (sq / total - mean_s * mean_q)
+        qq = rows * (qq / total - mean_q**2) + 1 / variances[1]
+        slope_a = sum_s - rows * mean_s - a / variances[0]
+        slope_b = sum_q - rows * mean_q - b / variances[1]
+        determinant = ss * qq - sq**2
+        move_a = (qq * slope_a - sq * slope_b) / determinant
+        move_b = (ss * slope_b - sq * slope_a) / determinant
+        if move_a * slope_a + move_b * slope_b < 1e-3 or step == _NEWTON_STEPS - 1:
+            break
+        # A rare value has large features, and a long step would overshoot for it.
+        reach = 1.0
+        for value in range(first, last):
+            change = move_a * (features[value, 0] - mean_s) + move_b * (features[value, 1] - mean_q)
+            reach = max(reach, change / max(2.0, np.log(total) - logs[value]))
+        a, b = a + move_a / reach, b + move_b / reach
+    marginal = -(a**2 / variances[0] + b**2 / variances[1]) / 2
+    for value in range(first, last):
+        logs[value] -= np.log(total)
+        marginal += counts[value] * logs[value]
+    return a, b, marginal - np.log(determinant * variances[0] * variances[1]) / 2

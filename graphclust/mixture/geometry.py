@@ -1,0 +1,55 @@
+"""Rows as points, for finding the directions along which they differ most.
+
+As in multiple correspondence analysis, each value is an axis scaled by its rarity. A number is
+one axis. A gap lies at the centre.
+"""
+
+import numpy as np
+
+from graphclust.mixture.emissions import Emissions, Nominal, Ordinal
+from graphclust.mixture.rows import Rows
+from graphclust.mixture.slots import Floats
+
+# Added to each value's share, so that a few rare values cannot own an eigenvector.
+_DAMPING = 0.02
+
+
+class Geometry:
+    """``unordered`` scales the directions of an ordinal column that do not follow its order."""
+
+    def __init__(self, rows: Rows, emissions: Emissions, unordered: float) -> None:
+        self.rows, coding, roles = rows, rows.coding, emissions.roles
+        of_numbers = np.arange(len(coding.owners) - coding.n_slots) % 3
+        # The statistics that count a column's rows.
+        self._is_count = np.append(roles.is_answer, of_numbers == 0)[:, None]
+        self.totals = rows.counts(np.ones((len(rows), 1)))
+        shares = self._means(self.totals)[: coding.n_slots, 0]
+        scales = np.append(roles.is_answer / np.sqrt(shares + _DAMPING), of_numbers == 1)
+        self._scales = (scales * np.sqrt(roles.emphasis[coding.owners]))[:, None]
+        self._order, self._kept = np.zeros_like(self._scales), np.ones_like(self._scales)
+        for part in emissions.parts:
+            if isinstance(part, Ordinal):
+                nominal: Nominal = part.unordered
+                self._order[part.statistics, 0] = part.features[:, 0] * np.sqrt(nominal.overall)
+                self._kept[part.statistics] = unordered
+
+    def project(self, counts: Floats, vectors: Floats) -> Floats:
+        """Each row's coordinates, from the centre of the rows that gave ``counts``."""
+        coding, scaled = self.rows.coding, self._scales * self._along_order(vectors)
+        centres = coding.by_column(scaled * self._means(counts))
+        return self.rows.sums(scaled - centres[coding.owners] * self._is_count)
+
+    def pull(self, counts: Floats, coordinates: Floats) -> Floats:
+        """The transpose of `project`."""
+        coding, pulled = self.rows.coding, self.rows.counts(coordinates)
+        pulled -= coding.by_column(pulled * self._is_count)[coding.owners] * self._means(counts)
+        return self._along_order(pulled * self._scales)
+
+    def _means(self, counts: Floats) -> Floats:
+        coding = self.rows.coding
+        return counts / np.maximum(coding.by_column(counts * self._is_count), 1e-9)[coding.owners]
+
+    def _along_order(self, vectors: Floats) -> Floats:
+        coding = self.rows.coding
+        along = self._order * coding.by_column(self._order * vectors)[coding.owners]
+        return self._kept * vectors + (1 - self._kept) * along

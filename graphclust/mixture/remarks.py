@@ -1,0 +1,98 @@
+"""What a user should know about a solution, in words."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from graphclust.mixture.count import HANDFUL
+from graphclust.mixture.design import Design
+from graphclust.mixture.solution import Solution
+from graphclust.result import Cluster
+from graphclust.wording import counted, listing, quoted
+
+NO_STRUCTURE = (
+    "The table has no structure: no grouping explains its rows better than chance. "
+    "To divide them anyway, ask for a number of clusters."
+)
+TIERS = (
+    "These segments are levels of one continuous scale, not distinct kinds: no gap lies between "
+    "them, and other cuts would do as well."
+)
+STYLE = (
+    "These segments differ in their use of the rating scale, not in their opinions: some rows keep "
+    "to its middle and others to its ends, whatever the question."
+)
+_MOST_LISTED = 8
+
+
+def on_count(solution: Solution, clusters: Sequence[Cluster]) -> Iterator[str]:
+    if solution.mixture is None:
+        yield NO_STRUCTURE
+        return
+    count = len(solution.mixture)
+    if solution.count > 1 and not solution.search.beats_chance(solution.count):
+        yield (
+            f"There is no structure of {count} segments: these explain the rows no better than "
+            "chance. Leave the number out to see whether another does."
+        )
+    if len(clusters) < count:
+        yield f"The rows could be told apart into only {counted(len(clusters), 'segment')}."
+    finest = max(solution.search.fits, key=solution.search.gain)
+    if solution.count <= HANDFUL < finest:
+        yield (
+            f"These hold many smaller groups: ask for {finest + count - solution.count} clusters "
+            "to see them."
+        )
+    if clusters[-1].answered_little:
+        yield (
+            f"Cluster {clusters[-1].number} is the rows that answered few of the questions. "
+            "The other clusters are compared with the rest."
+        )
+
+
+def on_dependence(solution: Solution) -> Iterator[str]:
+    design, first = solution.design, solution.first_design
+    if design.ties != first.ties:
+        repeats = listing(sorted(_ties(first)), _MOST_LISTED, "; ")
+        yield f"No segments stood out without the repeats: {repeats}."
+    facts = [*sorted(_ties(design)), *sorted(set(_routing(design))), *_correlations(solution)]
+    if facts:
+        yield f"Counted once: {listing(facts, _MOST_LISTED, '; ')}."
+
+
+def _ties(design: Design) -> Iterator[str]:
+    for repeat, source in design.ties.repeats.items():
+        yield f"{_name(design, repeat)} follows from {_name(design, source)}"
+    for pair in design.ties.pairs:
+        yield "{} goes with {}".format(*sorted(_name(design, each) for each in pair))
+
+
+def _routing(design: Design) -> Iterator[str]:
+    filled = defaultdict(list)
+    for column, code, gate in design.fillers:
+        filled[design.text_of(column, code), gate].append(_name(design, column))
+    for (filler, gate), names in filled.items():
+        columns = listing(sorted(names), 2)
+        yield f"{quoted(filler)} in {columns} follows from {_name(design, gate)}"
+    for gate, *follow_ups in design.ties.routed:
+        columns = listing(sorted(_name(design, each) for each in follow_ups), 2)
+        yield f"{columns} depend on {_name(design, gate)}"
+    for family in design.families:
+        options = sorted(_name(design, each) for each in design.coding.owners[family.ticks])
+        for none in family.nones:
+            yield f"{_name(design, none)} stands for none of {listing(options, 2)}"
+
+
+def _correlations(solution: Solution) -> Iterator[str]:
+    coding = solution.search.fits[solution.count].rows.coding
+    related = coding.regressed[coding.slopes.any(axis=0) | coding.slopes.any(axis=1)]
+    if names := sorted(_name(solution.design, each) for each in coding.slots.numeric[related]):
+        yield f"what {listing(names, 3)} have in common"
+
+
+def _name(design: Design, column: int) -> str:
+    variable = design.variables[design.variable_of(column)]
+    if column < len(design.variables):
+        return quoted(variable.values[0] if variable.has_options else variable.name)
+    if column in design.coding.family_columns:
+        return f"whether {quoted(variable.name)} has a tick"
+    return f"whether {quoted(variable.name)} is {design.text_of(column, 1)}"

@@ -1,0 +1,97 @@
+"""Clean groups that are too small to show in a sample, or to count beside the large segments.
+
+Their rows are among those that surprise the mixture most: they fit it badly, or have more copies
+than it expects. Each such row seeds a segment, which grows by EM among the others. What that gains
+on them is a lower bound on what it gains on the whole table.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from graphclust.mixture.em import Fit
+from graphclust.mixture.model import Mixture
+from graphclust.mixture.rows import Rows
+from graphclust.mixture.sampling import Crowding, Hashes, draw
+from graphclust.mixture.slots import Block, Floats
+from graphclust.table.rows import Table
+from graphclust.threads import spans
+
+_MOST_ROWS = 1000
+_MOST_CELLS = 200_000
+_SEEDS_AT_ONCE = 100
+_GROWN = 32
+# A seed starts as a segment of so many copies of its row.
+_SEED_ROWS = 20.0
+_STEPS = 6
+
+LEAST_ROWS = 10
+_LEAST_GAIN = 50.0
+_LEAST_GAIN_A_ROW = 3.0
+# A group is clean if its rows are this much cheaper to write down than under the other segments.
+_LEAST_SAVING = 0.5
+# Where more are found, they are no exceptions: the table is lumpy all over.
+MOST_GROUPS = 5
+
+
+class Group(NamedTuple):
+    """Its statistics among the surprising rows, and the nats that it gains."""
+
+    counts: Floats
+    gain: float
+
+
+def find_small_groups(table: Table, fit: Fit, mixture: Mixture, crowding: Crowding) -> list[Group]:
+    """The groups that a mixture lacks, the greatest gain first."""
+    slots = mixture.coding.slots
+    size = min(_MOST_ROWS, _MOST_CELLS // len(slots.positions))
+    block = draw(table, slots, partial(_ranks, mixture, crowding), size).block
+    rows = mixture.rows(block.take(~mixture.coding.is_short(block)))
+    if rows.total < LEAST_ROWS:
+        return []
+    likelihoods = mixture.responsibilities(rows)[1]
+    expected = (likelihoods + np.log(crowding.total))[:, None]
+    loose = fit.emissions.start(fit.counts)
+
+    def log_odds(counts: Floats) -> Floats:
+        sizes = rows.coding.sizes(counts) + 1e-9
+        return rows.sums(fit.emissions.estimate(counts, loose)[0], np.log(sizes)) - expected
+
+    def seeds(positions: np.ndarray) -> Floats:
+        return rows.totals(_SEED_ROWS * (np.arange(len(rows))[:, None] == positions))
+
+    def support(span: slice) -> Floats:
+        positions = np.arange(len(rows))[span]
+        gains = np.logaddexp(0, log_odds(seeds(positions)))
+        return rows.weights @ gains - gains[positions].diagonal() * rows.weights[span].clip(max=1)
+
+    supports = np.concatenate([support(span) for span in spans(len(rows), _SEEDS_AT_ONCE)])
+    groups, is_taken = [], np.zeros(len(rows), dtype=bool)
+    for _ in range(_GROWN):
+        seed = np.argmax(np.where(is_taken, -np.inf, supports))
+        counts = seeds(np.array([seed]))
+        for _ in range(_STEPS):
+            odds = np.where(is_taken, -np.inf, log_odds(counts)[:, 0])
+            counts = rows.counts(expit(odds)[:, None])
+        members, size = expit(odds) * rows.weights, rows.coding.sizes(counts)[0]
+        is_taken[(odds > 0) | (np.arange(len(rows)) == seed)] = True
+        own = np.vdot(counts, fit.emissions.estimate(counts, loose)[0])
+        occam = own - fit.emissions.log_marginals(counts, loose)[0]
+        gain = rows.weights @ np.logaddexp(0, odds) - size - occam
+        is_large = size >= LEAST_ROWS and gain >= max(_LEAST_GAIN, _LEAST_GAIN_A_ROW * size)
+        if is_large and own >= (1 - _LEAST_SAVING) * (members @ likelihoods):
+            groups.append(Group(counts, float(gain)))
+        if len(groups) > MOST_GROUPS:
+            return []
+    return sorted(groups, key=lambda group: -group.gain)
+
+
+def _ranks(mixture: Mixture, crowding: Crowding, block: Block, hashes: Hashes) -> Floats:
+    """Minus the Poisson deviance of each row's copies."""
+    rows: Rows = mixture.rows(block)
+    copies, expected = crowding.copies(hashes), mixture.responsibilities(rows)[1]
+    surprise = copies * (np.log(copies / crowding.total) - expected - 1)
+    # Rounded, as a sum may differ in its last bits from chunk to chunk. The hash breaks ties.
+    return -surprise.round(2) + hashes / 2.0**64 / 1000
