@@ -89,7 +89,7 @@ class Segments(WeightedClusterer):
                 "response_style": int(is_style),
             },
             remark=" ".join([
-                *remarks.on_count(solution, clusters),
+                *remarks.on_count(solution, clusters, self.n_clusters),
                 *[remarks.TIERS] * are_tiers,
                 *[remarks.STYLE] * is_style,
                 *remarks.on_dependence(solution),

@@ -24,11 +24,11 @@ STYLE = (
 _MOST_LISTED = 8
 
 
-def on_count(solution: Solution, clusters: Sequence[Cluster]) -> Iterator[str]:
+def on_count(solution: Solution, clusters: Sequence[Cluster], wanted: int | None) -> Iterator[str]:
     if solution.mixture is None:
         yield NO_STRUCTURE
         return
-    count = len(solution.mixture)
+    count = wanted or len(solution.mixture)
     if solution.count > 1 and not solution.search.beats_chance(solution.count):
         yield (
             f"There is no structure of {count} segments: these explain the rows no better than "

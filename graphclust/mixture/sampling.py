@@ -134,9 +134,9 @@ def _count_buckets(slots: Slots, size: int, part: EncodedTable) -> Floats:
 def _hash(slots: Slots, block: Block) -> Hashes:
     salts = pd.util.hash_array(np.arange(1, slots.starts[-1] + 1))
     hashes = pd.util.hash_array(np.einsum("ij->i", salts.take(block.cells)))
-    # In single precision, as two parsers may differ in a number's last bit.
-    for numbers in np.nan_to_num(block.numbers).astype(np.float32).T:
-        hashes = pd.util.hash_array(hashes + numbers.view(np.uint32))
+    # Rounded, as two parsers may differ in a number's last bit.
+    for bits in np.nan_to_num(block.numbers).view(np.uint64).T:
+        hashes = pd.util.hash_array(hashes + ((bits + np.uint64(1 << 7)) >> np.uint64(8)))
     return hashes
 
 

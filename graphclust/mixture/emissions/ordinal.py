@@ -144,7 +144,7 @@ def _fit_tilts(
                 seen[value - first] += counts[k, value]
                 fitted[value - first] += rows * np.exp(logs[k, value])
         for value in range(first, last):
-            base[value] += np.log(seen[value - first] / fitted[value - first])
+            base[value] += min(max(np.log(seen[value - first] / fitted[value - first]), -2.0), 2.0)
 
 
 @subkernel
@@ -165,19 +165,23 @@ def _fit_tilt(
         sum_q += counts[value] * features[value, 1]
     for step in range(_NEWTON_STEPS):
         total = mean_s = mean_q = ss = sq = qq = 0.0
+        peak = -np.inf
+        for value in range(first, last):
+            logs[value] = base[value] + a * features[value, 0] + b * features[value, 1]
+            peak = max(peak, logs[value])
         for value in range(first, last):
             s, q = features[value, 0], features[value, 1]
-            logs[value] = base[value] + a * s + b * q
-            odds = np.exp(min(logs[value], 300.0))
+            logs[value] -= peak
+            odds = np.exp(logs[value])
             total, mean_s, mean_q = total + odds, mean_s + odds * s, mean_q + odds * q
             ss, sq, qq = ss + odds * s * s, sq + odds * s * q, qq + odds * q * q
         mean_s, mean_q = mean_s / total, mean_q / total
-        ss = rows * (ss / total - mean_s**2) + 1 / variances[0]
+        ss = rows * max(ss / total - mean_s**2, 0.0) + 1 / variances[0]
         sq = rows * (sq / total - mean_s * mean_q)
-        qq = rows * (qq / total - mean_q**2) + 1 / variances[1]
+        qq = rows * max(qq / total - mean_q**2, 0.0) + 1 / variances[1]
         slope_a = sum_s - rows * mean_s - a / variances[0]
         slope_b = sum_q - rows * mean_q - b / variances[1]
-        determinant = ss * qq - sq**2
+        determinant = max(ss * qq - sq**2, 1 / (variances[0] * variances[1]))
         move_a = (qq * slope_a - sq * slope_b) / determinant
         move_b = (ss * slope_b - sq * slope_a) / determinant
         if move_a * slope_a + move_b * slope_b < 1e-3 or step == _NEWTON_STEPS - 1:
