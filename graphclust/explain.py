@@ -65,18 +65,22 @@ class Context:
 
 
 def clusters_from_labels(
-    table: EncodedTable,
-    labels: NDArray[np.integer],
-    context: Context = Context(),
+    table: EncodedTable, labels: NDArray[np.integer]
 ) -> tuple[tuple[Cluster, ...], NDArray[np.int64]]:
     """Describe a partition, largest cluster first; -1 is in no cluster and empty labels vanish.
 
     Also returns each cluster's label in ``labels``, to put a model's centres in the same order.
     """
     counts = metrics.tally(table, labels, int(labels.max(initial=-1)) + 1)
-    clusters, order = describe(table, counts, context)
+    clusters, order = describe(table, counts, Context())
+    return with_rows(clusters, order, labels), order
+
+
+def with_rows(
+    clusters: Sequence[Cluster], order: NDArray[np.int64], labels: NDArray[np.integer]
+) -> tuple[Cluster, ...]:
     pairs = zip(clusters, order.tolist(), strict=True)
-    return tuple(replace(each, rows=_rows_with(label, labels)) for each, label in pairs), order
+    return tuple(replace(each, rows=_rows_with(label, labels)) for each, label in pairs)
 
 
 def describe(
@@ -91,6 +95,9 @@ def describe(
         attribute, crossed = table.variables[position], counts.by_variable[position]
         fact = context.facts.get(position, position)
         discount = _CODE_DISCOUNT if attribute.notation and fact in worded else 1.0
+        off_scale = (
+            (np.flatnonzero(~attribute.on_scale) + 1).tolist() if attribute.is_ordered else []
+        )
         is_told = np.ones(crossed.shape[1], dtype=bool)
         is_told[[code + 1 for code in context.fillers.get(position, ())]] = False
         of_base = is_told * (in_base @ crossed) / (in_base @ counts.sizes)
@@ -101,7 +108,9 @@ def describe(
             overall = crossed.sum(axis=0) / counts.sizes.sum() if label == short else of_base
             traits += (
                 _Candidate(score * discount, trait, fact)
-                for score, trait in _scored_traits(attribute, inside * is_told, overall * is_told)
+                for score, trait in _scored_traits(
+                    attribute, off_scale, inside * is_told, overall * is_told
+                )
             )
 
     shown = {label: _best_traits(traits) for label, traits in found.items()}
@@ -140,7 +149,7 @@ def _rows_with(label: int, labels: NDArray[np.integer]) -> BitMap:
 
 
 def _scored_traits(
-    attribute: Attribute, inside: Shares, overall: Shares
+    attribute: Attribute, off_scale: list[int], inside: Shares, overall: Shares
 ) -> Iterator[tuple[float, Trait]]:
     """A variable's traits, each with its score. In the shares, blanks come first."""
 
@@ -161,6 +170,10 @@ def _scored_traits(
     if inside[0] > overall[0]:
         yield _kl_score(inside[0], overall[0]).item() * _BLANK_DISCOUNT, trait_of(np.array([0]))
     typical = np.flatnonzero((inside[1:] >= overall[1:]) & (inside[1:] > 0)) + 1
+    # "Don't know" lies at neither end of a scale, so it is a trait only on its own.
+    for cell in filter(typical.__contains__, off_scale):
+        yield score(inside[cell], overall[cell]).item(), trait_of(np.array([cell]))
+    typical = np.setdiff1d(typical, off_scale) if len(off_scale) else typical
     if not len(typical):
         return
     ranked = typical[np.lexsort((-inside[typical], -rel_entr(inside[typical], overall[typical])))]
@@ -170,7 +183,8 @@ def _scored_traits(
     scores *= np.arange(1, len(ranked) + 1) ** -_LIST_DISCOUNT
     yield scores.max(), trait_of(ranked[: scores.argmax() + 1])
     if attribute.is_ordered:
-        stretch = _best_stretch((inside - overall)[1:]) + 1
+        steps = np.delete(np.arange(len(inside)), [0, *off_scale])
+        stretch = steps[_best_stretch((inside - overall)[steps])]
         if len(stretch) > 1:
             yield score(inside[stretch].sum(), overall[stretch].sum()).item(), trait_of(stretch)
 

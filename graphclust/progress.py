@@ -26,6 +26,13 @@ def phase(name: str) -> Iterator[None]:
         yield
 
 
+def steps(name: str, count: int) -> Iterator[int]:
+    """Count some rounds of work, each as a phase such as "Refit 3 of 20"."""
+    for step in range(count):
+        with phase(f"{name} {step + 1} of {count}"):
+            yield step
+
+
 @contextmanager
 def watching(watcher: Watcher) -> Iterator[None]:
     """Wrap every phase in ``watcher(name)`` while this context lasts."""

@@ -7,6 +7,14 @@ from functools import lru_cache
 from itertools import groupby
 
 ANSWERED_LITTLE = "Answered few of the questions"
+NO_VALUES = "The others are blank in every clustered column."
+SCORE_TITLES = {
+    "bits_saved": "Bits saved",
+    "coverage": "Coverage",
+    "purity": "Purity",
+    "adjusted_rand": "Adjusted Rand",
+    "nmi": "NMI",
+}
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
@@ -29,7 +37,21 @@ def percent(share: float) -> str:
 
 def times(lift: float) -> str:
     """Write a lift, which runs from under 1 to past 10¹⁰⁰."""
-    return f"{lift:.1f}" if lift < 100 else f"{lift:,.0f}" if lift < 1e6 else f"{lift:.1e}"
+    for unit, word in ((1e12, ""), (1e9, "billion"), (1e6, "million")):
+        if lift >= unit:
+            return f"{lift / unit:,.{int(lift < 10 * unit)}f} {word}" if word else "over a trillion"
+    return f"{lift:.1f}" if lift < 100 else f"{lift:,.0f}"
+
+
+def amount(number: float) -> str:
+    """Write a mean to three significant digits, or in whole units if it has more."""
+    return f"{number:,.0f}" if 999.5 <= abs(number) < 1e15 else f"{number:.3g}"
+
+
+def stability_words(jaccard: float) -> str:
+    """What a cluster's mean Jaccard index over bootstrap refits says of it."""
+    steps = {0.85: "very stable", 0.75: "stable", 0.6: "somewhat unstable"}
+    return next((words for least, words in steps.items() if jaccard >= least), "unstable")
 
 
 def shorten(text: str, width: int) -> str:

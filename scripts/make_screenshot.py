@@ -19,5 +19,4 @@ with TemporaryDirectory() as folder, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page(viewport={"width": 1000, "height": 1030})
     page.goto(report.as_uri())
-    page.wait_for_selector(".heat .heatmap-label")
     page.screenshot(path=ROOT / "docs/images/report.png")

@@ -98,13 +98,15 @@ def test_weights_belong_to_the_run_and_a_data_set_has_a_default(graphclust):
     def run(*arguments):
         return graphclust("cluster", *arguments, "-k", "3", "--json")
 
-    first = run("t.csv", "--weight", "w", "--ignore", "n")
+    assert run("t.csv", "--name", "u", "--weight", "w")["weight"] == "w"
+    assert run("u")["weight"] is None
+    graphclust("load", "t.csv", "--weight", "w", "--ignore", "n")
+    first = run("t.csv", "--ignore", "n")
     assert (first["weight"], first["weight_kind"]) == ("w", "sampling")
     assert run("t")["clusters"] == first["clusters"]
     assert graphclust("show", first["run"], "--json") == first
     assert "weighted)" in graphclust("show", first["run"]).out
     assert run("t", "--weight", "")["weight"] is None
-    assert run("t.csv", "--ignore", "n")["weight"] is None
     counted = graphclust("cluster", "t", "--weight", "n", "--algorithm", "kmodes")
     assert f"stands for {COUNTS[1:].sum() + 999:,} rows" in counted.err
     assert "cannot use row weights" in graphclust("cluster", "t", "--alpha", "2", status=1).err

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -15,11 +15,13 @@ from sklearn.utils.validation import check_is_fitted
 from graphclust.algorithms.constraints import Constraint
 from graphclust.compiled import timed
 from graphclust.errors import InputError, ParameterError
-from graphclust.result import UNCLUSTERED, Cluster, Clustering, Findings, metrics
+from graphclust.result import UNCLUSTERED, Cluster, Clustering, Findings, metrics, typicality
+from graphclust.result.groups import Groups
+from graphclust.result.profile import profile
 from graphclust.table.options import FileFormat, ReadOptions
 from graphclust.table.reading import read_table
 from graphclust.table.reading.names import are_positional
-from graphclust.table.reading.new_rows import read_like
+from graphclust.table.reading.new_rows import Leeway, read_like
 from graphclust.table.reading.sources import is_dask_frame
 from graphclust.table.reading.weighting import with_weights
 from graphclust.table.rows import EncodedTable, Table
@@ -86,6 +88,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         if not table.attributes:
             raise InputError("No column is left to cluster. Name one with --categorical.")
         findings, seconds = timed(lambda: self._cluster(table))
+        if isinstance(table, EncodedTable) and len(tails := typicality.tails_of(table)):
+            findings = replace(findings, model={"tails": tails} | findings.model)
         self.result_ = Clustering(
             **vars(findings),
             algorithm=type(self).__name__.lower(),
@@ -110,7 +114,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     def encode(self, X: Any, file_format: FileFormat = FileFormat()) -> EncodedTable:  # noqa: B008
         """New rows with the fitted features. A file is read in its own format, not the fit's."""
         if not isinstance(X, EncodedTable):
-            return read_like(X, self._fitted.outline, file_format, self._places_unseen)
+            return read_like(X, self._fitted.outline, file_format, self._leeway)
         if X.attributes != self._fitted.attributes:
             X = X.using({each.name for each in self._fitted.attributes})
         if X.attributes != self._fitted.attributes:
@@ -120,6 +124,48 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     def score(self, X: Any, y: Any = None) -> float:
         """Bits a row that the clusters save on ``X``: higher is better."""
         return self.scores_on(self.encode(X))["bits_saved"]
+
+    def score_samples(self, X: Any) -> NDArray[np.float64]:
+        """Each row's typicality, from 0 to 1: about the share of its cluster that is stranger."""
+        table = self.encode(X)
+        return typicality.typicality(self._fitted, table, self._predict(table))
+
+    def profile(
+        self, X: Any, sample_weight: Any = None, weight_kind: str | None = None
+    ) -> pd.DataFrame:
+        """Every answer of every column of ``X`` by cluster, whether it was clustered or not.
+
+        If the fit was weighted by a column, so is this.
+        """
+        result, encoded = self._fitted, self.encode(X)
+        labels, whole = self._predict(encoded), X if isinstance(X, EncodedTable) else read_table(X)
+        # The features keep the fit's values and ranges, unless these rows have others too.
+        own = {each.attribute.name: each for each in encoded.features if each.novelty is None}
+        columns = [own.get(each.attribute.name, each) for each in whole.columns]
+        table: Table = EncodedTable(
+            columns, whole.n_rows, weights=whole.weights, weight_kind=whole.weight_kind
+        )
+        named = (a.name for a in result.schema if a.role == "weight" and a.name in table.names)
+        if (weight := next(named, None) if sample_weight is None else sample_weight) is not None:
+            table = with_weights(table, weight, weight_kind)
+        members = [np.flatnonzero(labels == each.number) for each in result.clusters]
+        has_rows = all(each.rows is not None for each in result.clusters)
+        if has_rows and np.array_equal(labels, result.labels):
+            members = [each.tids for each in result.clusters]  # which may overlap
+        return profile(
+            Groups.of(result, cast(EncodedTable, table), members, np.arange(len(labels)))
+        )
+
+    def counted_columns(self) -> list[str]:
+        """The columns that bear on a row's label."""
+        return [each.name for each in self._fitted.attributes]
+
+    def renumbered_model(self, numbers: NDArray[np.int64]) -> dict[str, NDArray[Any]] | None:
+        """The model with each cluster under a new number. None if their order means something."""
+        model = self._fitted.model
+        if "numbers" not in model:
+            return None
+        return model | {"numbers": np.append(numbers, UNCLUSTERED)[model["numbers"]]}
 
     def scores_on(self, table: Table) -> dict[str, float]:
         """`metrics.scores` of the predicted labels, for a table with the fitted attributes."""
@@ -198,9 +244,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         return self.result_
 
     @property
-    def _places_unseen(self) -> bool:
-        """Whether a new count or date is taken for the nearest that the fit saw."""
-        return False
+    def _leeway(self) -> Leeway:
+        return Leeway()
 
     def _read(self, X: Any, weight: str | None) -> Table:
         options = ReadOptions(weight=weight or None)

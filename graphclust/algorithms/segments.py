@@ -15,12 +15,13 @@ from numpy.typing import NDArray
 from graphclust import explain
 from graphclust.algorithms.base import WeightedClusterer
 from graphclust.algorithms.constraints import SEED, Constraint, whole
-from graphclust.mixture import passes, remarks
+from graphclust.mixture import absence, passes, remarks
 from graphclust.mixture.count import MAX_SEGMENTS
 from graphclust.mixture.model import Mixture
 from graphclust.mixture.solution import Solution, solve
 from graphclust.progress import phase
-from graphclust.result import Cluster, Findings
+from graphclust.result import Cluster, Findings, metrics, typicality
+from graphclust.table.reading.new_rows import Leeway
 from graphclust.table.rows import EncodedTable, Table
 
 
@@ -58,30 +59,46 @@ class Segments(WeightedClusterer):
         table = self.encode(X)
         if not self.result_.clusters:
             return np.zeros((table.n_rows, 0))
-        return passes.responsibilities(Mixture.from_model(self.result_.model), table)
+        return passes.responsibilities(self._mixture_for(table), table)
+
+    def counted_columns(self) -> list[str]:
+        if not self._fitted.clusters:
+            return super().counted_columns()
+        variables = self.result_.outline.variables
+        positions = absence.counted_variables(Mixture.from_model(self.result_.model))
+        return list(dict.fromkeys(variables[at].name for at in sorted(positions)))
+
+    def renumbered_model(self, numbers: NDArray[np.int64]) -> dict[str, NDArray[Any]]:
+        model = self._fitted.model
+        mixture = Mixture.from_model(model).select(np.argsort(numbers))
+        return model | mixture.to_model() | typicality.renumbered(model, numbers)
 
     @property
-    def _places_unseen(self) -> bool:
-        return bool(self._fitted.model.get("places_unseen", True))
+    def _leeway(self) -> Leeway:
+        return Leeway(bool(self._fitted.model.get("places_unseen", True)), self.counted_columns())
 
     def _label(self, table: EncodedTable) -> NDArray[np.integer]:
-        return passes.labels(Mixture.from_model(self.result_.model), table)
+        return passes.labels(self._mixture_for(table), table)
+
+    def _mixture_for(self, table: EncodedTable) -> Mixture:
+        mixture = Mixture.from_model(self.result_.model)
+        absent = [at for at, each in enumerate(table.variables) if each.name in table.absent]
+        return absence.without(mixture, absent) if absent else mixture
 
     def _cluster(self, table: Table) -> Findings:
         solution = solve(table, self.n_clusters, self.random_state)
         clusters: tuple[Cluster, ...] = ()
-        model = {}
+        model: dict[str, NDArray[Any]] = {}
         with phase("Describing segments"):
             if solution.mixture:
-                clusters, mixture = _describe(table, solution, solution.mixture)
-                model = mixture.to_model()
+                clusters, model = _describe(table, solution, solution.mixture)
             is_style = solution.differ_in_style()
             are_tiers = not is_style and solution.are_tiers()
         return Findings(
             clusters=clusters,
             links=solution.links,
             model=model,
-            evidence=solution.evidence(),
+            evidence=solution.evidence(is_given=self.n_clusters is not None),
             statistics={
                 "cliques": len(solution.search.cliques),
                 "sample_rows": len(solution.search.rows),
@@ -99,14 +116,17 @@ class Segments(WeightedClusterer):
 
 def _describe(
     table: Table, solution: Solution, mixture: Mixture
-) -> tuple[tuple[Cluster, ...], Mixture]:
-    """The segments, largest first, and the mixture in the same order."""
+) -> tuple[tuple[Cluster, ...], dict[str, NDArray[Any]]]:
+    """The segments, largest first, and their model in the same order."""
     short = len(mixture) - 1 if solution.has_short_rows else None
     context = explain.Context(*solution.design.facts_and_fillers(), short, among_clustered=True)
+    labels = None
     if isinstance(table, EncodedTable):
         labels = passes.labels(mixture, table)
-        clusters, order = explain.clusters_from_labels(table, labels, context)
+        counts = metrics.tally(table, labels, len(mixture))
     else:
         counts = table.total(partial(passes.tally, mixture))
-        clusters, order = explain.describe(table, counts, context)
-    return clusters, mixture.select(order)
+    clusters, order = explain.describe(table, counts, context)
+    if labels is not None:
+        clusters = explain.with_rows(clusters, order, labels)
+    return clusters, mixture.select(order).to_model() | typicality.reference(counts, order)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import graphclust
-from graphclust.cli import clustering, files, storage, terminal
+from graphclust.cli import clustering, files, storage, study, terminal
 from graphclust.cli.options import Command, SingleValuedCommand
 from graphclust.errors import GraphClustError
 
@@ -26,6 +26,10 @@ _COMMANDS: dict[str, Command] = {
     "query": storage.query,
     "list": storage.list_contents,
     "show": storage.show,
+    "profile": study.profile,
+    "name": study.name,
+    "stability": study.stability,
+    "shortlist": study.shortlist,
     "predict": clustering.predict,
     "compare": clustering.compare,
     "algorithms": clustering.algorithms,

@@ -27,6 +27,11 @@ def cluster(
         str | None, Option(metavar="NAME", help="Default: segments. See `graphclust algorithms`.")
     ] = None,
     clusters: options.Clusters = None,
+    use: options.Use = None,
+    where: options.Where = None,
+    like: Annotated[
+        str | None, Option(metavar="RUN", help="Number and name the clusters after this run's.")
+    ] = None,
     alpha: Annotated[
         float | None, Option(help="CLICK: how many times its expectation a cluster must exceed.")
     ] = None,
@@ -41,6 +46,7 @@ def cluster(
     ] = False,
     params: options.Params = None,
     output: options.Output = None,
+    scores: options.Scores = False,
     report: options.Report = None,
     limit: options.Limit = 10,
     as_json: options.AsJson = False,
@@ -67,6 +73,10 @@ def cluster(
         run = workspace.cluster(
             **dataset,
             estimator=estimator,
+            use=use,
+            where=where,
+            like=like,
+            scores=scores,
             output=output,
             report=report,
             records=records,
@@ -94,6 +104,8 @@ def compare(
         int | None,
         Option("--clusters", "-k", metavar="N", help="Default: the number that segments finds."),
     ] = None,
+    use: options.Use = None,
+    where: options.Where = None,
     params: Annotated[
         list[str] | None,
         Option("--param", metavar="ALGORITHM.NAME=VALUE", help="Set a parameter. Repeatable."),
@@ -113,6 +125,8 @@ def compare(
             **dataset,
             algorithms=names,
             n_clusters=clusters,
+            use=use,
+            where=where,
             params=options.named_values(params),
             report=report,
             records=records,
@@ -136,6 +150,7 @@ def predict(
     file: Annotated[str, Argument(help="The new rows, with the same column names.")],
     *,
     output: options.Output = None,
+    scores: options.Scores = False,
     limit: options.Limit = 20,
     as_json: options.AsJson = False,
     store: options.Store = None,
@@ -144,11 +159,12 @@ def predict(
     """Label new rows from a stored run. -1 is no cluster."""
     with graphclust.open_store(store, create=False) as workspace:
         found = workspace.run(run)
-        rows = workspace.label_rows(found, file, output=output, **reading)
+        rows = workspace.label_rows(found, file, scores=scores, output=output, **reading)
     if output:
         terminal.tell(f"Wrote {output}.")
     if as_json or not output:
         display.print_frame(rows, as_json=as_json, limit=limit)
+    display.print_moves(rows.attrs["sizes"], aside=as_json)
     unlabelled = (rows["cluster"] < 0).sum()
     terminal.tell(f"Labelled {counted(len(rows), 'row')} from {found.id}; {unlabelled:,} got -1.")
 

@@ -1,10 +1,20 @@
 """Runs, comparisons and query results, laid out for a terminal."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from graphclust.cli.terminal import console, print_json, print_table, say, say_beside, tell
-from graphclust.wording import ANSWERED_LITTLE, counted, percent, shorten, times
+from graphclust.wording import (
+    ANSWERED_LITTLE,
+    NO_VALUES,
+    amount,
+    counted,
+    percent,
+    shorten,
+    stability_words,
+    times,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,6 +27,7 @@ _SCORES = {"purity": "purity", "adjusted_rand": "adjusted Rand", "nmi": "NMI"}
 _TRAITS_SHOWN = 5
 _TEXT_WIDTH = 120
 _MOST_CLASSES = 30
+_MOST_MOVES = 20
 
 
 def print_run(run: "Run", limit: int) -> None:
@@ -26,9 +37,9 @@ def print_run(run: "Run", limit: int) -> None:
         f"{run.dataset}: {found} in {counted(run.n_rows, 'row')} ({run.algorithm}, {run.id})",
         "bold",
     )
-    largest = sorted(run.clusters, key=lambda c: (c.answered_little, -run.share(c)))[
-        : limit or None
-    ]
+    if run.basis:
+        say(run.basis_in_words)
+    largest = run.by_size()[: limit or None]
     if largest:
         if _are_boxes(run):
             say()
@@ -46,7 +57,7 @@ def print_run(run: "Run", limit: int) -> None:
         say(run.remark)
 
 
-def print_cluster(run: "Run", cluster: "Cluster") -> None:
+def print_cluster(run: "Run", cluster: "Cluster", profile: "pd.DataFrame | None") -> None:
     """One cluster in full."""
     say(_heading(run, cluster), "bold")
     rows = (
@@ -58,6 +69,71 @@ def print_cluster(run: "Run", cluster: "Cluster") -> None:
         say(cluster.formula)
     if cluster.parts:
         say(f"Merged from {counted(len(cluster.parts), 'cluster')}.")
+    if profile is not None:
+        _print_answers(profile, [cluster], with_index=True)
+
+
+def print_profile(run: "Run", profile: "pd.DataFrame", limit: int) -> None:
+    """The largest clusters side by side, a block for each column."""
+    clusters = sorted(run.by_size()[: limit or None], key=lambda each: each.number)
+    if not clusters:
+        say(f"{run.id} has no clusters.")
+        return
+    for cluster in clusters:
+        say(_heading(run, cluster))
+    _print_answers(profile, clusters, with_index=False)
+    if more := len(run.clusters) - len(clusters):
+        say(f"… and {counted(more, 'more cluster')}. Get all with --limit 0, --json or --output.")
+
+
+def print_moves(sizes: Sequence[dict[str, Any]], aside: bool) -> None:
+    """How each cluster's share of new rows differs from its share of the run's."""
+    write = tell if aside else say
+    largest = sorted(sizes, key=lambda each: -each["before"])[:_MOST_MOVES]
+    if largest:
+        write("Shares of the rows, in the run and now:")
+    for each in sorted(largest, key=lambda each: each["cluster"]):
+        change = f"{100 * (each['now'] - each['before']):+z.1f} points"
+        name = f": {each['name']}" if each["name"] else ""
+        shares = f"{each['before']:7.1%} → {each['now']:6.1%}"
+        write(f"{shares} {change:>13}   Cluster {each['cluster']}{name}")
+    if more := len(sizes) - len(largest):
+        write(f"… and {counted(more, 'smaller cluster')}.")
+
+
+def _print_answers(
+    profile: "pd.DataFrame", clusters: Sequence["Cluster"], with_index: bool
+) -> None:
+    numbers = [each.number for each in clusters]
+    heads = ["all", *(["here", "index"] if with_index else map(str, numbers))]
+
+    def line(cells: Sequence[str], label: str) -> None:
+        say_beside("".join(f"{cell:>8}" for cell in cells) + "   ", label)
+
+    def cell(number: float, write: Callable[[float], str], mark: str = " ") -> str:
+        return ("" if math.isnan(number) else write(number)) + mark
+
+    for name, question in profile[profile["cluster"].isin(numbers)].groupby("column", sort=False):
+        say()
+        say(str(name), "bold")
+        line([f"{each} " for each in heads], "")
+        answers = question.to_dict("records")
+        for start in range(0, len(answers), len(numbers)):
+            row = answers[start : start + len(numbers)]
+            shares = [cell(each["share"], percent, " +-"[each["significant"]]) for each in row]
+            index = [cell(row[0]["index"], "{:,.0f}".format)] * with_index
+            line([cell(row[0]["overall"], percent), *shares, *index], row[0]["value"])
+        for field, write in (("mean", amount), ("median", amount), ("base", "{:,}".format)):
+            if not all(math.isnan(each[field]) for each in row):
+                line(
+                    ["", *(cell(each[field], write) for each in row), *[""] * with_index],
+                    f"({field})",
+                )
+    say()
+    say(
+        "Shares are of the base: the rows that answered. "
+        "+ is significantly more than in the other rows, and - less."
+    )
 
 
 def print_confusion(matrix: "pd.DataFrame", limit: int) -> None:
@@ -99,6 +175,12 @@ def print_comparison(comparison: "Comparison") -> None:
     print_table([*headers, *map(_SCORES.__getitem__, scores)], rows)
     say()
     say("Bits saved a row needs no label: higher is better, and 0 or less explains nothing.")
+    if baselines := [
+        r.scores["purity_baseline"]
+        for r in comparison.runs
+        if "purity_baseline" in r.scores and r.scores["coverage"] == 1
+    ]:
+        say(f"Guessing the commonest label gives a purity of {baselines[0]:.2f}.")
     for run in comparison.runs:
         if not run.clusters:
             say(f"{run.algorithm} found nothing: {run.remark}")
@@ -127,7 +209,8 @@ def _are_boxes(run: "Run") -> bool:
 
 def _print_boxes(run: "Run", clusters: Sequence["Cluster"]) -> None:
     def words(cluster: "Cluster") -> str:
-        return "; ".join([*map(_phrase, cluster.traits[:_TRAITS_SHOWN]), *_rest(cluster)])
+        name = f'"{cluster.name}": ' if cluster.name else ""
+        return name + "; ".join([*map(_phrase, cluster.traits[:_TRAITS_SHOWN]), *_rest(cluster)])
 
     rows = (
         (c.number, f"{c.support:,}", percent(run.share(c)), times(c.lift), words(c))
@@ -152,8 +235,11 @@ def _print_groups(run: "Run", clusters: Sequence["Cluster"]) -> None:
 def _heading(run: "Run", cluster: "Cluster") -> str:
     weighted = " weighted" if run.basis.weight else ""
     size = f"{counted(cluster.support, 'row')} ({percent(run.share(cluster))}{weighted})"
+    name = f' "{cluster.name}"' if cluster.name else ""
     last = ANSWERED_LITTLE.lower() if cluster.answered_little else f"lift {times(cluster.lift)}"
-    return f"Cluster {cluster.number}: {size}, {last}"
+    if cluster.stability is not None:
+        last += f", {stability_words(cluster.stability)} ({cluster.stability:.2f})"
+    return f"Cluster {cluster.number}{name}: {size}, {last}"
 
 
 def _phrase(trait: "Trait", attribute: "Attribute | None" = None) -> str:
@@ -174,17 +260,22 @@ def _rest(cluster: "Cluster") -> list[str]:
 
 def _scores(run: "Run") -> str:
     text = f"The clusters cover {percent(run.scores['coverage'])} of the rows."
+    if run.algorithm == "segments" and run.scores["coverage"] < 1:
+        text += f" {NO_VALUES}"
     if known := [f"{words} {run.scores[n]:.2f}" for n, words in _SCORES.items() if n in run.scores]:
         text += f" Against {run.options.label}: {', '.join(known)}."
+    if (baseline := run.scores.get("purity_baseline")) is not None:
+        text += f" Guessing gives a purity of {baseline:.2f}."
     return text
 
 
 def _print_evidence(evidence: Sequence[dict[str, Any]]) -> None:
-    """One line: each candidate's first field and its score, the chosen one in brackets."""
+    """One line: each candidate's first field and its score, the one taken in brackets."""
     if len(evidence) < 2:
         return
     count, score = (name.replace("_", " ") for name in list(evidence[0])[:2])
     steps = [
-        ("[{}: {:.2f}]" if e.get("chosen") else "{}: {:.2f}").format(*e.values()) for e in evidence
+        ("[{}: {:.2f}]" if e.get("chosen") or e.get("given") else "{}: {:.2f}").format(*e.values())
+        for e in evidence
     ]
     say(f"{score.capitalize()} a row, by number of {count}:  {'  '.join(steps)}")

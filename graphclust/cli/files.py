@@ -44,12 +44,13 @@ def export(
         Literal["rows", "clusters", "json", "graph"] | None,
         Option(help="Default: by the file's ending, and for a table the labelled rows."),
     ] = None,
+    scores: options.Scores = False,
     as_json: options.AsJson = False,
     store: options.Store = None,
 ) -> None:
     """Write a run as labelled rows, a table, JSON or GraphML."""
     with graphclust.open_store(store, create=False) as workspace:
-        workspace.export(run, output, what)
+        workspace.export(run, output, what, scores=scores)
     _announce(output, as_json)
 
 

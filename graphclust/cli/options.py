@@ -52,6 +52,16 @@ def _texts(metavar: str, purpose: str) -> Any:
     return Annotated[list[str] | None, Option(metavar=metavar, help=f"{purpose} Repeatable.")]
 
 
+Use = Annotated[
+    list[str] | None,
+    Option(metavar="PATTERN", help="Cluster only these columns, such as 'Q5_*'. Repeatable."),
+]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=VALUE", help="Cluster only these rows; also != < <= > >=. Repeatable."),
+]
+Scores = Annotated[bool, Option("--scores", help="Add each row's confidence and typicality.")]
+
 FILE_FORMAT: dict[str, Any] = {
     "header": Annotated[bool | None, Option(help="Whether the first row names the columns.")],
     "header_rows": Annotated[

@@ -9,7 +9,6 @@ from typer import Argument, Option
 import graphclust
 from graphclust.cli import display, options, terminal
 from graphclust.cli.sources import opened
-from graphclust.errors import ParameterError
 from graphclust.wording import counted, percent
 
 
@@ -17,6 +16,7 @@ from graphclust.wording import counted, percent
 def load(
     file: Annotated[str, Argument(help="A file, a folder of parts, or - for standard input.")],
     *,
+    where: options.Where = None,
     name: options.Name = None,
     records: options.Records = False,
     replace: options.Replace = False,
@@ -26,7 +26,7 @@ def load(
 ) -> None:
     """Store a table. With --records and a stored data set's name, add its Record nodes."""
     with opened(file, name, store) as (workspace, given):
-        dataset = workspace.load(**given, records=records, replace=replace, **reading)
+        dataset = workspace.load(**given, records=records, replace=replace, where=where, **reading)
         held = workspace.datasets().set_index("name").loc[dataset.name]
         if as_json:
             terminal.print_json(
@@ -106,16 +106,17 @@ def show(
     """Show a stored run. With a label, also its confusion matrix."""
     with graphclust.open_store(store, create=False) as workspace:
         found = workspace.run(run)
-        matrix = workspace.confusion(found) if number is None else None
-    if number is not None:
-        if number not in range(len(found.clusters)):
-            held = counted(len(found.clusters), "cluster")
-            raise ParameterError(f"There is no cluster {number}: {found.id} has {held}, from 0.")
-        if as_json:
-            terminal.print_json(found.to_dict()["clusters"][number])
-        else:
-            display.print_cluster(found, found.clusters[number])
-        return
+        if number is not None:
+            cluster, profile = found.cluster(number), None
+            if cluster.rows is not None:
+                profile = workspace.profile(found, cluster=number)
+            if as_json:
+                answers = {} if profile is None else {"profile": profile.to_dict("records")}
+                terminal.print_json(found.to_dict()["clusters"][number] | answers)
+            else:
+                display.print_cluster(found, cluster, profile)
+            return
+        matrix = workspace.confusion(found)
     if as_json:
         confusion = {} if matrix is None else {"confusion": matrix.to_dict("index")}
         terminal.print_json(found.to_dict() | confusion)

@@ -6,6 +6,7 @@ import math
 import re
 import sys
 import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -20,6 +21,7 @@ from graphclust import progress
 # Control characters, and those that reverse the direction of the text after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _PASSWORD = re.compile(r"(?<=://)([^:/\s]*):\S*@")
+_STEP = re.compile(r" \d+ of \d+$")
 _PIPED_WIDTH = 100
 _UNLIMITED_WIDTH = 1_000_000
 _SECONDS_BEFORE_PROGRESS = 2
@@ -156,10 +158,15 @@ class _SlowPhases:
 
     def __init__(self) -> None:
         self._told: set[str] = set()
+        self._last_step = -math.inf
 
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:
         delay = 0 if name == progress.COMPILING else _SECONDS_BEFORE_PROGRESS
+        # Steps may each be quick and many, so one is told now and then.
+        if _STEP.search(name) and time.monotonic() - self._last_step > _SECONDS_BEFORE_PROGRESS:
+            self._last_step = time.monotonic()
+            self._tell(name)
         timer = threading.Timer(delay, self._tell, [name])
         timer.start()
         try:

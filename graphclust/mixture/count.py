@@ -68,15 +68,13 @@ def _pass_down(search: Search, count: int) -> bool:
     return count < first
 
 
-def _without_faint_segments(search: Search, count: int) -> int:
-    fits, penalty = search.fits, _PENALTY * search.gain(count)
-    while count > 2:
-        added_entropy = max(fits[count].entropy - fits[count - 1].entropy, 0)
-        added = search.gain(count) - search.gain(count - 1)
-        if added > min(penalty, added_entropy + _DISTINCT * count):
-            break
-        count -= 1
-    return count
+def _without_faint_segments(search: Search, peak: int) -> int:
+    """The count up to the peak that is best once each segment past the second has paid its way."""
+    counts = range(min(2, peak), peak + 1)
+    gains = np.array([search.gain(count) for count in counts])
+    added_entropy = np.diff([search.fits[count].entropy for count in counts]).clip(0)
+    prices = np.minimum(_PENALTY * gains[-1], added_entropy + _DISTINCT * np.array(counts[1:]))
+    return counts[np.argmax(gains - np.cumsum([0, *prices]))]
 
 
 def _handful(search: Search) -> int:

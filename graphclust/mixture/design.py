@@ -18,7 +18,6 @@ from graphclust.mixture.scores import N_KNOTS, curve_of
 from graphclust.mixture.short_rows import few_answers
 from graphclust.mixture.slopes import MAX_REGRESSED, covariance
 from graphclust.mixture.slots import Block, Cells, Flags, Ints, Slots
-from graphclust.table.reading.scales.answers import is_off_scale
 from graphclust.table.rows import Table
 from graphclust.table.schema import Attribute
 from graphclust.table.weights import counted_rows
@@ -98,7 +97,7 @@ class Design:
             if variable.is_ordered:
                 # Rare values that share a slot have no one place.
                 is_alone = np.bincount(slots - slots.min())[slots - slots.min()] == 1
-                on_scale[slots] = is_alone & ~np.array(list(map(is_off_scale, variable.values)))
+                on_scale[slots] = is_alone & variable.on_scale
         return Roles(self._is_answer, on_scale, emphasis)
 
     def variable_of(self, column: int) -> int:

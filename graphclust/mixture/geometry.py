@@ -6,7 +6,9 @@ one axis. A gap lies at the centre.
 
 import numpy as np
 
-from graphclust.mixture.emissions import Emissions, Nominal, Ordinal
+from graphclust.mixture.emissions import Emissions
+from graphclust.mixture.emissions.nominal import Nominal
+from graphclust.mixture.emissions.ordinal import Ordinal
 from graphclust.mixture.rows import Rows
 from graphclust.mixture.slots import Floats
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import ndtr, rel_entr
+from scipy.special import ndtr
 
 from graphclust.explain import by_content
 from graphclust.mining.links import Links
 from graphclust.mining.pairs import pair_count_bands
 from graphclust.mining.vertex_sets import owners_of
 from graphclust.mixture.slots import Floats, Ints
+from graphclust.result.significance import z_scores
 from graphclust.table.rows import Table
 from graphclust.table.schema import Outline
 from graphclust.table.weights import counted_rows, weighted_variables
@@ -41,13 +41,11 @@ def find_links(table: Table, variables: Sequence[int]) -> Links:
         if counts.nnz:
             strongest = partial(_Band(outline, counts).strongest, places)
             found += in_threads(strongest, spans(counts.nnz, _PAIRS_AT_ONCE))
-    source, target, support, lift, z_scores = _strongest(
-        outline, places, np.hstack([_NO_PAIRS, *found])
-    )
+    source, target, support, lift, z = _strongest(outline, places, np.hstack([_NO_PAIRS, *found]))
 
     # Control the false discovery rate (Benjamini and Hochberg, 1995).
     n_tests = max((table.sizes.sum() ** 2 - np.sum(table.sizes**2)) / 2, 1)
-    passes = ndtr(-z_scores) <= FALSE_DISCOVERY_RATE * np.arange(1, len(lift) + 1) / n_tests
+    passes = ndtr(-z) <= FALSE_DISCOVERY_RATE * np.arange(1, len(lift) + 1) / n_tests
     kept = slice(np.flatnonzero(passes).max(initial=-1) + 1)
     source, target, support = (each[kept].astype(np.int64) for each in (source, target, support))
     return Links(source, target, support, lift[kept])
@@ -90,23 +88,9 @@ class _Band:
         )
         lift = support * total.astype(float) / (of_source.astype(float) * of_target)
         high = lift > LEAST_LIFT
-        z_scores = _root_g_statistic(
-            *(x[high].astype(float) for x in (support, of_source, of_target, total))
-        )
-        lifted = np.array([source[high], target[high], support[high], lift[high], z_scores])
+        z = z_scores(*(x[high].astype(float) for x in (support, of_source, of_target, total)))
+        lifted = np.array([source[high], target[high], support[high], lift[high], z])
         return _strongest(self.table, places, lifted)
-
-
-def _root_g_statistic(together: Floats, one: Floats, other: Floats, total: Floats) -> Floats:
-    """A z-score for a 2 × 2 table. With its continuity correction it is close to Fisher's test."""
-    expected = one * other / total
-    together = np.maximum(together - 0.5, expected)
-
-    def cells(both: Floats) -> NDArray[np.float64]:
-        return np.array([both, one - both, other - both, total - one - other + both])
-
-    divergence = rel_entr(cells(together), cells(expected)).sum(axis=0)
-    return np.sqrt(2 * np.maximum(divergence, 0)).round(6)
 
 
 def _strongest(table: Outline, places: Ints, pairs: Floats) -> Floats:

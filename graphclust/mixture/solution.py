@@ -59,14 +59,15 @@ class Solution:
     def has_short_rows(self) -> bool:
         return bool(self.design.coding.few_answers)
 
-    def evidence(self) -> tuple[dict[str, Any], ...]:
+    def evidence(self, is_given: bool) -> tuple[dict[str, Any], ...]:
         """Each count takes in the groups that were set apart, as a count that is given does."""
         apart = len(self.mixture) - self.count if self.mixture else 0
         return tuple(
             {
                 "segments": count + apart,
                 **evidence_for(self.search, count),
-                "chosen": count == self.count,
+                "chosen": count == self.count and not is_given,
+                "given": count == self.count and is_given,
             }
             for count in sorted(self.search.fits)
         )

@@ -1,15 +1,14 @@
-"""Writes a run for other tools: labelled rows, the cluster table, JSON or GraphML."""
+"""Writes a run for other tools: the cluster table, JSON or GraphML."""
 
 import json
 import re
 from pathlib import Path
 
-from graphclust.errors import ParameterError, RowsOnDaskError
+from graphclust.errors import ParameterError
 from graphclust.output.files import FilePath
 from graphclust.output.formats import WRITERS
-from graphclust.output.tables import write_frame, write_labelled
+from graphclust.output.tables import write_frame
 from graphclust.result import Run
-from graphclust.table.rows import EncodedTable
 from graphclust.wording import suggest
 
 SUFFIXES = {"rows": [*WRITERS], "clusters": [*WRITERS], "json": [".json"], "graph": [".graphml"]}
@@ -27,13 +26,9 @@ def export_kind(path: FilePath, what: str | None) -> str:
     return what
 
 
-def export_run(run: Run, table: EncodedTable | None, path: Path, what: str) -> None:
-    """Write a run as one kind of file. Only its rows need the table."""
+def export_run(run: Run, path: Path, what: str) -> None:
+    """Write a run as any kind of file but its rows."""
     match what:
-        case "rows":
-            if table is None:
-                raise RowsOnDaskError(repr(run.dataset))
-            write_labelled(table, run.labels, path)
         case "clusters":
             write_frame(run.summary(), path)
         case "json":
@@ -50,7 +45,9 @@ def _write_json(run: Run, path: Path) -> None:
 
 def _write_graph(run: Run, path: Path) -> None:
     graph = run.to_igraph()
-    for name in ("attribute", "value", "label"):
+    for name in {"attribute", "value", "label", "cluster_names"}.intersection(
+        graph.vs.attributes()
+    ):
         graph.vs[name] = [_NOT_IN_XML.sub(_visible, text) for text in graph.vs[name]]
     with path.open("wb") as file:
         graph.write_graphml(file)

@@ -15,6 +15,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.worksheet import Worksheet
 
 from graphclust.errors import LimitError
 from graphclust.progress import notice
@@ -109,7 +110,7 @@ def check_excel_shape(n_rows: int, n_columns: int) -> None:
 def _write_excel(rows: pa.RecordBatch, path: Path) -> None:
     check_excel_shape(rows.num_rows, rows.num_columns)
     columns = [_each_distinct(_for_excel, column) for column in rows.columns]
-    with _workbook(path) as book:
+    with workbook(path) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         formats = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
@@ -120,11 +121,8 @@ def _write_excel(rows: pa.RecordBatch, path: Path) -> None:
                 if _is_native_to_excel(cell):
                     kind = datetime if isinstance(cell, datetime) else type(cell)
                     sheet.write(number, position, cell, styles.get(kind))
-                elif isinstance(cell, str) and cell.startswith("<r>"):
-                    # XlsxWriter would take it for its own markup, and leave it unescaped.
-                    sheet.write_rich_string(number, position, cell[0], cell[1], cell[2:])
                 elif cell is not None:
-                    sheet.write_string(number, position, str(cell))
+                    write_text(sheet, number, position, str(cell))
 
         write_row(0, rows.schema.names)
         for span in _row_spans(rows):
@@ -133,8 +131,17 @@ def _write_excel(rows: pa.RecordBatch, path: Path) -> None:
                 write_row(number, row)
 
 
+def write_text(sheet: Worksheet, row: int, column: int, text: str, *style: object) -> None:
+    """Write a cell that Excel takes for nothing but text."""
+    if text.startswith("<r>"):
+        # XlsxWriter would take it for its own markup, and leave it unescaped.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)
+    else:
+        sheet.write_string(row, column, text, *style)
+
+
 @contextmanager
-def _workbook(path: Path) -> Iterator[xlsxwriter.Workbook]:
+def workbook(path: Path) -> Iterator[xlsxwriter.Workbook]:
     options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
     try:
         with xlsxwriter.Workbook(path, options) as book:

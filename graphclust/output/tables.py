@@ -1,14 +1,12 @@
 """Writes tables as CSV, TSV, Parquet or Excel."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from graphclust.errors import InputError
 from graphclust.output.files import FilePath, checked_path
@@ -21,35 +19,31 @@ from graphclust.table.schema import Outline
 if TYPE_CHECKING:
     from graphclust.table.partitioned import PartitionedTable
 
-LABEL_COLUMN = "cluster"
 SUFFIXES = tuple(WRITERS)
 
-
-def check_labelled(table: Outline, path: FilePath) -> None:
-    """Refuse, before any work, a table whose labelled rows could not be written there."""
-    check_label_column(table.headers)
-    if Path(path).suffix.lower() == ".xlsx":
-        check_excel_shape(table.n_rows, len(table.headers) + 1)
+# From some rows to the columns that go beside them.
+Labeller = Callable[[EncodedTable], Mapping[str, Any]]
 
 
-def check_label_column(column_names: Collection[str]) -> None:
-    if LABEL_COLUMN in column_names:
+def check_labelled(table: Outline, path: FilePath, added: Collection[str]) -> None:
+    """Refuse, before any work, a table whose rows could not be written with these added columns."""
+    for name in sorted(set(added).intersection(table.headers)):
         raise InputError(
-            f"The table already has a column {LABEL_COLUMN!r}, which is never overwritten. "
+            f"The table already has a column {name!r}, which is never overwritten. "
             "Rename it in the input."
         )
+    if Path(path).suffix.lower() == ".xlsx":
+        check_excel_shape(table.n_rows, len(table.headers) + len(added))
 
 
-def write_labelled(table: EncodedTable, labels: NDArray[np.integer], path: FilePath) -> None:
-    """Write the user's own cells with a ``cluster`` column."""
-    columns = _own_cells(table)
-    check_label_column(columns)
-    _write(pa.record_batch({**columns, LABEL_COLUMN: pa.array(labels)}), path)
+def write_labelled(table: EncodedTable, added: Mapping[str, Any], path: FilePath) -> None:
+    """Write the user's own cells, and then some columns of ours."""
+    check_labelled(table, path, added)
+    ours = {name: pa.array(cells, from_pandas=True) for name, cells in added.items()}
+    _write(pa.record_batch(_own_cells(table) | ours), path)
 
 
-def write_labelled_parts(
-    table: "PartitionedTable", label: Callable[[EncodedTable], NDArray[np.integer]], folder: Path
-) -> None:
+def write_labelled_parts(table: "PartitionedTable", label: Labeller, folder: Path) -> None:
     """Have Dask's workers write each part, with its labels, as Parquet in a new folder."""
     folder.mkdir()
     with phase("Writing the labels"):
@@ -84,10 +78,5 @@ def _write(rows: pa.RecordBatch, path: FilePath) -> None:
         WRITERS[Path(path).suffix.lower()](rows, target)
 
 
-def _write_part(
-    label: Callable[[EncodedTable], NDArray[np.integer]],
-    folder: Path,
-    number: int,
-    part: EncodedTable,
-) -> None:
+def _write_part(label: Labeller, folder: Path, number: int, part: EncodedTable) -> None:
     write_labelled(part, label(part), folder / f"part-{number:05}.parquet")

@@ -49,6 +49,8 @@ class Cluster:
     formula : an exact description, where a list of traits is not one.
     weighted_share : its share of the weights, if the rows have them.
     answered_little : whether it is the rows that left most questions blank.
+    name : what a user has called it.
+    stability : its mean Jaccard index over bootstrap refits, once that has been measured.
     """
 
     number: int
@@ -60,6 +62,12 @@ class Cluster:
     formula: str = field(default="", repr=False)
     weighted_share: float | None = field(default=None, repr=False)
     answered_little: bool = field(default=False, repr=False)
+    name: str | None = field(default=None, repr=False)
+    stability: float | None = field(default=None, repr=False)
+
+    @property
+    def title(self) -> str:
+        return f"Cluster {self.number}" + (f": {self.name}" if self.name else "")
 
     @property
     def values(self) -> dict[str, tuple[str, ...]]:
@@ -79,8 +87,13 @@ class Cluster:
 
     @property
     def description(self) -> str:
+        return self.formula or "; ".join(self.lines)
+
+    @property
+    def lines(self) -> list[str]:
+        """Its traits in words."""
         traits = [f"{t.attribute}: {t.words}" for t in self.traits]
-        return self.formula or "; ".join([ANSWERED_LITTLE] * self.answered_little + traits)
+        return [ANSWERED_LITTLE] * self.answered_little + traits
 
 
 def partition_lift(traits: Sequence[Trait]) -> float:

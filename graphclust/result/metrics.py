@@ -60,7 +60,7 @@ def tally(table: EncodedTable, labels: NDArray[np.integer], n_clusters: int) -> 
 
 
 def scores(counts: Tally) -> dict[str, float]:
-    """Coverage and bits saved; with a label also purity, adjusted Rand index and NMI."""
+    """Coverage and bits saved; with a label also purity and that of guessing, and agreement."""
     found = {
         "coverage": float(counts.rows[1:].sum() / counts.rows.sum()),
         "bits_saved": bits_saved(counts),
@@ -68,6 +68,7 @@ def scores(counts: Tally) -> dict[str, float]:
     crossed = counts.by_label
     if crossed is not None and crossed[1:].any():
         found["purity"] = float(crossed[1:].max(axis=1).sum() / crossed[1:].sum())
+        found["purity_baseline"] = float(crossed[1:].sum(axis=0).max() / crossed[1:].sum())
         found["adjusted_rand"] = _adjusted_rand(crossed)
         found["nmi"] = _normalised_mutual_information(crossed)
     return found

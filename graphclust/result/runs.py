@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from graphclust.errors import ParameterError
 from graphclust.mining.links import Links
 from graphclust.result.clusters import UNCLUSTERED, Cluster
 from graphclust.table.basis import Basis
 from graphclust.table.options import ReadOptions
 from graphclust.table.schema import Attribute, Outline
-from graphclust.wording import counted, percent, times
+from graphclust.wording import counted, listing, percent, quoted, times
 
 if TYPE_CHECKING:
     import igraph
@@ -77,20 +78,25 @@ class Clustering(Findings):
             labels[cluster.tids] = cluster.number
         return labels
 
+    def by_size(self) -> list[Cluster]:
+        """The largest first, and those who answered little last."""
+        return sorted(self.clusters, key=lambda each: (each.answered_little, -self.share(each)))
+
     def share(self, cluster: Cluster) -> float:
         """A cluster's share of the rows, by their weights if they have any."""
         weighted = cluster.weighted_share
         return cluster.support / self.n_rows if weighted is None else weighted
 
     def summary(self) -> pd.DataFrame:
-        """One row a cluster."""
+        """One row a cluster, with its name and stability if any has one."""
+        later = {name: [getattr(c, name) for c in self.clusters] for name in ("name", "stability")}
         return pd.DataFrame(
             [
                 (each.number, each.support, self.share(each), each.lift, each.description)
                 for each in self.clusters
             ],
             columns=["number", "support", "share", "lift", "description"],
-        )
+        ).assign(**{name: each for name, each in later.items() if set(each) - {None}})
 
     def traits(self) -> pd.DataFrame:
         """One row for each trait of each cluster, with the fields of `Trait`."""
@@ -107,13 +113,20 @@ class Clustering(Findings):
         """Each cluster's traits against their share of all rows, as a Plotly figure."""
         from graphclust.output.charts.plots import trait_bars
 
-        return trait_bars(self.traits(), self.remark)
+        titles = {each.number: each.title for each in self.clusters}
+        return trait_bars(self.traits(), titles, self.remark)
 
     def to_igraph(self) -> "igraph.Graph":
         """The k-partite graph of values. Without links, clusters are joined to their traits."""
         from graphclust.result.network import cluster_graph
 
-        return cluster_graph(self.attributes, self.links, self.traits(), self.n_rows)
+        graph = cluster_graph(self.attributes, self.links, self.traits(), self.n_rows)
+        if names := {str(each.number): each.name for each in self.clusters if each.name}:
+            numbers = (text.split(", ") for text in graph.vs["clusters"])
+            graph.vs["cluster_names"] = [
+                ", ".join(filter(None, map(names.get, n))) for n in numbers
+            ]
+        return graph
 
     def to_networkx(self) -> "nx.Graph":
         """`to_igraph`, for NetworkX."""
@@ -160,6 +173,37 @@ class Run(Clustering):
         """For each row of the data set, its first cluster or -1."""
         return self._labels_of(self.dataset_rows)
 
+    @property
+    def overlaps(self) -> bool:
+        """Whether some row is in several clusters."""
+        covered = round(self.scores["coverage"] * self.n_rows)
+        return sum(each.support for each in self.clusters) > covered
+
+    @property
+    def basis_in_words(self) -> str:
+        """Which rows, columns and weights, where they are not just the table's."""
+        basis, said = self.basis, []
+        if basis.where:
+            said.append(
+                f"{self.n_rows:,} of {counted(self.dataset_rows, 'row')} were clustered: "
+                f"those with {listing(basis.conditions, 8)}."
+            )
+        if basis.use:
+            n_others = sum(each.role == "profile" for each in self.schema)
+            said.append(
+                f"Clustered on {counted(len(self.attributes), 'column')}, "
+                f"with {n_others:,} more only profiled."
+            )
+        if basis.weight:
+            said.append(f"Shares are weighted by {quoted(basis.weight)}.")
+        return " ".join(said)
+
+    def cluster(self, number: int) -> Cluster:
+        if isinstance(number, bool) or number not in range(len(self.clusters)):
+            held = counted(len(self.clusters), "cluster")
+            raise ParameterError(f"There is no cluster {number!r}: {self.id} has {held}, from 0.")
+        return self.clusters[int(number)]
+
     def to_dict(self) -> dict[str, Any]:
         """The run as plain values: what ``--json`` prints."""
         return {
@@ -179,6 +223,8 @@ class Run(Clustering):
             "clusters": [
                 {
                     "number": cluster.number,
+                    "name": cluster.name,
+                    "stability": cluster.stability,
                     "support": cluster.support,
                     "share": self.share(cluster),
                     "answered_little": cluster.answered_little,

@@ -110,14 +110,26 @@ class Layer:
 
 
 @dataclass(frozen=True)
+class Amendment:
+    """Properties to set on a layer's root, and on some of its nodes. None removes one from a node.
+
+    The root must get a new ``revised``, by which readers know that the layer has changed.
+    """
+
+    root: Root
+    nodes: Nodes
+
+
+@dataclass(frozen=True)
 class Change:
-    """Layers to add, and the ids of layers to remove with every relationship of their nodes.
+    """Layers to add or amend, and the ids of layers to remove with all their relationships.
 
     The layers to add may be made as they are read.
     """
 
     add: Iterable[Layer] = ()
     remove: Sequence[str] = ()
+    amend: Sequence[Amendment] = ()
 
 
 class Store(ABC):
@@ -142,6 +154,10 @@ class Store(ABC):
     @abstractmethod
     def node_bytes(self, layer: str, name: str) -> dict[str, bytes]:
         """A bytes property, by node id, of each of the layer's nodes that has it."""
+
+    @abstractmethod
+    def node_values(self, layer: str, label: str, name: str) -> dict[str, Any]:
+        """Any other property, by node id, of each of the layer's nodes of one label that has it."""
 
     @abstractmethod
     def blob(self, layer: str, name: str) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphclust.errors import RowsOnDaskError, StoreError
 from graphclust.progress import notice, phase
@@ -15,7 +15,7 @@ from graphclust.stores.index import Entry, Index
 from graphclust.stores.schema import datasets
 from graphclust.stores.schema.elements import Vocabulary, fresh_id, now
 from graphclust.stores.schema.records import memberships, records_layer
-from graphclust.stores.schema.runs import run_layer, stored_run
+from graphclust.stores.schema.runs import amendment, run_layer, stored_run
 from graphclust.table.fingerprint import fingerprint
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.table.schema import Outline
@@ -102,6 +102,13 @@ def put(
 ) -> Added:
     """Store whichever of a data set, its runs and its records are missing, as one change."""
     return _put_all(store, {subject.name: lambda: _Wanted(subject, runs, records)})[0]
+
+
+def amend(store: Store, run: Run, name: str, by_cluster: Mapping[int, Any]) -> None:
+    """Set the name or the stability of some of a stored run's clusters."""
+    store.change(
+        lambda roots: Change(amend=[amendment(Index(roots).run(run.id), name, by_cluster)])
+    )
 
 
 def remove(store: Store, reference: str) -> str:
@@ -228,7 +235,7 @@ def _additions(
 ) -> list[Layer]:
     """The layers that give a data set these runs and, if asked, its records."""
     vocabulary = Vocabulary(entry.dataset.id, subject.table.schema)
-    layers = [run_layer(run, vocabulary) for run in runs]
+    layers = [run_layer(run, vocabulary, subject.rows) for run in runs]
     if entry.records:
         return [
             Layer(layer.root, chain(layer.contents, memberships(entry.records.id, run)))

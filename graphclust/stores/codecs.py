@@ -42,6 +42,7 @@ _OPTIONS = (
         "baskets",
         "weight",
         "weight_kind",
+        "where",
     ),
 )
 

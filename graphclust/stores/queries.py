@@ -91,6 +91,7 @@ def arguments(query: Query, given: Mapping[str, Any], index: Index) -> dict[str,
         options = " ".join(f"--param {name}=…" for name in missing)
         raise QueryError(f"The query needs a value for ${', $'.join(missing)}. Add {options}")
     _check_records(query, values, index)
+    _check_measured(query, values, index)
     return {name: values[name] for name in used}
 
 
@@ -132,6 +133,16 @@ def _check_records(query: Query, values: Mapping[str, Any], index: Index) -> Non
         raise QueryError(
             f"{repr(name) if name else 'The store'} has no Record nodes, which this query needs. "
             f"Add them with `graphclust load {name or 'NAME'} --records`."
+        )
+
+
+def _check_measured(query: Query, values: Mapping[str, Any], index: Index) -> None:
+    run = index.runs.get(values.get("run") or "")
+    asks = re.search(r"[:|]\s*MEASURES\b", cypher_text.code(query.text))
+    if asks and run and not run.properties.get("measured"):
+        raise QueryError(
+            f"{run.id} has no MEASURES: it has over 1,000 clusters, its rows stayed on Dask, or an "
+            "earlier version stored it. `graphclust profile` gives the means of stored rows."
         )
 
 

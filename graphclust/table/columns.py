@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphclust.table.cells import TEXT, coded, whole
-from graphclust.table.schema import Attribute
+from graphclust.table.schema import Attribute, Role
 from graphclust.threads import spans
 
 Codes = NDArray[np.signedinteger]
@@ -32,6 +32,8 @@ class Column:
         tick-box columns are a struct.
     combinations : for a set of several options, the lists of value codes that occur. ``codes``
         then index these, so that memory follows what was ticked and not the number of options.
+    novelty : in new rows, how far each cell lies from the values of the fit, as a share of their
+        span: 0 for one of them, and infinite for an unknown category.
     """
 
     attribute: Attribute
@@ -39,6 +41,7 @@ class Column:
     numbers: NDArray[np.float64] | None = None
     cells: pa.ChunkedArray | None = None
     combinations: pa.Array | None = None
+    novelty: NDArray[np.float64] | None = None
 
     def own_cells(self) -> pa.Array:
         """The user's cells, often as a dictionary array. Blank cells are null."""
@@ -121,8 +124,8 @@ class Column:
         cells = None if self.cells is None else self.cells.take(rows)
         return Column(attribute, codes, numbers, cells, combinations)
 
-    def profiled(self) -> "Column":
-        return replace(self, attribute=replace(self.attribute, role="profile"))
+    def with_role(self, role: Role) -> "Column":
+        return replace(self, attribute=replace(self.attribute, role=role))
 
 
 @dataclass(frozen=True, eq=False)

@@ -101,6 +101,7 @@ class ColumnRoles(_Options):
     baskets: bool = False
     weight: str | None = None
     weight_kind: str | None = None
+    where: Names = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from graphclust.errors import InputError
 from graphclust.table.columns import ALL_ROWS, MISSING, Column, Selection, Variable
 from graphclust.table.options import ReadOptions
-from graphclust.table.schema import Outline
+from graphclust.table.schema import Outline, Role
 from graphclust.threads import in_threads
 
 Total = TypeVar("Total")
@@ -50,7 +50,8 @@ class EncodedTable(Table):
     ``weights`` says what each row counts for, or is None if all count alike.
 
     New rows are encoded in the order of a run's columns. ``layout`` then has their own headers, in
-    their own order, each with its place in `file_cells`.
+    their own order, each with its place in `file_cells`. ``absent`` names the features that
+    they lack, which are blank.
     """
 
     def __init__(
@@ -63,10 +64,11 @@ class EncodedTable(Table):
         weights: NDArray[np.float64] | None = None,
         weight_kind: str = "",
         sources: Sequence[str] = (),
+        absent: Sequence[str] = (),
     ) -> None:
         super().__init__(tuple(column.attribute for column in columns), n_rows, options)
         self.columns, self.weights, self.sources = tuple(columns), weights, tuple(sources)
-        self.weight_kind = weight_kind
+        self.weight_kind, self.absent = weight_kind, tuple(absent)
         self.layout = tuple(layout) or tuple((name, at) for at, name in enumerate(self.headers))
 
     def file_cells(self) -> list[pa.Array]:
@@ -125,10 +127,16 @@ class EncodedTable(Table):
     def using(self, names: Collection[str]) -> "EncodedTable":
         """The table with only these columns as features. The other features are profiled."""
         columns = [
-            each.profiled()
-            if each.attribute.is_feature and each.attribute.name not in names
+            each.with_role("feature" if each.attribute.name in names else "profile")
+            if each.attribute.role in ("feature", "profile")
             else each
             for each in self.columns
+        ]
+        return self._with(columns, self.n_rows, self.weights)
+
+    def with_role(self, name: str, role: Role) -> "EncodedTable":
+        columns = [
+            each.with_role(role) if each.attribute.name == name else each for each in self.columns
         ]
         return self._with(columns, self.n_rows, self.weights)
 
@@ -160,4 +168,5 @@ class EncodedTable(Table):
             weights=weights,
             weight_kind=kind or self.weight_kind,
             sources=self.sources,
+            absent=self.absent,
         )

@@ -4,6 +4,7 @@ A column has a scale, which says what it holds, and a role, which says what it i
 see variables: one for each feature, and for a set one yes/no variable for each option.
 """
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -25,6 +26,11 @@ Role = Literal["feature", "profile", "label", "weight", "id", "ignored"]
 _LOOK_ALIKES = str.maketrans("\u2018’“”–—", "''\"\"--") | {
     0xFF00 + at: 0x20 + at for at in range(1, 95)
 }
+_OFF_SCALE = re.compile(
+    r"(i )?(don'?t|do not) know.*|(i )?(prefer|rather) not.*|not applicable|does not apply|other"
+    r"|no (opinion|answer)|refused|can'?t say|unknown|n/?a|\?"
+)
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,24 @@ class Attribute:
     @property
     def is_ordered(self) -> bool:
         return self.scale in ("ordinal", "numeric", "date")
+
+    @property
+    def on_scale(self) -> NDArray[np.bool_]:
+        """Which values have a place in its order."""
+        return np.array([self.is_ordered and not is_off_scale(each) for each in self.values], bool)
+
+    @property
+    def is_described(self) -> bool:
+        """Whether its values may leave the store without the rows: in a profile or a report."""
+        return self.role in ("feature", "profile", "label") and bool(self.values)
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether it is described, and holds numbers that have a mean."""
+        is_counted = self.scale == "ordinal" and all(map(_NUMBER.fullmatch, self.values))
+        return (
+            self.is_described and self.role != "label" and (is_counted or self.scale == "numeric")
+        )
 
     @property
     def is_set(self) -> bool:
@@ -191,6 +215,11 @@ class Outline:
 
 def variables_of(attributes: Sequence[Attribute]) -> tuple[Attribute, ...]:
     return tuple(variable for attribute in attributes for variable in attribute.variables)
+
+
+def is_off_scale(value: str) -> bool:
+    """Whether an answer is such as "Don't know", which is neither high nor low."""
+    return _OFF_SCALE.fullmatch(value_key(value, True).rstrip(".")) is not None
 
 
 def value_key(text: str, ignores_case: bool) -> str:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -17,15 +17,16 @@ from graphclust.progress import notice, phase
 from graphclust.result import Run
 from graphclust.result.comparison import Comparison
 from graphclust.stores import changes, connect, queries
-from graphclust.stores.base import Store
-from graphclust.stores.index import Index
-from graphclust.stores.schema.datasets import stored_outline
-from graphclust.stores.schema.runs import stored_run
-from graphclust.table.basis import Basis
-from graphclust.table.options import FileFormat
+from graphclust.stores.base import Store as Store
+from graphclust.stores.index import Index as Index
+from graphclust.stores.schema.datasets import stored_outline as stored_outline
+from graphclust.stores.schema.runs import stored_run as stored_run
+from graphclust.table.basis import Basis, Where
+from graphclust.table.options import FileFormat as FileFormat
 from graphclust.table.rows import EncodedTable
 from graphclust.workspace.scheduler import connected_to
-from graphclust.workspace.subjects import subject_and_basis, subject_of
+from graphclust.workspace.study import Study
+from graphclust.workspace.subjects import check_defaults, subject_and_basis, subject_of
 
 if TYPE_CHECKING:
     from graphclust.algorithms import Clusterer
@@ -50,24 +51,8 @@ def open_store(
     return Workspace(connect(os.fspath(location), create=create))
 
 
-class Workspace:
+class Workspace(Study):
     """Data sets and their runs, in one store. Each change happens whole or not at all."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._store.close()
-
-    @property
-    def location(self) -> str:
-        return self._store.location
 
     def load(
         self,
@@ -76,18 +61,19 @@ class Workspace:
         *,
         records: bool = False,
         replace: bool = False,
+        where: Where | None = None,
         **read_options: Any,
     ) -> Dataset:
         """Store a file, a DataFrame or what `read_table` returned.
 
         The same cells, read with the same options, are reused. With no source, ``name`` is a data
-        set that is stored already.
+        set that is stored already. ``where`` and ``weight`` are defaults for the data set's runs.
         """
-        from graphclust.table.reading.weighting import with_weights
-
+        if conditions := Basis.of(None, where).conditions:
+            read_options["where"] = conditions
         subject = subject_of(self._store, source, name, read_options, replace=replace)
-        if (weight := subject.table.options.weight) and subject.rows and not subject.is_stored:
-            with_weights(subject.rows, weight, subject.table.options.weight_kind)  # checks them
+        if subject.rows and not subject.is_stored:
+            check_defaults(subject.rows)
         is_new = False
         if records or not subject.is_stored:
             with phase("Storing the table"):
@@ -109,7 +95,9 @@ class Workspace:
         *,
         source: Any = None,
         use: str | Iterable[str] | None = None,
-        where: Mapping[str, Any] | None = None,
+        where: Where | None = None,
+        like: Run | str | None = None,
+        scores: bool = False,
         output: FilePath | None = None,
         report: FilePath | None = None,
         records: bool = False,
@@ -124,37 +112,55 @@ class Workspace:
         name : a stored data set, or the name to store ``source`` under.
         source, records, replace, read_options : as for `load`, which this then does too.
         use : cluster only these features, given by name or by a pattern such as ``Q1_*``.
-        where : cluster only the rows that hold these values, by column. The others get -1.
+        where : cluster only some rows, such as ``{"region": ["north", "east"], "age>=": 30}`` or
+            ``"region!=south"``. The others get -1.
+        like : an earlier run, after whose clusters these are numbered and named.
         output, report : where to write the labelled rows, and the HTML page.
+        scores : whether those rows get their confidence and typicality too.
         scheduler : the address of a Dask cluster. With it, or with a Dask DataFrame, the rows stay
             on the workers and ``output`` is a new folder.
         """
         from graphclust.output import tables
         from graphclust.table.reading.sources import is_dask_frame
-        from graphclust.workspace import fitting, guard
+        from graphclust.workspace import fitting, guard, labelling, matching
 
-        estimator, basis = fitting.checked_estimator(estimator), Basis.of(use, where)
+        estimator = fitting.checked_estimator(estimator)
+        earlier = None if like is None else self.run(like)
+        if scores and not output:
+            raise ParameterError("--scores adds columns to the labelled rows. Give --output too.")
         if on_dask := scheduler is not None or is_dask_frame(source):
             estimator.check_distributes()
-            if records or basis:
-                raise ParameterError("--records, use and where need the rows, which Dask keeps.")
+            if records or use or where or earlier:
+                raise ParameterError(
+                    "--records, --use, --where and --like need the rows, which Dask keeps."
+                )
         if output and on_dask:
             guard.check_folder(output, source)
         elif output:
-            guard.check_file(self._store, output, tables.SUFFIXES, source)
+            self._check_file(output, tables.SUFFIXES, source)
         self._check_report(report, source)
         with connected_to(scheduler), ExitStack() as files:
             subject, basis = subject_and_basis(
-                self._store, source, name, read_options, basis, replace=replace, on_dask=on_dask
+                self._store,
+                source,
+                name,
+                read_options,
+                use,
+                where,
+                replace=replace,
+                on_dask=on_dask,
             )
             if output:
-                tables.check_labelled(subject.table, output)
+                tables.check_labelled(subject.table, output, ["cluster"])
             for path in filter(None, (output, report)):
                 guard.check_not_read(path, subject.sources)
             run = fitting.fit(subject, estimator, basis, self._index().names)
+            if earlier:
+                is_same = subject.is_stored and earlier.dataset == subject.name
+                run = matching.made_like(run, earlier, subject.require_rows(), is_same)
             # The files are drafts until the run is stored, so that a failure changes nothing.
             if output:
-                fitting.write_rows(subject, run, estimator, files.enter_context(replacing(output)))
+                labelling.write_rows(subject, run, scores, files.enter_context(replacing(output)))
             elif on_dask:
                 notice("The rows' labels are not stored. Add --output FOLDER to write them.")
             if report:
@@ -172,6 +178,8 @@ class Workspace:
         *,
         source: Any = None,
         n_clusters: int | None = None,
+        use: str | Iterable[str] | None = None,
+        where: Where | None = None,
         params: Mapping[str, Any] | None = None,
         report: FilePath | None = None,
         records: bool = False,
@@ -189,7 +197,7 @@ class Workspace:
         lineup = Lineup(algorithms, n_clusters, params or {})
         self._check_report(report, source)
         subject, basis = subject_and_basis(
-            self._store, source, name, read_options, Basis(), replace=replace
+            self._store, source, name, read_options, use, where, replace=replace
         )
 
         def fit_and_store(estimator: "Clusterer") -> Run:
@@ -198,7 +206,9 @@ class Workspace:
                 changes.put(self._store, subject, [run], records=records)
             return run
 
-        comparison = lineup.run(subject.name, subject.require_rows(), fit_and_store)
+        comparison = lineup.run(
+            subject.name, basis.applied_to(subject.require_rows()), fit_and_store
+        )
         if report:
             from graphclust.output.report import write_comparison_report
 
@@ -206,80 +216,11 @@ class Workspace:
                 write_comparison_report(comparison, subject.rows, draft)
         return comparison
 
-    def run(self, reference: Run | str | None = None, dataset: str | None = None) -> Run:
-        """Read a run back: by id, the latest of a named data set, or the latest of all."""
-        if isinstance(reference, Run):
-            return reference
-        index = self._index()
-        run = index.run(reference, dataset)
-        return stored_run(self._store, stored_outline(self._store, index.of(run).dataset), run)
-
-    def predict(self, run: Run | str, source: Any, **file_format: Any) -> Any:
-        """Label new rows as a stored run would. A file is read in its own format, not the run's."""
-        from graphclust.workspace.fitting import model_of
-
-        model = model_of(self.run(run))
-        if file_format:
-            source = model.encode(source, FileFormat.of(**file_format))
-        return model.predict(source)
-
-    def label_rows(
-        self, run: Run | str, source: Any, *, output: FilePath | None = None, **file_format: Any
-    ) -> pd.DataFrame:
-        """`predict` as a table of ``row``, ``cluster`` and, from `Segments`, ``confidence``.
-
-        ``output`` is where to write the rows themselves with their labels.
-        """
-        from graphclust.output import tables
-        from graphclust.workspace import guard
-        from graphclust.workspace.fitting import model_of
-
-        if output:
-            guard.check_file(self._store, output, tables.SUFFIXES, source)
-        model = model_of(self.run(run))
-        table = model.encode(source, FileFormat.of(**file_format))
-        rows = pd.DataFrame({"row": range(table.n_rows), "cluster": model.predict(table)})
-        if hasattr(model, "predict_proba"):
-            rows["confidence"] = model.predict_proba(table).max(axis=1, initial=0)
-        if output:
-            guard.check_not_read(output, table.sources)
-            with replacing(output) as draft:
-                tables.write_labelled(table, rows["cluster"].to_numpy(), draft)
-        return rows
-
-    def confusion(self, run: Run | str) -> pd.DataFrame | None:
-        """A run's rows by label and first cluster. None without a label, clusters or rows."""
-        from graphclust.result.metrics import confusion_of
-
-        found = self.run(run)
-        return confusion_of(found, self._rows_of(found) if found.options.label else None)
-
-    def report(self, run: Run | str, path: FilePath) -> None:
-        """Write a run as one HTML page."""
-        from graphclust.output.report import write_report
-
-        self._check_report(path)
-        found = self.run(run)
-        with replacing(path) as draft:
-            write_report(found, self._rows_of(found), draft)
-
-    def export(self, run: Run | str, path: FilePath, what: str | None = None) -> None:
-        """Write a run's "rows", "clusters", "json" or "graph"; by default as the suffix says."""
-        from graphclust.output import export
-        from graphclust.workspace import guard
-
-        what = export.export_kind(path, what)
-        guard.check_file(self._store, path, export.SUFFIXES[what])
-        found = self.run(run)
-        with replacing(path) as draft:
-            export.export_run(found, self._rows_of(found) if what == "rows" else None, draft, what)
-
     def write(self, frame: pd.DataFrame, path: FilePath) -> None:
         """Write a DataFrame, such as a query's, as ``--output`` does: never over an input."""
         from graphclust.output import tables
-        from graphclust.workspace import guard
 
-        guard.check_file(self._store, path, tables.SUFFIXES)
+        self._check_file(path, tables.SUFFIXES)
         with replacing(path) as draft:
             tables.write_frame(frame, draft)
 
@@ -297,7 +238,9 @@ class Workspace:
         roots = index.runs.values() if dataset is None else index.dataset(dataset).runs
         rows = [{"id": root.id, **root.properties} for root in roots]
         first = ["id", "dataset", "algorithm", "params", "clusters", "seconds", "created"]
-        scores = sorted({name for row in rows for name in row}.difference(first))
+        scores = sorted(
+            {name for row in rows for name in row}.difference([*first, "measured", "revised"])
+        )
         return pd.DataFrame(rows, columns=first + scores)
 
     def drop(self, name_or_run_id: str) -> str:
@@ -325,17 +268,3 @@ class Workspace:
         """One row a named query."""
         rows = [(name, q.usage, q.purpose) for name, q in queries.named_queries().items()]
         return pd.DataFrame(rows, columns=["name", "parameters", "purpose"])
-
-    def _index(self) -> Index:
-        return Index(self._store.roots())
-
-    def _rows_of(self, run: Run) -> EncodedTable | None:
-        index = self._index()
-        return changes.stored_subject(self._store, index.of(index.run(run.id)).name).rows
-
-    def _check_report(self, path: FilePath | None, source: Any = None) -> None:
-        if path:
-            from graphclust.output.report import SUFFIXES
-            from graphclust.workspace import guard
-
-            guard.check_file(self._store, path, SUFFIXES, source)

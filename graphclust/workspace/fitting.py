@@ -1,9 +1,7 @@
-"""Fits an estimator to a data set, and writes what the command asked for beside the run."""
+"""Fits an estimator to a data set, and makes a run of the result."""
 
 from collections.abc import Collection
 from dataclasses import fields, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,16 +9,13 @@ from numpy.typing import NDArray
 from graphclust.algorithms import Clusterer, Segments, algorithm_named
 from graphclust.errors import ParameterError
 from graphclust.mining.rowsets import bitmap_of
-from graphclust.output.tables import write_labelled, write_labelled_parts
 from graphclust.progress import phase
 from graphclust.result import Cluster, Clustering, Run, metrics
 from graphclust.stores.changes import Subject
 from graphclust.stores.schema.elements import fresh_id, now
 from graphclust.table.basis import Basis
+from graphclust.table.reading.names import known_names
 from graphclust.table.rows import EncodedTable, Table
-
-if TYPE_CHECKING:
-    from graphclust.table.partitioned import PartitionedTable
 
 
 def checked_estimator(estimator: object) -> Clusterer:
@@ -44,6 +39,7 @@ def fit(subject: Subject, estimator: Clusterer, basis: Basis, taken: Collection[
     if basis.use or basis.where or not isinstance(table, Table):
         table = basis.applied_to(subject.require_rows())
     table = estimator.weigh(table, basis.weight, basis.weight_kind or None)
+    weight = basis.weight and known_names(table.schema)[basis.weight][0]
     found = estimator.fit(table, sample_weight="").result_
     with phase("Scoring"):
         if isinstance(table, EncodedTable):
@@ -61,19 +57,9 @@ def fit(subject: Subject, estimator: Clusterer, basis: Basis, taken: Collection[
         dataset=subject.name,
         created=now(),
         scores=scores,
-        basis=replace(basis, weight_kind=table.weight_kind),
+        basis=replace(basis, weight=weight, weight_kind=table.weight_kind),
         dataset_rows=subject.table.n_rows,
     )
-
-
-def write_rows(subject: Subject, run: Run, estimator: Clusterer, path: Path) -> None:
-    """The data set's rows with their labels: a file or, from Dask's workers, a folder."""
-    if subject.rows:
-        write_labelled(subject.rows, run.labels, path)
-    else:
-        write_labelled_parts(
-            cast("PartitionedTable", subject.table), estimator.for_workers().predict, path
-        )
 
 
 def _among_all_rows(

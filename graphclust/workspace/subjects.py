@@ -1,8 +1,7 @@
 """From a command's source, or a stored name, to the data set that it works on."""
 
-import dataclasses
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,13 @@ from graphclust.stores.base import Store
 from graphclust.stores.changes import Subject
 from graphclust.stores.index import Index
 from graphclust.stores.schema.datasets import stored_options, stored_outline
-from graphclust.table.basis import Basis
+from graphclust.table.basis import Basis, Where
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading.names import known_names
-from graphclust.table.rows import Table
+from graphclust.table.rows import EncodedTable, Table
 
-_WEIGHTING = ("weight", "weight_kind")
+# What a data set holds only as a default for its runs.
+_DEFAULTS = ("weight", "weight_kind", "where")
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".lz4")
 
 
@@ -66,28 +66,34 @@ def subject_and_basis(
     source: Any,
     name: str | None,
     options: Mapping[str, Any],
-    basis: Basis,
+    use: str | Iterable[str] | None,
+    where: Where | None,
     *,
     replace: bool = False,
     on_dask: bool = False,
 ) -> tuple[Subject, Basis]:
-    """`subject_of` for a run. Its weights are its own, and a new data set's default.
-
-    So a data set that is stored already need not be loaded again to be weighted in another way.
-    """
+    """`subject_of` for a run, whose weights and conditions are its own or else the data set's."""
     weight, kind = options.get("weight"), options.get("weight_kind")
-    reading = {name: value for name, value in options.items() if name not in _WEIGHTING}
-    is_unread = source is not None and not isinstance(source, Table)
-    if is_unread:
-        entry = Index(store.roots()).datasets.get(dataset_name(source, name))
-        if entry and not replace:
-            reading |= {each: getattr(stored_options(entry.dataset), each) for each in _WEIGHTING}
-        elif weight:
-            reading |= {"weight": weight, "weight_kind": kind}
+    reading = {name: value for name, value in options.items() if name not in _DEFAULTS}
+    entry = Index(store.roots()).datasets.get(dataset_name(source, name))
+    if entry and not (replace or source is None or isinstance(source, Table)):
+        reading |= {each: getattr(stored_options(entry.dataset), each) for each in _DEFAULTS}
     subject = subject_of(store, source, name, reading, replace=replace, on_dask=on_dask)
-    if weight is None and not is_unread:
-        weight, kind = subject.table.options.weight, kind or subject.table.options.weight_kind
-    return subject, dataclasses.replace(basis, weight=weight or "", weight_kind=kind or "")
+    defaults = subject.table.options
+    if weight is None:
+        weight, kind = defaults.weight, kind or defaults.weight_kind
+    basis = Basis.of(use, defaults.where if where is None else where)
+    return subject, Basis(basis.use, basis.where, weight or "", kind or "")
+
+
+def check_defaults(table: EncodedTable) -> None:
+    """Refuse a table whose default conditions or weights no run could use."""
+    options = table.options
+    if options.where or options.weight or options.weight_kind:
+        from graphclust.algorithms import Segments
+
+        table = Basis.of(None, options.where).applied_to(table)
+        Segments().weigh(table, options.weight, options.weight_kind)
 
 
 def dataset_name(source: Any, name: str | None = None) -> str:

@@ -10,10 +10,12 @@ from scipy.special import logsumexp, softmax
 from graphclust import read_table
 from graphclust.mixture import slopes
 from graphclust.mixture.em import THOROUGH, run_em
-from graphclust.mixture.emissions import Emissions, Nominal, Numeric, Ordinal, Priors, Sets
-from graphclust.mixture.emissions.nominal import CONCENTRATIONS
-from graphclust.mixture.emissions.numeric import STRENGTHS
-from graphclust.mixture.emissions.ordinal import VARIANCES
+from graphclust.mixture.emissions import Emissions
+from graphclust.mixture.emissions.base import Priors
+from graphclust.mixture.emissions.nominal import CONCENTRATIONS, Nominal
+from graphclust.mixture.emissions.numeric import STRENGTHS, Numeric
+from graphclust.mixture.emissions.ordinal import VARIANCES, Ordinal
+from graphclust.mixture.emissions.sets import Sets
 from graphclust.mixture.sampling import Sample
 from graphclust.mixture.slots import Slots
 from tests.mixture.tables import InParts, design_of, planted

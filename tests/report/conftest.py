@@ -8,9 +8,6 @@ import graphclust as gc
 
 expect.set_options(timeout=30_000)  # drawing is slow on a busy machine
 
-ALL_DRAWN = """() => [...document.querySelectorAll(".chart")]
-    .every((chart) => !chart.clientWidth || chart.querySelector(".main-svg"))"""
-
 
 @pytest.fixture(scope="package")
 def browser():
@@ -34,7 +31,6 @@ def visit(browser):
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("request", lambda sent: sent.url != path.as_uri() and faults.append(sent.url))
         page.goto(path.as_uri())
-        page.wait_for_function(ALL_DRAWN)
         return page
 
     yield open_page
@@ -53,8 +49,7 @@ def reported(store, tmp_path):
     """Clusters a table, and gives the run and the path of its report."""
 
     def report(source, estimator=None, name="table", **options):
-        store.load(source, name, **options)
-        run = store.cluster(name, estimator)
+        run = store.cluster(name, estimator, source=source, **options)
         store.report(run, tmp_path / "report.html")
         return run, tmp_path / "report.html"
 

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import graphclust as gc
-from graphclust.datasets import make_boxes, make_grid_clusters
+from graphclust.datasets import make_grid_clusters
 from graphclust.output.report import write_comparison_report, write_report
 from graphclust.wording import percent
 
@@ -15,145 +16,221 @@ SCRIPT = "<script>alert(1)</script>"
 MARKUP = [SCRIPT, "<img src=x onerror=alert(1)>", "<b>&amp;</b> $1 %{x} $2"]
 
 
-def trace(page, chart, field, at=0):
-    return page.locator(f"{chart} > div").evaluate(f"(plot) => plot.data[{at}].{field}")
+def cells(page, part, label):
+    """The figures in the first row with this label, without their marks."""
+    row = page.locator(
+        f"{part} tr:visible", has=page.locator(f'th:text-is("{label}"), bdi:text-is("{label}")')
+    )
+    return [text.rstrip("▲▼") for text in row.first.locator("td").all_inner_texts()]
 
 
 def bold_values(page):
-    return page.locator(".graph .textpoint text").evaluate_all(
-        "(texts) => texts.filter((t) => t.style.fontWeight == 700).map((t) => t.textContent).sort()"
-    )
+    return sorted(page.locator(".dot.chosen").all_text_contents())
 
 
 def fits_the_screen(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-def test_the_numbers_are_the_tables_own(reported, visit, customers):
-    run, path = reported(customers, label="persona")
-    frame = pd.read_csv(customers).assign(cluster=run.labels)
-    page = visit(path)
+def test_the_numbers_are_the_tables_own(store, visit, customers, tmp_path):
+    frame = pd.read_csv(customers).assign(w=np.arange(1200) % 5 / 3 + 0.5)
+    run = store.cluster(
+        "t", source=frame, label="persona", weight="w", use=["h*", "sh*", "ch*", "b*"]
+    )
+    store.name(run, {1: "Hurried"})
+    store.stability(run, repeats=2)
+    store.report(run, tmp_path / "r.html")
+    page, frame["cluster"] = visit(tmp_path / "r.html"), run.labels
 
     assert f"{len(run.clusters)} clusters hold all 1,200 rows" in page.inner_text(".lead")
-    for cluster, card in zip(run.clusters, page.locator(".card").all_inner_texts(), strict=True):
+    guess = frame.groupby("persona")["w"].sum().max() / frame["w"].sum()
+    assert f"guessing its commonest value gives {percent(guess)}" in page.inner_text(".findings")
+    cards = page.locator(".card").all_inner_texts()
+    assert "Cluster 1: Hurried" in cards[1] and "stable (0." in cards[1]
+    for cluster, card in zip(run.clusters, cards, strict=True):
         assert f"{(frame['cluster'] == cluster.number).sum()} rows" in card
         for trait in cluster.traits:
             assert f"{percent(trait.share)} vs {percent(trait.overall)}" in card
 
-    axis = page.locator(".heat > div").evaluate("(plot) => plot.layout.yaxis")
-    place = axis["tickvals"][axis["ticktext"].index("weekly")]
-    weekly = frame["shops"] == "weekly"
-    shares = [weekly.mean(), *weekly.groupby(frame["cluster"]).mean()]
-    assert trace(page, ".heat", "text")[place] == list(map(percent, shares))
+    def shares(column, value):
+        known = frame.dropna(subset=column)
+        groups = [known, *(each for _, each in known.groupby("cluster"))]
+        return [percent(np.average(each[column] == value, weights=each["w"])) for each in groups]
 
-    crossed = pd.crosstab(frame["persona"], frame["cluster"])
-    assert trace(page, ".confusion", "text") == crossed.astype(str).to_numpy().tolist()
-    assert trace(page, ".evidence", "y") == [row["bits_gained"] for row in run.evidence]
+    assert cells(page, ".answers", "weekly") == shares("shops", "weekly")
+    assert cells(page, ".answers", "cash") == shares("pays by", "cash")
+    assert cells(page, ".by-label", "Cluster 0")[1] == shares("persona", "family")[1]
 
 
-def test_a_cluster_is_chosen_by_card_list_or_column(reported, visit, customers):
+def test_one_cluster_is_chosen_everywhere_and_after_going_back(reported, visit, customers):
     run, path = reported(customers, gc.CLICK(alpha=2.5), label="persona")
     page = visit(path)
 
     def shows(number):
         expect(page.locator(".card.chosen")).to_have_attribute("data-cluster", str(number))
-        expect(page.locator("select")).to_have_value(str(number))
+        expect(page.locator(".chooser select")).to_have_value(str(number))
+        expect(page.locator("thead .chosen")).to_have_text(str(number))
         expect(page.locator("pre").first).to_contain_text(f"{{number: {number}}}")
-        expect(page.locator(".highlighted")).to_have_text(f"Cluster {number} is in colour.")
         sides = run.clusters[number].values.values()
         assert bold_values(page) == sorted(value for side in sides for value in side)
         # A CLICK cluster is a clique: all its values are linked, but for those of one column.
         sizes = np.array([len(side) for side in sides])
-        n_edges = (sizes.sum() ** 2 - (sizes**2).sum()) // 2
-        assert trace(page, ".graph", "x", at=1).count(None) == n_edges
+        assert page.locator("path.chosen").count() == (sizes.sum() ** 2 - (sizes**2).sum()) // 2
 
-    shows(0)
+    shows(run.by_size()[0].number)
     page.click(".card[data-cluster='2']")
     shows(2)
-    page.select_option("select", "1")
+    page.select_option(".chooser select", "1")
     shows(1)
-    page.locator(".heat .ytick").first.scroll_into_view_if_needed()
-    column = page.locator(".heat .xtick", has_text="3").bounding_box()
-    row = page.locator(".heat .ytick").first.bounding_box()
-    page.mouse.click(column["x"] + 3, row["y"] + 5)
+    page.click("thead [data-of='3'] button")
     shows(3)
+    page.goto("about:blank")
+    page.go_back()
+    shows(3)
+
+
+def test_the_keyboard_reaches_and_copies_the_cypher(reported, visit, customers):
+    page = visit(reported(customers, gc.KModes(3))[1])
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    for _ in range(40):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.matches('.copy')"):
+            break
+    page.keyboard.press("Enter")
+    expect(page.locator(".copy").first).to_have_text("Copied")
+    assert (
+        page.evaluate("navigator.clipboard.readText()") == page.locator("pre").first.text_content()
+    )
+    page.keyboard.press("Tab")
+    expect(page.locator("pre").first).to_be_focused()
 
 
 def test_markup_shows_as_text(store, visit, tmp_path):
     frame = pd.DataFrame({f"{text} {at}": MARKUP * 20 for at, text in enumerate(MARKUP)})
     store.load(frame.assign(**{SCRIPT: MARKUP * 20}), SCRIPT, label=SCRIPT)
     comparison = store.compare(SCRIPT, [gc.CLICK(alpha=2)])
+    named = store.name(comparison.runs[0], dict(enumerate(MARKUP)))
     path = tmp_path / "report.html"
     write_comparison_report(
-        replace(comparison, failures=((SCRIPT, SCRIPT),)), store.table(SCRIPT), path
+        replace(comparison, runs=(named,), failures=((SCRIPT, SCRIPT),)), store.table(SCRIPT), path
     )
     page = visit(path)
 
     assert page.title().endswith(SCRIPT)
     assert page.inner_text("h1").endswith(SCRIPT)
     assert page.inner_text(".remark").count(SCRIPT) == 2
-    for part in (".cards", "select", ".heat", ".graph", ".confusion"):
-        shown = " ".join(page.locator(f"{part} :is(b, option, text)").all_text_contents())
-        assert all(text in shown for text in MARKUP), part
+    for part in (".cards", ".chooser", ".answers thead", ".answers table", ".graph", ".by-label"):
+        assert all(text in page.text_content(part) for text in MARKUP), part
     assert page.locator("main img, main script:not([type])").count() == 0
 
-    page.locator(".graph .point").first.hover(force=True)
-    assert any(text in page.text_content(".graph .hovertext") for text in MARKUP)
+
+def test_right_to_left_text_keeps_its_order(reported, visit):
+    first, latin, last = "אני", "iPhone", "אוהב מאוד"
+    frame = pd.DataFrame(
+        {"a": [f"{first} {latin} {last}", f"{latin} {last}"] * 20, "b": ["x", "y"] * 20}
+    )
+    page = visit(reported(frame, gc.KModes(2))[1])
+    lefts = """(element) => element.textContent.split(" ").map((word) => {
+        const range = new Range(), at = element.textContent.indexOf(word);
+        range.setStart(element.firstChild, at);
+        range.setEnd(element.firstChild, at + word.length);
+        return range.getBoundingClientRect().left;
+    })"""
+    shown = page.locator(":is(.words, .answer) bdi", has_text=latin).all()
+    assert len(shown) == 4
+    for each in shown:
+        assert each.evaluate(lefts) == sorted(each.evaluate(lefts), reverse=True)
 
 
-def test_many_clusters_and_long_headers_fit_a_phone(reported, visit):
-    question = "Which of these would you say " + "really " * 14
-    groups = np.repeat(np.arange(300), 3)
-    frame = pd.DataFrame({f"{question}{at}?": pd.Categorical(groups) for at in range(3)})
-    run, path = reported(frame, gc.CLICK())
-    page = visit(path, width=380)
+@pytest.fixture
+def crowded(reported):
+    """300 clusters, and three long questions that differ only in the middle."""
+    padding = "really " * 30
+    questions = [
+        f"Would you {padding}{word} {padding}say so?" for word in ("now", "later", "never")
+    ]
+    frame = pd.DataFrame(dict.fromkeys(questions, pd.Categorical(np.repeat(np.arange(300), 5))))
+    return questions, reported(frame, gc.CLICK())[1]
 
-    assert len(run.clusters) == 300
+
+def test_whole_labels_stay_in_view_on_a_phone(crowded, visit):
+    questions, path = crowded
+    page = visit(path, width=390)
     assert fits_the_screen(page)
-    assert "first 16 of 300 clusters" in page.inner_text("main")
-    assert "30 of 900 values and 30 of 900 links" in page.inner_text("main")
-    for heading in page.locator(".annotation-text").all():
-        box = heading.bounding_box()
-        assert 0 <= box["x"] < box["x"] + box["width"] <= 380
+    assert page.locator(".question bdi").all_text_contents() == questions
+    assert "the 250 commonest of 300 answers" in page.inner_text(".answers")
 
+    table, chosen = page.locator(".answers .scrolls"), page.input_value(".chooser select")
+    table.scroll_into_view_if_needed()
+    table.evaluate("(box) => box.scrollTo(400, 30)")
+    assert table.evaluate("(box) => box.scrollLeft") == 400
+    for label in (".question span", ".answer th"):
+        box = page.locator(label).first.bounding_box()
+        assert 0 <= box["x"] < box["x"] + box["width"] <= 390
+    assert page.locator(".answers thead").bounding_box()["y"] == pytest.approx(
+        table.bounding_box()["y"], abs=1
+    )
+    assert page.input_value(".chooser select") == chosen
+
+
+def test_cards_come_a_few_at_a_time_but_all_print(crowded, visit):
+    page = visit(crowded[1])
     expect(page.locator(".card:visible")).to_have_count(12)
     page.click(".more")
-    expect(page.locator(".search output")).to_have_text("Showing 36 of 300")
-    page.fill(".search input", "cluster 299")
-    page.click(".card:visible")
-    expect(page.locator("pre").first).to_contain_text("{number: 299}")
-    expect(page.locator(".highlighted")).to_have_text("None of cluster 299’s values is drawn.")
+    expect(page.locator(".card:visible")).to_have_count(36)
+    page.emulate_media(media="print")
+    expect(page.locator(".card:visible")).to_have_count(300)
+    assert (
+        page.locator(".answers .scrolls").evaluate("(box) => box.scrollHeight - box.clientHeight")
+        <= 1
+    )
 
 
 def test_mushroom_with_click(reported, visit, data_folder):
     run, path = reported(data_folder / "mushroom.csv", gc.CLICK(alpha=0.4), label="class")
-    page = visit(path, width=380)
-
-    assert page.locator(".card").count() == len(run.clusters) > 300
+    frame, page = pd.read_csv(data_folder / "mushroom.csv"), visit(path, width=390)
     assert "They overlap" in page.inner_text(".lead")
     assert fits_the_screen(page)
-    counts = trace(page, ".confusion", "text")
-    assert sum(int(count.replace(",", "")) for row in counts for count in row) == 8124
+
+    def first_card():
+        return run.clusters[int(page.locator(".card:visible").first.get_attribute("data-cluster"))]
+
+    assert first_card().support == max(each.support for each in run.clusters)
+    page.select_option(".clusters select", "lift")
+    assert first_card().lift == max(each.lift for each in run.clusters)
+    for query, count in ("cap-color red", 34), ("odor: none", 195), ("red", 67):
+        page.fill(".clusters input", query)
+        expect(page.locator(".clusters output")).to_have_text(f"{count} of 328 clusters match")
+    page.fill(".clusters input", "cluster 323")
+    page.click(".card:visible summary:text('or 4 more')")
+    assert page.locator(".card:visible details b:visible").count() == 4
+
+    edible = (frame["class"].iloc[run.clusters[312].tids] == "edible").mean()
+    assert cells(page, ".by-label", "Cluster 312")[0] == percent(edible) == "65%"
+    small = run.by_size()[200]
+    page.select_option(".chooser select", str(small.number))
+    assert cells(page, ".answers", "convex")[1] == percent(
+        (frame["cap-shape"].iloc[small.tids] == "convex").mean()
+    )
 
 
-def test_a_large_domain_is_mapped_by_its_traits(reported, visit):
-    frame, _ = make_boxes(4000, 3, 50, share=0.5)
-    _, path = reported(frame, gc.CLICK(alpha=3))
-    page = visit(path)
-
-    rows = page.locator(".heat .ytick").all_text_contents()
-    assert sorted(rows) == sorted(["0–9", "10–19"] * 3)
-    overall = (frame["A1"].astype(int) < 10).mean()
-    assert trace(page, ".heat", "text")[1 + rows.index("0–9")][0] == percent(overall)
+def test_any_question_is_found_with_all_its_answers(reported, visit, data_folder):
+    path = data_folder / "surveys" / "thanksgiving-2015.csv"
+    page = visit(reported(path)[1])
+    page.fill(".answers input", "us region")
+    regions = pd.read_csv(path)["US Region"].dropna().unique()
+    assert page.locator(".answer:visible th").all_inner_texts() == sorted(regions)
 
 
 def test_numeric_clusters_show_their_ranges_and_formula(reported, visit):
     frame, _ = make_grid_clusters(1500, 5, n_dimensions=(2, 3))
     run, path = reported(frame, gc.CLIQUE())
-    page = visit(path)
+    page, clusters = visit(path), run.by_size()
 
-    assert page.locator(".formula").all_text_contents() == [c.formula for c in run.clusters] != []
-    assert bold_values(page) == sorted(["0", *(t.words for t in run.clusters[0].traits)])
+    assert page.locator(".formula").all_text_contents() == [c.formula for c in clusters] != []
+    assert bold_values(page) == sorted(
+        [str(clusters[0].number), *(t.words for t in clusters[0].traits)]
+    )
 
 
 def test_no_clusters_gives_the_reason(reported, visit, customers):
@@ -173,8 +250,8 @@ def test_rows_that_stayed_on_dask(reported, visit, customers):
     page = visit(path)
 
     assert "stayed on a Dask cluster" in page.inner_text(".remark")
-    assert page.locator(".confusion, [data-query=cluster-records]").count() == 0
-    known = [cell for row in trace(page, ".heat", "text") for cell in row[1:] if cell]
+    assert page.locator(".by-label, [data-query=cluster-records]").count() == 0
+    known = filter(None, page.locator(".answers td[data-of]").all_inner_texts())
     assert sorted(known) == sorted(percent(share) for share in run.traits()["share"])
 
 
@@ -184,13 +261,12 @@ def test_a_comparison_shows_one_run_at_a_time(store, visit, customers, tmp_path)
         "customers", [gc.KModes(2), gc.KModes(4), gc.CLICK(2, max_cliques=1)]
     )
     write_comparison_report(comparison, store.table("customers"), tmp_path / "report.html")
-    page = visit(tmp_path / "report.html", width=380)
+    page = visit(tmp_path / "report.html", width=390)
 
     assert "Closest to their label: kmodes 2." in page.inner_text(".lead")
     assert comparison.failures[0][1] in page.inner_text(".remark")
-    assert page.locator("tbody th").all_inner_texts() == ["kmodes 1", "kmodes 2"]
+    assert page.locator(".scores tbody th").all_inner_texts() == ["kmodes 1", "kmodes 2"]
     expect(page.locator(".card:visible")).to_have_count(2)
     page.click(".runs button:text('kmodes 2')")
     expect(page.locator(".card:visible")).to_have_count(4)
-    expect(page.locator(".graph:visible .point").first).to_be_visible()
     assert fits_the_screen(page)

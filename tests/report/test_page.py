@@ -1,6 +1,7 @@
 """What the report's file holds, and what it must not."""
 
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -8,19 +9,19 @@ import pytest
 import graphclust as gc
 from graphclust.algorithms import ALGORITHMS
 from graphclust.errors import InputError
-from graphclust.output.report import excerpts, write_comparison_report
+from graphclust.output.report import excerpts, write_comparison_report, write_report
 from graphclust.result.comparison import Comparison
 
 
 def own_text(path):
-    """The page without Plotly's code."""
+    """The page without its script."""
     return path.read_text("utf-8").partition("</main>")[0]
 
 
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_every_algorithm_has_a_report(reported, customers, name):
     run, path = reported(pd.read_csv(customers, nrows=300), ALGORITHMS[name](), label="persona")
-    described = [each.number for each in run.clusters if each.support > 1]
+    described = [each.number for each in run.by_size() if each.support > 1]
     assert list(map(int, re.findall(r'data-cluster="(\d+)"', own_text(path)))) == described
     assert ("No clusters" in own_text(path)) == (not run.clusters)
 
@@ -44,11 +45,35 @@ def test_nothing_of_a_single_row_is_shown(reported, tmp_path, estimator):
     assert str(tmp_path) not in path.read_text("utf-8")
 
 
+def test_a_small_clusters_numbers_give_no_row_away(reported):
+    frame = pd.DataFrame({"kind": ["a"] * 60 + ["b"] * 6, "also": ["x"] * 60 + ["y"] * 6})
+    frame["income"] = [*range(1000, 7000, 100), *[987_000] * 6]
+    _, path = reported(frame, gc.KModes(2), use=["kind", "also"])
+    means = re.search(r"(?s)>mean</bdi></th>(.*?)</tr>", own_text(path))[1]
+    assert re.findall(r">([^<>]+)</td>", means) == ["–", "3,950", "–"]
+    assert "987" not in own_text(path)
+
+
+def test_a_small_clusters_own_range_is_withheld(reported):
+    frame = pd.DataFrame({"x": range(300), "y": range(300)}) / 7
+    run, path = reported(frame, gc.PROCLUS(2, n_dimensions=2))
+    few = replace(run, clusters=tuple(replace(each, support=8) for each in run.clusters))
+    assert run.clusters[0].traits[0].words in own_text(path)
+    write_report(few, None, path)
+    assert run.clusters[0].traits[0].words not in own_text(path)
+
+
+def test_a_count_that_was_given_is_not_called_chosen(reported, customers):
+    run, path = reported(customers, gc.Segments(6))
+    assert not any(each["chosen"] for each in run.evidence)
+    assert "6 (given)" in own_text(path)
+
+
 def test_clusters_past_the_limit_are_owned_up_to(reported, customers, monkeypatch):
     monkeypatch.setattr(excerpts, "MAX_CLUSTERS", 2)
     _, path = reported(customers, gc.KModes(4))
-    assert own_text(path).count("data-cluster=") == 2
-    assert "Only the first 2 clusters are listed" in own_text(path)
+    assert own_text(path).count("<article") == 2
+    assert "Only the 2 largest clusters are listed" in own_text(path)
 
 
 def test_a_comparison_in_which_all_failed_quotes_no_unexpected_error(tmp_path):

@@ -1,6 +1,7 @@
-"""Bars and lines: a cluster's traits, the runs' scores, and the evidence for a number."""
+"""Bars for notebooks: a cluster's traits, and the runs' scores."""
 
-import numpy as np
+from collections.abc import Mapping
+
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -8,28 +9,21 @@ from graphclust.output.charts.style import (
     ACCENT,
     INK,
     LIGHT_ACCENT,
-    MUTED,
     WIDE,
     figure,
     grouped_rows,
     label,
     tooltip,
 )
-from graphclust.wording import counted, percent, shorten
+from graphclust.wording import SCORE_TITLES, counted, percent, shorten
 
 MAX_PLOTTED_CLUSTERS = 12
 MAX_PLOTTED_TRAITS = 6
 
-SCORE_TITLES = {
-    "bits_saved": "Bits saved",
-    "coverage": "Coverage",
-    "purity": "Purity",
-    "adjusted_rand": "Adjusted Rand",
-    "nmi": "NMI",
-}
 
-
-def trait_bars(traits: pd.DataFrame, remark: str = "", width: int = WIDE) -> go.Figure:
+def trait_bars(
+    traits: pd.DataFrame, titles: Mapping[int, str], remark: str, width: int = WIDE
+) -> go.Figure:
     """A bar for each row of `Clustering.traits`, with a mark at its share of all rows."""
     if traits.empty:
         return _message(f"No clusters. {remark}", width)
@@ -37,7 +31,7 @@ def trait_bars(traits: pd.DataFrame, remark: str = "", width: int = WIDE) -> go.
     shown = traits[traits["cluster"].isin(numbers[:MAX_PLOTTED_CLUSTERS])]
     shown = shown.groupby("cluster").head(MAX_PLOTTED_TRAITS)
     rows = shown.to_dict("records")
-    groups = [f"Cluster {row['cluster']} · {counted(row['support'], 'row')}" for row in rows]
+    groups = [f"{titles[row['cluster']]} · {counted(row['support'], 'row')}" for row in rows]
     names = [f"{shorten(row['attribute'], 60)}: {row['words']}" for row in rows]
     places, layout = grouped_rows(groups, names, width, top=64)
     hover = {
@@ -87,29 +81,6 @@ def score_bars(summary: pd.DataFrame, width: int = WIDE) -> go.Figure:
         hoverinfo="skip",
     )
     return figure([bars], xaxis={"range": [0, 1.2], "visible": False}, **layout)
-
-
-def evidence_curve(evidence: pd.DataFrame) -> go.Figure:
-    """`Segments`' evidence: ``bits_gained`` by ``segments``, with the ``chosen`` one marked."""
-    curve = go.Scatter(
-        x=evidence["segments"].tolist(),
-        y=evidence["bits_gained"].tolist(),
-        mode="lines+markers+text",
-        line_color=ACCENT,
-        marker={"size": np.where(evidence["chosen"], 14, 6).tolist(), "opacity": 1},
-        text=np.where(evidence["chosen"], "chosen", "").tolist(),
-        textposition="top center",
-        cliponaxis=False,
-        hovertemplate="%{x} segments: %{y:.3f} bits a row<extra></extra>",
-    )
-    return figure(
-        [curve],
-        height=280,
-        margin={"t": 24, "l": 64, "b": 44},
-        font_color=MUTED,
-        xaxis={"title": "Number of segments", "dtick": 1 + int(evidence["segments"].max()) // 14},
-        yaxis={"title": "Bits gained a row", "showgrid": True},
-    )
 
 
 def _message(text: str, width: int) -> go.Figure:

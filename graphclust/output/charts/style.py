@@ -10,8 +10,8 @@ import plotly.graph_objects as go
 
 from graphclust.wording import shorten
 
-INK, MUTED, RULE, PAPER, BAND = "#1f2933", "#5f6b78", "#dde2e7", "#ffffff", "#f4f6f8"
-ACCENT, LIGHT_ACCENT, OPPOSITE = "#14708a", "#63b1c4", "#e3a06b"
+INK, RULE, PAPER = "#1f2933", "#dde2e7", "#ffffff"
+ACCENT, LIGHT_ACCENT = "#14708a", "#63b1c4"
 FONT = "-apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
 
 WIDE = 900
@@ -43,12 +43,13 @@ def figure(traces: Iterable[Any], **layout: Any) -> go.Figure:
 
 
 def label(text: str, pixels: float, lines: int = 1) -> str:
-    """Text cut and wrapped to fit. Plotly reads tags, entities and $…$, so those are escaped."""
+    """Text cut and wrapped to fit, with what Plotly would read escaped: tags, $…$ and %{…}."""
     width = max(int(pixels / CHARACTER_PIXELS), 4)
     room = width * lines
     while len(wrapped := textwrap.wrap(shorten(text, room), width)) > lines:
         room -= 2
-    return "<br>".join(html.escape(line, quote=False).replace("$", "&#36;") for line in wrapped)
+    escaped = (html.escape(line, quote=False) for line in wrapped)
+    return "<br>".join(escaped).replace("$", "&#36;").replace("%{", "&#37;{")
 
 
 def tooltip(*paragraphs: str) -> str:

@@ -10,10 +10,12 @@ from graphclust.output.report.privacy import MIN_ROWS
 from graphclust.result import Cluster, Run
 
 MAX_CLUSTERS = 500
-MAX_MAPPED_CLUSTERS = 16
-MAX_MAPPED_VALUES = 30
+# In the table of answers: the clusters that have a column, and the cells kept for the others.
+MAX_COLUMNS = 16
+MAX_CELLS = 100_000
+MAX_QUESTIONS = 500
+MAX_ANSWERS = 250
 MAX_LABEL_VALUES = 20
-MAX_LABEL_CLUSTERS = 12
 MAX_GRAPH_COLUMNS = 16
 MAX_GRAPH_VALUES = 10
 MAX_GRAPH_LINKS = 2000
@@ -23,19 +25,6 @@ def telling_columns(clusters: Sequence[Cluster]) -> list[str]:
     """The column of each cluster's first trait, then of each one's second, and so on."""
     turns = zip_longest(*(each.traits for each in clusters))
     return list(dict.fromkeys(trait.attribute for turn in turns for trait in turn if trait))
-
-
-def pooled(counts: pd.DataFrame) -> pd.DataFrame:
-    """A confusion matrix with its smaller label values, and its smaller clusters, added up."""
-
-    def pool_rows(frame: pd.DataFrame, most: int, name: str) -> pd.DataFrame:
-        sizes = frame.sum(axis=1)
-        is_kept = (sizes.rank(method="first", ascending=False) <= most) & (sizes >= MIN_ROWS)
-        rest = [] if is_kept.all() else [frame[~is_kept].sum().to_frame(name).T]
-        return pd.concat([frame[is_kept], *rest])
-
-    by_label = pool_rows(counts, MAX_LABEL_VALUES, "(other values)")
-    return pool_rows(by_label.T, MAX_LABEL_CLUSTERS, "others").T
 
 
 def drawn_part(run: Run) -> tuple[pd.DataFrame, pd.DataFrame, int]:

@@ -1,4 +1,4 @@
-"""Fills the templates, and writes them as one file with its styles, scripts and figures."""
+"""Fills the templates, and writes them as one file with its styles and scripts."""
 
 import re
 import secrets
@@ -8,27 +8,51 @@ from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from plotly.offline import get_plotlyjs
 from sklearn.metrics import adjusted_rand_score
 
 from graphclust import __version__
-from graphclust.output import charts
-from graphclust.output.charts.plots import SCORE_TITLES
 from graphclust.output.files import FilePath
-from graphclust.output.report.section import RunSection, at_each_width
+from graphclust.output.report.section import RunSection
+from graphclust.output.report.text import isolated, own, with_quotes
 from graphclust.progress import phase
 from graphclust.result import Run
 from graphclust.result.comparison import Comparison
 from graphclust.stores.queries import named_queries
 from graphclust.table.rows import EncodedTable
-from graphclust.wording import counted, percent, shorten, times, with_ranges
+from graphclust.wording import (
+    NO_VALUES,
+    SCORE_TITLES,
+    counted,
+    percent,
+    shorten,
+    stability_words,
+    times,
+    with_ranges,
+)
 
 SUFFIXES = (".html", ".htm")
+_FILTERS = (
+    counted,
+    isolated,
+    own,
+    percent,
+    shorten,
+    stability_words,
+    times,
+    with_quotes,
+    with_ranges,
+)
 
 
 def write_report(run: Run, table: EncodedTable | None, path: FilePath) -> None:
     """Write a run's page. ``table`` is None when the rows stayed on a Dask cluster."""
-    _write("single.html", path, dataset=run.dataset, section=RunSection(run, table))
+    _write(
+        "single.html",
+        path,
+        title="Clusters in",
+        dataset=run.dataset,
+        section=RunSection(run, table),
+    )
 
 
 def write_comparison_report(
@@ -37,25 +61,22 @@ def write_comparison_report(
     """Write the runs' scores side by side, and then each run's own page."""
     runs, summary = comparison.runs, comparison.summary()
     names = _distinct_names(runs)
-    summary["algorithm"] = names
+    sections = {name: RunSection(run, table) for name, run in zip(names, runs, strict=True)}
     has_agreement = table is not None and len(runs) > 1
     _write(
         "comparison.html",
         path,
+        title="Algorithms compared on",
         dataset=comparison.dataset,
-        sections={name: RunSection(run, table) for name, run in zip(names, runs, strict=True)},
+        sections=sections,
         failures=[(name, _without_details(reason)) for name, reason in comparison.failures],
         best={
             score: round(float(summary[score].max()), 2)
             for score in SCORE_TITLES
             if score in summary
         },
-        score_chart=at_each_width(
-            charts.score_bars, summary.filter(["algorithm", "bits_saved", "adjusted_rand"])
-        ),
-        agreement_chart=(
-            at_each_width(charts.agreement_map, _agreement(runs, names)) if has_agreement else None
-        ),
+        baseline=next((s.baseline for s in sections.values() if s.n_covered == s.run.n_rows), None),
+        agreement=_agreement(runs, names).to_dict() if has_agreement else None,
     )
 
 
@@ -67,13 +88,11 @@ def _write(template: str, path: FilePath, **context: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
-        each.__name__: each for each in (counted, percent, shorten, times, with_ranges)
-    }
-    environment.globals |= {"score_titles": SCORE_TITLES, "cypher": _cypher}
+    environment.filters |= {each.__name__: each for each in _FILTERS}
+    environment.globals |= {"score_titles": SCORE_TITLES, "no_values": NO_VALUES, "cypher": _cypher}
     with phase("Drawing the report"):
         page = environment.get_template(template).render(
-            **context, plotly=get_plotlyjs(), nonce=secrets.token_hex(), version=__version__
+            **context, nonce=secrets.token_hex(), version=__version__
         )
     Path(path).write_text(page, "utf-8", errors="replace")
 

@@ -1,94 +1,124 @@
 """What the page shows of one run."""
 
-import json
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import re
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
-import pandas as pd
-import plotly.graph_objects as go
+import numpy as np
+from numpy.typing import NDArray
 
-from graphclust.output import charts
-from graphclust.output.report import excerpts, privacy, shares
-from graphclust.result import UNCLUSTERED, Cluster, Run, metrics
+from graphclust.output.report import excerpts, privacy
+from graphclust.output.report.answers import Answer, Question, question_of, questions_of_traits
+from graphclust.output.report.graph import Drawing, drawing_of
+from graphclust.result import Cluster, Run
+from graphclust.result.groups import Groups
+from graphclust.result.profile import least_z
+from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable
 
-# The page draws the widest of these that fits, since Plotly cannot wrap labels as it resizes.
-WIDTHS = (320, 600, 920)
-
-Figures = list[tuple[int, dict[str, Any]]]
-
-
-def at_each_width(chart: Callable[..., go.Figure], *frames: Any) -> Figures:
-    return [(width, json.loads(chart(*frames, width=width).to_json())) for width in WIDTHS]
-
-
-@dataclass(frozen=True)
-class Chart:
-    """Figures, and how much there was to draw, so that the page can say what it leaves out."""
-
-    figures: Figures
-    shown: dict[str, int]
-    total: dict[str, int]
+_COUNTED_ONCE = re.compile(r"Counted once: (.*?)(?= Clusters follow run-|$)")
 
 
 class RunSection:
-    """The template's view of a run. A chart is None where there is nothing to draw."""
+    """The template's view of a run. ``table`` is None if the rows stayed on Dask."""
 
     def __init__(self, run: Run, table: EncodedTable | None) -> None:
         self.run, self.table = run, table
         self.clusters = privacy.shareable_clusters(run, excerpts.MAX_CLUSTERS)
+        # What was counted once is a technical matter, so it stands further down.
+        remark = _COUNTED_ONCE.split(privacy.shareable_remark(run), maxsplit=1)
+        self.caveats, self.counted_once = " ".join(remark[::2]).strip(), "".join(remark[1:2])
         self.n_single_rows = sum(each.support < privacy.MIN_ROWS for each in run.clusters)
         self.supports = [each.support for each in run.clusters]
         self.n_covered = round(run.scores["coverage"] * run.n_rows)
 
     @cached_property
-    def heat_map(self) -> Chart | None:
-        clusters = self.clusters[: excerpts.MAX_MAPPED_CLUSTERS]
-        found = (
-            shares.trait_shares(self._with(clusters).traits())
-            if self.table is None
-            else shares.value_shares(self.table, self.run, clusters)
-        )
-        if found.empty:
-            return None
-        overall = found.pop("overall")
-        return Chart(
-            at_each_width(charts.share_map, found, overall),
-            {"cluster": len(clusters)},
-            {"cluster": len(self.run.clusters), "value": self._n_values},
-        )
+    def basis(self) -> str:
+        schema = self.table.schema if self.table and self.run.basis.where else ()
+        supports = {
+            (a.name, v): n for a in schema for v, n in zip(a.values, a.supports, strict=True)
+        }
+        return privacy.shareable_basis(self.run, supports)
 
     @cached_property
-    def graph(self) -> Chart | None:
-        vertices, edges, n_edges = excerpts.drawn_part(self._with(self.clusters))
-        if edges.empty:
-            return None
-        values = vertices[vertices["kind"] != "cluster"]
-        return Chart(
-            at_each_width(charts.value_graph, vertices, edges),
-            {"link": len(edges), "column": values["band"].nunique(), "value": len(values)},
-            {"link": n_edges, "column": len(self.run.attributes), "value": self._n_values},
+    def profiled(self) -> tuple[Cluster, ...]:
+        """The clusters whose answers the page holds. The first have a column each."""
+        n_answers = sum(
+            min(len(each.attribute.values), excerpts.MAX_ANSWERS) for each in self._columns
         )
+        most = max(excerpts.MAX_CELLS // max(n_answers, 1), excerpts.MAX_COLUMNS)
+        return self._large[: most if self.table else excerpts.MAX_COLUMNS]
 
     @cached_property
-    def evidence(self) -> Figures | None:
-        if len(self.run.evidence) < 2:
-            return None
-        return [(0, json.loads(charts.evidence_curve(pd.DataFrame(self.run.evidence)).to_json()))]
+    def columns(self) -> tuple[Cluster, ...]:
+        return self.profiled[: excerpts.MAX_COLUMNS]
 
     @cached_property
-    def confusion(self) -> Figures | None:
-        counts = metrics.confusion_of(self.run, self.table) if self.clusters else None
-        if counts is None or counts.empty:
+    def questions(self) -> list[Question]:
+        if self.table is None:
+            return questions_of_traits(self.profiled)
+        return [self._question(each, self.profiled) for each in self._columns if self.profiled]
+
+    @cached_property
+    def further_cells(self) -> dict[int, list[list[str]]]:
+        """For each cluster without a column of its own, its cells from top to bottom."""
+        answers = [answer for question in self.questions for answer in question.answers]
+        places = list(enumerate(self.profiled, start=1))[len(self.columns) :]
+        return {each.number: [list(answer.cells[at]) for answer in answers] for at, each in places}
+
+    @cached_property
+    def n_described(self) -> int:
+        return sum(each.is_described for each in self.run.schema)
+
+    @cached_property
+    def by_label(self) -> tuple[tuple[Cluster, ...], list[Answer]] | None:
+        """Each cluster's own rows by the label's commonest values, whatever else they are in."""
+        if not (self.table and self.table.label and self._large):
             return None
-        pooled = excerpts.pooled(counts.rename(columns={UNCLUSTERED: "none"}))
-        return at_each_width(charts.confusion_map, pooled)
+        *answers, base = self._question(self.table.label, self._large).answers
+        label = self.table.label.attribute
+        supports = dict(zip(label.values, label.supports, strict=True))
+        commonest = sorted(answers, key=lambda each: -supports[each.label])[
+            : excerpts.MAX_LABEL_VALUES
+        ]
+        return self._large, [*(each for each in answers if each in commonest), base]
+
+    @cached_property
+    def baseline(self) -> float | None:
+        """The purity of guessing, which a run of the first release did not keep."""
+        if "purity_baseline" in self.run.scores or not (self.table and self.table.label):
+            return self.run.scores.get("purity_baseline")
+        supports = self.table.label.supports(np.flatnonzero(self.run.labels >= 0))
+        return float(supports.max() / supports.sum()) if supports.any() else None
+
+    @cached_property
+    def graph(self) -> Drawing | None:
+        return drawing_of(replace(self.run, clusters=self.clusters))
 
     @property
-    def _n_values(self) -> int:
-        return sum(len(each.values) for each in self.run.attributes)
+    def _large(self) -> tuple[Cluster, ...]:
+        return tuple(each for each in self.clusters if each.support >= privacy.MIN_ROWS_FOR_SHARES)
 
-    def _with(self, clusters: tuple[Cluster, ...]) -> Run:
-        return replace(self.run, clusters=clusters)
+    @cached_property
+    def _groups(self) -> Groups:
+        assert self.table is not None
+        return Groups.of_run(self.run, self.table)
+
+    @cached_property
+    def _columns(self) -> list[Column]:
+        """The described columns. Of too many, those in the traits come first."""
+        if self.table is None:
+            return []
+        described = [each for each in self._groups.table.columns if each.attribute.is_described]
+        telling = set(excerpts.telling_columns(self.clusters))
+        kept = sorted(described, key=lambda each: each.attribute.name not in telling)
+        return sorted(kept[: excerpts.MAX_QUESTIONS], key=described.index)
+
+    @cached_property
+    def _rows(self) -> NDArray[np.intp]:
+        return self.run.basis.rows_of(self._groups.table)
+
+    def _question(self, column: Column, clusters: tuple[Cluster, ...]) -> Question:
+        groups = self._groups.only([each.number for each in clusters])
+        is_clustered = any(each.name == column.attribute.name for each in self.run.attributes)
+        return question_of(column, groups, self._rows, is_clustered, least_z(self._groups))

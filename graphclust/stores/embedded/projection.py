@@ -22,9 +22,9 @@ _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 @dataclass(frozen=True)
 class Projection:
-    """Some kinds of node and relationship, from some layers. A layer never changes."""
+    """Some kinds of node and relationship, from some layers as they were last revised."""
 
-    layers: frozenset[str] = frozenset()
+    layers: dict[str, str | None] = field(default_factory=dict)
     elements: dict[Kind, pa.Table] = field(default_factory=dict)
     kinds: frozenset[Kind] = frozenset()
     _graphs: dict[str, kglite.KnowledgeGraph] = field(default_factory=dict)
@@ -32,8 +32,8 @@ class Projection:
     def for_query(self, cypher: str, tables: Tables, only: Collection[str] | None) -> "Projection":
         """This one if it has all that a query needs, and else a new one."""
         roots = [root for root in tables.roots() if only is None or root.id in only]
-        layers = frozenset(root.id for root in roots)
-        batches = [batch for batch in tables.batches() if batch.layers <= layers]
+        layers = {root.id: root.properties.get("revised") for root in roots}
+        batches = [batch for batch in tables.batches() if batch.layers <= layers.keys()]
         stored = {(root.label,) for root in roots} | {(b.name, *b.ends) for b in batches}
         kinds = reachable(cypher, stored)
         if layers == self.layers and kinds <= self.kinds:

@@ -34,6 +34,8 @@ class EmbeddedStore(Store):
                 tables.remove(removed)
             for layer in change.add:
                 tables.add(layer)
+            for amendment in change.amend:
+                tables.amend(amendment)
 
     def roots(self) -> list[Root]:
         with self._tables() as tables:
@@ -42,6 +44,10 @@ class EmbeddedStore(Store):
     def node_bytes(self, layer: str, name: str) -> dict[str, bytes]:
         with self._tables() as tables:
             return tables.node_bytes(layer, name)
+
+    def node_values(self, layer: str, label: str, name: str) -> dict[str, Any]:
+        with self._tables() as tables:
+            return tables.node_values(layer, label, name)
 
     def blob(self, layer: str, name: str) -> bytes:
         with self._tables() as tables:

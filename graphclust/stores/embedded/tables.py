@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from graphclust.stores.base import (
     PIECE_BYTES,
+    Amendment,
     Blob,
     ConflictError,
     DamagedError,
@@ -78,6 +79,13 @@ class Tables:
             found.update(zip(*table.to_pydict().values(), strict=True))
         return found
 
+    def node_values(self, layer: str, label: str, name: str) -> dict[str, Any]:
+        tables = (
+            each for each in self._streams("nodes", layer, label) if name in each.column_names
+        )
+        rows = (row for each in tables for row in each.select(["id", name]).to_pylist())
+        return {row["id"]: row[name] for row in rows if row[name] is not None}
+
     def batches(self) -> list[Batch]:
         rows = self._sql(
             f"""SELECT {_BATCH_KEY} FROM graphclust_contents
@@ -108,6 +116,26 @@ class Tables:
                     self._add(root.id, "relationships", Blob(type_, data), ends)
                 case Blob():
                     self._add(root.id, "blob", content)
+
+    def amend(self, amendment: Amendment) -> None:
+        """Write the batches of that label afresh."""
+        root, nodes = amendment.root, amendment.nodes
+        batches = [each.to_pydict() for each in self._streams("nodes", root.id, nodes.label)]
+        removed = self._sql(
+            """DELETE FROM graphclust_contents WHERE (kind, layer, name) = ('nodes', ?, ?)
+               RETURNING id""",
+            (root.id, nodes.label),
+        )
+        delete = f"DELETE FROM {_table_of(root.id)} WHERE content = ?"
+        self._connection.executemany(delete, removed.fetchall())
+        for columns in batches:
+            for name, cells in nodes.properties.items():
+                new = dict(zip(nodes.ids, cells, strict=True))
+                old = columns.get(name, [None] * len(columns["id"]))
+                columns[name] = list(map(new.get, columns["id"], old))
+            self._add(root.id, "nodes", Blob(nodes.label, to_stream(columns)))
+        self._sql("DELETE FROM graphclust_layers WHERE id = ?", (root.id,))
+        self._add_root(root)
 
     def remove(self, layer: str) -> None:
         """Remove a layer, and other layers' relationships that lead into it."""

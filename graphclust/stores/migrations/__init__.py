@@ -23,7 +23,7 @@ _ROLES_BY_KIND = {"label": "label", "id": "id", "aside": "ignored"}
 
 def options(document: Document) -> Document:
     """Format 1 had fewer options."""
-    lists: Document = {"ordinal": [], "multi": [], "keep": []}
+    lists: Document = {"ordinal": [], "multi": [], "keep": [], "where": []}
     unset = dict.fromkeys(["header_rows", "group_by", "weight", "weight_kind"])
     return lists | unset | {"baskets": False} | document
 

@@ -7,7 +7,16 @@ relationship that it made, by which ours are told from the user's.
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from graphclust.stores.base import FORMAT, PIECE_BYTES, Blob, Layer, Nodes, Relationships, layer_of
+from graphclust.stores.base import (
+    FORMAT,
+    PIECE_BYTES,
+    Amendment,
+    Blob,
+    Layer,
+    Nodes,
+    Relationships,
+    layer_of,
+)
 from graphclust.stores.neo4j.write_lock import Statement, WriteLock
 from graphclust.threads import spans
 
@@ -62,6 +71,17 @@ def draft(lock: WriteLock, layer: Layer) -> tuple[list[Statement], Statement]:
         f"SET root:`{root.label}`, ledger.whole = true"
     )
     return showing, Statement(finish, {"id": root.id})
+
+
+def amendment(change: Amendment) -> Statement:
+    columns = {name: list(cells) for name, cells in change.nodes.properties.items()}
+    cypher = f"""
+        MATCH (root:GraphClust {{id: $id}}) SET root += $properties
+        WITH root UNWIND range(0, size($ids) - 1) AS i
+        MATCH (node:GraphClust {{id: $ids[i]}}) SET node += {_row_of(columns)}
+    """
+    root = {"id": change.root.id, "properties": dict(change.root.properties)}
+    return Statement(cypher, root | {"ids": list(change.nodes.ids), "columns": columns})
 
 
 def piece_id(layer: str, name: str, number: int) -> str:

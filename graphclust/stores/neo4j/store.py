@@ -7,7 +7,7 @@ import pandas as pd
 
 from graphclust.progress import phase
 from graphclust.stores.base import Change, ConflictError, Root, Store, check_format
-from graphclust.stores.neo4j.adding import draft, piece_id
+from graphclust.stores.neo4j.adding import amendment, draft, piece_id
 from graphclust.stores.neo4j.connection import Connection
 from graphclust.stores.neo4j.querying import run_query
 from graphclust.stores.neo4j.removing import Removal, check_unattached, our_types
@@ -23,6 +23,11 @@ _UNFINISHED = "MATCH (ledger:GraphClustLayer {whole: false}) RETURN ledger.root"
 _IS_WHOLE = "MATCH (ledger:GraphClust {id: $layer + '.layer', whole: true}) RETURN ledger.id"
 _NODE_BYTES = """
 MATCH (node:GraphClust) WHERE node.id STARTS WITH $layer + '.' AND node[$name] IS NOT NULL
+RETURN node.id, node[$name]
+"""
+_NODE_VALUES = """
+MATCH (node:GraphClust) WHERE node.id STARTS WITH $layer + '.' AND $label IN labels(node)
+    AND node[$name] IS NOT NULL
 RETURN node.id, node[$name]
 """
 _PIECE = "MATCH (piece:GraphClust {id: $id}) RETURN piece.data AS data, piece.pieces AS pieces"
@@ -54,6 +59,7 @@ class Neo4jStore(Store):
                 contents, finish = draft(lock, layer)
                 showing += contents
                 switch.append(finish)
+            switch += map(amendment, change.amend)
             hiding = [statement for each in removals for statement in each.hide()]
             # The statements of the switch have no weight, so no commit can fall between them.
             lock.write_together(showing + switch + hiding)
@@ -71,6 +77,10 @@ class Neo4jStore(Store):
         if not self._connection.read(_IS_WHOLE, layer=layer):
             raise ConflictError
         return {node: bytes(data) for node, data in rows}
+
+    def node_values(self, layer: str, label: str, name: str) -> dict[str, Any]:
+        rows = self._connection.read(_NODE_VALUES, layer=layer, label=label, name=name)
+        return dict(map(tuple, rows))
 
     def blob(self, layer: str, name: str) -> bytes:
         pieces: list[bytes] = []

@@ -7,11 +7,18 @@ from itertools import islice, repeat
 from graphclust.progress import phase
 from graphclust.stores import codecs, migrations
 from graphclust.stores.base import Blob, Content, Layer, Root, Store, intact
-from graphclust.stores.schema.elements import Vocabulary, fresh_id, nodes, now, relationships
+from graphclust.stores.schema.elements import (
+    Vocabulary,
+    finite,
+    fresh_id,
+    nodes,
+    now,
+    relationships,
+)
 from graphclust.table.fingerprint import fingerprint
 from graphclust.table.options import ReadOptions
 from graphclust.table.rows import EncodedTable, Table
-from graphclust.table.schema import Outline
+from graphclust.table.schema import Attribute, Outline
 from graphclust.threads import in_threads, spans
 
 # Enough cells at a time to keep the cores busy, and few enough to keep memory flat.
@@ -93,14 +100,24 @@ def _values(
     for position, tids in zip(positions, _tids(table, positions), strict=True):
         attribute, ids = table.schema[position], vocabulary.value_ids(position)
         values += [
-            (id_, name, attribute.name, value, int(support), rows)
-            for id_, value, support, rows in zip(
-                ids, attribute.values, attribute.supports, tids, strict=True
+            (id_, name, attribute.name, value, int(support), rows, *bounds)
+            for id_, value, support, rows, bounds in zip(
+                ids, attribute.values, attribute.supports, tids, _bounds(attribute), strict=True
             )
         ]
         owners += list(zip(repeat(vocabulary.attribute_id(position)), ids))
-    yield from nodes("Value", values, "dataset", "attribute", "value", "support", "tids")
+    yield from nodes(
+        "Value", values, "dataset", "attribute", "value", "support", "tids", "low", "high"
+    )
     yield from relationships("Attribute", "HAS_VALUE", "Value", owners)
+
+
+def _bounds(attribute: Attribute) -> list[tuple[float | None, float | None]]:
+    """A range's ends, of which an open one is left out. A single number is both."""
+    if attribute.ranges:
+        return [(finite(each.low), finite(each.high)) for each in attribute.ranges]
+    is_number = attribute.is_measured
+    return [(float(each), float(each)) if is_number else (None, None) for each in attribute.values]
 
 
 def _tids(table: Outline, positions: range) -> Sequence[Sequence[bytes | None]]:

@@ -1,27 +1,49 @@
 """A run as a layer: Run, Cluster and Part nodes, the k-partite edges, and what reads it back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
-from itertools import starmap
+from itertools import chain, starmap
+from typing import Any
 
 from graphclust.mining.links import Links
 from graphclust.result import Cluster, Run
 from graphclust.stores import codecs
-from graphclust.stores.base import Blob, Content, Layer, Relationships, Root, Store, intact
+from graphclust.stores.base import (
+    Amendment,
+    Blob,
+    Content,
+    Layer,
+    Nodes,
+    Relationships,
+    Root,
+    Store,
+    intact,
+)
 from graphclust.stores.codecs import to_json
 from graphclust.stores.schema.elements import (
     BATCH,
     Vocabulary,
     finite,
     nodes,
+    now,
     relationships,
     with_ids,
 )
+from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Outline
-from graphclust.threads import spans
+from graphclust.threads import in_threads, spans
+
+# The numbers of more clusters than this would outweigh the run itself.
+MAX_MEASURED_CLUSTERS = 1000
+# What may be set on a cluster after its run has been stored.
+_LATER = ("name", "stability")
 
 
-def run_layer(run: Run, vocabulary: Vocabulary) -> Layer:
+def run_layer(run: Run, vocabulary: Vocabulary, table: EncodedTable | None) -> Layer:
+    if len(run.clusters) > MAX_MEASURED_CLUSTERS:
+        table = None
+    is_revised = any(getattr(each, name) is not None for each in run.clusters for name in _LATER)
     properties = {
         "dataset": run.dataset,
         "algorithm": run.algorithm,
@@ -31,27 +53,77 @@ def run_layer(run: Run, vocabulary: Vocabulary) -> Layer:
         **{name: float(score) for name, score in run.scores.items() if finite(score) is not None},
         "seconds": float(run.seconds),
         "created": run.created,
+        "measured": table is not None,
+        **({"revised": run.created} if is_revised else {}),
     }
-    return Layer(Root("Run", run.id, properties), _contents(run, vocabulary))
+    contents = chain(
+        _contents(run, vocabulary, is_revised), _measures(run, vocabulary, table) if table else ()
+    )
+    return Layer(Root("Run", run.id, properties), contents)
+
+
+def amendment(run: Root, name: str, by_cluster: Mapping[int, Any]) -> Amendment:
+    """Set the name or the stability of some clusters."""
+    ids = [f"{run.id}.{number}" for number in by_cluster]
+    root = replace(run, properties={**run.properties, "revised": now()})
+    return Amendment(root, Nodes("Cluster", ids, {name: list(by_cluster.values())}))
 
 
 def stored_run(store: Store, dataset: Outline, run: Root) -> Run:
     # Row sets first: if the run is dropped meanwhile, reading its blobs says so.
     with intact(store, run):
         tids = store.node_bytes(run.id, "tids")
-        return codecs.decode_run(run, dataset, partial(store.blob, run.id), tids)
+        return as_revised(
+            store, run, codecs.decode_run(run, dataset, partial(store.blob, run.id), tids)
+        )
 
 
-def _contents(run: Run, vocabulary: Vocabulary) -> Iterator[Content]:
+def as_revised(store: Store, root: Root, run: Run) -> Run:
+    """A run with the names and the stability that its clusters have now."""
+    if "revised" not in root.properties:
+        return run
+    names, stability = (store.node_values(run.id, "Cluster", each) for each in _LATER)
+    clusters = tuple(
+        replace(each, name=names.get(id_), stability=stability.get(id_))
+        for id_, each in with_ids(run.id, run.clusters)
+    )
+    return replace(run, clusters=clusters)
+
+
+def _measures(run: Run, vocabulary: Vocabulary, table: EncodedTable) -> Iterator[Content]:
+    if not any(each.is_measured for each in table.schema):
+        return
+    from graphclust.result.groups import Groups  # It imports more than a query needs.
+
+    groups = Groups.of_run(run, table)
+    columns = [each for each in groups.table.columns if each.attribute.is_measured]
+    found = in_threads(lambda column: list(groups.measures(column, groups.members)), columns)
+    rows = (
+        (
+            id_,
+            vocabulary.attribute_ids_by_name[column.attribute.name],
+            n_rows,
+            finite(mean),
+            finite(total),
+        )
+        for column, measures in zip(columns, found, strict=True)
+        for (id_, _), (n_rows, mean, total) in zip(
+            with_ids(run.id, run.clusters), measures, strict=True
+        )
+    )
+    yield from relationships("Cluster", "MEASURES", "Attribute", rows, "rows", "mean", "total")
+
+
+def _contents(run: Run, vocabulary: Vocabulary, is_revised: bool) -> Iterator[Content]:
     yield from starmap(Blob, codecs.encode_run(run).items())
     yield from relationships("Dataset", "HAS_RUN", "Run", [(vocabulary.dataset_id, run.id)])
     if run.links is not None:
         yield from _links(run.id, run.links, vocabulary.vertex_ids(run.attributes))
     clusters = with_ids(run.id, run.clusters)
-    yield from _clusters("Cluster", run.id, clusters, vocabulary)
+    yield from _clusters("Cluster", run, clusters, vocabulary, _LATER * is_revised)
     yield from relationships("Run", "FOUND", "Cluster", ((run.id, id_) for id_, _ in clusters))
     parts = {id_: with_ids(id_, cluster.parts) for id_, cluster in clusters if cluster.parts}
-    yield from _clusters("Part", run.id, [p for each in parts.values() for p in each], vocabulary)
+    yield from _clusters("Part", run, [p for each in parts.values() for p in each], vocabulary, ())
     yield from relationships(
         "Cluster",
         "MERGED_FROM",
@@ -75,13 +147,29 @@ def _links(run_id: str, links: Links, vertex_ids: list[str]) -> Iterator[Content
 
 
 def _clusters(
-    label: str, run_id: str, clusters: list[tuple[str, Cluster]], vocabulary: Vocabulary
+    label: str,
+    run: Run,
+    clusters: list[tuple[str, Cluster]],
+    vocabulary: Vocabulary,
+    later: tuple[str, ...],
 ) -> Iterator[Content]:
     rows = (
-        (id_, run_id, int(c.number), int(c.support), finite(c.lift), c.description, _tids(c))
+        (
+            id_,
+            run.id,
+            int(c.number),
+            int(c.support),
+            run.share(c),
+            finite(c.lift),
+            c.description,
+            _tids(c),
+            *(getattr(c, name) for name in later),
+        )
         for id_, c in clusters
     )
-    yield from nodes(label, rows, "run", "number", "support", "lift", "description", "tids")
+    yield from nodes(
+        label, rows, "run", "number", "support", "share", "lift", "description", "tids", *later
+    )
     attributes, values = vocabulary.attribute_ids_by_name, vocabulary.value_ids_by_name
     spanned = (
         (id_, attributes[t.attribute], position, t.words, finite(t.share), finite(t.overall))

@@ -97,13 +97,13 @@ def in_own_notation(raw: RawColumn, attribute: Attribute, options: ReadOptions) 
     return replace(attribute, notation=notation or attribute.notation)
 
 
-def count_unseen(raw: RawColumn, column: Column, options: ReadOptions) -> int:
-    """The filled cells that got no code."""
+def unseen_cells(raw: RawColumn, column: Column, options: ReadOptions) -> NDArray[np.bool_]:
+    """The filled cells that got no code, or have an item that is none of a set's options."""
     if column.attribute.separator:
-        return sets.count_unseen(raw.tally(), column.attribute, options)
+        return np.append(sets.has_unseen(raw.distinct, column.attribute, options), False)[raw.codes]
     is_answer = raw.present(options.missing) & ~no_answers(raw.distinct, options.keep)
     is_answer &= ~np.isin(raw.distinct.numbers.read("."), column.attribute.missing_codes)
-    return int(np.count_nonzero(np.append(is_answer, False)[raw.codes] & (column.codes == MISSING)))
+    return np.append(is_answer, False)[raw.codes] & (column.codes == MISSING)
 
 
 def with_unseen_numbers(raw: RawColumn, column: Column, options: ReadOptions) -> Column:
@@ -114,27 +114,30 @@ def with_unseen_numbers(raw: RawColumn, column: Column, options: ReadOptions) ->
     return replace(column, numbers=np.append(_numbers(raw, written, options), np.nan)[raw.codes])
 
 
-def with_nearest_values(raw: RawColumn, column: Column, options: ReadOptions) -> Column:
-    """Give each number or date that has no code that of the nearest value."""
-    attribute = column.attribute
+def nearest_values(
+    raw: RawColumn, column: Column, options: ReadOptions
+) -> tuple[Codes, NDArray[np.float64]]:
+    """For each number or date, the nearest value and its distance, as a share of the values' span.
+
+    The distance is infinite for any other cell.
+    """
+    attribute, known = column.attribute, np.zeros(0)
     if attribute.scale == "date":
         texts = spell(raw.distinct, np.ones(len(raw.distinct.cells), bool), attribute)
-        known, new = (
-            np.array(list(map(dates.in_days, each))) for each in (attribute.values, texts)
-        )
+        known, new = (np.array([*map(dates.in_days, each)]) for each in (attribute.values, texts))
     elif attribute.ranges:
-        known = np.nan_to_num([each.low for each in attribute.ranges])
         new = _numbers(raw, attribute, options)
-    else:
+        known = np.clip([each.low for each in attribute.ranges], np.fmin.reduce(new), None)
+    elif attribute.is_ordered:
         known = Distinct(pa.array(attribute.values, TEXT)).numbers.read(".")
         new = _numbers(raw, attribute, options)
     order = np.argsort(known)[: np.count_nonzero(~np.isnan(known))]
     if not len(order):
-        return column
+        return column.codes, np.full(len(raw.codes), np.inf)
     nearest = order[np.searchsorted(known[order][1:] / 2 + known[order][:-1] / 2, new)]
-    mapping = np.where(np.isnan(new), MISSING, nearest).astype(column.codes.dtype)
-    codes = np.where(column.codes == MISSING, recode(raw.codes, mapping), column.codes)
-    return replace(column, codes=codes, cells=pa.chunked_array([column.own_cells()]))
+    distances = np.abs(new - known[nearest]) / (np.ptp(known[order]) or 1)
+    distances = np.append(np.where(np.isnan(distances), np.inf, distances), np.inf)
+    return recode(raw.codes, nearest.astype(column.codes.dtype)), distances[raw.codes]
 
 
 def _range_codes(numbers: NDArray[np.float64], ranges: Sequence[Range]) -> NDArray[np.intp]:

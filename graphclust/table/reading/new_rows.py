@@ -1,42 +1,53 @@
 """Reads new rows for a run: in their own file's format, but with the run's columns and values."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import islice, product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from graphclust.errors import InputError
-from graphclust.progress import phase
-from graphclust.table.columns import MISSING
+from graphclust.progress import notice, phase
+from graphclust.table.cells import TEXT
+from graphclust.table.columns import MISSING, Column
 from graphclust.table.options import FileFormat, ReadOptions
 from graphclust.table.reading.baskets import ITEMS
 from graphclust.table.reading.codes import (
     Places,
-    count_unseen,
     encode,
     encode_all,
     in_own_notation,
-    with_nearest_values,
+    nearest_values,
+    unseen_cells,
     with_unseen_numbers,
 )
 from graphclust.table.reading.decisions import Decision, Decisions
 from graphclust.table.reading.names import are_positional, positional_name
-from graphclust.table.reading.raw import RawColumn
+from graphclust.table.reading.raw import RawColumn, raw_column
 from graphclust.table.reading.sources import Source, is_path, opened
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute, Box, Outline, value_key
 from graphclust.wording import counted, listing, quoted, suggest
 
 
+class Leeway(NamedTuple):
+    """What a model can make of rows that differ from those of its fit."""
+
+    places_unseen: bool = False
+    # If not empty, rows may lack columns, as long as they have one of these.
+    needs_one_of: Collection[str] = ()
+
+
 def read_like(
-    source: Any, fitted: Outline, file_format: FileFormat, places_unseen: bool = False
+    source: Any, fitted: Outline, file_format: FileFormat, leeway: Leeway
 ) -> EncodedTable:
     """Encode new rows with the features of ``fitted``.
 
-    Values that it lacks become missing, unless ``places_unseen`` and they are numbers or dates.
+    Values that it lacks become missing, unless they are numbers or dates that may be placed.
     """
     decisions, options = Decisions(), fitted.options.with_format(file_format)
     if fitted.headers == (ITEMS,) and isinstance(source, list | tuple):
@@ -47,23 +58,62 @@ def read_like(
             if options.header:
                 decisions.add(Decision.HEADER, Path(source).name)
         raws = readable.columns(options, decisions)
+        n_given, absent = len(raws), _absent(raws, fitted, leeway.needs_one_of)
+        blank = pa.nulls(len(raws[0].codes), TEXT)
+        raws += [raw_column(each.name, blank) for whole in absent for each in whole.in_file]
         wanted = _matched(raws, fitted, options)
         table = encode_all(raws, wanted, options)
     columns = list(table.columns)
     for at, (places, attribute) in enumerate(wanted.items()):
-        raw = raws[places[0]]
-        unseen = 0 if attribute.boxes else count_unseen(raw, columns[at], options)
-        if unseen and places_unseen and attribute.is_ordered:
-            columns[at], before = with_nearest_values(raw, columns[at], options), unseen
-            if (unseen := count_unseen(raw, columns[at], options)) < before:
-                decisions.add(Decision.PLACED, raw.name, counted(before - unseen, "cell"))
-        if unseen:
-            decisions.add(Decision.UNSEEN, raw.name, counted(unseen, "cell"))
-            columns[at] = with_unseen_numbers(raw, columns[at], options)
+        if not attribute.boxes:
+            columns[at] = _with_unseen(raws[places[0]], columns[at], options, leeway, decisions)
     decisions.report()
     return EncodedTable(
-        columns, table.n_rows, options, layout=table.layout, sources=readable.digests()
+        columns,
+        table.n_rows,
+        options,
+        layout=table.layout[:n_given],
+        sources=readable.digests(),
+        absent=[each.name for each in absent],
     )
+
+
+def _with_unseen(
+    raw: RawColumn, column: Column, options: ReadOptions, leeway: Leeway, decisions: Decisions
+) -> Column:
+    """Say which cells the fit has no value for, and make of them what the model can."""
+    is_unseen = unseen_cells(raw, column, options)
+    if not is_unseen.any():
+        return column
+    placed, distances = nearest_values(raw, column, options)
+    is_placed = is_unseen & np.isfinite(distances) & leeway.places_unseen
+    column = replace(column, novelty=np.where(is_unseen, distances, 0))
+    for decision, cells in (Decision.PLACED, is_placed), (Decision.UNSEEN, is_unseen & ~is_placed):
+        if cells.any():
+            decisions.add(decision, raw.name, counted(int(cells.sum()), "cell"))
+    if is_placed.any():
+        codes = np.where(is_placed, placed, column.codes)
+        column = replace(column, codes=codes, cells=pa.chunked_array([column.own_cells()]))
+    return with_unseen_numbers(raw, column, options)
+
+
+def _absent(raws: Sequence[RawColumn], fitted: Outline, needed: Collection[str]) -> list[Attribute]:
+    """The features that rows with named columns wholly lack, if they have enough to do without."""
+    if are_positional([raw.name for raw in raws]) or are_positional(fitted.headers):
+        return []
+    found = _found_by_name(raws, [each for whole in fitted.attributes for each in whole.in_file])
+    absent = [a for a in fitted.attributes if not any(each.name in found for each in a.in_file)]
+    names = [each.name for each in absent]
+    if not absent or not set(needed).difference(names):
+        return []
+    spare = [raw.name for at, raw in enumerate(raws) if at not in found.values()]
+    alike = get_close_matches(names[0], set(spare) - set(fitted.names), n=1, cutoff=0.8)
+    notice(
+        f"The rows lack {len(names):,} of the run's {len(fitted.attributes):,} columns, so they "
+        f"are placed by the rest, and less surely: {listing(list(map(quoted, names)), 20)}."
+        + "".join(f" Is {quoted(each)} meant for {quoted(names[0])}?" for each in alike)
+    )
+    return absent
 
 
 def _has_header(source: Source, fitted: Outline, options: ReadOptions) -> bool:
@@ -119,7 +169,7 @@ def _by_place(names: list[str], fitted: Outline) -> list[int]:
     )
 
 
-def _by_name(raws: Sequence[RawColumn], wanted: list[Attribute | Box]) -> list[int]:
+def _found_by_name(raws: Sequence[RawColumn], wanted: list[Attribute | Box]) -> dict[str, int]:
     """In any order and letter case. By the question first, as Q1 may be Q2 in the next wave."""
     found: dict[str, int] = {}
     for ours, theirs in product(("name", "header"), repeat=2):
@@ -134,6 +184,11 @@ def _by_name(raws: Sequence[RawColumn], wanted: list[Attribute | Box]) -> list[i
                 key = value_key(getattr(each, ours), ignores_case)
                 if key and key in spare and each.name not in found:
                     found[each.name] = spare.pop(key)
+    return found
+
+
+def _by_name(raws: Sequence[RawColumn], wanted: list[Attribute | Box]) -> list[int]:
+    found = _found_by_name(raws, wanted)
     absent = [each.name for each in wanted if each.name not in found]
     if not absent:
         return [found[each.name] for each in wanted]

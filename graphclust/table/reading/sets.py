@@ -76,10 +76,10 @@ def supports(tally: Tally, attribute: Attribute, options: ReadOptions) -> NDArra
     return np.bincount(codes, counts[places], len(attribute.values)).astype(np.int64)
 
 
-def count_unseen(tally: Tally, attribute: Attribute, options: ReadOptions) -> int:
-    """The cells with an item that is none of the options."""
-    places, codes = _option_codes(tally.distinct, attribute, options)
-    return int(tally.counts[np.unique(places[codes == MISSING])].sum())
+def has_unseen(distinct: Distinct, attribute: Attribute, options: ReadOptions) -> NDArray[np.bool_]:
+    """Which cells have an item that is none of the options."""
+    places, codes = _option_codes(distinct, attribute, options)
+    return np.isin(np.arange(len(distinct.cells)), places[codes == MISSING])
 
 
 def _option_codes(

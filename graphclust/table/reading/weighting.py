@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from graphclust.errors import InputError, ParameterError
 from graphclust.progress import notice
-from graphclust.table.columns import Column
+from graphclust.table.cells import as_text, plain
 from graphclust.table.reading.names import known_names, words_of
 from graphclust.table.reading.numbers import MARKS
 from graphclust.table.reading.raw import raw_column
@@ -50,25 +50,29 @@ def _own_name(table: Table, name: str) -> str:
     return known[name][0]
 
 
+def weights_in(table: EncodedTable, name: str) -> NDArray[np.float64]:
+    """A column's numbers, NaN where it has none.
+
+    They come from its cells, as reading may have taken a count of 99 for "no answer".
+    """
+    column = table.columns[table.names.index(_own_name(table, name))]
+    raw, notation = raw_column("", column.own_cells()), column.attribute.notation
+    numbers = raw.distinct.numbers
+    mark = notation if notation in MARKS else numbers.evident_mark(~raw.distinct.is_blank) or "."
+    return np.append(numbers.read(mark), np.nan)[raw.codes]
+
+
 def _from_column(name: str, part: EncodedTable) -> EncodedTable:
-    column = part.columns[part.names.index(name)]
-    numbers = _numbers_of(column)
+    numbers, at = weights_in(part, name), part.names.index(name)
     if len(wrong := np.flatnonzero(~(numbers >= 0))):
-        cell = column.own_cells()[int(wrong[0])].as_py()
-        found = "is blank" if cell in (None, "") or cell != cell else f"has {quoted(str(cell))}"
+        cell = as_text(plain(part.columns[at].own_cells()))[int(wrong[0])].as_py()
+        others = f", and lacks one in {len(wrong) - 1:,} more" * (len(wrong) > 1)
         raise InputError(
-            f"Every row needs a weight of 0 or more, but column {quoted(name)} {found} in row "
-            f"{wrong[0] + 1:,}{f', and lacks one in {len(wrong) - 1:,} more' * (len(wrong) > 1)}. "
+            f"Every row needs a weight of 0 or more, but column {quoted(name)} "
+            f"{f'has {quoted(cell)}' if cell else 'is blank'} in row {wrong[0] + 1:,}{others}. "
             "Fill those in, or give them 0 to leave them out of the fit."
         )
-    return part.using({each.name for each in part.attributes} - {name}).weighted(numbers)
-
-
-def _numbers_of(column: Column) -> NDArray[np.float64]:
-    """From the cells, as reading may have taken a count of 99 for a code that means no answer."""
-    raw, notation = raw_column("", column.own_cells()), column.attribute.notation
-    numbers = raw.distinct.numbers.read(notation if notation in MARKS else ".")
-    return np.append(numbers, np.nan)[raw.codes]
+    return part.with_role(name, "weight").weighted(numbers)
 
 
 def _from_numbers(weights: Any, part: EncodedTable) -> EncodedTable:

@@ -3,99 +3,113 @@
 const CARDS_AT_ONCE = 12;
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-/** A figure that draws itself once it is visible, in the widest of its forms that fits. */
-class Chart {
-  constructor(element, onColumnClick) {
-    this.element = element;
-    this.onColumnClick = onColumnClick;
-    this.plot = element.querySelector("div");
-    this.forms = JSON.parse(element.querySelector("script").textContent);
-    new ResizeObserver(() => requestAnimationFrame(() => this.fit())).observe(element);
-  }
+/** What the reader has chosen is kept in the history, so that Back finds it as it was. */
+const recall = (key) => history.state?.[key];
+const remember = (key, value) => history.replaceState({ ...history.state, [key]: value }, "");
 
-  fit() {
-    if (this.room === this.element.clientWidth) return;
-    this.room = this.element.clientWidth;
-    this.show(this.cluster);
-  }
+const wordsOf = (text) => text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
 
-  async show(cluster) {
-    this.cluster = cluster;
-    if (!this.room) return;
-    const [, form] = this.forms.findLast(([width]) => width <= this.room) ?? this.forms[0];
-    const figure = structuredClone(form);
-    const isFirstTime = !this.plot.data;
-    figure.layout.width ??= this.room;
-    if (this.element.matches(".grid")) outlineColumn(figure, cluster);
-    if (this.element.matches(".graph")) highlightVertices(figure, cluster, this.element);
-    this.element.classList.toggle("overflows", figure.layout.width > this.room);
-    await Plotly.react(this.plot, { ...figure, config: { displayModeBar: false } });
-    if (isFirstTime && this.element.matches(".grid")) {
-      this.plot.on("plotly_click", ({ points }) => {
-        this.onColumnClick(figure.layout.meta.columns[points[0].x]);
-      });
-    }
-  }
+/**
+ * The items that answer a query. Each has facts, such as a column with one of its values, and every
+ * part of the query between commas must lie within one fact. Pieces of words count only if no whole
+ * ones are found, so "red" does not find "covered".
+ */
+function search(query, items, factsOf) {
+  const parts = query.split(/[,;]\s/).map(wordsOf).filter((part) => part.length);
+  const matching = (has) => items.filter((item) =>
+    parts.every((part) => factsOf(item).some((fact) => part.every((word) => has(fact, word)))));
+  const whole = matching((fact, word) => fact.includes(word));
+  return whole.length ? whole : matching((fact, word) => fact.some((each) => each.includes(word)));
 }
 
-function outlineColumn({ layout }, cluster) {
-  const at = layout.meta.columns.indexOf(cluster);
-  if (at < 0) return;
-  const line = { color: "#14708a", width: 1.5 };
-  layout.shapes = [{ type: "rect", x0: at - 0.49, x1: at + 0.49, yref: "paper", y0: 0, y1: 1, line }];
+function memoized(work) {
+  const known = new Map();
+  return (key) => known.get(key) ?? known.set(key, work(key)).get(key);
 }
 
-function highlightVertices({ data: [edges, chosenEdges, dots], layout: { meta } }, cluster, element) {
-  if (cluster === undefined) return;
-  const isChosen = meta.clusters.map((numbers) => numbers.includes(Number(cluster)));
-  const pointsAnEdge = edges.x.length / meta.edges.length;
-  const isInside = (_, at) => meta.edges[Math.floor(at / pointsAnEdge)].every((end) => isChosen[end]);
-  chosenEdges.x = edges.x.filter(isInside);
-  chosenEdges.y = edges.y.filter(isInside);
-  chosenEdges.opacity = Math.min(0.7, 6 / Math.sqrt(chosenEdges.x.length));
-  dots.marker.color = isChosen.map((chosen) => meta.colours[Number(chosen)]);
-  dots.textfont.weight = isChosen.map((chosen) => (chosen ? 700 : 400));
-  element.parentElement.querySelector(".highlighted").value = isChosen.includes(true)
-    ? `Cluster ${cluster} is in colour.`
-    : `None of cluster ${cluster}’s values is drawn.`;
-}
-
-/** One cluster is chosen at a time: by its card, by its column in a chart, or from the list. */
+/** One cluster is chosen at a time: by its card, by the head of its column, or from the list. */
 function setUpChoice(run) {
   const list = run.querySelector(".chooser select");
-  const cards = all(".card", run);
-  const charts = all(".chart", run).map((element) => new Chart(element, choose));
+  if (!list) return;
+  const showFurther = furtherColumn(run);
 
   function choose(cluster) {
-    if (!cards.some((card) => card.dataset.cluster === cluster)) return;
     list.value = cluster;
-    for (const card of cards) card.classList.toggle("chosen", card.dataset.cluster === cluster);
+    remember(run.dataset.run, cluster);
+    showFurther(cluster);
+    for (const each of all(".chosen", run)) each.classList.remove("chosen");
+    const its = `[data-cluster="${cluster}"], [data-of="${cluster}"], [data-in~="${cluster}"]`;
+    for (const each of all(its, run)) each.classList.add("chosen");
     for (const number of all(".number", run)) number.textContent = cluster;
-    for (const chart of charts) chart.show(cluster);
+    for (const note of all(".highlighted", run)) {
+      note.value = run.querySelector(".dot.chosen")
+        ? `Cluster ${cluster} is in colour.`
+        : `None of cluster ${cluster}’s values is drawn.`;
+    }
+    const row = run.querySelector(".by-label tr.chosen");
+    if (row) row.closest(".scrolls").scrollTop = row.offsetTop - 80;
   }
 
-  for (const card of cards) card.addEventListener("click", () => choose(card.dataset.cluster));
-  list?.addEventListener("change", () => choose(list.value));
-  choose(list?.value);
+  for (const card of all(".card", run)) card.addEventListener("click", () => choose(card.dataset.cluster));
+  for (const head of all("thead button", run)) {
+    head.addEventListener("click", () => choose(head.parentElement.dataset.of));
+  }
+  list.addEventListener("change", () => choose(list.value));
+  list.parentElement.hidden = false;
+  choose(recall(run.dataset.run) ?? list.value);
 }
 
-/** Many cards are shown a few at a time, with a box to search them. */
-function setUpSearch(run) {
+/** Gives a function that lends a column, beside "All", to a cluster that has none of its own. */
+function furtherColumn(run) {
+  const cellsOf = JSON.parse(run.querySelector(".answers script")?.textContent ?? "{}");
+
+  function add(row, tag, cluster, [text, shade, mark]) {
+    const cell = Object.assign(document.createElement(tag), { className: `${shade} lent` });
+    cell.append(text, Object.assign(document.createElement("small"), { textContent: mark }));
+    cell.dataset.of = cluster;
+    row.children[1].after(cell);
+  }
+
+  return (cluster) => {
+    for (const cell of all(".lent", run)) cell.remove();
+    if (!cellsOf[cluster]) return;
+    add(run.querySelector(".answers thead tr"), "th", cluster, [cluster, "", ""]);
+    all(".answers :is(.answer, .figure)", run).forEach((row, at) => add(row, "td", cluster, cellsOf[cluster][at]));
+  };
+}
+
+/** Many cards are shown a few at a time, with a box to search them and a list to sort them. */
+function setUpCards(run) {
+  const [box, order, count] = all(".clusters .tools > *", run);
+  if (!box) return;
   const cards = all(".card", run);
-  if (cards.length <= CARDS_AT_ONCE) return;
-  const [box, count, more] = all(".search *, .more", run);
-  const texts = cards.map((card) => card.textContent.toLowerCase().replace(/\s+/g, " "));
+  const more = run.querySelector(".more");
+  const factsOf = memoized((card) => [
+    wordsOf(card.querySelector("h3 button").textContent),
+    ...all(".words b", card).map((value) =>
+      wordsOf(`${value.closest(".trait").firstElementChild.textContent} ${value.textContent}`)),
+  ]);
   let most = CARDS_AT_ONCE;
 
   function update() {
-    const found = cards.filter((_, at) => texts[at].includes(box.value.trim().toLowerCase()));
-    const shown = new Set(found.slice(0, most));
-    for (const card of cards) card.hidden = !shown.has(card);
-    count.value = found.length ? `Showing ${shown.size} of ${found.length}` : "No cluster has that";
-    more.hidden = shown.size === found.length;
+    const key = order.value;
+    const sign = key === "cluster" ? 1 : -1;
+    const found = search(box.value, cards, factsOf);
+    if (key !== "size") found.sort((one, other) => sign * (one.dataset[key] - other.dataset[key]));
+    for (const card of cards) card.hidden = true;
+    found.forEach((card, at) => {
+      card.hidden = false;
+      card.classList.toggle("later", at >= most);
+    });
+    cards[0].parentElement.append(...found);
+    more.hidden = found.length <= most;
+    count.classList.toggle("narrowed", found.length < cards.length);
+    count.value = found.length === cards.length ? `${cards.length} clusters`
+      : found.length ? `${found.length} of ${cards.length} clusters match` : "No cluster has that";
   }
 
   box.addEventListener("input", update);
+  order.addEventListener("change", update);
   more.addEventListener("click", () => {
     most *= 3;
     update();
@@ -104,20 +118,55 @@ function setUpSearch(run) {
   update();
 }
 
+/** A question that matches is shown whole, with all its answers. */
+function setUpQuestions(run) {
+  const [box, count] = all(".answers .tools > *", run);
+  if (!box) return;
+  const questions = all(".answers tbody", run);
+  const factsOf = memoized((question) => {
+    const name = question.querySelector(".question bdi").textContent;
+    return [name, ...all(".answer th", question).map((each) => `${name} ${each.textContent}`)].map(wordsOf);
+  });
+  box.addEventListener("input", () => {
+    const found = new Set(search(box.value, questions, factsOf));
+    for (const question of questions) question.hidden = !found.has(question);
+    count.classList.toggle("narrowed", found.size < questions.length);
+    count.value = found.size < questions.length ? `${found.size} of ${questions.length} questions match` : "";
+  });
+  box.parentElement.hidden = false;
+}
+
+/** Where the browser keeps its clipboard closed, the text is left selected for Ctrl-C. */
+function setUpCopying(button) {
+  const text = button.closest("div").querySelector("pre");
+  button.addEventListener("click", async () => {
+    getSelection().selectAllChildren(text);
+    const isCopied = await navigator.clipboard?.writeText(text.textContent).then(() => true, () => false);
+    button.textContent = isCopied ? "Copied" : "Press Ctrl-C";
+  });
+  button.addEventListener("blur", () => (button.textContent = "Copy"));
+  button.hidden = false;
+}
+
 /** A comparison shows one run at a time. */
 function setUpRuns(buttons) {
   function show(id) {
-    for (const run of all(".run")) run.hidden = run.dataset.run !== id;
+    remember("run", id);
+    for (const run of all(".run")) run.classList.toggle("other", run.dataset.run !== id);
     for (const button of buttons) button.setAttribute("aria-pressed", button.dataset.run === id);
   }
 
   for (const button of buttons) button.addEventListener("click", () => show(button.dataset.run));
-  if (buttons.length) show(buttons[0].dataset.run);
+  if (buttons.length) show(recall("run") ?? buttons[0].dataset.run);
 }
 
+/** Paper cannot be clicked, so it gets the values that are folded away. */
+addEventListener("beforeprint", () => all(".words details").forEach((each) => (each.open = true)));
+
 setUpRuns(all(".runs button"));
-for (const element of all(".chart:not(.run *)")) new Chart(element);
+all(".copy").forEach(setUpCopying);
 for (const run of all(".run")) {
   setUpChoice(run);
-  setUpSearch(run);
+  setUpCards(run);
+  setUpQuestions(run);
 }

@@ -5,15 +5,11 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from graphclust.table.schema import value_key
+from graphclust.table.schema import is_off_scale, value_key
 
 # Where an answer lies on its scale, from and to. None if it is not on this one.
 Span = tuple[float, float] | None
 
-_OFF_SCALE = re.compile(
-    r"(i )?(don'?t|do not) know.*|(i )?(prefer|rather) not.*|not applicable|does not apply|other"
-    r"|no (opinion|answer)|refused|can'?t say|unknown|n/?a|\?"
-)
 # Steps are apart by spaces; the wordings of one step by |, with _ for a space.
 _LADDERS = [
     "never|none_of_the_time almost_never|hardly_ever|very_rarely rarely|seldom|infrequently "
@@ -73,11 +69,6 @@ def in_order(values: Sequence[str]) -> list[str] | None:
             if all(a != b and a[1] <= b[0] for (a, _), (b, _) in pairwise(ordered)):
                 return [value for _, value in ordered] + last
     return None
-
-
-def is_off_scale(value: str) -> bool:
-    """Whether an answer is such as "Don't know", which is neither high nor low."""
-    return _OFF_SCALE.fullmatch(value_key(value, True).rstrip(".")) is not None
 
 
 def _at(place: float | None) -> Span:

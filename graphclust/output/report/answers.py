@@ -1,0 +1,101 @@
+"""The page's table of answers: a block for each question, and a cell for each group of rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphclust.output.report.excerpts import MAX_ANSWERS
+from graphclust.output.report.privacy import MIN_ROWS, MIN_ROWS_FOR_NUMBERS, MIN_ROWS_FOR_SHARES
+from graphclust.result import Cluster
+from graphclust.result.groups import Groups
+from graphclust.result.profile import directions, shares
+from graphclust.table.columns import Column
+from graphclust.wording import amount, counted, percent
+
+# A cell takes a deeper shade with each of these differences from all rows.
+_SHADES = (0.05, 0.15, 0.3, 0.5)
+_MARKS = {1: "▲", 0: "", -1: "▼"}
+
+
+class Cell(NamedTuple):
+    text: str
+    shade: str = ""
+    mark: str = ""
+
+
+class Answer(NamedTuple):
+    """``cells`` are for all rows, and then for each cluster. A mean or a base is a ``figure``."""
+
+    label: str
+    cells: list[Cell]
+    is_figure: bool = False
+
+
+class Question(NamedTuple):
+    name: str
+    note: str
+    answers: list[Answer]
+
+
+def question_of(
+    column: Column, groups: Groups, rows: NDArray[np.intp], is_clustered: bool, threshold: float
+) -> Question:
+    """``rows`` are all of the run's, among which a value is rare or not."""
+    attribute, (by_value, answered) = column.attribute, groups.sums(column)
+    supports, bases = column.supports(rows), answered.rows[:, 0]
+    found = np.where(answered.rows >= MIN_ROWS_FOR_SHARES, shares(by_value, answered), np.nan)
+    marks = np.vstack([np.zeros_like(supports), directions(groups, by_value, answered, threshold)])
+    named = np.flatnonzero(supports >= MIN_ROWS)
+    shown = np.sort(named[np.argsort(-supports[named], kind="stable")[:MAX_ANSWERS]])
+    answers = [
+        Answer(
+            attribute.values[at],
+            [_cell(*each, found[0, at]) for each in zip(found[:, at], marks[:, at], strict=True)],
+        )
+        for at in shown
+    ]
+    if attribute.is_measured:
+        answers.append(Answer("mean", _means(column, groups), is_figure=True))
+    answers.append(Answer("base", [Cell(f"{each:,.0f}") for each in bases], is_figure=True))
+    notes = {
+        "not clustered": not is_clustered,
+        f"{counted(int(np.sum(supports == 1)), 'answer')} of a single row left out": 1 in supports,
+        f"the {MAX_ANSWERS} commonest of {len(named):,} answers": len(named) > MAX_ANSWERS,
+    }
+    return Question(attribute.name, "; ".join(note for note in notes if notes[note]), answers)
+
+
+def questions_of_traits(clusters: Sequence[Cluster]) -> list[Question]:
+    """Without the rows, a share is known only where a cluster has the trait."""
+    known: dict[str, dict[str, list[Cell]]] = {}
+    for place, cluster in enumerate(clusters, start=1):
+        for trait in cluster.traits:
+            blank = [Cell(percent(trait.overall)), *[Cell("")] * len(clusters)]
+            cells = known.setdefault(trait.attribute, {}).setdefault(trait.words, blank)
+            cells[place] = _cell(trait.share, 0, trait.overall)
+    return [
+        Question(name, "", [Answer(*each) for each in rows.items()]) for name, rows in known.items()
+    ]
+
+
+def _cell(share: float, mark: int, overall: float) -> Cell:
+    if np.isnan(share):
+        return Cell("–")
+    depth = sum(abs(share - overall) >= each for each in _SHADES)
+    shade = f"{'more' if share > overall else 'less'}{depth}" if depth else ""
+    return Cell(percent(share), shade, _MARKS[mark])
+
+
+def _means(column: Column, groups: Groups) -> list[Cell]:
+    """Rounded, and never of few rows, be it by taking the clusters' away from everyone's."""
+    everyone, *clusters = groups.measures(column, [groups.base, *groups.members])
+    is_shown = [each.rows >= MIN_ROWS_FOR_NUMBERS and np.isfinite(each.mean) for each in clusters]
+    in_base = zip(clusters, is_shown & groups.is_in_base, strict=True)
+    n_others = everyone.rows - sum(each.rows for each, is_in in in_base if is_in)
+    is_safe = everyone.rows >= MIN_ROWS_FOR_NUMBERS and not 0 < n_others < MIN_ROWS_FOR_NUMBERS
+    return [
+        Cell(amount(float(f"{each.mean:.3g}")) if shows else "–")
+        for each, shows in zip([everyone, *clusters], [is_safe, *is_shown], strict=True)
+    ]

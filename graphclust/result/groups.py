@@ -1,0 +1,160 @@
+"""A clustering's rows in a table, with their weights: what each summary starts from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphclust.result.runs import Clustering, Run
+from graphclust.table.columns import MISSING, Column, count_codes
+from graphclust.table.reading.weighting import weights_in
+from graphclust.table.rows import EncodedTable
+
+Positions = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+_ROWS_AT_ONCE = 1 << 21
+
+
+class Sums(NamedTuple):
+    """Each is groups × something: rows, their weights, and the squares of those."""
+
+    rows: Floats
+    weights: Floats
+    squares: Floats
+
+
+class Measure(NamedTuple):
+    """A group's numbers in one column. The total is of each number times its weight."""
+
+    rows: int
+    mean: float
+    total: float
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Some clusters, and the rows that they are compared with.
+
+    Attributes
+    ----------
+    numbers, members : each cluster's number and rows.
+    base : the clustered rows, less those that answered little or nothing if they were set apart.
+    is_in_base : for each cluster, whether it is part of those.
+    weights : as the user gave them, for every row of the table.
+    """
+
+    table: EncodedTable
+    numbers: Sequence[int]
+    members: Sequence[Positions]
+    base: Positions
+    is_in_base: NDArray[np.bool_]
+    weights: Floats | None
+    weight_kind: str
+
+    @classmethod
+    def of_run(cls, run: Run, table: EncodedTable) -> Self:
+        weight, kind = run.basis.weight, run.basis.weight_kind
+        table = (
+            table.weighted(np.nan_to_num(weights_in(table, weight)).clip(0), kind).with_role(
+                weight, "weight"
+            )
+            if weight
+            else table
+        )
+        return cls.of(run, table, [each.tids for each in run.clusters], run.basis.rows_of(table))
+
+    @classmethod
+    def of(
+        cls, result: Clustering, table: EncodedTable, members: Sequence[Positions], rows: Positions
+    ) -> Self:
+        is_in_base = np.array([not each.answered_little for each in result.clusters], dtype=bool)
+        if result.algorithm == "segments" and members:
+            rows = np.concatenate(list(compress(members, is_in_base)))
+        numbers = range(len(members))
+        return cls(table, numbers, members, rows, is_in_base, table.weights, table.weight_kind)
+
+    def only(self, numbers: Sequence[int]) -> Self:
+        members, is_in_base = [self.members[n] for n in numbers], self.is_in_base[list(numbers)]
+        return replace(self, numbers=numbers, members=members, is_in_base=is_in_base)
+
+    def sums(self, column: Column) -> tuple[Sums, Sums]:
+        """The base and then each cluster: by value, and over the rows that answered."""
+        width = len(column.attribute.values)
+        by_value, answered = [], []
+        for n_groups, groups, rows in self._stacked:
+            places, codes = column.held_values(rows)
+            cells = groups[places] * width + codes
+            by_value.append(self._add(cells, rows[places], n_groups * width).reshape(3, -1, width))
+            if column.attribute.is_set:  # a box that is not ticked is an answer too
+                answered.append(self._add(groups, rows, n_groups)[:, :, None])
+            else:
+                answered.append(by_value[-1].sum(axis=2, keepdims=True))
+        return Sums(*np.hstack(by_value)), Sums(*np.hstack(answered))
+
+    def measures(self, column: Column, members: Sequence[Positions]) -> Iterator[Measure]:
+        """For a column of numbers."""
+        for rows in members:
+            numbers, weights, n_rows = self._numbers(column, rows)
+            total, weight = (
+                (numbers.sum(), n_rows) if weights is None else (weights @ numbers, weights.sum())
+            )
+            yield Measure(n_rows, float(total / weight) if weight else np.nan, float(total))
+
+    def median(self, column: Column, rows: Positions) -> float:
+        numbers, weights, _ = self._numbers(column, rows)
+        if weights is None:
+            return float(np.median(numbers)) if len(numbers) else np.nan
+        order = np.argsort(numbers)
+        below = weights[order].cumsum()
+        if not below[-1:].any():
+            return np.nan
+        # Where just half the weight lies on each side of a gap, the middle of that gap.
+        ends = np.searchsorted(below, below[-1] / 2 * (1 + np.array([-1e-12, 1e-12])))
+        return float(numbers[order][ends].mean())
+
+    def _numbers(self, column: Column, rows: Positions) -> tuple[Floats, Floats | None, int]:
+        """The known numbers of some rows, their weights, and how many rows they stand for."""
+        if column.numbers is not None:
+            numbers = column.numbers[rows]
+            is_known = ~np.isnan(numbers)
+            weights = None if self.weights is None else self.weights[rows][is_known]
+            return numbers[is_known], weights, int(is_known.sum())
+        levels, codes = np.array(column.attribute.values, dtype=np.float64), column.codes[rows]
+        counts = count_codes(codes, len(levels))
+        weighted = (
+            counts
+            if self.weights is None
+            else np.bincount(codes.astype(int) - MISSING, self.weights[rows], len(levels) + 1)[1:]
+        )
+        return levels, weighted.astype(np.float64), int(counts.sum())
+
+    def _add(self, cells: Positions, rows: Positions, size: int) -> Floats:
+        counts = np.bincount(cells, minlength=size)
+        if self.weights is None:
+            return np.array([counts] * 3, dtype=np.float64)
+        weights = self.weights[rows]
+        return np.array(
+            [counts, *(np.bincount(cells, each, size) for each in (weights, weights**2))]
+        )
+
+    @cached_property
+    def _stacked(self) -> list[tuple[int, Positions, Positions]]:
+        """The groups' rows end to end, in batches: how many groups, each row's, and the rows."""
+        everyone = [self.base, *self.members]
+        sizes = np.array(list(map(len, everyone)))
+        batches = np.split(
+            np.arange(len(sizes)), np.flatnonzero(np.diff(sizes.cumsum() // _ROWS_AT_ONCE)) + 1
+        )
+        return [
+            (
+                len(some),
+                np.repeat(some - some[0], sizes[some]),
+                np.concatenate([everyone[at] for at in some]),
+            )
+            for some in batches
+        ]

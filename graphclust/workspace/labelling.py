@@ -1,0 +1,111 @@
+"""What goes beside a row when it is labelled: its cluster, that cluster's name, and its scores."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphclust.algorithms import Clusterer
+from graphclust.output.tables import to_frame, write_labelled, write_labelled_parts
+from graphclust.progress import notice
+from graphclust.result import Run
+from graphclust.stores.changes import Subject
+from graphclust.table.cells import as_text, plain
+from graphclust.table.reading.weighting import weights_in
+from graphclust.table.rows import EncodedTable
+from graphclust.table.schema import value_key
+from graphclust.wording import listing, quoted
+from graphclust.workspace.fitting import model_of
+
+if TYPE_CHECKING:
+    from graphclust.table.partitioned import PartitionedTable
+
+
+def labelled(
+    run: Run, table: EncodedTable, labels: NDArray[np.integer], scores: bool
+) -> dict[str, Any]:
+    """The columns to add to some rows. ``table`` has the run's features."""
+    added: dict[str, Any] = {"cluster": labels}
+    if any(each.name for each in run.clusters):
+        names = np.array([*(each.name for each in run.clusters), None], dtype=object)
+        added["cluster_name"] = names[labels]
+    if scores:
+        model = model_of(run)
+        added |= confidence(model, table) | {"typicality": model.score_samples(table)}
+    return added
+
+
+def write_rows(subject: Subject, run: Run, scores: bool, path: Path) -> None:
+    """A run's own rows with their labels: a file or, from Dask's workers, a folder."""
+    if subject.rows:
+        write_labelled(subject.rows, _as_stored(run, subject.rows, scores), path)
+    else:
+        label = partial(_predicted, replace(run, links=None), scores)
+        write_labelled_parts(cast("PartitionedTable", subject.table), label, path)
+
+
+def _as_stored(run: Run, table: EncodedTable, scores: bool) -> dict[str, Any]:
+    """The rows that the run left out have no scores."""
+    added = labelled(run, table, run.labels, scores=False)
+    if scores:
+        rows = run.basis.rows_of(table)
+        for name, cells in labelled(
+            run, run.basis.applied_to(table), run.labels[rows], scores
+        ).items():
+            added.setdefault(name, pd.Series(cells, rows).reindex(range(table.n_rows)).to_numpy())
+    return added
+
+
+def _predicted(run: Run, scores: bool, part: EncodedTable) -> dict[str, Any]:
+    return labelled(run, part, model_of(run).predict(part), scores)
+
+
+def confidence(model: Clusterer, table: EncodedTable) -> dict[str, Any]:
+    """For an algorithm that has probabilities, that of each row's cluster."""
+    if not hasattr(model, "predict_proba"):
+        return {}
+    return {"confidence": model.predict_proba(table).max(axis=1, initial=0)}
+
+
+def ids_of(run: Run, table: EncodedTable) -> dict[str, Any]:
+    """The new rows' column of keys: the run's id or, without one, the first that it set aside."""
+    columns = {value_key(each.attribute.name, True): each for each in table.columns}
+    aside = (a for a in run.schema if a.role == "ignored" and a.name not in run.options.ignore)
+    for attribute in [each for each in run.schema if each.role == "id"] or aside:
+        if column := columns.get(value_key(attribute.name, True)):
+            texts = as_text(plain(column.own_cells()))
+            is_key = len(texts.drop_null().unique()) == len(texts)
+            if attribute.role == "id" or (
+                is_key and not pc.any(pc.match_substring(texts, " ")).as_py()
+            ):
+                return {attribute.name: to_frame(EncodedTable([column], table.n_rows)).iloc[:, 0]}
+    return {}
+
+
+def sizes_beside(
+    run: Run, table: EncodedTable, labels: NDArray[np.integer]
+) -> list[dict[str, Any]]:
+    """Each cluster's share of the run's rows and of some new ones. A row counts in its first."""
+    count, weights = len(run.clusters), None
+    before = np.array([run.share(each) for each in run.clusters])
+    if run.overlaps and run.clusters[0].rows is not None:
+        before = np.bincount(run.labels + 1, minlength=count + 1)[1:] / run.n_rows
+    if run.basis.weight in table.names:
+        weights = np.nan_to_num(weights_in(table, run.basis.weight)).clip(0)
+    elif run.basis.weight:
+        notice(f"The run's shares are weighted, but these rows lack {quoted(run.basis.weight)}.")
+    if run.basis.where:
+        conditions = listing(run.basis.conditions, 8)
+        notice(f"The run had only the rows with {conditions}. All of these are labelled.")
+    totals = np.bincount(labels + 1, weights, count + 1)
+    shares = zip(
+        run.clusters, before.tolist(), (totals[1:] / (totals.sum() or 1)).tolist(), strict=True
+    )
+    return [
+        {"cluster": c.number, "name": c.name, "before": old, "now": new} for c, old, new in shares
+    ]

@@ -1,0 +1,245 @@
+"""What can be done with a stored run: read it, profile it, check it, name it and pass it on.
+
+The heavy modules are imported where they are used, so that `list` and `query` start quickly.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from graphclust.errors import ParameterError
+from graphclust.output.files import FilePath, replacing
+from graphclust.progress import phase
+from graphclust.result import Run
+from graphclust.stores import changes
+from graphclust.stores.base import Store
+from graphclust.stores.changes import Subject
+from graphclust.stores.index import Index
+from graphclust.stores.schema.datasets import stored_outline
+from graphclust.stores.schema.runs import as_revised, stored_run
+from graphclust.table.options import FileFormat
+from graphclust.wording import stability_words
+
+if TYPE_CHECKING:
+    from graphclust.result.groups import Groups
+
+MAX_NAME_LENGTH = 200
+
+# A run, its id, the name of a data set for its latest run, or None for the latest of all.
+Reference = Run | str | None
+
+
+class Study:
+    """The half of a `Workspace` that works on runs."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._store.close()
+
+    @property
+    def location(self) -> str:
+        return self._store.location
+
+    def run(self, reference: Reference = None, dataset: str | None = None) -> Run:
+        """Read a run back: by id, the latest of a named data set, or the latest of all."""
+        index = self._index()
+        if isinstance(reference, Run):
+            root = index.runs.get(reference.id)
+            return as_revised(self._store, root, reference) if root else reference
+        run = index.run(reference, dataset)
+        return stored_run(self._store, stored_outline(self._store, index.of(run).dataset), run)
+
+    def profile(
+        self,
+        run: Reference = None,
+        column: str | Iterable[str] | None = None,
+        *,
+        cluster: int | None = None,
+        output: FilePath | None = None,
+    ) -> pd.DataFrame:
+        """Every answer by cluster: of all described columns and clusters, or of some.
+
+        ``output`` is where to write it: as a workbook laid out for reading, or else as it is.
+        """
+        from graphclust.output import tables, workbook
+        from graphclust.result.profile import profile
+
+        if output:
+            self._check_file(output, tables.SUFFIXES)
+        found = self.run(run)
+        groups = self._groups_of(found)
+        with phase("Profiling"):
+            rows = profile(
+                groups, column, None if cluster is None else found.cluster(cluster).number
+            )
+        if output:
+            with replacing(output) as draft:
+                if Path(output).suffix.lower() == ".xlsx" and cluster is None:
+                    workbook.write_workbook(found, groups, rows, draft)
+                else:
+                    tables.write_frame(rows, draft)
+        return rows
+
+    def name(self, run: Reference, names: Mapping[int, str | None]) -> Run:
+        """Name some clusters, by their numbers. An empty name removes one. Returns the run."""
+        found = self.run(run)
+        if not isinstance(names, Mapping) or not all(
+            isinstance(n, str | None) for n in names.values()
+        ):
+            raise ParameterError('Give names by cluster number, such as {0: "Families"}.')
+        new = {found.cluster(n).number: (text or "").strip() or None for n, text in names.items()}
+        given = Counter(filter(None, ({c.number: c.name for c in found.clusters} | new).values()))
+        for text, count in given.items():
+            if count > 1:
+                raise ParameterError(f"Two clusters would be named {text!r}. Choose another name.")
+            if len(text) > MAX_NAME_LENGTH or text != text.encode(errors="replace").decode():
+                raise ParameterError(f"A name is text of at most {MAX_NAME_LENGTH} characters.")
+        changes.amend(self._store, found, "name", new)
+        return self.run(found)
+
+    def stability(self, run: Reference = None, repeats: int = 20) -> pd.DataFrame:
+        """Each cluster's mean Jaccard index over bootstrap refits. It is kept with the run."""
+        from graphclust.workspace.stability import mean_jaccards
+
+        _check_count("repeats", repeats)
+        found, jaccards = self.run(run), []
+        if found.clusters:
+            jaccards = mean_jaccards(
+                found, self._subject_of(found).require_rows(), repeats
+            ).tolist()
+            changes.amend(self._store, found, "stability", dict(enumerate(jaccards)))
+        verdicts = list(map(stability_words, jaccards))
+        return pd.DataFrame(
+            {"cluster": range(len(jaccards)), "jaccard": jaccards, "verdict": verdicts}
+        )
+
+    def shortlist(self, run: Reference = None, n: int = 10) -> pd.DataFrame:
+        """The ``n`` questions that best reproduce the clusters, and the agreement after each."""
+        from graphclust.result.shortlist import shortlist
+        from graphclust.workspace.fitting import model_of
+
+        _check_count("The number of questions", n)
+        found = self.run(run)
+        with phase("Choosing questions"):
+            return shortlist(
+                self._groups_of(found), found.labels, model_of(found).counted_columns(), n
+            )
+
+    def predict(self, run: Run | str, source: Any, **file_format: Any) -> Any:
+        """Label new rows as a stored run would. A file is read in its own format, not the run's."""
+        from graphclust.workspace.fitting import model_of
+
+        model = model_of(self.run(run))
+        if file_format:
+            source = model.encode(source, FileFormat.of(**file_format))
+        return model.predict(source)
+
+    def label_rows(
+        self,
+        run: Run | str,
+        source: Any,
+        *,
+        scores: bool = False,
+        output: FilePath | None = None,
+        **file_format: Any,
+    ) -> pd.DataFrame:
+        """`predict` as a table: each ``row``, its ``cluster``, and what else is known of it.
+
+        ``attrs["sizes"]`` has each cluster's share before and now. ``output`` is where to write the
+        rows themselves with their labels. ``scores`` adds their confidence and typicality.
+        """
+        from graphclust.output import tables
+        from graphclust.workspace import guard, labelling
+        from graphclust.workspace.fitting import model_of
+
+        if output:
+            self._check_file(output, tables.SUFFIXES, source)
+        found = self.run(run)
+        model = model_of(found)
+        table = model.encode(source, FileFormat.of(**file_format))
+        labels = model.predict(table)
+        added = labelling.labelled(found, table, labels, scores)
+        columns = {"row": range(table.n_rows), **added}
+        columns |= {} if scores else labelling.confidence(model, table)
+        rows = pd.DataFrame(columns | labelling.ids_of(found, table) | columns)
+        rows.attrs["sizes"] = labelling.sizes_beside(found, table, labels)
+        if output:
+            guard.check_not_read(output, table.sources)
+            with replacing(output) as draft:
+                tables.write_labelled(table, added, draft)
+        return rows
+
+    def confusion(self, run: Run | str) -> pd.DataFrame | None:
+        """A run's rows by label and cluster. None without a label, clusters or rows."""
+        from graphclust.result.metrics import confusion_of
+
+        found = self.run(run)
+        return confusion_of(found, self._subject_of(found).rows if found.options.label else None)
+
+    def report(self, run: Run | str, path: FilePath) -> None:
+        """Write a run as one HTML page."""
+        from graphclust.output.report import write_report
+
+        self._check_report(path)
+        found = self.run(run)
+        with replacing(path) as draft:
+            write_report(found, self._subject_of(found).rows, draft)
+
+    def export(
+        self, run: Run | str, path: FilePath, what: str | None = None, *, scores: bool = False
+    ) -> None:
+        """Write a run's "rows", "clusters", "json" or "graph"; by default as the suffix says."""
+        from graphclust.output import export
+        from graphclust.workspace import labelling
+
+        what = export.export_kind(path, what)
+        if scores and what != "rows":
+            raise ParameterError("--scores adds columns to the labelled rows, and to nothing else.")
+        self._check_file(path, export.SUFFIXES[what])
+        found = self.run(run)
+        with replacing(path) as draft:
+            if what == "rows":
+                (subject := self._subject_of(found)).require_rows()
+                labelling.write_rows(subject, found, scores, draft)
+            else:
+                export.export_run(found, draft, what)
+
+    def _index(self) -> Index:
+        return Index(self._store.roots())
+
+    def _subject_of(self, run: Run) -> Subject:
+        index = self._index()
+        return changes.stored_subject(self._store, index.of(index.run(run.id)).name)
+
+    def _groups_of(self, run: Run) -> "Groups":
+        from graphclust.result.groups import Groups
+
+        return Groups.of_run(run, self._subject_of(run).require_rows())
+
+    def _check_file(self, path: FilePath, suffixes: Iterable[str], source: Any = None) -> None:
+        from graphclust.workspace import guard
+
+        guard.check_file(self._store, path, list(suffixes), source)
+
+    def _check_report(self, path: FilePath | None, source: Any = None) -> None:
+        if path:
+            from graphclust.output.report import SUFFIXES
+
+            self._check_file(path, SUFFIXES, source)
+
+
+def _check_count(what: str, count: Any) -> None:
+    if not isinstance(count, Integral) or int(count) < 1:
+        raise ParameterError(f"{what} must be a whole number from 1, not {count!r}.")
