@@ -40,6 +40,7 @@ def test_scores_equal_independent_computations(n_rows, n_clusters, seed):
             "coverage": np.mean(labels >= 0),
             "bits_saved": saved / n_rows,
             "purity": crossed.max(axis=1).sum() / crossed.sum(),
+            "purity_baseline": crossed.sum(axis=0).max() / crossed.sum(),
             "adjusted_rand": adjusted_rand_score(frame["class"], labels),
             "nmi": normalized_mutual_info_score(frame["class"], labels),
         },

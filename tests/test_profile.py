@@ -124,7 +124,7 @@ def test_every_algorithm_has_a_whole_study(tmp_path, customers, name):
 
 def test_the_workbook(store, tmp_path):
     run = store.name(store.cluster("t", use="c*"), {0: "=Big spenders"})
-    found = store.profile(run, output=tmp_path / "p.xlsx").set_index(["column", "value", "cluster"])
+    found = store.profile(run, output=tmp_path / "p.xlsx")
     book = openpyxl.load_workbook(tmp_path / "p.xlsx")
     assert book.sheetnames == ["Clusters", "Profile", "Index", "Notes"]
     assert not any(cell.data_type == "f" for sheet in book for row in sheet for cell in row)
@@ -136,7 +136,7 @@ def test_the_workbook(store, tmp_path):
     for title, field in ("Profile", "share"), ("Index", "index"):
         (row,) = (row for row in book[title] if row[0].value == "=south")
         assert [cell.value for cell in row[2:]] == pytest.approx(
-            found.loc["region", "=south"][field].tolist()
+            found.loc[found["value"] == "=south", field].tolist()
         )
     bold = sum(
         cell.font.b

@@ -96,7 +96,8 @@ def test_numbers_reach_the_graph(store_location, customers):
         run = store.cluster("t", source=frame, weight="w")
         totals = store.query("cluster-totals", attribute="basket")
         ranges = store.query(
-            "MATCH (v:Value {attribute: 'basket'}) RETURN v.low AS low, v.high AS high, v.support AS rows"
+            "MATCH (v:Value {attribute: 'basket'}) "
+            "RETURN v.low AS low, v.high AS high, v.support AS rows"
         )
     sums = (
         frame.assign(total=frame["basket"] * frame["w"]).groupby(run.labels)[["total", "w"]].sum()
@@ -160,11 +161,11 @@ def test_segments_places_rows_by_the_shortlist_alone(store, caplog):
 
 
 def test_correlated_numbers_that_are_absent_are_integrated_out():
-    frame, classes = planted.blobs(np.random.default_rng(0), 1500, 3, correlation=0.6)
+    frame, classes = planted.blobs(np.random.default_rng(2), 1500, 3, correlation=0.6)
     model = gc.Segments(3).fit(frame)
     for kept in (["x0"], ["x1", "x4"], ["x2", "x3", "x5"]):
         best = LinearDiscriminantAnalysis().fit(frame[kept], classes).predict(frame[kept])
-        assert adjusted_rand_score(best, model.predict(frame[kept])) > 0.75
+        assert adjusted_rand_score(best, model.predict(frame[kept])) > 0.85
 
 
 def test_the_next_wave(graphclust, customers):

@@ -30,6 +30,8 @@ _ELBOW = 3.0
 _REACH = 1.15
 # The share of a finer fit's segments among which an elbow is looked for.
 _ROOM = 0.7
+_CLEAN = 0.95
+_FURTHER = 4
 # A long tail of small groups is not worth a long list: more than this share of the segments, each
 # under this share of the average size.
 _SMALL = 0.25
@@ -49,13 +51,14 @@ def choose_count(search: Search) -> int:
         if count >= led and count - max(search.fits, key=search.gain) >= 2:
             break
     peak = max(search.fits, key=search.gain)
-    if peak < HANDFUL:
+    has_peaked = peak < HANDFUL - 1
+    if has_peaked:
         count = _without_faint_segments(search, peak)
     else:
         elbow = _elbow(search)
         count = elbow if elbow and _are_mostly_large(search.fits[elbow]) else _handful(search)
     search.solve(count)
-    if peak < HANDFUL and _pass_down(search, count):
+    if has_peaked and _pass_down(search, count):
         count = _without_faint_segments(search, count)
     return count if search.beats_chance(count) else 1
 
@@ -114,8 +117,20 @@ def _confirmed(search: Search, fit: Fit) -> int | None:
         search.finish([search.one_more(count)], count + 1)
         added, following = np.diff([search.gain(count + step) for step in (-1, 0, 1)])
         if added > _ELBOW * following:
-            return count
-    return None
+            break
+    else:
+        return None
+    # Among blurred segments a lucky fit can pass for an elbow, so a few more must fail too.
+    for further in () if is_clean(search, count) else range(count + 1, count + _FURTHER):
+        search.finish([search.one_more(further)], further + 1)
+        if added < _ELBOW * (search.gain(further + 1) - search.gain(count)):
+            return None
+    return count
+
+
+def is_clean(search: Search, count: int) -> bool:
+    """Whether hardly any row is in doubt."""
+    return bool(evidence_for(search, count)["entropy"] >= _CLEAN)
 
 
 def _are_mostly_large(fit: Fit) -> bool:

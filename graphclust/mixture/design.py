@@ -14,7 +14,7 @@ from graphclust.mixture.dependence.families import Family, find_families
 from graphclust.mixture.dependence.gates import Filler, find_fillers
 from graphclust.mixture.dependence.ties import Ties, find_ties
 from graphclust.mixture.emissions import Roles
-from graphclust.mixture.scores import N_KNOTS, curve_of
+from graphclust.mixture.scores import N_KNOTS, curves_of
 from graphclust.mixture.short_rows import few_answers
 from graphclust.mixture.slopes import MAX_REGRESSED, covariance
 from graphclust.mixture.slots import Block, Cells, Flags, Ints, Slots
@@ -202,7 +202,7 @@ class Design:
 
 
 def _coding(slots: Slots, families: Sequence[Family], block: Block) -> Coding:
-    curves = [curve_of(numbers, block.weights) for numbers in block.numbers.T]
+    curves = curves_of(block.numbers, block.weights)
     none = np.zeros(0, dtype=np.int64)
     return Coding(
         slots,

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from graphclust.mixture.count import HANDFUL
+from graphclust.mixture.count import HANDFUL, is_clean
 from graphclust.mixture.design import Design
 from graphclust.mixture.solution import Solution
 from graphclust.result import Cluster
@@ -37,7 +37,7 @@ def on_count(solution: Solution, clusters: Sequence[Cluster], wanted: int | None
     if len(clusters) < count:
         yield f"The rows could be told apart into only {counted(len(clusters), 'segment')}."
     finest = max(solution.search.fits, key=solution.search.gain)
-    if solution.count <= HANDFUL < finest:
+    if solution.count <= HANDFUL < finest and is_clean(solution.search, finest):
         yield (
             f"These hold many smaller groups: ask for {finest + count - solution.count} clusters "
             "to see them."

@@ -2,7 +2,8 @@
 
 A mixture of Gaussians would spend segments on any skew, flat top or heap in a single column. So a
 number that fills many rows, as zero does, is split off as a spike, and the rest become normal
-scores. A column with a valley between two humps is only unskewed, as that is a sign of groups.
+scores. Two kinds of column are only unskewed: one with a valley between two humps, which is a sign
+of groups, and one that moves with several others, as normal scores would bend the lines between them.
 """
 
 from typing import NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from graphclust.mixture.slots import Floats
+from graphclust.threads import spans
 
 # The curve from numbers to scores is straight between the numbers at these quantiles.
 _QUANTILES = ndtr(np.linspace(-4, 4, 65))
@@ -19,13 +21,19 @@ N_KNOTS = len(_QUANTILES)
 _SPIKE_SHARE = 0.05
 _SPIKE_ROWS = 5
 _SPIKE_LEAD = 4
-_MOST_SKEW = 0.75
-_SHIFTS = (4, 2, 1, 0.5, 0.25, 0.1, 0.03, 0.01)
+# Unequal groups give a little skew, so only more than this is removed, down to the second.
+_MOST_SKEW, _SKEW_LEFT = 0.75, 0.1
+_SHIFTS = np.geomspace(4, 0.01, 18)
 _GRID = np.linspace(-4.5, 4.5, 91)
 _LEAST_VARIANCE = 0.01
 # A valley is so many standard errors deep, and this share of the highest hump.
 _DEPTH = 3.0
 _LEAST_DIP = 0.05
+# Numbers move together if their correlation lies between these. Above that, they are copies.
+_CORRELATED = (0.3, 0.97)
+_CHANCE_CORRELATION = 3
+_LEAST_PARTNERS = 2
+_COLUMNS_AT_ONCE = 512
 
 
 class Curve(NamedTuple):
@@ -37,7 +45,23 @@ class Curve(NamedTuple):
     floor: float
 
 
-def curve_of(numbers: Floats, weights: Floats) -> Curve:
+def curves_of(numbers: Floats, weights: Floats) -> list[Curve]:
+    """For each column of some rows."""
+    curves = [_curve_of(each, weights, keeps_shape=False) for each in numbers.T]
+    scores = np.zeros(numbers.shape[::-1], dtype=np.float32)
+    for own, column, curve in zip(scores, numbers.T, curves, strict=True):
+        own[:] = np.nan_to_num(np.interp(column, curve.knots, curve.scores)) * np.sqrt(weights)
+        own /= np.linalg.norm(own) + 1e-9
+    least = max(_CORRELATED[0], _CHANCE_CORRELATION / np.sqrt(len(numbers)))
+    for span in spans(len(scores), _COLUMNS_AT_ONCE):
+        correlations = np.abs(scores[span] @ scores.T)
+        n_partners = np.sum((correlations >= least) & (correlations <= _CORRELATED[1]), axis=1)
+        for at in np.flatnonzero(n_partners >= _LEAST_PARTNERS) + span.start:
+            curves[at] = _curve_of(numbers[:, at], weights, keeps_shape=True)
+    return curves
+
+
+def _curve_of(numbers: Floats, weights: Floats, keeps_shape: bool) -> Curve:
     is_known = ~np.isnan(numbers)
     levels, places = np.unique(numbers[is_known], return_inverse=True)
     rows, spike = np.bincount(places, weights[is_known]), np.nan
@@ -48,7 +72,7 @@ def curve_of(numbers: Floats, weights: Floats) -> Curve:
         spike, levels, rows = levels[most], np.delete(levels, most), np.delete(rows, most)
     shares = rows / rows.sum()
     scores = _unskewed(levels, shares)
-    if not _has_valley(scores, shares, rows.sum()):
+    if not (keeps_shape or _has_valley(scores, shares, rows.sum())):
         scores = _standard(ndtri(np.clip(shares.cumsum() - shares / 2, 1e-5, 1 - 1e-5)), shares)
     at = np.searchsorted(shares.cumsum(), _QUANTILES).clip(max=len(levels) - 1)
     # A number stands for all that would be rounded to it, as far as its nearer neighbour.
@@ -67,8 +91,8 @@ def _unskewed(levels: Floats, shares: Floats) -> Floats:
     """Standard scores, after the mildest shifted log that leaves little skew."""
     plain = scores = _standard(levels, shares)
     side = 1 if shares @ plain**3 >= 0 else -1
-    for shift in _SHIFTS:
-        if side * (shares @ scores**3) < _MOST_SKEW:
+    for shift in _SHIFTS if side * (shares @ plain**3) > _MOST_SKEW else ():
+        if side * (shares @ scores**3) < _SKEW_LEFT:
             break
         scores = side * _standard(np.log(side * plain - np.min(side * plain) + shift), shares)
     return scores.clip(-4, 4)

@@ -25,7 +25,7 @@ _LEAST_GAIN = 3.0
 _LEAST_GAIN_A_ROW = 0.001
 # Segments of correlated numbers can be told apart along any thin direction, which rarely means
 # much. So among fits of one size, the evidence without slopes counts too, with this weight.
-_WITHOUT_SLOPES = 0.5
+_WITHOUT_SLOPES = 0.3
 # Slopes that explain this many nats a row can hide segments.
 _STRONG_SLOPES = 0.05
 # Whole numbers may be codes, so the starts do not rest on their order alone.
@@ -96,10 +96,17 @@ class Search:
         self.finish([self.shrunk(self._start(rows, each), count) for each in informed], count)
         if self.has_strong_slopes:
             # Segments may have formed along a correlation, so also start with all of it removed.
+            # No direction stands out then, so it takes several tries.
             whitened = self.fits[1].rows
-            others = starts.embed(self._geometry(whitened), count, self.random)
-            labels = starts.from_embedding(others, rows.weights, 2 * count, self.random)
-            self.finish([self.shrunk(self._start(whitened, labels), count)], count)
+            others = starts.embed(
+                self._geometry(whitened), count + len(rows.coding.regressed) // 2, self.random
+            )
+            tries = (
+                starts.from_embedding(others, rows.weights, 2 * count, self.random)
+                for _ in range(1 + attempts // 4)
+            )
+            trials = (self.shrunk(self._start(whitened, each), count) for each in tries)
+            self.finish(trials, count, 1 + attempts // 10)
 
         finer = self.one_more(count)
         if not self.is_whole and finer.elbo < self.fits[count].elbo:

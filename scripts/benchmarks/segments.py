@@ -3,6 +3,8 @@
 import tracemalloc
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,7 @@ def run() -> None:
     against_peers()
     as_rows_grow()
     as_columns_grow()
+    profile_beside_fit()
 
 
 def planted_classes(
@@ -64,6 +67,21 @@ def as_columns_grow() -> None:
         growth = seconds / rows[-1]["seconds"] if rows else ""
         rows.append({"columns": n_columns, "seconds": seconds, "growth": growth})
     print_table("1,000 rows, the count chosen (target: growth of at most 15)", rows)
+
+
+def profile_beside_fit() -> None:
+    codes, classes = planted_classes(100_000, 200, 5, [1] * N_CLASSES, 0.2)
+    numbers = np.random.default_rng(0).normal(classes[:, None], 5, (len(codes), 50)).round(2)
+    tables = {"200 ratings": codes, "150 ratings, 50 numbers": np.hstack([codes[:, :150], numbers])}
+    rows = []
+    with TemporaryDirectory() as folder, gc.open_store(Path(folder, "store.db")) as store:
+        for name, cells in tables.items():
+            store.load(pd.DataFrame(cells), name)
+            fit = best_seconds(partial(gc.Segments(N_CLASSES).fit, store.table(name)), repeats=2)
+            run = store.cluster(name, gc.Segments(N_CLASSES))
+            profile = best_seconds(partial(store.profile, run))
+            rows.append({"columns": name, "fit": fit, "profile": profile, "ratio": profile / fit})
+    print_table("100,000 rows, k given: a profile from the store (target: under 1)", rows)
 
 
 def as_rows_grow() -> None:

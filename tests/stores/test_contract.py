@@ -134,9 +134,9 @@ def test_every_kind_of_run_reads_back_equal_and_predicts(store):
         run = store.cluster(name, estimator)
         assert_same_run(store.run(run.id), run)
         assert store.predict(run.id, frame).tolist() == run.labels.tolist()
-    assert rows(store, "MATCH (:Cluster {run: $run})-[r]->() RETURN DISTINCT type(r)") == [
-        ("SPANS",)
-    ]
+    assert rows(
+        store, "MATCH (:Cluster {run: $run})-[r]->() RETURN DISTINCT type(r) AS t ORDER BY t"
+    ) == [("MEASURES",), ("SPANS",)]
 
 
 def test_merged_parts_are_nodes_of_their_own(store):

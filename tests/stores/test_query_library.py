@@ -32,14 +32,18 @@ LABELS = ["Dataset", "Attribute", "Value", "Run", "Cluster", "Part", "Record", "
 
 def example(request):
     frame = pd.read_csv(ROOT / "examples/customers.csv", dtype=str)
-    return frame.drop(columns=["customer", "basket"]), gc.CLICK(alpha=1.5, min_support=0.05)
+    return frame.drop(columns=["customer", "basket"]).assign(
+        visits=(frame.index % 3).astype(str)
+    ), gc.CLICK(alpha=1.5, min_support=0.05)
 
 
 def boxes(request):
     """Overlapping boxes among uniform rows, and no merging."""
     planted = [[(0, 1)] * 5, [(1, 3)] * 5, [(4, 5), (0, 1), (4, 5), (6, 7), (2, 3)]]
     frame, _ = make_boxes(400, 5, 8, boxes=planted, share=0.5)
-    return frame.astype(str).radd("v"), gc.CLICK(alpha=1.5)
+    return frame.astype(str).radd("v").assign(visits=(frame.index % 3).astype(str)), gc.CLICK(
+        alpha=1.5
+    )
 
 
 @pytest.fixture(scope="module", params=[example, boxes])
@@ -119,7 +123,7 @@ class Expected:
         return {}, rows[["attribute", "kind", "value", "support"]]
 
     def clusters(s):
-        return {}, clusters(s.run)
+        return {}, clusters(s.run).assign(name=None)
 
     def cluster_values(s):
         rows = included(s.run).query("number == 1").merge(supports(s.frame))
@@ -163,6 +167,17 @@ class Expected:
         rows["similarity"] = rows.shared / (sizes[one] + rows.number.map(sizes) - rows.shared)
         rows = rows.merge(clusters(s.run)[["number", "description"]])
         return {"cluster": one}, ordered(rows, "-similarity", "number").head(20)
+
+    def crosstab(s):
+        rows = members(s.run).join(s.frame.iloc[:, 0].rename("value"), on="tid").assign(name="")
+        rows = rows.groupby(["number", "name", "value"]).size().reset_index(name="rows")
+        return {"attribute": s.frame.columns[0]}, rows.assign(name=None)
+
+    def cluster_totals(s):
+        visits = members(s.run).join(s.frame["visits"].astype(int), on="tid").groupby("number")
+        rows = visits["visits"].agg(rows="size", mean="mean", total="sum").reset_index()
+        names = ["attribute", "number", "name", "rows", "mean", "total"]
+        return {}, rows.assign(attribute="visits", name=None)[names]
 
     def cluster_records(s):
         tids = s.run.clusters[1].tids

@@ -55,7 +55,7 @@ def test_any_dtype_is_read_packed_and_written(name, tmp_path):
     assert fingerprint(stored) == fingerprint(table)
     pd.testing.assert_frame_equal(to_frame(stored), to_frame(table))
     for suffix in ("csv", "parquet", "xlsx"):
-        write_labelled(stored, np.zeros(len(series), int), tmp_path / f"out.{suffix}")
+        write_labelled(stored, {"cluster": np.zeros(len(series), int)}, tmp_path / f"out.{suffix}")
         assert read_table(tmp_path / f"out.{suffix}").n_rows == len(series)
 
 

@@ -30,7 +30,7 @@ def test_text_is_written_cell_for_cell(read, tmp_path, monkeypatch, suffix, sepa
     monkeypatch.setattr(writers, "_CELLS_AT_ONCE", 1)
     header, _, body = TEXT.partition("\n")
     table = read(f"{header}\n{body * 400}", missing=("?",), ignore=("n",))
-    write_labelled(table, np.tile(LABELS, 400), tmp_path / f"out.{suffix}")
+    write_labelled(table, {"cluster": np.tile(LABELS, 400)}, tmp_path / f"out.{suffix}")
     given = list(csv.reader(TEXT.splitlines(keepends=True)))
     rows = [[*row, str(label)] for row, label in zip(given[1:], LABELS, strict=True)]
     with (tmp_path / f"out.{suffix}").open(newline="") as file:
@@ -38,7 +38,7 @@ def test_text_is_written_cell_for_cell(read, tmp_path, monkeypatch, suffix, sepa
 
 
 def test_excel_gets_numbers_only_where_they_look_the_same(read, tmp_path):
-    write_labelled(read(TEXT), LABELS, tmp_path / "out.xlsx")
+    write_labelled(read(TEXT), {"cluster": LABELS}, tmp_path / "out.xlsx")
     assert sheet_rows(tmp_path / "out.xlsx")[1] == ("007", "1.50", "Yes", 'a, "b"\nc', 1, 0)
 
 
@@ -53,7 +53,9 @@ def test_parquet_keeps_its_types(tmp_path):
         }
     )
     pq.write_table(given, tmp_path / "in.parquet")
-    write_labelled(read_table(tmp_path / "in.parquet"), LABELS, tmp_path / "out.parquet")
+    write_labelled(
+        read_table(tmp_path / "in.parquet"), {"cluster": LABELS}, tmp_path / "out.parquet"
+    )
     assert pq.read_table(tmp_path / "out.parquet") == given.append_column("cluster", [LABELS])
 
 
@@ -63,7 +65,7 @@ def test_excel_keeps_its_types(tmp_path):
     for row in rows:
         book.active.append(row)
     book.save(tmp_path / "in.xlsx")
-    write_labelled(read_table(tmp_path / "in.xlsx"), LABELS, tmp_path / "out.xlsx")
+    write_labelled(read_table(tmp_path / "in.xlsx"), {"cluster": LABELS}, tmp_path / "out.xlsx")
     assert [row[:2] for row in sheet_rows(tmp_path / "out.xlsx")] == rows
 
 

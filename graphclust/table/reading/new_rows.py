@@ -43,7 +43,10 @@ class Leeway(NamedTuple):
 
 
 def read_like(
-    source: Any, fitted: Outline, file_format: FileFormat, leeway: Leeway
+    source: Any,
+    fitted: Outline,
+    file_format: FileFormat,
+    leeway: Leeway = Leeway(),  # noqa: B008
 ) -> EncodedTable:
     """Encode new rows with the features of ``fitted``.
 
