@@ -24,6 +24,8 @@ GIVEN = "Segments"
 # The least mean adjusted Rand index, with the count given.
 TARGETS = {"categorical": 0.73, "mixed": 0.56, "ratings": 0.42}
 PLANTED_SEEDS = range(10)
+# The peers are too slow on more.
+MOST_ROWS = 10_000
 
 # From a seed to a table and its classes.
 Make = Callable[[int], tuple[pd.DataFrame, np.ndarray]]
@@ -79,6 +81,8 @@ def files_of(part: str) -> list[Path]:
 def read(path: Path, _seed: int) -> tuple[pd.DataFrame, np.ndarray]:
     """Every method gets the same cells, in which `?` is a value. Survey weights are left out."""
     frame = pd.read_csv(path, keep_default_na=False, na_values=[""])
+    if len(frame) > MOST_ROWS:
+        frame = frame.sample(MOST_ROWS, random_state=0)
     return frame.drop(columns=["class", "fnlwgt"], errors="ignore"), frame["class"].to_numpy()
 
 

@@ -107,6 +107,7 @@ def test_weights_belong_to_the_run_and_a_data_set_has_a_default(graphclust):
     assert graphclust("show", first["run"], "--json") == first
     assert "weighted)" in graphclust("show", first["run"]).out
     assert run("t", "--weight", "")["weight"] is None
+    assert "sampling weights" not in graphclust("stability", "--repeats", 1).err
     counted = graphclust("cluster", "t", "--weight", "n", "--algorithm", "kmodes")
     assert f"stands for {COUNTS[1:].sum() + 999:,} rows" in counted.err
     assert "cannot use row weights" in graphclust("cluster", "t", "--alpha", "2", status=1).err

@@ -3,7 +3,7 @@
 A mixture of Gaussians would spend segments on any skew, flat top or heap in a single column. So a
 number that fills many rows, as zero does, is split off as a spike, and the rest become normal
 scores. Two kinds of column are only unskewed: one with a valley between two humps, which is a sign
-of groups, and one that moves with several others, as normal scores would bend the lines between them.
+of groups, and one that moves with several others, as normal scores would bend the line they follow.
 """
 
 from typing import NamedTuple

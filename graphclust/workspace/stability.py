@@ -60,6 +60,6 @@ def _resample(
 
 def _refit(estimator: Clusterer, sample: EncodedTable) -> Sequence[NDArray[np.int64]]:
     try:
-        return [each.tids for each in estimator.fit(sample).clusters_]
+        return [each.tids for each in estimator.fit(sample, sample_weight="").clusters_]
     except ParameterError:  # too few distinct rows were drawn for that many clusters
         return []

@@ -81,6 +81,19 @@ def test_every_algorithm_of_format_1_reads_and_predicts_as_it_did(survey):
     assert_released_graph(survey)
 
 
+def test_a_run_of_format_1_can_be_studied(survey, tmp_path):
+    for run in map(survey.run, RELEASED["runs"]):
+        survey.report(run, tmp_path / "report.html")
+        if run.clusters and run.dataset == "survey":
+            survey.export(run, tmp_path / "rows.csv", scores=True)
+            first = survey.profile(run, "kind", cluster=0)
+            assert first["rows"].sum() == run.clusters[0].support
+            assert survey.name(run, {0: "first"}).clusters[0].name == "first"
+    assert_released_runs(survey)
+    with pytest.raises(gc.GraphClustError, match="earlier version"):
+        survey.query("cluster-totals")
+
+
 def test_a_column_of_format_1_gets_the_scale_that_it_is_read_with_today(survey):
     fresh = gc.read_table(SURVEY, gc.ReadOptions(id="tag", label="kind"))
     assert survey.table("survey").schema == fresh.schema
