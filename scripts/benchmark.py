@@ -9,7 +9,8 @@ from pkgutil import iter_modules
 
 import benchmarks
 
-SECTIONS = [each.name for each in iter_modules(benchmarks.__path__) if each.name != "harness"]
+SHARED = {"harness", "peers", "planted"}
+SECTIONS = [each.name for each in iter_modules(benchmarks.__path__) if each.name not in SHARED]
 
 
 def main() -> None:

@@ -29,7 +29,7 @@ _STEPS = 6
 
 LEAST_ROWS = 10
 _LEAST_GAIN = 50.0
-_LEAST_GAIN_A_ROW = 3.0
+_LEAST_GAIN_A_ROW = 2.0
 # A group is clean if its rows are this much cheaper to write down than under the other segments.
 _LEAST_SAVING = 0.5
 # Where more are found, they are no exceptions: the table is lumpy all over.
