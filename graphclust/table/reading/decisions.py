@@ -23,7 +23,8 @@ class Decision(Enum):
     ASIDE = "Set aside as ids or free text: {}. --categorical or --numeric keeps a column."
     TOOL = "Not clustered, as the survey tool's own: {}. --categorical or --numeric keeps a column."
     WEIGHTS = (
-        "Not clustered, as survey weights: {}. --weight applies them, --numeric clusters them."
+        "Not clustered, as survey weights: {}. They apply only with --weight. "
+        "--numeric clusters them."
     )
     BOXES = "Joined tick-box columns into one set: {}. --categorical keeps a column apart."
     SETS = "Split cells into options in {}. --categorical keeps each cell whole."
