@@ -1,10 +1,13 @@
-"""Synthetic tables with known clusters, from the papers' generators."""
+"""Synthetic tables with known clusters, from the papers' generators and our own."""
 
 from collections.abc import Sequence
+from functools import partial
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphclust.errors import ParameterError
 
@@ -16,6 +19,8 @@ _VENUES = 400
 _YEARS = range(1981, 2021)
 _GROUP_AUTHORS = 12
 _GROUP_SHARE = 0.012
+_PATTERN_SHARE = 0.005
+_LOG_VALUES = {"endpoint": 200, "status": 8, "host": 40, "client": 12, "version": 15, "country": 60}
 
 
 def make_boxes(
@@ -136,11 +141,7 @@ def make_bibliography(
     if n_groups * _GROUP_SHARE > 1:
         raise ParameterError(f"n_groups must be at most {int(1 / _GROUP_SHARE)}, not {n_groups}.")
     random = np.random.default_rng(random_state)
-
-    def long_tailed(n_values: int, slope: float, size: int) -> np.ndarray:
-        weights = np.arange(3.0, n_values + 3) ** -slope
-        return random.choice(n_values, size, p=weights / weights.sum())
-
+    long_tailed = partial(_long_tailed, random)
     planted = _plant(random, n_rows, np.ones(n_groups), noise=1 - n_groups * _GROUP_SHARE)
     n_names = max(round(1.6 * n_rows), n_groups * _GROUP_AUTHORS)
     first, second = long_tailed(n_names, 0.6, n_rows), long_tailed(n_names, 0.6, n_rows)
@@ -159,6 +160,91 @@ def make_bibliography(
         "year": _YEARS[-1] - age,
     }
     return pd.DataFrame(columns).astype("category"), planted
+
+
+def make_baskets(
+    n_rows: int = 100_000, n_values: int = 5000, *, n_patterns: int = 10, random_state: int = 0
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Baskets of about eight out of ``n_values`` long-tailed items, in one column, ``items``.
+
+    A planted pattern is three to five items that 0.5% of the baskets get, each with a chance of
+    95%. ``attrs["patterns"]`` lists them. Returns the table and each row's pattern, or -1.
+    """
+    random, planted = _plant_patterns(n_rows, n_patterns, random_state)
+    _require_whole(5 * n_patterns, n_values=n_values)
+    baskets = [np.repeat(np.arange(n_rows), 1 + random.poisson(7, n_rows))]
+    items = [_long_tailed(random, n_values, 1, len(baskets[0]))]
+    fives = random.choice(n_values, (n_patterns, 5), replace=False)
+    patterns = [np.sort(five[: random.integers(3, 6)]) for five in fives]
+    for number, pattern in enumerate(patterns):
+        rows = np.flatnonzero(planted == number)
+        row, item = np.nonzero(random.random((len(rows), len(pattern))) < 0.95)
+        baskets.append(rows[row])
+        items.append(pattern[item])
+    basket, item = np.divmod(np.unique(np.hstack(baskets) * n_values + np.hstack(items)), n_values)
+    names = pa.array([f"item-{code:04}" for code in range(n_values)])
+    lists = pa.ListArray.from_arrays(
+        np.searchsorted(basket, np.arange(n_rows + 1)), names.take(item)
+    )
+    table = pd.DataFrame({"items": pc.binary_join(lists, "; ").to_pandas()})
+    table.attrs["patterns"] = [{"items": tuple(names.take(each).to_pylist())} for each in patterns]
+    return table, planted
+
+
+def make_log(
+    n_rows: int = 100_000, *, n_patterns: int = 5, random_state: int = 0
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """A day's requests, with long-tailed fields. Some fields follow from others.
+
+    The service follows from the endpoint, the level from the status and the region from the host.
+    A planted incident is 0.5% of the lines, with one value in each of three other fields.
+    ``attrs["patterns"]`` lists them. Returns the table and each row's incident, or -1.
+    """
+    random, planted = _plant_patterns(n_rows, n_patterns, random_state)
+    codes = {name: _long_tailed(random, n, 1.5, n_rows) for name, n in _LOG_VALUES.items()}
+    patterns = []
+    for number in range(n_patterns):
+        fields = random.choice(list(_LOG_VALUES), 3, replace=False).tolist()
+        patterns.append({name: random.integers(2, _LOG_VALUES[name]) for name in fields})
+        for name, code in patterns[-1].items():
+            codes[name][planted == number] = code
+    words = {
+        name: np.array([f"{name}-{at:02}" for at in range(n)]) for name, n in _LOG_VALUES.items()
+    }
+    words["status"] = np.array(["200", "304", "404", "401", "500", "429", "502", "503"])
+    levels = np.array(["info", "info", "warn", "warn", "error", "warn", "error", "error"])
+    seconds = np.sort(random.integers(24 * 3600, size=n_rows))
+    table = pd.DataFrame(
+        {
+            "time": pd.to_datetime(seconds, unit="s", origin="2025-03-01"),
+            "level": levels[codes["status"]],
+            "service": np.array(["search", "shop", "billing", "login"])[codes["endpoint"] % 4],
+            "region": np.array(["north", "south", "west"])[codes["host"] % 3],
+        }
+        | {name: words[name][each] for name, each in codes.items()}
+    )
+    table.attrs["patterns"] = [
+        {name: (str(words[name][code]),) for name, code in each.items()} for each in patterns
+    ]
+    return table, planted
+
+
+def _long_tailed(random: np.random.Generator, n_values: int, slope: float, size: int) -> np.ndarray:
+    weights = np.arange(3.0, n_values + 3) ** -slope
+    return random.choice(n_values, size, p=weights / weights.sum())
+
+
+def _plant_patterns(
+    n_rows: int, n_patterns: int, random_state: int
+) -> tuple[np.random.Generator, np.ndarray]:
+    _require_whole(1, n_rows=n_rows)
+    _require_whole(0, n_patterns=n_patterns, random_state=random_state)
+    if n_patterns * _PATTERN_SHARE > 1:
+        raise ParameterError(
+            f"n_patterns must be at most {int(1 / _PATTERN_SHARE)}, not {n_patterns}."
+        )
+    random = np.random.default_rng(random_state)
+    return random, _plant(random, n_rows, np.ones(n_patterns), 1 - n_patterns * _PATTERN_SHARE)
 
 
 def _require_whole(least: int, **arguments: object) -> None:

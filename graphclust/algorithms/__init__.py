@@ -7,6 +7,7 @@ from graphclust.algorithms.clique import CLIQUE as CLIQUE
 from graphclust.algorithms.coolcat import COOLCAT as COOLCAT
 from graphclust.algorithms.findit import FINDIT as FINDIT
 from graphclust.algorithms.kmodes import KModes as KModes
+from graphclust.algorithms.patterns import Patterns as Patterns
 from graphclust.algorithms.proclus import PROCLUS as PROCLUS
 from graphclust.algorithms.rock import ROCK as ROCK
 from graphclust.algorithms.segments import Segments as Segments

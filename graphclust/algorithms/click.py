@@ -17,24 +17,27 @@ from numpy.typing import NDArray
 from graphclust.algorithms._box_clusters import BoxDescriber, box_model, label_by_boxes
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import FLAG, POSITIVE, SHARE, Constraint, one_of, whole
+from graphclust.algorithms.patterns import LEAST_ROWS
 from graphclust.errors import ParameterError
 from graphclust.mining.boxes import box_supports
 from graphclust.mining.cliques import maximal_cliques
 from graphclust.mining.density import Density, strong_pairs
-from graphclust.mining.graph import k_partite_graph
+from graphclust.mining.graph import labelled_graph
 from graphclust.mining.merging import plan_merges
 from graphclust.mining.recovery import recover_boxes
-from graphclust.mining.rowsets import value_rows
 from graphclust.mining.vertex_sets import Box, VertexSets
 from graphclust.mining.vertical import rows_from_tids
 from graphclust.progress import phase
 from graphclust.result import Cluster, Findings
+from graphclust.result.significance import LEAST_LIFT
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.wording import counted
 
+_TRY_PATTERNS = "Patterns (--algorithm patterns) lists the combinations that beat chance."
+
 
 class CLICK(Clusterer):
-    """Every dense, maximal box of values that occur together; exact, and may overlap.
+    """The maximal cliques of values that are dense; exact, and may overlap.
 
     Parameters
     ----------
@@ -105,10 +108,7 @@ class CLICK(Clusterer):
         density = Density(table, self.alpha, self.expectation)
         links, highest_lift = strong_pairs(table, density)
         with phase("Building the graph"):
-            self.graph_ = k_partite_graph(table.attributes, links)
-            if isinstance(table, EncodedTable):
-                by_variable = value_rows(table.clustered)
-                self.graph_.vs["tids"] = [rows for variable in by_variable for rows in variable]
+            self.graph_ = labelled_graph(table, links)
         candidates = maximal_cliques(
             self.graph_,
             full_space=not self.subspace,
@@ -116,26 +116,33 @@ class CLICK(Clusterer):
             vertical=self.vertical and not self.recover,
             max_cliques=self.max_cliques,
         )
-        clusters = self._dense_clusters(table, density, candidates)
+        with phase("Checking support"):
+            supports = self._supports(table, candidates)
+            dense = density.is_dense(candidates, supports)
+        clusters = self._dense_clusters(table, density, candidates, supports, dense)
         return Findings(
             clusters=tuple(clusters.values()),
             links=links,
             model=box_model(clusters),
             statistics={"edges": len(links), "candidates": len(candidates)},
-            remark="" if clusters else self._why_none(table, len(links), highest_lift),
+            remark=self._doubts(table, clusters, dense)
+            if clusters
+            else self._why_none(table, len(links), highest_lift),
         )
 
     def _label(self, table: EncodedTable) -> NDArray[np.int64]:
         return label_by_boxes(table, self.result_.model)
 
     def _dense_clusters(
-        self, table: Table, density: Density, candidates: VertexSets
+        self,
+        table: Table,
+        density: Density,
+        candidates: VertexSets,
+        supports: NDArray[np.int64],
+        dense: NDArray[np.bool_],
     ) -> dict[Box, Cluster]:
         describer = BoxDescriber(table, density)
-        with phase("Checking support"):
-            supports = self._supports(table, candidates)
-            dense = density.is_dense(candidates, supports)
-            boxes = dict(zip(candidates.where(dense), supports[dense].tolist(), strict=True))
+        boxes = dict(zip(candidates.where(dense), supports[dense].tolist(), strict=True))
         if self.recover:
             with phase("Recovering"):
                 least = 2 if self.subspace else len(table.variables)
@@ -178,6 +185,24 @@ class CLICK(Clusterer):
         rows = rows_from_tids(self.graph_, boxes) if self.vertical else None
         return dict(zip(boxes, describer.clusters(boxes, rows), strict=True))
 
+    def _doubts(self, table: Table, clusters: dict[Box, Cluster], dense: NDArray[np.bool_]) -> str:
+        """Where the paper's definitions give less than a reader would take them to."""
+        supports = np.array([each.support for each in clusters.values()])
+        lifts = Density(table, 1, "marginal").log_lifts(VertexSets.of(clusters), supports)
+        doubts = []
+        if dense.mean() < 0.5:
+            doubts.append(
+                f"{(~dense).sum():,} of the {len(dense):,} maximal cliques hold too few rows, and "
+                "combinations inside them may be missed."
+            )
+        if np.median(lifts) <= np.log(LEAST_LIFT):
+            doubts.append(
+                "Most clusters are hardly commoner than their values' own frequencies predict."
+            )
+        if np.median(supports) < LEAST_ROWS <= table.n_rows / 100:
+            doubts.append(f"Most clusters have under {LEAST_ROWS} rows.")
+        return " ".join([*doubts, _TRY_PATTERNS]) if doubts else ""
+
     def _why_none(self, table: Table, n_edges: int, highest_lift: float) -> str:
         if len(table.variables) < 2:
             return "CLICK links the values of different columns, and the table has only one."
@@ -191,7 +216,10 @@ class CLICK(Clusterer):
             )
         edges = f"The graph has {counted(n_edges, 'edge')}"
         if self.subspace:
-            return f"{edges}, but no maximal clique is dense. Try recover, or another alpha."
+            return (
+                f"{edges}, but no maximal clique is dense. Try recover, or another alpha. "
+                f"{_TRY_PATTERNS}"
+            )
         return (
             f"{edges}, but no dense clique spans all {len(table.variables):,} columns. "
             "Allow subspace clusters, or lower alpha."

@@ -33,7 +33,7 @@ def cluster(
         str | None, Option(metavar="RUN", help="Number and name the clusters after this run's.")
     ] = None,
     alpha: Annotated[
-        float | None, Option(help="CLICK: how many times its expectation a cluster must exceed.")
+        float | None, Option(help="CLICK, Patterns: how many times its expectation to exceed.")
     ] = None,
     full_space: Annotated[
         bool, Option("--full-space", help="CLICK: only clusters that span every column.")

@@ -31,7 +31,7 @@ _MOST_MOVES = 20
 
 
 def print_run(run: "Run", limit: int) -> None:
-    """The largest clusters in words, then what they cover and why there are this many."""
+    """The first clusters in words, then what they cover and why there are this many."""
     found = counted(len(run.clusters), "cluster") if run.clusters else "no clusters"
     say(
         f"{run.dataset}: {found} in {counted(run.n_rows, 'row')} ({run.algorithm}, {run.id})",
@@ -39,16 +39,16 @@ def print_run(run: "Run", limit: int) -> None:
     )
     if run.basis:
         say(run.basis_in_words)
-    largest = run.by_size()[: limit or None]
-    if largest:
+    first = run.listed()[: limit or None]
+    if first:
         if _are_boxes(run):
             say()
-            _print_boxes(run, largest)
+            _print_boxes(run, first)
         else:
             say("Each line gives a share of the cluster's rows vs the share of all rows.")
             say()
-            _print_groups(run, largest)
-        if more := len(run.clusters) - len(largest):
+            _print_groups(run, first)
+        if more := len(run.clusters) - len(first):
             say(f"… and {more:,} more. See them with: graphclust show {run.id} --limit 0")
         say()
         say(_scores(run))
@@ -74,8 +74,8 @@ def print_cluster(run: "Run", cluster: "Cluster", profile: "pd.DataFrame | None"
 
 
 def print_profile(run: "Run", profile: "pd.DataFrame", limit: int) -> None:
-    """The largest clusters side by side, a block for each column."""
-    clusters = sorted(run.by_size()[: limit or None], key=lambda each: each.number)
+    """The first clusters side by side, a block for each column."""
+    clusters = sorted(run.listed()[: limit or None], key=lambda each: each.number)
     if not clusters:
         say(f"{run.id} has no clusters.")
         return
@@ -204,13 +204,22 @@ def print_frame(frame: "pd.DataFrame", *, as_json: bool, limit: int = 0) -> None
 def _are_boxes(run: "Run") -> bool:
     """Whether the clusters are no partition, and their shares would all read 100%."""
     is_partition = sum(cluster.support for cluster in run.clusters) == run.n_rows
-    return not is_partition and all(t.share == 1 for c in run.clusters for t in c.traits)
+    return run.is_ranked or (
+        not is_partition and all(t.share == 1 for c in run.clusters for t in c.traits)
+    )
 
 
 def _print_boxes(run: "Run", clusters: Sequence["Cluster"]) -> None:
     def words(cluster: "Cluster") -> str:
         name = f'"{cluster.name}": ' if cluster.name else ""
-        return name + "; ".join([*map(_phrase, cluster.traits[:_TRAITS_SHOWN]), *_rest(cluster)])
+        by_column: dict[str, str] = {}
+        # A pattern is its values, where a box's first few stand for the rest.
+        most = 2 * _TRAITS_SHOWN if run.is_ranked else _TRAITS_SHOWN
+        for trait in cluster.traits[:most]:
+            said = by_column.get(trait.attribute)
+            option = shorten(trait.words, _TEXT_WIDTH)
+            by_column[trait.attribute] = f"{said} + {option}" if said else _phrase(trait)
+        return name + "; ".join([*by_column.values(), *_rest(cluster, most)])
 
     rows = (
         (c.number, f"{c.support:,}", percent(run.share(c)), times(c.lift), words(c))
@@ -228,7 +237,7 @@ def _print_groups(run: "Run", clusters: Sequence["Cluster"]) -> None:
         for trait in cluster.traits[:_TRAITS_SHOWN]:
             shares = f"{percent(trait.share):>7} vs {percent(trait.overall):<5} "
             say_beside(shares, _phrase(trait, attributes[trait.attribute]))
-        for rest in _rest(cluster):
+        for rest in _rest(cluster, _TRAITS_SHOWN):
             say_beside(" " * len(shares), rest)
 
 
@@ -253,8 +262,8 @@ def _phrase(trait: "Trait", attribute: "Attribute | None" = None) -> str:
     return f"{name}{' ' if name.endswith('?') else ': '}{shorten(words, _TEXT_WIDTH)}"
 
 
-def _rest(cluster: "Cluster") -> list[str]:
-    more = len(cluster.traits) - _TRAITS_SHOWN
+def _rest(cluster: "Cluster", shown: int) -> list[str]:
+    more = len(cluster.traits) - shown
     return [f"and {counted(more, 'more column')}"] if more > 0 else []
 
 

@@ -15,6 +15,8 @@ _GENERATORS = {
     "grid": "make_grid_clusters",
     "projected": "make_projected_clusters",
     "bibliography": "make_bibliography",
+    "baskets": "make_baskets",
+    "log": "make_log",
 }
 
 
@@ -55,14 +57,18 @@ def export(
 
 
 def generate(
-    file: Annotated[str, Argument(help="The table to write: .csv, .tsv, .parquet or .xlsx.")],
+    file: Annotated[
+        str, Argument(help="The table to write: .csv, .tsv, .jsonl, .parquet or .xlsx.")
+    ],
     kind: Annotated[
-        Literal["boxes", "grid", "projected", "bibliography"],
-        Option(help="CLICK's generator, CLIQUE's, PROCLUS's, or long-tailed authors."),
+        Literal["boxes", "grid", "projected", "bibliography", "baskets", "log"],
+        Option(help="The first three are CLICK's, CLIQUE's and PROCLUS's; the rest long-tailed."),
     ] = "boxes",
     rows: Annotated[int | None, Option(help="For boxes, each cluster adds 5% more.")] = None,
     attributes: Annotated[int | None, Option(help="How many columns.")] = None,
-    values: Annotated[int | None, Option(help="For boxes: how many values a column.")] = None,
+    values: Annotated[
+        int | None, Option(help="For boxes, values a column; for baskets, items.")
+    ] = None,
     seed: Annotated[int | None, Option(help="Default: 0.")] = None,
     label: Annotated[
         str | None, Option(metavar="COLUMN", help="Add each row's planted cluster, or -1.")

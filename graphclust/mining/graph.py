@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import igraph
 
 from graphclust.mining.links import Links
+from graphclust.mining.rowsets import value_rows
+from graphclust.table.rows import EncodedTable, Table
 from graphclust.table.schema import Attribute, variables_of
 
 
@@ -27,4 +29,12 @@ def k_partite_graph(attributes: Sequence[Attribute], links: Links | None) -> igr
         graph.add_edges(zip(links.source.tolist(), links.target.tolist(), strict=True))
         graph.es["support"] = links.support.tolist()
         graph.es["lift"] = links.lift.tolist()
+    return graph
+
+
+def labelled_graph(table: Table, links: Links | None) -> igraph.Graph:
+    """`k_partite_graph`, with each vertex's ``tids`` if the rows are in memory."""
+    graph = k_partite_graph(table.attributes, links)
+    if isinstance(table, EncodedTable):
+        graph.vs["tids"] = [rows for column in value_rows(table.features) for rows in column]
     return graph

@@ -20,6 +20,9 @@ _MOST_TABULATED_VALUES = 1024
 # With no more than this, intersecting two values' bitsets beats visiting each row.
 _MOST_BITSET_VALUES = 12
 _BLOCK_ROWS = 1 << 16
+# Options are sparse where there are this many for each that a row holds.
+_SPARSE_VARIABLES = 50
+_SPARSE_BLOCK_ROWS = 1 << 17
 _BAND_COUNTS = 16_000_000
 
 
@@ -51,8 +54,8 @@ def pair_counts(
     ``among`` has the ascending positions of the variables to count, and the band is of those.
     """
     positions = np.arange(len(part.sizes)) if among is None else among
-    if part.weight_kind == "counts":
-        return _count_weighted(part, positions, band)
+    if part.weight_kind == "counts" or _is_sparse(part, positions):
+        return _count_held(part, positions, band)
     small = part.sizes[positions] <= min(_MOST_TABULATED_VALUES, 2 * np.sqrt(part.n_rows) + 8)
     counts = _count_in_tables(part, positions[small], positions[band][small[band]])
     large_pairs = [
@@ -67,25 +70,31 @@ def pair_counts(
     return counts + sparse.csr_array((support, (source, target)), shape=counts.shape)
 
 
-def _count_weighted(
-    part: EncodedTable, positions: NDArray[np.int64], band: slice
-) -> sparse.csr_array:
-    """Each row as often as its weight says."""
-    assert part.weights is not None
-    n_vertices, owners = part.offsets[-1], owners_of(part)
-    counts = sparse.csr_array((n_vertices, n_vertices))
-    for rows in spans(part.n_rows, _BLOCK_ROWS):
-        codes = np.array([part.clustered[each].codes_in(rows) for each in positions])
-        places, members = np.nonzero(codes != MISSING)
-        vertices = part.offsets[positions[places]] + codes[places, members]
-        shape, in_band = (codes.shape[1], n_vertices), np.isin(places, range(len(codes))[band])
-        weighted = sparse.csr_array(
-            (part.weights[rows][members] * in_band, (members, vertices)), shape
-        )
-        counts += weighted.T @ sparse.csr_array((np.ones(len(members)), (members, vertices)), shape)
-    pairs = counts.tocoo()
-    later = owners[pairs.row] < owners[pairs.col]
-    return sparse.csr_array((pairs.data[later], (pairs.row[later], pairs.col[later])), counts.shape)
+def _is_sparse(part: EncodedTable, positions: NDArray[np.int64]) -> bool:
+    """Whether rows hold so few variables, as baskets do, that it pays to visit only those."""
+    held = part.supports[np.isin(owners_of(part), positions)].sum() / max(part.n_rows, 1)
+    return len(positions) > _SPARSE_VARIABLES * max(held, 1)
+
+
+def _count_held(part: EncodedTable, positions: NDArray[np.int64], band: slice) -> sparse.csr_array:
+    """From the values that each row holds, as often as its count says."""
+    owners = owners_of(part)
+    firsts, seconds = (
+        np.isin(owners, each).astype(np.int32) for each in (positions[band], positions)
+    )
+    counts = sparse.csr_array((len(owners), len(owners)), dtype=np.int64)
+    for rows in spans(part.n_rows, _SPARSE_BLOCK_ROWS):
+        held = part.incidence(rows)
+        left, right = (held.multiply(each).tocsr() for each in (firsts, seconds))
+        if part.weight_kind == "counts" and part.weights is not None:
+            left = left.multiply(part.weights[rows, None]).tocsr()
+        left.eliminate_zeros()
+        right.eliminate_zeros()
+        pairs = (left.T.tocsr() @ right).tocoo(copy=False)
+        later = owners[pairs.row] < owners[pairs.col]
+        cells = pairs.row[later], pairs.col[later]
+        counts += sparse.csr_array((pairs.data[later], cells), counts.shape)
+    return counts
 
 
 def _count_in_tables(

@@ -9,7 +9,7 @@ from pyroaring import BitMap
 
 from graphclust.compiled import kernel
 from graphclust.mining.bits import eight
-from graphclust.table.columns import Variable
+from graphclust.table.columns import Column
 from graphclust.threads import in_threads
 
 Numbers = NDArray[np.uint32]
@@ -19,9 +19,9 @@ _COOKIE = 12346
 _MOST_LISTED = 4096
 
 
-def value_rows(variables: Sequence[Variable]) -> list[list[BitMap]]:
-    """For each variable, the rows of each of its values."""
-    return in_threads(_rows_of_values, variables)
+def value_rows(columns: Sequence[Column]) -> list[list[BitMap]]:
+    """For each column, the rows of each of its values."""
+    return in_threads(_rows_of_values, columns)
 
 
 def bitmap_of(rows: Numbers) -> BitMap:
@@ -30,7 +30,12 @@ def bitmap_of(rows: Numbers) -> BitMap:
     return BitMap.deserialize(portable[: _write_portable(rows, portable)].tobytes())
 
 
-def _rows_of_values(column: Variable) -> list[BitMap]:
+def _rows_of_values(column: Column) -> list[BitMap]:
+    if column.combinations is not None:
+        held = column.incidence().tocsc()
+        return [
+            bitmap_of(each) for each in np.split(held.indices.astype(np.uint32), held.indptr[1:-1])
+        ]
     codes = column.codes
     n_rows = len(codes)
     groups = np.zeros(n_rows + -n_rows % 8, dtype=np.uint32)

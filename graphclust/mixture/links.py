@@ -5,14 +5,13 @@ from functools import partial
 
 import numpy as np
 from scipy import sparse
-from scipy.special import ndtr
 
 from graphclust.explain import by_content
 from graphclust.mining.links import Links
 from graphclust.mining.pairs import pair_count_bands
 from graphclust.mining.vertex_sets import owners_of
 from graphclust.mixture.slots import Floats, Ints
-from graphclust.result.significance import z_scores
+from graphclust.result.significance import LEAST_LIFT, count_links, z_scores
 from graphclust.table.rows import Table
 from graphclust.table.schema import Outline
 from graphclust.table.weights import counted_rows, weighted_variables
@@ -21,8 +20,6 @@ from graphclust.threads import in_threads, spans
 MAX_LINKS = 2000
 # Pairs grow with the square of the variables, so no more than this many are linked.
 MAX_LINKED = 300
-LEAST_LIFT = 1.2
-FALSE_DISCOVERY_RATE = 0.05
 _PAIRS_AT_ONCE = 1 << 18
 # Pairs are held as five rows: source, target, support, lift and z-score.
 _NO_PAIRS = np.empty((5, 0))
@@ -42,11 +39,7 @@ def find_links(table: Table, variables: Sequence[int]) -> Links:
             strongest = partial(_Band(outline, counts).strongest, places)
             found += in_threads(strongest, spans(counts.nnz, _PAIRS_AT_ONCE))
     source, target, support, lift, z = _strongest(outline, places, np.hstack([_NO_PAIRS, *found]))
-
-    # Control the false discovery rate (Benjamini and Hochberg, 1995).
-    n_tests = max((table.sizes.sum() ** 2 - np.sum(table.sizes**2)) / 2, 1)
-    passes = ndtr(-z) <= FALSE_DISCOVERY_RATE * np.arange(1, len(lift) + 1) / n_tests
-    kept = slice(np.flatnonzero(passes).max(initial=-1) + 1)
+    kept = slice(count_links(z, table.sizes))
     source, target, support = (each[kept].astype(np.int64) for each in (source, target, support))
     return Links(source, target, support, lift[kept])
 

@@ -1,5 +1,6 @@
 """One writer for each output format. In a spreadsheet, text stays text."""
 
+import json
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -84,6 +85,18 @@ def _write_delimited(rows: pa.RecordBatch, path: Path, separator: str) -> None:
             f"Put ' before cells such as {formulas[0][:30]!r} in {path.name}, so that a "
             "spreadsheet does not run them. Excel and Parquet output keep them unchanged."
         )
+
+
+def _write_json_lines(rows: pa.RecordBatch, path: Path) -> None:
+    def in_json(cell: object) -> object:
+        return str(cell) if isinstance(cell, float) and not math.isfinite(cell) else cell
+
+    names = rows.schema.names
+    with path.open("w", encoding="utf-8") as file:
+        for span in _row_spans(rows):
+            for row in zip(*(plain(each[span]).to_pylist() for each in rows.columns), strict=True):
+                fields = dict(zip(names, map(in_json, row), strict=True))
+                print(json.dumps(fields, ensure_ascii=False, default=str), file=file)
 
 
 def _write_parquet(rows: pa.RecordBatch, path: Path) -> None:
@@ -177,6 +190,7 @@ def _is_native_to_excel(cell: object) -> bool:
 WRITERS: dict[str, Callable[[pa.RecordBatch, Path], None]] = {
     ".csv": partial(_write_delimited, separator=","),
     ".tsv": partial(_write_delimited, separator="\t"),
+    ".jsonl": _write_json_lines,
     ".parquet": _write_parquet,
     ".xlsx": _write_excel,
 }

@@ -1,7 +1,9 @@
 """Scores for a labelling of a table. Rows in no cluster count as one more group."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from scipy.special import entr, gammaln
 from graphclust.compiled import kernel
 from graphclust.mining.bits import eight
 from graphclust.result.runs import Run
-from graphclust.table.columns import MISSING, Column, Variable
+from graphclust.table.columns import MISSING, Column
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads, spans
 
@@ -28,35 +30,65 @@ Counts = NDArray[Any]
 class Tally:
     """The counts that every score comes from. Tallies of a table's parts add up.
 
-    Row 0 of each is the rows in no cluster. In ``by_variable``, column 0 is missing cells.
-    ``rows`` counts rows, and the others add up their weights.
+    Row 0 of each is the rows in no cluster. In ``by_column``, column 0 is missing cells, but a
+    set that ``has_options`` has only those. ``rows`` counts rows, and the others add up weights.
     """
 
     rows: NDArray[np.int64]
     sizes: Counts
-    by_variable: tuple[sparse.csr_array, ...]
+    by_column: tuple[sparse.csr_array, ...]
+    has_options: tuple[bool, ...]
     by_label: Counts | None
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
             self.rows + other.rows,
             self.sizes + other.sizes,
-            tuple(a + b for a, b in zip(self.by_variable, other.by_variable, strict=True)),
+            tuple(a + b for a, b in zip(self.by_column, other.by_column, strict=True)),
+            self.has_options,
             None if self.by_label is None or other.by_label is None
             else self.by_label + other.by_label,
         )  # fmt: skip
+
+    @cached_property
+    def by_variable(self) -> tuple[sparse.csr_array, ...]:
+        return tuple(self.each_variable())
+
+    def each_variable(self) -> Iterator[sparse.csr_array]:
+        """Groups × values. Thousands of options by thousands of groups do not fit all at once."""
+        for crossed, has_options in zip(self.by_column, self.has_options, strict=True):
+            if not has_options:
+                yield crossed
+                continue
+            by_option = crossed.tocsc()
+            for start, stop in pairwise(by_option.indptr):
+                ticked = np.zeros_like(self.sizes)
+                ticked[by_option.indices[start:stop]] = by_option.data[start:stop]
+                # Weights that were added in another order leave a trace.
+                others = np.where(np.isclose(ticked, self.sizes, 1e-12, 0), 0, self.sizes - ticked)
+                yield sparse.csr_array(np.column_stack([others, ticked]))
 
 
 def tally(table: EncodedTable, labels: NDArray[np.integer], n_clusters: int) -> Tally:
     """Count each group's rows by value, and by the label column if there is one."""
     groups, weights = np.add(labels, 1, dtype=np.int32), table.weights
     cross = partial(_cross, groups, n_clusters + 1, weights=weights)
-    by_variable = tuple(in_threads(cross, table.clustered))
+    has_options = tuple(each.combinations is not None for each in table.features)
+
+    def cross_any(column: Column) -> sparse.csr_array:
+        if column.combinations is None:
+            return cross(column)
+        places, options = column.held_values()
+        each = np.ones(len(places), np.int64) if weights is None else weights[places]
+        shape = n_clusters + 1, len(column.attribute.values)
+        return sparse.csr_array((each, (groups[places], options)), shape=shape)
+
+    by_column = tuple(in_threads(cross_any, table.features))
     by_label = cross(table.label).toarray()[:, 1:] if table.label else None
     rows = np.zeros(n_clusters + 1, dtype=np.int64)
     _count_into(rows, groups)
     sizes = rows if weights is None else np.bincount(groups, weights, len(rows))
-    return Tally(rows, sizes, by_variable, by_label)
+    return Tally(rows, sizes, by_column, has_options, by_label)
 
 
 def scores(counts: Tally) -> dict[str, float]:
@@ -81,7 +113,7 @@ def bits_saved(counts: Tally) -> float:
     """
     sizes = counts.sizes[counts.sizes > 0]
     saved = -_code_length(sparse.csr_array(sizes[None, :]))
-    for crossed in counts.by_variable:
+    for crossed in counts.each_variable():
         pooled = crossed.sum(axis=0)
         seen = np.flatnonzero(pooled)
         saved += _code_length(sparse.csr_array(pooled[None, seen])) - _code_length(crossed[:, seen])
@@ -110,7 +142,7 @@ def confusion_of(run: Run, table: EncodedTable | None) -> pd.DataFrame | None:
 
 
 def _cross(
-    groups: NDArray[np.int32], n_groups: int, variable: Variable, weights: Counts | None = None
+    groups: NDArray[np.int32], n_groups: int, variable: Column, weights: Counts | None = None
 ) -> sparse.csr_array:
     """Rows by group and value, with a first column for missing cells."""
     shape = (n_groups, len(variable.attribute.values) + 1)

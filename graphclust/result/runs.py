@@ -78,8 +78,15 @@ class Clustering(Findings):
             labels[cluster.tids] = cluster.number
         return labels
 
-    def by_size(self) -> list[Cluster]:
-        """The largest first, and those who answered little last."""
+    @property
+    def is_ranked(self) -> bool:
+        """Whether the clusters are numbered in the order in which they are worth reading."""
+        return self.algorithm == "patterns"
+
+    def listed(self) -> list[Cluster]:
+        """As they are ranked, or else the largest first and those who answered little last."""
+        if self.is_ranked:
+            return list(self.clusters)
         return sorted(self.clusters, key=lambda each: (each.answered_little, -self.share(each)))
 
     def share(self, cluster: Cluster) -> float:

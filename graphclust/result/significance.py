@@ -2,9 +2,13 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import rel_entr
+from scipy.special import ndtr, rel_entr
 
 Floats = NDArray[np.float64]
+
+# Two values are linked only if they meet over this many times as often as their shares predict.
+LEAST_LIFT = 1.2
+FALSE_DISCOVERY_RATE = 0.05
 
 
 def z_scores(together: Floats, one: Floats, other: Floats, total: Floats) -> Floats:
@@ -21,3 +25,13 @@ def z_scores(together: Floats, one: Floats, other: Floats, total: Floats) -> Flo
 
     divergence = rel_entr(cells(together), cells(expected)).sum(axis=0)
     return (np.sign(excess) * np.sqrt(2 * np.maximum(divergence, 0))).round(6)
+
+
+def count_links(falling_z: Floats, sizes: NDArray[np.int64]) -> int:
+    """How many pairs pass at the false discovery rate (Benjamini and Hochberg, 1995).
+
+    Every two values of different variables are a test. ``sizes`` has each variable's values.
+    """
+    n_tests = max((sizes.sum() ** 2 - np.sum(sizes**2)) / 2, 1)
+    passes = ndtr(-falling_z) <= FALSE_DISCOVERY_RATE * np.arange(1, len(falling_z) + 1) / n_tests
+    return int(np.flatnonzero(passes).max(initial=-1)) + 1

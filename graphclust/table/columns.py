@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,9 @@ from numpy.typing import NDArray
 from graphclust.table.cells import TEXT, coded, whole
 from graphclust.table.schema import Attribute, Role
 from graphclust.threads import spans
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 Codes = NDArray[np.signedinteger]
 # Some of a table's rows: a span of them, or their positions.
@@ -77,6 +81,14 @@ class Column:
             return filled, codes[filled]
         places, options = members(self.combinations.take(codes[filled]))
         return filled[places], options
+
+    def incidence(self, rows: Selection = ALL_ROWS) -> "sparse.csr_array":
+        """`held_values`, as rows × values."""
+        from scipy import sparse  # Which reading never needs.
+
+        cells = tuple(each.astype(np.int32) for each in self.held_values(rows))
+        shape = len(self.codes[rows]), len(self.attribute.values)
+        return sparse.csr_array((np.ones(len(cells[0]), np.int32), cells), shape=shape)
 
     def supports(self, rows: Selection = ALL_ROWS) -> NDArray[np.int64]:
         """How many of some rows hold each value."""

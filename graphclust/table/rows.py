@@ -4,7 +4,7 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,9 @@ from graphclust.table.columns import ALL_ROWS, MISSING, Column, Selection, Varia
 from graphclust.table.options import ReadOptions
 from graphclust.table.schema import Outline, Role
 from graphclust.threads import in_threads
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 Total = TypeVar("Total")
 
@@ -118,6 +121,12 @@ class EncodedTable(Table):
     def matrix(self, rows: Selection = ALL_ROWS) -> NDArray[np.int32]:
         """The codes of some rows, rows × variables."""
         return np.ascontiguousarray(self.block(rows).T)
+
+    def incidence(self, rows: Selection = ALL_ROWS) -> "sparse.csr_array":
+        """Some rows × vertices, with 1 where a row holds a value."""
+        from scipy import sparse  # Which reading never needs.
+
+        return sparse.hstack([each.incidence(rows) for each in self.features], format="csr")
 
     def take(self, rows: NDArray[np.integer]) -> "EncodedTable":
         """The rows at some positions. Values that none of them holds are gone from its schema."""

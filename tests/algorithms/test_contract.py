@@ -25,6 +25,7 @@ GRIDS = dict.fromkeys(ALGORITHMS, ("n_clusters", [2, 4])) | {
     "click": ("alpha", [3, 50]),
     "clique": ("tau", [0.05, 0.4]),
     "findit": ("min_cluster_size", [30, 300]),
+    "patterns": ("alpha", [1.2, 50]),
     "rock": ("theta", [0.3, 0.6]),
     "stirr": ("n_basins", [2, 3]),
 }
@@ -40,6 +41,7 @@ EXPECTED_FAILURES = {
     "click": {
         "check_clustering": "it asks for a partition, and CLICK finds boxes at a given alpha"
     },
+    "patterns": {"check_clustering": "it asks for a partition, and patterns overlap"},
     "segments": dict.fromkeys(
         ["check_estimator_sparse_array", "check_estimator_sparse_matrix"],
         "they take any estimator with predict_proba for a classifier",

@@ -38,7 +38,7 @@ def test_pair_counts(table, band_counts, monkeypatch):
 
 
 def test_value_rows(table):
-    for column, bitmaps in zip(table.clustered, value_rows(table.clustered), strict=True):
+    for column, bitmaps in zip(table.features, value_rows(table.features), strict=True):
         expected = pd.Series(column.codes).groupby(column.codes).indices
         assert [list(rows) for rows in bitmaps] == [
             expected[code].tolist() for code in range(len(column.attribute.values))

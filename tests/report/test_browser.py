@@ -77,7 +77,7 @@ def test_one_cluster_is_chosen_everywhere_and_after_going_back(reported, visit, 
         sizes = np.array([len(side) for side in sides])
         assert page.locator("path.chosen").count() == (sizes.sum() ** 2 - (sizes**2).sum()) // 2
 
-    shows(run.by_size()[0].number)
+    shows(run.listed()[0].number)
     page.click(".card[data-cluster='2']")
     shows(2)
     page.select_option(".chooser select", "1")
@@ -207,7 +207,7 @@ def test_mushroom_with_click(reported, visit, data_folder):
 
     edible = (frame["class"].iloc[run.clusters[312].tids] == "edible").mean()
     assert cells(page, ".by-label", "Cluster 312")[0] == percent(edible) == "65%"
-    small = run.by_size()[200]
+    small = run.listed()[200]
     page.select_option(".chooser select", str(small.number))
     assert cells(page, ".answers", "convex")[1] == percent(
         (frame["cap-shape"].iloc[small.tids] == "convex").mean()
@@ -225,7 +225,7 @@ def test_any_question_is_found_with_all_its_answers(reported, visit, data_folder
 def test_numeric_clusters_show_their_ranges_and_formula(reported, visit):
     frame, _ = make_grid_clusters(1500, 5, n_dimensions=(2, 3))
     run, path = reported(frame, gc.CLIQUE())
-    page, clusters = visit(path), run.by_size()
+    page, clusters = visit(path), run.listed()
 
     assert page.locator(".formula").all_text_contents() == [c.formula for c in clusters] != []
     assert bold_values(page) == sorted(

@@ -15,7 +15,7 @@ _RANGE_WITHHELD = "(a range of few rows)"
 
 
 def shareable_clusters(run: Run, most: int) -> tuple[Cluster, ...]:
-    """The largest clusters of more than one row, without the values that only one row has."""
+    """The first clusters of more than one row, without the values that only one row has."""
     rare = _rare_values(run)
     rarely_ticked = {(name, not_ticked(value)) for name, value in rare}
     values = {each.name: set(each.values) for each in run.attributes}
@@ -36,9 +36,7 @@ def shareable_clusters(run: Run, most: int) -> tuple[Cluster, ...]:
         traits = tuple(without_rare(trait, cluster.support) for trait in cluster.traits)
         return cluster if traits == cluster.traits else replace(cluster, traits=traits, formula="")
 
-    return tuple(
-        map(shareable, [each for each in run.by_size() if each.support >= MIN_ROWS][:most])
-    )
+    return tuple(map(shareable, [each for each in run.listed() if each.support >= MIN_ROWS][:most]))
 
 
 def shareable_remark(run: Run) -> str:

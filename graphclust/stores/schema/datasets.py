@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import islice, repeat
+from itertools import repeat
 
 from graphclust.progress import phase
 from graphclust.stores import codecs, migrations
@@ -125,6 +125,5 @@ def _tids(table: Outline, positions: range) -> Sequence[Sequence[bytes | None]]:
         return [[None] * len(table.schema[position].values) for position in positions]
     from graphclust.mining.rowsets import value_rows  # Numba, which reading never needs.
 
-    variables = [each for position in positions for each in table.columns[position].variables()]
-    tids = (rows.serialize() for of_variable in value_rows(variables) for rows in of_variable)
-    return [list(islice(tids, len(table.schema[position].values))) for position in positions]
+    by_column = value_rows([table.columns[position] for position in positions])
+    return [[rows.serialize() for rows in column] for column in by_column]

@@ -95,7 +95,7 @@ function setUpCards(run) {
     const key = order.value;
     const sign = key === "cluster" ? 1 : -1;
     const found = search(box.value, cards, factsOf);
-    if (key !== "size") found.sort((one, other) => sign * (one.dataset[key] - other.dataset[key]));
+    found.sort((one, other) => sign * (one.dataset[key] - other.dataset[key]));
     for (const card of cards) card.hidden = true;
     found.forEach((card, at) => {
       card.hidden = false;

@@ -1,0 +1,131 @@
+"""Patterns: the closed, frequent cliques of the graph of values that meet significantly often."""
+
+import math
+from fractions import Fraction
+from typing import ClassVar
+
+import igraph
+import numpy as np
+from numpy.typing import NDArray
+from pyroaring import BitMap
+
+from graphclust.algorithms._box_clusters import BoxDescriber, box_model
+from graphclust.algorithms.base import Clusterer
+from graphclust.algorithms.constraints import POSITIVE, SHARE, Constraint
+from graphclust.algorithms.patterns.links import links_and_implications
+from graphclust.algorithms.patterns.ranking import ranked
+from graphclust.algorithms.patterns.search import closed_cliques
+from graphclust.errors import LimitError
+from graphclust.explain import by_content
+from graphclust.mining.density import Density
+from graphclust.mining.graph import labelled_graph
+from graphclust.mining.vertex_sets import VertexSets, owners_of
+from graphclust.mining.vertical import rows_from_tids
+from graphclust.progress import phase
+from graphclust.result import UNCLUSTERED, Findings
+from graphclust.result.significance import LEAST_LIFT
+from graphclust.table.rows import EncodedTable
+from graphclust.wording import counted
+
+LEAST_ROWS = 5
+
+
+class Patterns(Clusterer):
+    """The combinations of values that beat chance, most telling first; exact, and may overlap.
+
+    Parameters
+    ----------
+    alpha : float, default 1.2
+        How many times as often as their own shares predict every two values must meet.
+    min_share : float, optional
+        The share of the rows that a pattern must hold. By default, the lowest that fits.
+
+    Attributes
+    ----------
+    clusters_ : list of Cluster
+        Each next one explains the most that those before it do not.
+    labels_ : ndarray
+        Each row's first pattern, or -1.
+    graph_ : igraph.Graph
+        Its vertices have attribute, value, support and tids; its edges support and lift.
+
+    Examples
+    --------
+    >>> baskets = [{"tea", "scone"}] * 20 + [{"soap"}] * 60
+    >>> Patterns().fit(baskets).clusters_[0].values
+    {'items': ('scone', 'tea')}
+    """
+
+    constraints: ClassVar[dict[str, Constraint]] = {"alpha": POSITIVE, "min_share": SHARE.or_none()}
+
+    graph_: igraph.Graph
+
+    def __init__(self, alpha: float = LEAST_LIFT, min_share: float | None = None) -> None:
+        self.alpha = alpha
+        self.min_share = min_share
+
+    def _cluster(self, table: EncodedTable) -> Findings:
+        density, ranks = Density(table, self.alpha, "marginal"), _ranks(table)
+        with phase("Counting pairs"):
+            links, implied = links_and_implications(table, density)
+        asked = LEAST_ROWS
+        if self.min_share is not None:
+            asked = math.ceil(Fraction(str(self.min_share)) * table.n_rows)
+        with phase("Searching for patterns"):
+            supports, floor = closed_cliques(table, links, ranks, asked)
+        share = _share_of(floor, table.n_rows)
+        if self.min_share is not None and floor > asked:
+            raise LimitError(
+                f"There are too many patterns at min_share={_written(self.min_share)}. "
+                f"The lowest that fits is min_share={_written(share)}, or {counted(floor, 'row')}."
+            )
+        with phase("Ranking patterns"):
+            self.graph_ = labelled_graph(table, links)
+            rows = dict(zip(supports, rows_from_tids(self.graph_, supports), strict=True))
+            supports = {box: supports[box] for box in ranked(table, rows, implied, ranks.tolist())}
+            clusters = BoxDescriber(table, density).clusters(
+                supports, map(rows.__getitem__, supports)
+            )
+        return Findings(
+            clusters=clusters,
+            links=links,
+            model=box_model(supports),
+            statistics={"edges": len(links), "min_rows": floor, "min_share": share},
+            remark=self._remark(len(links), len(clusters), floor, share, is_raised=floor > asked),
+        )
+
+    def _label(self, table: EncodedTable) -> NDArray[np.int64]:
+        boxes = VertexSets(self.result_.model["starts"], self.result_.model["members"])
+        labels, labelled = np.full(table.n_rows, UNCLUSTERED, dtype=np.int64), BitMap()
+        for number, rows in enumerate(rows_from_tids(labelled_graph(table, None), boxes)):
+            if new := rows - labelled:
+                labels[new.to_array()] = number
+                labelled |= new
+        return labels
+
+    def _remark(self, n_links: int, n_found: int, floor: int, share: float, is_raised: bool) -> str:
+        if not n_links:
+            return (
+                f"No two values meet over {self.alpha:g} times as often as their own shares "
+                "predict, beyond what chance gives."
+            )
+        least = f"{counted(floor, 'row')} or more (min_share={_written(share)})"
+        found = f"These are all the patterns of {least}." if n_found else f"No pattern has {least}."
+        return found + " Rarer ones are too many to keep." * is_raised
+
+
+def _ranks(table: EncodedTable) -> NDArray[np.int64]:
+    """Each vertex's place, from the commonest. Ties fall the same way wherever the columns are."""
+    places = np.argsort(by_content(table.variables))[owners_of(table)]
+    return np.argsort(np.lexsort((places, -table.supports)))
+
+
+def _share_of(rows: int, n_rows: int) -> float:
+    """A short decimal that, as ``min_share``, gives just this floor."""
+    scales = (10**digits for digits in range(len(str(n_rows)) + 1))
+    shares = (Fraction(rows * scale // n_rows, scale) for scale in scales)
+    return float(next(share for share in shares if math.ceil(share * n_rows) == rows))
+
+
+def _written(share: float) -> str:
+    return np.format_float_positional(share, trim="-")
