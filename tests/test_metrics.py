@@ -25,14 +25,15 @@ def test_scores_equal_independent_computations(n_rows, n_clusters, seed):
     random = np.random.default_rng(seed)
     frame = pd.DataFrame({name: random.choice(list("xyz"), n_rows) for name in ("a", "b", "class")})
     frame.loc[1::3, "a"] = None
+    ticks = pd.DataFrame(random.random((n_rows, 3)) < [0.3, 0.6, 1], columns=list("pqr"))
+    frame["set"] = [list(ticks.columns[row]) for row in ticks.to_numpy()]
     labels = np.append(0, random.integers(-1, n_clusters, n_rows - 1))
     table = read_table(frame, ReadOptions(label="class"))
     scores = metrics.scores(metrics.tally(table, labels, n_clusters))
 
     crossed = pd.crosstab(labels, frame["class"]).drop(index=-1, errors="ignore").to_numpy()
     saved = -sequential_bits(list(labels), len(set(labels)))
-    for name in ("a", "b"):
-        cells = frame[name].fillna("")
+    for _, cells in frame[["a", "b"]].fillna("").join(ticks).items():
         saved += sequential_bits(list(cells), cells.nunique())
         saved -= sum(sequential_bits(list(g), cells.nunique()) for _, g in cells.groupby(labels))
     assert scores == pytest.approx(

@@ -52,10 +52,10 @@ class Tally:
 
     @cached_property
     def by_variable(self) -> tuple[sparse.csr_array, ...]:
-        return tuple(self.each_variable())
+        """Groups × values, with missing cells or "not ticked" first."""
+        return tuple(self._each_variable())
 
-    def each_variable(self) -> Iterator[sparse.csr_array]:
-        """Groups × values. Thousands of options by thousands of groups do not fit all at once."""
+    def _each_variable(self) -> Iterator[sparse.csr_array]:
         for crossed, has_options in zip(self.by_column, self.has_options, strict=True):
             if not has_options:
                 yield crossed
@@ -113,7 +113,10 @@ def bits_saved(counts: Tally) -> float:
     """
     sizes = counts.sizes[counts.sizes > 0]
     saved = -_code_length(sparse.csr_array(sizes[None, :]))
-    for crossed in counts.each_variable():
+    for crossed, has_options in zip(counts.by_column, counts.has_options, strict=True):
+        if has_options:
+            saved += _saved_on_options(crossed.tocoo(), counts.sizes)
+            continue
         pooled = crossed.sum(axis=0)
         seen = np.flatnonzero(pooled)
         saved += _code_length(sparse.csr_array(pooled[None, seen])) - _code_length(crossed[:, seen])
@@ -166,6 +169,19 @@ def _count_into(counts: NDArray[np.int64], cells: NDArray[np.int32]) -> None:
             counts[np.uint32(cell)] += 1
     for cell in cells[whole:]:
         counts[cell] += 1
+
+
+def _saved_on_options(ticks: sparse.coo_array, sizes: Counts) -> float:
+    """Nats saved on a set's yes/no variables. It visits only the groups that tick each."""
+
+    def length(yes: Counts | int, rows: Counts) -> Counts:
+        answers = gammaln(yes + _PRIOR) + gammaln(np.maximum(rows - yes, 0) + _PRIOR)
+        return gammaln(rows + 2 * _PRIOR) - gammaln(2 * _PRIOR) - answers + 2 * gammaln(_PRIOR)
+
+    pooled, total, own = ticks.sum(axis=0), sizes.sum(), sizes[ticks.row]
+    for_ticks = np.bincount(ticks.col, length(ticks.data, own) - length(0, own), len(pooled))
+    saved = length(pooled, total) - length(0, sizes).sum() - for_ticks
+    return float(saved[(pooled > 0) & (pooled < total * (1 - 1e-12))].sum())
 
 
 def _code_length(counts: sparse.csr_array) -> float:

@@ -211,8 +211,9 @@ def combine(
     Also gives each list's code, which is -1 for a list with no known option.
     """
     known = options != MISSING
-    pairs = np.unique(places[known].astype(np.int64) * n_options + options[known])
-    places, options = np.divmod(pairs, max(n_options, 1))
+    # Sorted by hand: `numpy.unique` hashes, which takes ten times as long.
+    pairs = np.sort(places[known].astype(np.int64) * n_options + options[known])
+    places, options = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(n_options, 1))
     filled, starts = np.unique(places, return_index=True)
     if n_options < 2:
         ticks = np.full(n_lists, MISSING, np.int8)

@@ -69,7 +69,8 @@ def _baskets(n_rows: int) -> dict[str, object]:
     frame, _ = make_baskets(n_rows)
     fit = best_seconds(partial(gc.Patterns().fit, gc.read_table(frame)))
     with TemporaryDirectory() as folder:
-        frame.to_csv(file := Path(folder, "baskets.csv"), index=False)
+        file = Path(folder, "baskets.csv")
+        file.write_text("\n".join(frame["items"].str.replace("; ", ",")))
         command = "cluster", file, "--algorithm", "patterns", "--store", Path(folder, "store.db")
-        seconds, peak = in_process("-m", "graphclust", *command)
+        seconds, peak = in_process("-m", "graphclust", *command, "--baskets")
     return {"rows": n_rows, "fit": fit, "whole command": seconds, "peak (GB)": peak}
