@@ -3,10 +3,13 @@
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import graphclust as gc
+from graphclust.errors import LimitError
+from graphclust.result.overlap import jaccards
 
 
 @pytest.fixture(scope="module")
@@ -87,3 +90,14 @@ def test_a_result_is_light_to_import():
     code = "import sys, graphclust.result; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"plotly", "igraph", "networkx", "numba", "sklearn"}.isdisjoint(loaded)
+
+
+def test_jaccards_keep_the_best_and_the_good_and_refuse_endless_overlap():
+    random = np.random.default_rng(0)
+    ours, theirs = ([np.flatnonzero(row) for row in random.random((n, 30)) < 0.5] for n in (9, 7))
+    every = np.array([[len({*a} & {*b}) / len({*a} | {*b}) for b in theirs] for a in ours])
+    kept = every >= np.minimum(every.max(axis=1, keepdims=True), 0.45)
+    assert jaccards(ours, theirs, np.ones(30), 0.45).toarray() == pytest.approx(every * kept)
+    many = [np.arange(30)] * 10_000
+    with pytest.raises(LimitError, match="overlap too much"):
+        jaccards(many, many, np.ones(30))

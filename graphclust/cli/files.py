@@ -40,7 +40,10 @@ def export(
     run: options.RunName = "latest",
     *,
     output: Annotated[
-        str, Option(metavar="FILE", help="Ends in .csv, .tsv, .parquet, .xlsx, .json or .graphml.")
+        str,
+        Option(
+            metavar="FILE", help="Ends in .csv, .tsv, .jsonl, .parquet, .xlsx, .json or .graphml."
+        ),
     ],
     what: Annotated[
         Literal["rows", "clusters", "json", "graph"] | None,

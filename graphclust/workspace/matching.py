@@ -64,7 +64,7 @@ def _matches(run: Run, earlier: Run, table: EncodedTable, is_same_table: bool) -
         ours = [np.flatnonzero(run.labels == each.number) for each in run.clusters]
         theirs = [np.flatnonzero(labels == each.number) for each in earlier.clusters]
     weights = np.isin(np.arange(table.n_rows), run.basis.rows_of(table)).astype(np.float64)
-    overlaps = jaccards(ours, theirs, weights)
+    overlaps = jaccards(ours, theirs, weights, LEAST_MATCH)
     overlaps.data = np.where(overlaps.data >= LEAST_MATCH, overlaps.data, 0)
     overlaps.eliminate_zeros()
     # Each cluster may also go with a stand-in of its own, which means no match.

@@ -174,3 +174,16 @@ def test_the_report_lists_them_in_their_order(graphclust):
     graphclust("cluster", "log.csv", "--algorithm", "patterns", "--report", "page.html")
     cards = re.findall(r'class="card" data-cluster="(\d+)"', Path("page.html").read_text())
     assert cards[:20] == [str(number) for number in range(20)]
+
+
+def test_variations_and_restatements_give_way_to_a_weaker_fact():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.choice(list("abcdefgh"), (5000, 8)), columns=list("ABCDEFGH"))
+    frame.iloc[:1000, :5] = frame.iloc[:1000, :5].mask(random.random((1000, 5)) < 0.9, "z")
+    frame.loc[4900:, ["F", "G"]] = "y"
+    frame["country"] = frame["H"].map(dict(zip("abcdefgh", "nnnsssww", strict=True)))
+    frame["country"] = frame["country"].mask(random.random(5000) < 0.2)
+    first, second, *rest = gc.Patterns().fit(frame).clusters_
+    assert first.values == dict.fromkeys("ABCDE", ("z",))
+    assert second.values == dict.fromkeys("FG", ("y",))
+    assert sum(each.values.keys() == {"H", "country"} for each in rest) == 8

@@ -1,11 +1,14 @@
 """What the pair counts tell Patterns: which values are linked, and which follow from others."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import ndtri
 
-from graphclust.mining.density import Density
+from graphclust.errors import LimitError
+from graphclust.mining.density import MAX_EDGES, Density
 from graphclust.mining.links import Links
 from graphclust.mining.pairs import pair_count_bands
 from graphclust.mining.vertex_sets import VertexSets, owners_of
@@ -26,11 +29,14 @@ def links_and_implications(table: Table, density: Density) -> tuple[Links, dict[
     for counts in pair_count_bands(table):
         pairs = counts.tocoo(copy=False)
         found += in_threads(
-            lambda some, pairs=pairs: _lifted(table, density, pairs, some),  # type: ignore[misc]
-            spans(pairs.nnz, _PAIRS_AT_ONCE),
+            partial(_lifted, table, density, pairs), spans(pairs.nnz, _PAIRS_AT_ONCE)
         )
-        for given, following in (pairs.coords, pairs.coords[::-1]):
-            for one, other in _implications(table, given, following, pairs.data):
+        if sum(each.shape[1] for each in found) > MAX_EDGES:
+            raise LimitError(
+                f"Over {MAX_EDGES:,} pairs may be linked. Raise alpha, or use fewer columns."
+            )
+        for way in in_threads(partial(_implications, table), [counts, counts.T.tocsr()]):
+            for one, other in way:
                 implied.setdefault(one, set()).add(other)
     lifted = np.hstack(found)
     lifted = lifted[:, np.argsort(-lifted[-1], kind="stable")]
@@ -53,35 +59,30 @@ def _lifted(
     return np.array([source, target, support, z])[:, z >= -ndtri(FALSE_DISCOVERY_RATE)]
 
 
-def _implications(
-    table: Table,
-    given: NDArray[np.integer],
-    following: NDArray[np.integer],
-    counts: NDArray[np.int64],
-) -> list[list[int]]:
+def _implications(table: Table, pairs: sparse.csr_array) -> list[list[int]]:
     """Each value with its usual one in a column that follows from its own.
 
     The test is Goodman and Kruskal's λ.
     """
     owners, n_variables = owners_of(table).astype(np.int64), len(table.sizes)
     varies = table.sizes[owners] > 1
-    kept = (varies & (table.supports >= _TELLING_ROWS))[given] & varies[following]
-    given, following, counts = given[kept], following[kept], counts[kept]
+    cells = pairs.sorted_indices().tocoo(copy=False)
+    kept = (varies & (table.supports >= _TELLING_ROWS))[cells.row] & varies[cells.col]
+    given, following, counts = cells.row[kept], cells.col[kept], cells.data[kept]
     if not len(counts):
         return []
-    cells = given.astype(np.int64) * n_variables + owners[following]
-    order = np.lexsort((-counts, cells))
-    firsts = np.flatnonzero(np.diff(cells[order], prepend=-1))
-    usual, answered = order[firsts], np.add.reduceat(counts[order], firsts)
+    starts = np.diff(given.astype(np.int64) * n_variables + owners[following], prepend=-1) > 0
+    firsts, group = np.flatnonzero(starts), starts.cumsum() - 1
+    answered = np.add.reduceat(counts, firsts)
+    usual = np.flatnonzero(2 * counts > answered[group])
     both, place = np.unique(
-        owners[given[usual]] * n_variables + owners[following[usual]], return_inverse=True
+        owners[given[firsts]] * n_variables + owners[following[firsts]], return_inverse=True
     )
-    right, total = np.bincount(place, counts[usual]), np.bincount(place, answered)
-    filled = np.bincount(owners, table.supports)
+    right = np.bincount(place[group[usual]], counts[usual], len(both))
+    total, filled = np.bincount(place, answered), np.bincount(owners, table.supports)
     wrong_guesses = 1 - np.maximum.reduceat(table.supports, table.offsets[:-1]) / filled
     known, guessed = np.divmod(both, n_variables)
-    follows = (1 - right / total <= (1 - _LEAST_LAMBDA) * wrong_guesses[guessed]) & (
-        2 * total >= np.minimum(filled[known], filled[guessed])
-    )
-    usual = usual[follows[place]]
+    follows = 1 - right / total <= (1 - _LEAST_LAMBDA) * wrong_guesses[guessed]
+    follows &= 2 * total >= np.minimum(filled[known], filled[guessed])
+    usual = usual[follows[place[group[usual]]]]
     return np.column_stack([given[usual], following[usual]]).tolist()

@@ -43,9 +43,12 @@ def drawn_part(run: Run) -> tuple[pd.DataFrame, pd.DataFrame, int]:
         & (vertices["support"] >= MIN_ROWS)
         & ((vertices["degree"] > 0) | (run.links is not None))
     ].sort_values(["degree", "support"], ascending=False)
-    # In a crowded band the clusters take turns, and values that describe none come last.
+    # In a crowded band the clusters take turns, but a pattern is drawn whole.
+    # Values that describe none come last.
     turns = ranked.groupby(["band", "first"]).cumcount().mask(np.isinf(ranked["first"]))
-    ranked = ranked.assign(turn=turns).sort_values(["turn", "first"])
+    ranked = ranked.assign(turn=turns).sort_values(
+        ["first", "turn"] if run.is_ranked else ["turn", "first"]
+    )
     kept = ranked.groupby("band").head(MAX_GRAPH_VALUES).sort_index()
     # Values go in the order of their clusters, so that each cluster runs down the page.
     places = {each.name: at for at, each in enumerate(run.attributes)}

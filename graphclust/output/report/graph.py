@@ -54,15 +54,19 @@ def drawing_of(run: Run) -> Drawing | None:
             for band, name in enumerate(names)
         ],
         [
-            (_curve(*ends[one][:2], *ends[other][:2]), sorted({*ends[one][2]} & {*ends[other][2]}))
+            (
+                _curve(*ends[one][:2], *ends[other][:2], len(names)),
+                sorted({*ends[one][2]} & {*ends[other][2]}),
+            )
             for one, other in zip(edges["source"], edges["target"], strict=True)
         ],
         n_edges,
     )
 
 
-def _curve(x0: float, y0: float, x1: float, y1: float) -> str:
-    """Long edges bow, or they would hide behind the short ones."""
+def _curve(x0: float, y0: float, x1: float, y1: float, n_bands: int) -> str:
+    """Long edges bow, or they would hide behind the short ones. Within a set's band they arch."""
     middle = (x0 + x1) / 2
+    height = (y0 + y1) / 2 - (y0 == y1) * min(25 + abs(x1 - x0), 80) / n_bands
     bow = min(abs(y1 - y0) / 5, middle, 100 - middle) * (1 if middle >= 50 else -1)
-    return f"M{x0:.2f} {y0:.2f}Q{middle + bow:.2f} {(y0 + y1) / 2:.2f} {x1:.2f} {y1:.2f}"
+    return f"M{x0:.2f} {y0:.2f}Q{middle + bow:.2f} {height:.2f} {x1:.2f} {y1:.2f}"
