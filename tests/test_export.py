@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import graphclust as gc
 from graphclust.errors import GraphClustError
+from graphclust.output.tables import write_frame
 from graphclust.table.schema import Attribute
 from tests.stores.samples import Elsewhere
 
@@ -87,3 +88,13 @@ def test_a_mistake_writes_nothing(store, run, tmp_path, name, what, message):
     with pytest.raises(GraphClustError, match=message):
         store.export("far", tmp_path / name, what)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_json_lines_read_back_with_their_text_lists_and_blanks(tmp_path):
+    frame = pd.DataFrame({"a": ['é"\n=1', None], "n": [1.5, None], "s": [["x", "y"], []]})
+    write_frame(frame, tmp_path / "rows.jsonl")
+    lines = (tmp_path / "rows.jsonl").read_text(encoding="utf-8").splitlines()
+    assert list(map(json.loads, lines)) == [
+        {"a": 'é"\n=1', "n": 1.5, "s": ["x", "y"]},
+        {"a": None, "n": None, "s": []},
+    ]

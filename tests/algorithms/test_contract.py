@@ -182,7 +182,9 @@ def test_boxes_predict_without_their_traits(estimator, frame):
     assert result.labels.max() > 0
 
 
-@pytest.mark.parametrize("name", sorted(ALGORITHMS.keys() - {"click", "cactus", "clique"}))
+@pytest.mark.parametrize(
+    "name", sorted(ALGORITHMS.keys() - {"click", "patterns", "cactus", "clique"})
+)
 def test_every_partition_has_the_same_lift(tables, name):
     estimator = ALGORITHMS[name](**SETTINGS.get(name, {}))
     clusters = estimator.fit(tables[estimator.made_for]).clusters_

@@ -35,7 +35,7 @@ def links_and_implications(table: Table, density: Density) -> tuple[Links, dict[
             raise LimitError(
                 f"Over {MAX_EDGES:,} pairs may be linked. Raise alpha, or use fewer columns."
             )
-        for way in in_threads(partial(_implications, table), [counts, counts.T.tocsr()]):
+        for way in in_threads(partial(_implications, table), [pairs, pairs.T]):
             for one, other in way:
                 implied.setdefault(one, set()).add(other)
     lifted = np.hstack(found)
@@ -59,18 +59,19 @@ def _lifted(
     return np.array([source, target, support, z])[:, z >= -ndtri(FALSE_DISCOVERY_RATE)]
 
 
-def _implications(table: Table, pairs: sparse.csr_array) -> list[list[int]]:
+def _implications(table: Table, pairs: sparse.coo_array) -> list[list[int]]:
     """Each value with its usual one in a column that follows from its own.
 
     The test is Goodman and Kruskal's λ.
     """
     owners, n_variables = owners_of(table).astype(np.int64), len(table.sizes)
     varies = table.sizes[owners] > 1
-    cells = pairs.sorted_indices().tocoo(copy=False)
-    kept = (varies & (table.supports >= _TELLING_ROWS))[cells.row] & varies[cells.col]
-    given, following, counts = cells.row[kept], cells.col[kept], cells.data[kept]
-    if not len(counts):
+    kept = (varies & (table.supports >= _TELLING_ROWS))[pairs.row] & varies[pairs.col]
+    if not kept.any():
         return []
+    in_order = sparse.csr_array((pairs.data[kept], (pairs.row[kept], pairs.col[kept])), pairs.shape)
+    in_order.sort_indices()
+    (given, following), counts = in_order.tocoo().coords, in_order.data
     starts = np.diff(given.astype(np.int64) * n_variables + owners[following], prepend=-1) > 0
     firsts, group = np.flatnonzero(starts), starts.cumsum() - 1
     answered = np.add.reduceat(counts, firsts)

@@ -55,7 +55,7 @@ def drawing_of(run: Run) -> Drawing | None:
         ],
         [
             (
-                _curve(*ends[one][:2], *ends[other][:2], len(names)),
+                _curve(len(names), *ends[one][:2], *ends[other][:2]),
                 sorted({*ends[one][2]} & {*ends[other][2]}),
             )
             for one, other in zip(edges["source"], edges["target"], strict=True)
@@ -64,7 +64,7 @@ def drawing_of(run: Run) -> Drawing | None:
     )
 
 
-def _curve(x0: float, y0: float, x1: float, y1: float, n_bands: int) -> str:
+def _curve(n_bands: int, x0: float, y0: float, x1: float, y1: float) -> str:
     """Long edges bow, or they would hide behind the short ones. Within a set's band they arch."""
     middle = (x0 + x1) / 2
     height = (y0 + y1) / 2 - (y0 == y1) * min(25 + abs(x1 - x0), 80) / n_bands
