@@ -30,7 +30,9 @@ def vertices_of(table):
 
 
 @pytest.mark.parametrize("band_counts", [1, 10**9])
-def test_pair_counts(table, band_counts, monkeypatch):
+@pytest.mark.parametrize("sparse_variables", [0, 50])
+def test_pair_counts(table, band_counts, sparse_variables, monkeypatch):
+    monkeypatch.setattr(pairs, "_SPARSE_VARIABLES", sparse_variables)
     monkeypatch.setattr(pairs, "_BAND_COUNTS", band_counts)
     ends = np.concatenate([vertices_of(table)[:, pair] for pair in combinations(range(5), 2)])
     expected = pd.DataFrame(ends[ends.min(axis=1) >= 0]).value_counts().to_dict()
