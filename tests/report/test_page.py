@@ -21,7 +21,7 @@ def own_text(path):
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_every_algorithm_has_a_report(reported, customers, name):
     run, path = reported(pd.read_csv(customers, nrows=300), ALGORITHMS[name](), label="persona")
-    described = [each.number for each in run.listed() if each.support > 1]
+    described = [each.number for each in run.listed() if each.support > 1][:500]
     assert list(map(int, re.findall(r'data-cluster="(\d+)"', own_text(path)))) == described
     assert ("No clusters" in own_text(path)) == (not run.clusters)
 
