@@ -80,6 +80,11 @@ def box_model(boxes: Collection[Box]) -> dict[str, NDArray[Any]]:
     return {"starts": packed.starts, "members": packed.members}
 
 
+def boxes_of(model: Mapping[str, NDArray[Any]]) -> VertexSets:
+    """The boxes of a `box_model`."""
+    return VertexSets(model["starts"], model["members"])
+
+
 def label_by_boxes(table: EncodedTable, model: Mapping[str, NDArray[Any]]) -> NDArray[np.int64]:
     """Each row's first cluster, or -1."""
-    return first_boxes(table, VertexSets(model["starts"], model["members"]))
+    return first_boxes(table, boxes_of(model))

@@ -73,9 +73,8 @@ def strong_pairs(table: Table, density: Density) -> tuple[Links, float]:
             highest = max(highest, _mark_lifted(starts, targets, counts.data, rarity, least, near))
             places = np.flatnonzero(near)
             sources = np.searchsorted(starts, places, side="right") - 1
-            ends = np.stack([sources, targets[places]], axis=1).astype(np.int32).ravel()
             supports = counts.data[places]
-            dense = density.is_dense(VertexSets(np.arange(0, len(ends) + 1, 2), ends), supports)
+            dense = density.is_dense(VertexSets.of_pairs(sources, targets[places]), supports)
             found.append((sources[dense], targets[places][dense], supports[dense]))
             n_edges += dense.sum()
             if n_edges > MAX_EDGES:

@@ -34,6 +34,11 @@ class VertexSets:
         starts = np.cumsum([0, *map(len, boxes)], dtype=np.int64)
         return cls(starts, np.fromiter(chain.from_iterable(boxes), np.int32, starts[-1]))
 
+    @classmethod
+    def of_pairs(cls, sources: NDArray[np.integer], targets: NDArray[np.integer]) -> Self:
+        ends = np.column_stack([sources, targets]).astype(np.int32).ravel()
+        return cls(np.arange(0, len(ends) + 1, 2), ends)
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 

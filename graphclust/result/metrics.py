@@ -30,14 +30,14 @@ Counts = NDArray[Any]
 class Tally:
     """The counts that every score comes from. Tallies of a table's parts add up.
 
-    Row 0 of each is the rows in no cluster. In ``by_column``, column 0 is missing cells, but a
-    set that ``has_options`` has only those. ``rows`` counts rows, and the others add up weights.
+    Row 0 of each is the rows in no cluster. In ``by_column``, column 0 is missing cells, unless
+    it is ``ticks_only``: a set of several options. ``rows`` counts rows; the others add weights.
     """
 
     rows: NDArray[np.int64]
     sizes: Counts
     by_column: tuple[sparse.csr_array, ...]
-    has_options: tuple[bool, ...]
+    ticks_only: tuple[bool, ...]
     by_label: Counts | None
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -45,7 +45,7 @@ class Tally:
             self.rows + other.rows,
             self.sizes + other.sizes,
             tuple(a + b for a, b in zip(self.by_column, other.by_column, strict=True)),
-            self.has_options,
+            self.ticks_only,
             None if self.by_label is None or other.by_label is None
             else self.by_label + other.by_label,
         )  # fmt: skip
@@ -56,8 +56,8 @@ class Tally:
         return tuple(self._each_variable())
 
     def _each_variable(self) -> Iterator[sparse.csr_array]:
-        for crossed, has_options in zip(self.by_column, self.has_options, strict=True):
-            if not has_options:
+        for crossed, ticks_only in zip(self.by_column, self.ticks_only, strict=True):
+            if not ticks_only:
                 yield crossed
                 continue
             by_option = crossed.tocsc()
@@ -73,7 +73,7 @@ def tally(table: EncodedTable, labels: NDArray[np.integer], n_clusters: int) -> 
     """Count each group's rows by value, and by the label column if there is one."""
     groups, weights = np.add(labels, 1, dtype=np.int32), table.weights
     cross = partial(_cross, groups, n_clusters + 1, weights=weights)
-    has_options = tuple(each.combinations is not None for each in table.features)
+    ticks_only = tuple(each.combinations is not None for each in table.features)
 
     def cross_any(column: Column) -> sparse.csr_array:
         if column.combinations is None:
@@ -88,7 +88,7 @@ def tally(table: EncodedTable, labels: NDArray[np.integer], n_clusters: int) -> 
     rows = np.zeros(n_clusters + 1, dtype=np.int64)
     _count_into(rows, groups)
     sizes = rows if weights is None else np.bincount(groups, weights, len(rows))
-    return Tally(rows, sizes, by_column, has_options, by_label)
+    return Tally(rows, sizes, by_column, ticks_only, by_label)
 
 
 def scores(counts: Tally) -> dict[str, float]:
@@ -113,8 +113,8 @@ def bits_saved(counts: Tally) -> float:
     """
     sizes = counts.sizes[counts.sizes > 0]
     saved = -_code_length(sparse.csr_array(sizes[None, :]))
-    for crossed, has_options in zip(counts.by_column, counts.has_options, strict=True):
-        if has_options:
+    for crossed, ticks_only in zip(counts.by_column, counts.ticks_only, strict=True):
+        if ticks_only:
             saved += _saved_on_options(crossed.tocoo(), counts.sizes)
             continue
         pooled = crossed.sum(axis=0)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
-from graphclust.algorithms._box_clusters import BoxDescriber, box_model
+from graphclust.algorithms._box_clusters import BoxDescriber, box_model, boxes_of
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import POSITIVE, SHARE, Constraint
 from graphclust.algorithms.patterns.links import links_and_implications
@@ -19,7 +19,7 @@ from graphclust.errors import LimitError
 from graphclust.explain import by_content
 from graphclust.mining.density import Density
 from graphclust.mining.graph import labelled_graph
-from graphclust.mining.vertex_sets import VertexSets, owners_of
+from graphclust.mining.vertex_sets import owners_of
 from graphclust.mining.vertical import rows_from_tids
 from graphclust.progress import phase
 from graphclust.result import UNCLUSTERED, Findings
@@ -95,7 +95,7 @@ class Patterns(Clusterer):
         )
 
     def _label(self, table: EncodedTable) -> NDArray[np.int64]:
-        boxes = VertexSets(self.result_.model["starts"], self.result_.model["members"])
+        boxes = boxes_of(self.result_.model)
         labels, labelled = np.full(table.n_rows, UNCLUSTERED, dtype=np.int64), BitMap()
         for number, rows in enumerate(rows_from_tids(labelled_graph(table, None), boxes)):
             if new := rows - labelled:

@@ -51,8 +51,7 @@ def _lifted(
     """Source, target, support and z-score of the pairs that pass alpha and may be significant."""
     often = pairs.data[some] > 1
     source, target, support = (each[some][often] for each in (*pairs.coords, pairs.data))
-    ends = np.column_stack([source, target]).astype(np.int32).ravel()
-    dense = density.is_dense(VertexSets(np.arange(0, len(ends) + 1, 2), ends), support)
+    dense = density.is_dense(VertexSets.of_pairs(source, target), support)
     source, target, support = source[dense], target[dense], support[dense]
     margins = support, table.supports[source], table.supports[target], np.array(table.n_rows)
     z = z_scores(*(each.astype(float) for each in margins))
