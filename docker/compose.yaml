@@ -15,7 +15,9 @@ services:
   neo4j:
     image: neo4j:5.26.30-community
     environment:
-      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?choose a password of 8 characters or more}
+      # Not NEO4J_AUTH, which cannot hold a slash and prints a password that has one.
+      FIRST_PASSWORD: ${NEO4J_PASSWORD:?choose a password of 8 characters or more}
+      EXTENSION_SCRIPT: /set-password.sh
       NEO4J_server_memory_heap_max__size: 1g
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
@@ -24,8 +26,9 @@ services:
       - 127.0.0.1:7687:7687
     volumes:
       - neo4j:/data
+      - ./set-password.sh:/set-password.sh:ro
     healthcheck:
-      test: NEO4J_PASSWORD="$${NEO4J_AUTH#neo4j/}" cypher-shell --username neo4j "RETURN 1"
+      test: NEO4J_PASSWORD="$${FIRST_PASSWORD}" cypher-shell --username neo4j "RETURN 1"
       interval: 10s
       timeout: 20s
       retries: 6

@@ -156,6 +156,11 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             Groups.of(result, cast(EncodedTable, table), members, np.arange(len(labels)))
         )
 
+    @property
+    def reads_row_sets(self) -> bool:
+        """Whether it counts rows from the values' ``tids``, which a store should then supply."""
+        return False
+
     def counted_columns(self) -> list[str]:
         """The columns that bear on a row's label."""
         return [each.name for each in self._fitted.attributes]

@@ -102,6 +102,10 @@ class CLICK(Clusterer):
         self.recover = recover
         self.max_cliques = max_cliques
 
+    @property
+    def reads_row_sets(self) -> bool:
+        return self.vertical
+
     def _cluster(self, table: Table) -> Findings:
         if self.vertical and not isinstance(table, EncodedTable):
             raise ParameterError("vertical needs all the rows in one process. Turn it off on Dask.")

@@ -35,7 +35,9 @@ _COMMANDS: dict[str, Command] = {
     "algorithms": clustering.algorithms,
     "report": files.report,
     "export": files.export,
+    "write-property": storage.write_property,
     "copy": storage.copy,
+    "restore": storage.restore,
     "drop": storage.drop,
     "generate": files.generate,
 }

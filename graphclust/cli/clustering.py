@@ -15,14 +15,17 @@ if TYPE_CHECKING:
     from graphclust.algorithms import Clusterer
 
 Source = Annotated[
-    str, Argument(help="A file, a folder of parts, - for standard input, or a stored data set.")
+    str | None,
+    Argument(help="A file, a folder of parts, - for standard input, or a stored data set."),
 ]
 
 
 @options.with_reading(options.COLUMN_ROLES | options.FILE_FORMAT)
 def cluster(
-    source: Source,
+    source: Source = None,
     *,
+    nodes: options.Nodes = None,
+    cypher: options.Cypher = None,
     algorithm: Annotated[
         str | None, Option(metavar="NAME", help="Default: segments. See `graphclust algorithms`.")
     ] = None,
@@ -48,6 +51,14 @@ def cluster(
     output: options.Output = None,
     scores: options.Scores = False,
     report: options.Report = None,
+    write_property: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Set this property to each source node's cluster. Needs --id, and --replace to "
+            "overwrite a property of your own.",
+        ),
+    ] = None,
     limit: options.Limit = 10,
     as_json: options.AsJson = False,
     store: options.Store = None,
@@ -69,7 +80,7 @@ def cluster(
         "vertical": vertical or None,
     }
     estimator = _estimator(algorithm, options.named_values(params, flags))
-    with opened(source, name, store) as (workspace, dataset):
+    with opened(source, nodes, cypher, name, store) as (workspace, dataset):
         run = workspace.cluster(
             **dataset,
             estimator=estimator,
@@ -82,6 +93,7 @@ def cluster(
             records=records,
             replace=replace,
             scheduler=scheduler,
+            write_property=write_property,
             **reading,
         )
     if as_json:
@@ -94,8 +106,10 @@ def cluster(
 
 @options.with_reading(options.COLUMN_ROLES | options.FILE_FORMAT)
 def compare(
-    source: Source,
+    source: Source = None,
     *,
+    nodes: options.Nodes = None,
+    cypher: options.Cypher = None,
     algorithm: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="Repeatable, or with commas. Default: all that fit the table."),
@@ -120,7 +134,7 @@ def compare(
 ) -> None:
     """Score several algorithms side by side on one data set."""
     names = [each.strip() for given in algorithm or () for each in given.split(",")]
-    with opened(source, name, store) as (workspace, dataset):
+    with opened(source, nodes, cypher, name, store) as (workspace, dataset):
         comparison = workspace.compare(
             **dataset,
             algorithms=names,

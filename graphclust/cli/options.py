@@ -37,6 +37,12 @@ Output = Annotated[
 ]
 Report = Annotated[str | None, Option(metavar="FILE", help="Write a self-contained .html page.")]
 
+Nodes = Annotated[
+    str | None, Option(metavar="LABEL", help="Read your own nodes from the Neo4j store instead.")
+]
+Cypher = Annotated[
+    str | None, Option(metavar="TEXT", help="Read the rows of a query on the store instead.")
+]
 Name = Annotated[str | None, Option(help="The data set's name. Default: the file's stem.")]
 Records = Annotated[bool, Option("--records", help="Also store a Record node for each row.")]
 Replace = Annotated[

@@ -1,4 +1,4 @@
-"""A command's SOURCE may name a file or a stored data set."""
+"""A command's SOURCE may name a file or a stored data set, or be left out for part of the graph."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,11 +14,17 @@ if TYPE_CHECKING:
 
 @contextmanager
 def opened(
-    source: str, name: str | None, store: str | None
+    source: str | None, nodes: str | None, cypher: str | None, name: str | None, store: str | None
 ) -> Iterator[tuple["Workspace", dict[str, Any]]]:
-    """The open store, and the ``source`` and ``name`` to call it with. A file comes first."""
+    """The open store, and the source and name to call it with. A file comes first."""
     from graphclust.table.reading.sources import exists
 
+    if sum(each is not None for each in (source, nodes, cypher)) != 1:
+        raise ParameterError("Give one source: a file, a stored data set, --nodes or --cypher.")
+    if source is None:
+        with graphclust.open_store(store, create=False) as workspace:
+            yield workspace, {"nodes": nodes, "cypher": cypher, "name": name}
+        return
     if exists(source):
         with graphclust.open_store(store) as workspace:
             yield workspace, {"source": source, "name": name}

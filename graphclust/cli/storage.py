@@ -14,8 +14,12 @@ from graphclust.wording import counted, percent
 
 @options.with_reading(options.COLUMN_ROLES | options.FILE_FORMAT)
 def load(
-    file: Annotated[str, Argument(help="A file, a folder of parts, or - for standard input.")],
+    file: Annotated[
+        str | None, Argument(help="A file, a folder of parts, or - for standard input.")
+    ] = None,
     *,
+    nodes: options.Nodes = None,
+    cypher: options.Cypher = None,
     where: options.Where = None,
     name: options.Name = None,
     records: options.Records = False,
@@ -25,7 +29,7 @@ def load(
     reading: dict[str, Any],
 ) -> None:
     """Store a table. With --records and a stored data set's name, add its Record nodes."""
-    with opened(file, name, store) as (workspace, given):
+    with opened(file, nodes, cypher, name, store) as (workspace, given):
         dataset = workspace.load(**given, records=records, replace=replace, where=where, **reading)
         held = workspace.datasets().set_index("name").loc[dataset.name]
         if as_json:
@@ -139,6 +143,41 @@ def drop(
         terminal.print_json({"dropped": name})
     else:
         terminal.say(f"Dropped {removed}.")
+
+
+def restore(
+    name: Annotated[str, Argument(help="A data set's name, or the id of one of its runs.")],
+    as_json: options.AsJson = False,
+    store: options.Store = None,
+) -> None:
+    """Put back the nodes that another Neo4j client has deleted."""
+    with graphclust.open_store(store, create=False) as workspace:
+        restored = workspace.restore(name)
+    if as_json:
+        terminal.print_json({"restored": restored})
+    else:
+        terminal.say(f"Restored the data set {restored!r}.")
+
+
+def write_property(
+    run: Annotated[str, Argument(help="A run's id, a data set (its latest run), or latest.")],
+    name: Annotated[str, Argument(help="The property to set.")],
+    refresh: Annotated[
+        bool, Option("--refresh", help="Read the graph again, and place today's nodes.")
+    ] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="Overwrite a property that graphclust did not write.")
+    ] = False,
+    as_json: options.AsJson = False,
+    store: options.Store = None,
+) -> None:
+    """Give each of your Neo4j nodes its cluster, as a property."""
+    with graphclust.open_store(store, create=False) as workspace:
+        written = workspace.write_property(run, name, refresh=refresh, replace=replace)
+    if as_json:
+        terminal.print_json(vars(written))
+    else:
+        terminal.say(str(written))
 
 
 def copy(

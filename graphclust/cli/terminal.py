@@ -20,7 +20,7 @@ from graphclust import progress
 
 # Control characters, and those that reverse the direction of the text after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_PASSWORD = re.compile(r"(?<=://)([^:/\s]*):\S*@")
+_PASSWORD = re.compile(r"([^:/\s]*):(?!//)\S*@")
 _STEP = re.compile(r" \d+ of \d+$")
 _PIPED_WIDTH = 100
 _UNLIMITED_WIDTH = 1_000_000

@@ -31,6 +31,8 @@ def bitmap_of(rows: Numbers) -> BitMap:
 
 
 def _rows_of_values(column: Column) -> list[BitMap]:
+    if column.row_sets is not None:
+        return list(column.row_sets)
     if column.combinations is not None:
         held = column.incidence().tocsc()
         return [

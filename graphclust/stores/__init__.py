@@ -1,6 +1,16 @@
 """The back ends, and which one a location means."""
 
+import re
+
+from graphclust.errors import StoreError
 from graphclust.stores.base import Store
+
+_HOST = r"(localhost|\d+(\.\d+){3}|\[[\da-f:]+\]|[\w.-]+\.neo4j\.io|[\w.-]+(?=:\d))(:\d+(/\w+)?)?/?"
+# An address that lacks its scheme or mistypes it, perhaps after a user and a password.
+_MEANT_AS_ADDRESS = re.compile(
+    rf"(neo4j|bolt)(\+ssc?|\+s)?(:|//).*|(?![a-z]:[\\/])[^/\\:]*:.*@.*|(?![./~\\])(.*@)?{_HOST}",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 def connect(location: str, *, create: bool) -> Store:
@@ -9,6 +19,12 @@ def connect(location: str, *, create: bool) -> Store:
         from graphclust.stores.neo4j import Neo4jStore
 
         return Neo4jStore(location)
+    # A file of that name would report success, and may have a password in its name.
+    if _MEANT_AS_ADDRESS.fullmatch(location.strip()):
+        raise StoreError(
+            "The store looks like a server's address, which must be neo4j://HOST[:PORT], with the "
+            "password in NEO4J_PASSWORD. If it is a file, put ./ before its name."
+        )
     from graphclust.stores.embedded import EmbeddedStore
 
     return EmbeddedStore(location, create=create)

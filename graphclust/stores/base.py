@@ -8,18 +8,27 @@ import re
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from zipfile import BadZipFile
 
 import pandas as pd
 
 from graphclust.errors import StoreError
 
+if TYPE_CHECKING:
+    from graphclust.stores.neo4j.users_graph import UsersGraph
+
 FORMAT = 2
+# How long a writer waits for another, and when it says so.
+BUSY_SECONDS = 60
+NOTICE_SECONDS = 2
+WAITING = "Waiting for another command to finish with the store."
+BUSY = "The store {} is busy with another command. Try again when that has ended."
 SHARED_LABEL = "GraphClust"
+LABELS = ("Dataset", "Attribute", "Value", "Run", "Cluster", "Part", "RecordSet", "Record")
 PIECE_BYTES = 4 * 2**20
 WRITE_REFUSED = (
     "This query would change the store, and queries only read. "
@@ -29,6 +38,16 @@ WRITE_REFUSED = (
 
 class Typed(str):
     """A query parameter as a person typed it: ``1`` may be a number or text."""
+
+
+class Moment(str):
+    """A date, with or without its time, in a query's result: ISO 8601 text."""
+
+
+class Node(dict[str, Any]):
+    """A node of the user's in a query's result: its properties."""
+
+    labels: frozenset[str]
 
 
 class ConflictError(StoreError):
@@ -45,17 +64,25 @@ class DamagedError(StoreError):
         name = root.properties["name" if root.label == "Dataset" else "dataset"]
         what = f"The run {root.id} of {name!r}" if root.label == "Run" else f"The data set {name!r}"
         super().__init__(
-            f"{what} is damaged. Restore a backup, or remove it with `graphclust drop`."
+            f"{what} is damaged: some of its nodes were deleted or changed. "
+            "Mend it with `graphclust restore`, or remove it with `graphclust drop`."
+            if root.is_damaged
+            else f"{what} is damaged. Restore a backup, or remove it with `graphclust drop`."
         )
 
 
 @dataclass(frozen=True)
 class Root:
-    """The node that stands for a layer. Its id, then a dot, starts each other node's id."""
+    """The node that stands for a layer. Its id, then a dot, starts each other node's id.
+
+    A layer ``is_damaged`` if another client has deleted some of its nodes, or changed the root. Its
+    properties are then those that were stored or, if those are lost, only its data set's name.
+    """
 
     label: str
     id: str
     properties: Mapping[str, Any]
+    is_damaged: bool = False
 
 
 @dataclass(frozen=True)
@@ -124,12 +151,24 @@ class Amendment:
 class Change:
     """Layers to add or amend, and the ids of layers to remove with all their relationships.
 
-    The layers to add may be made as they are read.
+    The layers to add may be made as they are read. Those to ``restore`` are stored already, and get
+    back the nodes and relationships that they lack.
     """
 
     add: Iterable[Layer] = ()
     remove: Sequence[str] = ()
     amend: Sequence[Amendment] = ()
+    restore: Sequence[Layer] = ()
+
+
+class Answer(NamedTuple):
+    """A query's columns, and its rows as they arrive.
+
+    A node or relationship is a dict of its properties, bytes left out.
+    """
+
+    names: Sequence[str]
+    rows: Iterable[Sequence[Any]]
 
 
 class Store(ABC):
@@ -139,6 +178,8 @@ class Store(ABC):
     location: str
     # The file that holds it, if it is one.
     path: Path | None = None
+    # The nodes that are not ours, if it can hold any.
+    users_graph: "UsersGraph | None" = None
 
     @abstractmethod
     def change(self, plan: Callable[[list[Root]], Change]) -> None:
@@ -164,13 +205,21 @@ class Store(ABC):
         """A whole blob. Raise `ConflictError` when any of it is gone."""
 
     @abstractmethod
+    def answer(
+        self, cypher: str, parameters: Mapping[str, Any], layers: Collection[str] | None = None
+    ) -> AbstractContextManager[Answer]:
+        """Run Cypher that only reads. ``layers`` promises that no others bear on the answer."""
+
     def query(
         self, cypher: str, parameters: Mapping[str, Any], layers: Collection[str] | None = None
     ) -> pd.DataFrame:
-        """Run Cypher that only reads. ``layers`` promises that no others bear on the answer.
-
-        A node or relationship in the result is a dict of its properties, bytes left out.
-        """
+        """A whole `answer`. Nulls stay None, so whole numbers beside them stay whole."""
+        with self.answer(cypher, parameters, layers) as (names, rows):
+            frame = pd.DataFrame(list(rows), columns=list(names), dtype=object)
+        for name in names:
+            if len({type(value) for value in frame[name]}) == 1:
+                frame[name] = frame[name].infer_objects()
+        return frame
 
     @abstractmethod
     def close(self) -> None:
@@ -180,6 +229,8 @@ class Store(ABC):
 @contextmanager
 def intact(store: Store, root: Root) -> Iterator[None]:
     """Name a layer whose bytes cannot be decoded, or are gone though it was not dropped."""
+    if root.is_damaged:
+        raise DamagedError(root)
     try:
         yield
     except ConflictError:
@@ -206,12 +257,3 @@ def check_format(found: int, location: str) -> None:
 def iso_moment(text: str) -> str:
     """A time as Cypher spells it: without zero seconds or trailing zeros, and with Z for UTC."""
     return re.sub(r"(:00)?\.0+(?!\d)|(\.\d*[1-9])0*", r"\2", text).replace("+00:00", "Z")
-
-
-def result_frame(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> pd.DataFrame:
-    """A query's rows as a DataFrame. Nulls stay None, so whole numbers beside them stay whole."""
-    frame = pd.DataFrame(list(rows), columns=list(names), dtype=object)
-    for name in names:
-        if len({type(value) for value in frame[name]}) == 1:
-            frame[name] = frame[name].infer_objects()
-    return frame

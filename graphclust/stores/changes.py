@@ -10,16 +10,19 @@ from graphclust.errors import RowsOnDaskError, StoreError
 from graphclust.progress import notice, phase
 from graphclust.result import Run
 from graphclust.stores import migrations
-from graphclust.stores.base import Change, Layer, Root, Store
+from graphclust.stores.base import Change, DamagedError, Layer, Root, Store
 from graphclust.stores.index import Entry, Index
 from graphclust.stores.schema import datasets
 from graphclust.stores.schema.elements import Vocabulary, fresh_id, now
+from graphclust.stores.schema.origin import Origin
 from graphclust.stores.schema.records import memberships, records_layer
 from graphclust.stores.schema.runs import amendment, run_layer, stored_run
 from graphclust.table.fingerprint import fingerprint
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.table.schema import Outline
 from graphclust.wording import counted, listing, option_name, quoted
+
+_REFRESH = " To place today's nodes in the stored clusters, use `write-property --refresh`."
 
 
 @dataclass(frozen=True)
@@ -72,12 +75,14 @@ def stored_subject(store: Store, name: str) -> Subject:
     return Subject(root, datasets.stored_table(store, root), is_stored=True)
 
 
-def subject_for(store: Store, name: str, table: Outline, *, replace: bool) -> Subject:
+def subject_for(
+    store: Store, name: str, table: Outline, origin: Origin | None, *, replace: bool
+) -> Subject:
     """What a table that was just read stands for: its stored twin, or a new data set.
 
     A twin keeps the reading that it was stored with, as its runs depend on that.
     """
-    new = Subject(datasets.dataset_root(name, table), table, may_replace=replace)
+    new = Subject(datasets.dataset_root(name, table, origin), table, may_replace=replace)
     entry = Index(store.roots()).datasets.get(name)
     if entry is None:
         return new
@@ -106,9 +111,13 @@ def put(
 
 def amend(store: Store, run: Run, name: str, by_cluster: Mapping[int, Any]) -> None:
     """Set the name or the stability of some of a stored run's clusters."""
-    store.change(
-        lambda roots: Change(amend=[amendment(Index(roots).run(run.id), name, by_cluster)])
-    )
+
+    def plan(roots: list[Root]) -> Change:
+        if (root := Index(roots).run(run.id)).is_damaged:
+            raise DamagedError(root)
+        return Change(amend=[amendment(root, name, by_cluster)])
+
+    store.change(plan)
 
 
 def remove(store: Store, reference: str) -> str:
@@ -203,15 +212,23 @@ def _overtaken(name: str) -> StoreError:
 
 def _check_replaceable(store: Store, entry: Entry, subject: Subject, difference: str) -> None:
     if not subject.may_replace:
+        if entry.dataset.is_damaged:
+            raise DamagedError(entry.dataset)
         runs = f" and delete its {counted(len(entry.runs), 'run')}" if entry.runs else ""
         raise StoreError(
             f"{store.location} already has {entry.name!r}, with {difference}. Use --replace to "
             f"overwrite it{runs}{', or --name to keep both' * subject.can_be_renamed}."
+            + _REFRESH
+            * bool(entry.runs and Origin.of(entry.dataset) and Origin.of(subject.root))
         )
 
 
 def _difference(store: Store, stored: Root, subject: Subject) -> str:
     """How a stored data set's options or cells differ from a subject's. Empty if they do not."""
+    if stored.is_damaged:
+        return "damage"
+    if (origin := Origin.of(subject.root)) and origin != Origin.of(stored):
+        return "another source"
     if changed := datasets.stored_options(stored).differences(subject.table.options):
         return f"other options ({listing(list(map(option_name, changed)), 5)})"
     theirs = subject.root.properties["fingerprint"]
@@ -237,6 +254,8 @@ def _additions(
     vocabulary = Vocabulary(entry.dataset.id, subject.table.schema)
     layers = [run_layer(run, vocabulary, subject.rows) for run in runs]
     if entry.records:
+        if entry.records.is_damaged:
+            raise DamagedError(entry.records)
         return [
             Layer(layer.root, chain(layer.contents, memberships(entry.records.id, run)))
             for layer, run in zip(layers, runs, strict=True)

@@ -79,6 +79,10 @@ def encode_column(column: Column) -> bytes:
     return to_stream({name: field for name, field in fields.items() if field is not None})
 
 
+def column_length(data: bytes) -> int:
+    return len(from_stream(data))
+
+
 def decode_column(attribute: Attribute, data: bytes) -> Column:
     packed = from_stream(data)
     fields = dict(zip(packed.column_names, packed.columns, strict=True))

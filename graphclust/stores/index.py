@@ -23,9 +23,13 @@ class Entry:
         return self.dataset.properties["name"]
 
     @property
-    def layer_ids(self) -> list[str]:
+    def roots(self) -> list[Root]:
         """Each comes before the layers that it hangs on."""
-        return [root.id for root in (*self.runs, self.records, self.dataset) if root]
+        return [root for root in (*self.runs, self.records, self.dataset) if root]
+
+    @property
+    def layer_ids(self) -> list[str]:
+        return [root.id for root in self.roots if root.id]
 
 
 class Index:
@@ -36,6 +40,11 @@ class Index:
         self.datasets = {r.properties["name"]: Entry(r) for r in ordered if r.label == "Dataset"}
         self.runs = {root.id: root for root in ordered if root.label == "Run"}
         for root in ordered:
+            if (
+                root.label != "Dataset"
+                and (name := root.properties["dataset"]) not in self.datasets
+            ):
+                self.datasets[name] = Entry(Root("Dataset", "", {"name": name}, is_damaged=True))
             if root.label == "Run":
                 self.of(root).runs.append(root)
             elif root.label == "RecordSet":
@@ -45,6 +54,10 @@ class Index:
     def names(self) -> set[str]:
         """Every data set's name and every run's id."""
         return {*self.datasets, *self.runs}
+
+    @property
+    def damaged(self) -> list[Root]:
+        return [root for entry in self.datasets.values() for root in entry.roots if root.is_damaged]
 
     def of(self, root: Root) -> Entry:
         """The data set that a run, or a set of records, belongs to."""

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from graphclust.errors import QueryError
+from graphclust.progress import notice
 from graphclust.stores import cypher_text
+from graphclust.stores.base import DamagedError, Store
 from graphclust.stores.index import Index
 from graphclust.stores.parameters import as_json, plain
 from graphclust.wording import suggest
@@ -74,7 +76,7 @@ def find_query(name_or_cypher: str) -> Query:
     return known[name]
 
 
-def arguments(query: Query, given: Mapping[str, Any], index: Index) -> dict[str, Any]:
+def arguments(query: Query, given: Mapping[str, Any], index: Index, store: Store) -> dict[str, Any]:
     """A plain value for each of a query's parameters."""
     used = query.parameters
     # Either of these can choose the other.
@@ -84,13 +86,14 @@ def arguments(query: Query, given: Mapping[str, Any], index: Index) -> dict[str,
             advice = suggest(name, used) if used else "It takes none."
             raise QueryError(f"The query has no parameter {name!r}. {advice}")
     values = query.defaults | {
-        name: plain(name, value, query.text) for name, value in given.items()
+        name: plain(name, value, query.text, store) for name, value in given.items()
     }
     _choose_runs(values, used, index)
     if missing := [name for name in used if name not in values]:
         options = " ".join(f"--param {name}=…" for name in missing)
         raise QueryError(f"The query needs a value for ${', $'.join(missing)}. Add {options}")
-    _check_records(query, values, index)
+    _check_sound(values, index)
+    _check_records(query, values, index, store)
     _check_measured(query, values, index)
     return {name: values[name] for name in used}
 
@@ -118,9 +121,20 @@ def _choose_runs(values: dict[str, Any], used: list[str], index: Index) -> None:
             values["other_run"] = siblings[place - 1].id
 
 
-def _check_records(query: Query, values: Mapping[str, Any], index: Index) -> None:
+def _check_sound(values: Mapping[str, Any], index: Index) -> None:
+    """A query of a damaged data set would answer from what is left of it."""
+    run = index.runs.get(values.get("run") or "")
+    entry = index.of(run) if run else index.datasets.get(values.get("dataset") or "")
+    for root in index.damaged:
+        if entry and root in (run, entry.dataset, entry.records):
+            raise DamagedError(root)
+        notice(str(DamagedError(root)))
+
+
+def _check_records(query: Query, values: Mapping[str, Any], index: Index, store: Store) -> None:
     code, literals = cypher_text.with_literals_hidden(query.text)
-    if not re.search(r"[:|]\s*(Record|HAS|MEMBER_OF)\b", code):
+    words = set(re.findall(r"[:|]\s*(Record|HAS|MEMBER_OF)\b", code))
+    if not words:
         return
     named = {
         index.of(index.runs[text]).name if text in index.runs else text
@@ -128,7 +142,8 @@ def _check_records(query: Query, values: Mapping[str, Any], index: Index) -> Non
         if text in index.names
     }
     asked = [index.datasets[name] for name in sorted(named)] or index.datasets.values()
-    if not any(entry.records for entry in asked):
+    theirs = None if query.is_named else store.users_graph
+    if not (any(entry.records for entry in asked) or (theirs and all(map(theirs.uses, words)))):
         name = min(named, default=None)
         raise QueryError(
             f"{repr(name) if name else 'The store'} has no Record nodes, which this query needs. "

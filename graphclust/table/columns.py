@@ -14,6 +14,7 @@ from graphclust.table.schema import Attribute, Role
 from graphclust.threads import spans
 
 if TYPE_CHECKING:
+    from pyroaring import BitMap
     from scipy import sparse
 
 Codes = NDArray[np.signedinteger]
@@ -38,6 +39,7 @@ class Column:
         then index these, so that memory follows what was ticked and not the number of options.
     novelty : in new rows, how far each cell lies from the values of the fit, as a share of their
         span: 0 for one of them, and infinite for an unknown category.
+    row_sets : each value's rows, if they have been read from the stored graph.
     """
 
     attribute: Attribute
@@ -46,6 +48,7 @@ class Column:
     cells: pa.ChunkedArray | None = None
     combinations: pa.Array | None = None
     novelty: NDArray[np.float64] | None = None
+    row_sets: "Sequence[BitMap] | None" = None
 
     def own_cells(self) -> pa.Array:
         """The user's cells, often as a dictionary array. Blank cells are null."""

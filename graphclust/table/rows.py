@@ -3,6 +3,7 @@
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -17,6 +18,7 @@ from graphclust.table.schema import Outline, Role
 from graphclust.threads import in_threads
 
 if TYPE_CHECKING:
+    from pyroaring import BitMap
     from scipy import sparse
 
 Total = TypeVar("Total")
@@ -147,6 +149,11 @@ class EncodedTable(Table):
         columns = [
             each.with_role(role) if each.attribute.name == name else each for each in self.columns
         ]
+        return self._with(columns, self.n_rows, self.weights)
+
+    def with_row_sets(self, row_sets: "Sequence[Sequence[BitMap]]") -> "EncodedTable":
+        pairs = zip(self.columns, row_sets, strict=True)
+        columns = [replace(column, row_sets=rows) for column, rows in pairs]
         return self._with(columns, self.n_rows, self.weights)
 
     def weighted(self, weights: ArrayLike, kind: str = "counts") -> "EncodedTable":

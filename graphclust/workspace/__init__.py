@@ -17,6 +17,7 @@ from graphclust.progress import notice, phase
 from graphclust.result import Run
 from graphclust.result.comparison import Comparison
 from graphclust.stores import changes, connect, queries
+from graphclust.stores.base import DamagedError
 from graphclust.stores.base import Store as Store
 from graphclust.stores.index import Index as Index
 from graphclust.stores.schema.datasets import stored_outline as stored_outline
@@ -24,6 +25,7 @@ from graphclust.stores.schema.runs import stored_run as stored_run
 from graphclust.table.basis import Basis, Where
 from graphclust.table.options import FileFormat as FileFormat
 from graphclust.table.rows import EncodedTable
+from graphclust.workspace.graph_source import chosen_source
 from graphclust.workspace.scheduler import connected_to
 from graphclust.workspace.study import Study
 from graphclust.workspace.subjects import check_defaults, subject_and_basis, subject_of
@@ -56,21 +58,26 @@ class Workspace(Study):
 
     def load(
         self,
-        source: Any,
+        source: Any = None,
         name: str | None = None,
         *,
+        nodes: str | None = None,
+        cypher: str | None = None,
         records: bool = False,
         replace: bool = False,
         where: Where | None = None,
         **read_options: Any,
     ) -> Dataset:
-        """Store a file, a DataFrame or what `read_table` returned.
+        """Store a file, a DataFrame or what `read_table` returned, or else part of the graph.
+
+        ``nodes`` is a label of your own nodes in this Neo4j database, and ``cypher`` any query.
 
         The same cells, read with the same options, are reused. With no source, ``name`` is a data
         set that is stored already. ``where`` and ``weight`` are defaults for the data set's runs.
         """
         if conditions := Basis.of(None, where).conditions:
             read_options["where"] = conditions
+        source = chosen_source(self._store, source, nodes, cypher, read_options)
         subject = subject_of(self._store, source, name, read_options, replace=replace)
         if subject.rows and not subject.is_stored:
             check_defaults(subject.rows)
@@ -94,6 +101,8 @@ class Workspace(Study):
         estimator: "Clusterer | None" = None,
         *,
         source: Any = None,
+        nodes: str | None = None,
+        cypher: str | None = None,
         use: str | Iterable[str] | None = None,
         where: Where | None = None,
         like: Run | str | None = None,
@@ -103,6 +112,7 @@ class Workspace(Study):
         records: bool = False,
         replace: bool = False,
         scheduler: str | None = None,
+        write_property: str | None = None,
         **read_options: Any,
     ) -> Run:
         """Fit an estimator, by default `Segments`, to a data set, and store the run.
@@ -110,7 +120,7 @@ class Workspace(Study):
         Parameters
         ----------
         name : a stored data set, or the name to store ``source`` under.
-        source, records, replace, read_options : as for `load`, which this then does too.
+        source, nodes, cypher, records, replace, read_options : as for `load`, which this does too.
         use : cluster only these features, given by name or by a pattern such as ``Q1_*``.
         where : cluster only some rows, such as ``{"region": ["north", "east"], "age>=": 30}`` or
             ``"region!=south"``. The others get -1.
@@ -119,10 +129,12 @@ class Workspace(Study):
         scores : whether those rows get their confidence and typicality too.
         scheduler : the address of a Dask cluster. With it, or with a Dask DataFrame, the rows stay
             on the workers and ``output`` is a new folder.
+        write_property : the property that each source node gets its cluster in. ``replace`` then
+            also lets it overwrite a property of your own.
         """
         from graphclust.output import tables
         from graphclust.table.reading.sources import is_dask_frame
-        from graphclust.workspace import fitting, guard, labelling, matching
+        from graphclust.workspace import fitting, guard, labelling, matching, write_back
 
         estimator = fitting.checked_estimator(estimator)
         earlier = None if like is None else self.run(like)
@@ -134,11 +146,16 @@ class Workspace(Study):
                 raise ParameterError(
                     "--records, --use, --where and --like need the rows, which Dask keeps."
                 )
+            if nodes or cypher or write_property:
+                raise ParameterError("Dask's workers read files, not the graph. Leave out Dask.")
+        if write_property is not None:
+            write_back.check_name(self._store, write_property)
         if output and on_dask:
             guard.check_folder(output, source)
         elif output:
             self._check_file(output, tables.SUFFIXES, source)
         self._check_report(report, source)
+        source = chosen_source(self._store, source, nodes, cypher, read_options, write_property)
         with connected_to(scheduler), ExitStack() as files:
             subject, basis = subject_and_basis(
                 self._store,
@@ -147,14 +164,16 @@ class Workspace(Study):
                 read_options,
                 use,
                 where,
-                replace=replace,
+                replace=replace and not (write_property and source is None),
                 on_dask=on_dask,
             )
+            if write_property:
+                targets = write_back.prepared(self._store, subject, write_property, replace=replace)
             if output:
                 tables.check_labelled(subject.table, output, ["cluster"])
             for path in filter(None, (output, report)):
                 guard.check_not_read(path, subject.sources)
-            run = fitting.fit(subject, estimator, basis, self._index().names)
+            run = fitting.fit(self._store, subject, estimator, basis)
             if earlier:
                 is_same = subject.is_stored and earlier.dataset == subject.name
                 run = matching.made_like(run, earlier, subject.require_rows(), is_same)
@@ -169,6 +188,8 @@ class Workspace(Study):
                 write_report(run, subject.rows, files.enter_context(replacing(report)))
             with phase("Storing the run"):
                 changes.put(self._store, subject, [run], records=records)
+        if write_property:
+            notice(str(targets.write(run.labels.tolist(), run.dataset, run.id)))
         return run
 
     def compare(
@@ -177,6 +198,8 @@ class Workspace(Study):
         algorithms: "Sequence[str | Clusterer] | None" = None,
         *,
         source: Any = None,
+        nodes: str | None = None,
+        cypher: str | None = None,
         n_clusters: int | None = None,
         use: str | Iterable[str] | None = None,
         where: Where | None = None,
@@ -196,12 +219,13 @@ class Workspace(Study):
 
         lineup = Lineup(algorithms, n_clusters, params or {})
         self._check_report(report, source)
+        source = chosen_source(self._store, source, nodes, cypher, read_options)
         subject, basis = subject_and_basis(
             self._store, source, name, read_options, use, where, replace=replace
         )
 
         def fit_and_store(estimator: "Clusterer") -> Run:
-            run = fitting.fit(subject, estimator, basis, self._index().names)
+            run = fitting.fit(self._store, subject, estimator, basis)
             with phase("Storing the run"):
                 changes.put(self._store, subject, [run], records=records)
             return run
@@ -225,10 +249,14 @@ class Workspace(Study):
             tables.write_frame(frame, draft)
 
     def datasets(self) -> pd.DataFrame:
-        """One row a data set, oldest first."""
+        """One row a data set, oldest first. A damaged one is named in a notice instead."""
+        index = self._index()
+        for root in index.damaged:
+            notice(str(DamagedError(root)))
         rows = [
             {**held.dataset.properties, "runs": len(held.runs), "records": bool(held.records)}
-            for held in self._index().datasets.values()
+            for held in index.datasets.values()
+            if not held.dataset.is_damaged
         ]
         return pd.DataFrame(rows, columns=["name", "rows", "columns", "runs", "records", "created"])
 
@@ -236,7 +264,7 @@ class Workspace(Study):
         """One row a run, oldest first, with its scores last."""
         index = self._index()
         roots = index.runs.values() if dataset is None else index.dataset(dataset).runs
-        rows = [{"id": root.id, **root.properties} for root in roots]
+        rows = [{"id": root.id, **root.properties} for root in roots if not root.is_damaged]
         first = ["id", "dataset", "algorithm", "params", "clusters", "seconds", "created"]
         scores = sorted(
             {name for row in rows for name in row}.difference([*first, "measured", "revised"])
@@ -247,6 +275,13 @@ class Workspace(Study):
         """Remove a run, or a data set with its runs and records. Returns what was removed."""
         with phase("Dropping"):
             return changes.remove(self._store, name_or_run_id)
+
+    def restore(self, name_or_run_id: str) -> str:
+        """Put back the nodes and relationships that a data set has lost. Returns its name."""
+        from graphclust.workspace.restoring import restore
+
+        with phase("Restoring"):
+            return restore(self._store, name_or_run_id)
 
     def copy_to(
         self, other: "Workspace", names: Iterable[str] = (), *, replace: bool = False
@@ -259,7 +294,7 @@ class Workspace(Study):
         """Run a named query, or Cypher that only reads."""
         query = queries.find_query(name_or_cypher)
         index = self._index()
-        arguments = queries.arguments(query, params, index)
+        arguments = queries.arguments(query, params, index, self._store)
         with phase("Querying"):
             return self._store.query(query.text, arguments, query.layers(arguments, index))
 

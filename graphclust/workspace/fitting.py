@@ -1,6 +1,5 @@
 """Fits an estimator to a data set, and makes a run of the result."""
 
-from collections.abc import Collection
 from dataclasses import fields, replace
 
 import numpy as np
@@ -11,7 +10,10 @@ from graphclust.errors import ParameterError
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.progress import phase
 from graphclust.result import Cluster, Clustering, Run, metrics
+from graphclust.stores.base import Store
 from graphclust.stores.changes import Subject
+from graphclust.stores.index import Index
+from graphclust.stores.schema.datasets import stored_row_sets
 from graphclust.stores.schema.elements import fresh_id, now
 from graphclust.table.basis import Basis
 from graphclust.table.reading.names import known_names
@@ -33,8 +35,11 @@ def model_of(run: Run) -> Clusterer:
     return algorithm_named(run.algorithm).from_result(run)
 
 
-def fit(subject: Subject, estimator: Clusterer, basis: Basis, taken: Collection[str]) -> Run:
-    """A scored run that is ready to store. Its id is none of ``taken``."""
+def fit(store: Store, subject: Subject, estimator: Clusterer, basis: Basis) -> Run:
+    """A scored run that is ready to store."""
+    if estimator.reads_row_sets and subject.is_stored and subject.rows and not basis.where:
+        row_sets = stored_row_sets(store, subject.root, subject.table)
+        subject = replace(subject, table=subject.rows.with_row_sets(row_sets))
     table = subject.table
     if basis.use or basis.where or not isinstance(table, Table):
         table = basis.applied_to(subject.require_rows())
@@ -49,6 +54,7 @@ def fit(subject: Subject, estimator: Clusterer, basis: Basis, taken: Collection[
     if basis.where:
         positions = basis.rows_of(subject.require_rows()).astype(np.uint32)
         found = replace(found, clusters=_among_all_rows(found.clusters, positions))
+    taken = Index(store.roots()).names
     while (run_id := fresh_id("run", digits=6)) in taken:
         continue
     return Run(

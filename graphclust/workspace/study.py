@@ -19,12 +19,15 @@ from graphclust.stores import changes
 from graphclust.stores.base import Store
 from graphclust.stores.changes import Subject
 from graphclust.stores.index import Index
-from graphclust.stores.schema.datasets import stored_outline
+from graphclust.stores.schema.datasets import stored_outline, stored_row_sets
+from graphclust.stores.schema.origin import Written
 from graphclust.stores.schema.runs import as_revised, stored_run
 from graphclust.table.options import FileFormat
 from graphclust.wording import stability_words
 
 if TYPE_CHECKING:
+    import igraph
+
     from graphclust.result.groups import Groups
 
 MAX_NAME_LENGTH = 200
@@ -180,6 +183,44 @@ class Study:
             with replacing(output) as draft:
                 tables.write_labelled(table, added, draft)
         return rows
+
+    def write_property(
+        self, run: Reference, name: str, *, refresh: bool = False, replace: bool = False
+    ) -> Written:
+        """Set a property to its cluster, or -1, on each node that a run's rows were read from.
+
+        ``refresh`` reads the graph again, and places today's nodes in the run's clusters.
+        ``replace`` overwrites a property that graphclust did not write.
+        """
+        from graphclust.workspace import write_back
+
+        found = self.run(run)
+        subject = self._subject_of(found)
+        if refresh:
+            return write_back.refreshed(self._store, subject, found, name, replace=replace)
+        nodes = write_back.prepared(self._store, subject, name, replace=replace)
+        return nodes.write(found.labels.tolist(), found.dataset, found.id)
+
+    def graph(self, run: Reference = None) -> "igraph.Graph":
+        """A run's k-partite graph. Each vertex has the ``tids`` of its Value node.
+
+        They are positions in the data set, of the rows that the run used. Dask leaves none.
+        """
+        from pyroaring import BitMap
+
+        from graphclust.mining.graph import k_partite_graph
+
+        found = self.run(run)
+        subject, graph = self._subject_of(found), k_partite_graph(found.attributes, found.links)
+        if table := subject.rows:
+            used = BitMap(found.basis.rows_of(table).tolist()) if found.basis.where else None
+            columns = zip(
+                table.schema, stored_row_sets(self._store, subject.root, table), strict=True
+            )
+            tids = {a.name: dict(zip(a.values, rows, strict=True)) for a, rows in columns}
+            held = (tids[each.name][value] for each in found.attributes for value in each.values)
+            graph.vs["tids"] = [rows if used is None else rows & used for rows in held]
+        return graph
 
     def confusion(self, run: Run | str) -> pd.DataFrame | None:
         """A run's rows by label and cluster. None without a label, clusters or rows."""

@@ -15,6 +15,7 @@ from graphclust.table.basis import Basis, Where
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading.names import known_names
 from graphclust.table.rows import EncodedTable, Table
+from graphclust.workspace.graph_source import GraphRows
 
 # What a data set holds only as a default for its runs.
 _DEFAULTS = ("weight", "weight_kind", "where")
@@ -58,7 +59,8 @@ def subject_of(
         from graphclust.table.reading import read_table
 
         table = read_table(source, options)
-    return changes.subject_for(store, name, table, replace=replace)
+    origin = source.origin if isinstance(source, GraphRows) else None
+    return changes.subject_for(store, name, table, origin, replace=replace)
 
 
 def subject_and_basis(
@@ -98,6 +100,8 @@ def check_defaults(table: EncodedTable) -> None:
 
 def dataset_name(source: Any, name: str | None = None) -> str:
     """The name given, or else the file's stem. A pattern such as parts/*.csv gives its folder's."""
+    if name is None and isinstance(source, GraphRows):
+        name = source.name
     if name is None and isinstance(source, str | os.PathLike):
         path = Path(os.path.abspath(source))  # noqa: PTH100 (a link keeps its own name)
         if path.suffix.lower() in _COMPRESSED:

@@ -18,7 +18,7 @@ RECORD_ROWS = 200_000
 
 
 def run() -> None:
-    with TemporaryDirectory() as name, _server(Path(name, "neo4j")) as uri:
+    with TemporaryDirectory() as name, server(Path(name, "neo4j")) as uri:
         csv, locations = Path(name, "table.csv"), (str(Path(name, "store.db")), uri)
         make_boxes(1_000_000, 10)[0].to_csv(csv, index=False)
         jobs = {"in Python, warm": _in_python, "command line": _on_command_line}
@@ -32,7 +32,7 @@ def run() -> None:
 
 
 @contextmanager
-def _server(home: Path) -> Iterator[str]:
+def server(home: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     os.environ.update(NEO4J_USERNAME="neo4j", NEO4J_PASSWORD=secrets.token_hex(), NEO4J_DATABASE="")

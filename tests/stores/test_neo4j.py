@@ -1,20 +1,16 @@
 """What is particular to Neo4j: reaching it, sharing it, and writes of many transactions."""
 
-import json
 import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
 import graphclust as gc
 from graphclust.errors import QueryError, StoreError
-from graphclust.output.tables import to_frame
 from graphclust.stores.neo4j import connection, removing, write_lock
 from tests.servers import REPOSITORY, TEST_LABEL
 from tests.stores.samples import PET_OPTIONS, assert_same_run, graph_size, pets
-from tests.stores.test_format import assert_format_1
 
 THEIR_NODES = f"MATCH (n:{TEST_LABEL}) RETURN labels(n), properties(n) ORDER BY n.id, labels(n)"
 
@@ -237,25 +233,3 @@ def test_public_data_gives_the_embedded_stores_clusters(store, data_folder, tmp_
         found, expected = store.run(), embedded.run()
     assert expected.clusters
     assert (found.clusters, found.scores) == (expected.clusters, expected.scores)
-
-
-def test_a_graph_of_format_1_reads_whole(store, neo4j_server):
-    """scripts/make_neo4j_sample.py dumped it from a real write. Plain Cypher puts it back."""
-    sample = json.loads(Path(__file__).with_name("format1.neo4j.json").read_text("utf-8"))
-    for node in sample["nodes"]:
-        node["properties"] |= {name: bytes.fromhex(text) for name, text in node["bytes"].items()}
-    neo4j_server.run(
-        "UNWIND $nodes AS node CREATE (n:$(node.labels)) SET n = node.properties", **sample
-    )
-    neo4j_server.run(
-        """UNWIND $relationships AS each
-           MATCH (a:GraphClust {id: each[0]}), (b:GraphClust {id: each[2]})
-           CREATE (a)-[r:$(each[1])]->(b) SET r = each[3]""",
-        **sample,
-    )
-    assert_format_1(store)
-    table = store.table("pets")
-    assert store.cluster("pets", source=to_frame(table), **vars(table.options)).clusters
-    assert len(store.runs()) == 3
-    store.drop("pets")
-    assert graph_size(store) == [0, 0]

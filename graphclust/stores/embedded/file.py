@@ -9,10 +9,9 @@ import apsw
 
 from graphclust.errors import StoreError
 from graphclust.progress import notice
-from graphclust.stores.base import FORMAT, check_format
+from graphclust.stores.base import BUSY, BUSY_SECONDS, FORMAT, NOTICE_SECONDS, WAITING, check_format
 from graphclust.stores.embedded.tables import TABLES
 
-BUSY_SECONDS = 60
 _TRIES_A_SECOND = 50
 _CACHE_KIBIBYTES = 64 * 1024
 
@@ -25,7 +24,7 @@ _NO_STORE = "There is no store at {}. Load a table first, or name a store with -
 _NOT_A_STORE = "{} is not a graphclust store. Name another file with --store."
 _NO_ROOM = "{} could not be read or written; is the disk full? Nothing was changed."
 _FAILURES: dict[type[apsw.Error], str] = {
-    apsw.BusyError: "The store {} is busy with another command. Try again when that has ended.",
+    apsw.BusyError: BUSY,
     apsw.CantOpenError: "Cannot open {}. Check that it is a file, in a folder that you can use.",
     apsw.CorruptError: "The store {} is damaged. Restore a backup, or load into a new --store.",
     apsw.FullError: _NO_ROOM,
@@ -108,7 +107,7 @@ def _table_names(connection: apsw.Connection) -> list[str]:
 
 
 def _wait(tries: int) -> bool:
-    if tries == 2 * _TRIES_A_SECOND:
-        notice("Waiting for another command to finish with the store.")
+    if tries == NOTICE_SECONDS * _TRIES_A_SECOND:
+        notice(WAITING)
     time.sleep(1 / _TRIES_A_SECOND)
     return tries < BUSY_SECONDS * _TRIES_A_SECOND

@@ -6,11 +6,10 @@ from datetime import date, datetime, time
 from typing import Any
 
 import kglite
-import pandas as pd
 
 from graphclust.errors import QueryError
 from graphclust.stores import cypher_text
-from graphclust.stores.base import WRITE_REFUSED, iso_moment, result_frame
+from graphclust.stores.base import WRITE_REFUSED, Answer, Moment, iso_moment
 from graphclust.stores.embedded import defects
 from graphclust.stores.embedded.collected import with_lists_as_parameters
 from graphclust.stores.embedded.projection import Projection
@@ -30,7 +29,7 @@ class Query:
         self._written, self._literals = cypher_text.with_literals_hidden(cypher)
         self._code = defects.rewritten(self._written)
 
-    def run(self, projection: Projection) -> pd.DataFrame:
+    def run(self, projection: Projection) -> Answer:
         quote = projection.quote_with([*self._literals, *_texts_in(self._parameters)])
 
         def spell(text: str) -> str:
@@ -60,7 +59,7 @@ class Query:
         defects.check_groups(self._written, rows)
         if quote != '"':
             rows = _respelled(rows, lambda text: text.replace(quote, '"'))
-        return result_frame(self._names(result.columns), rows)
+        return Answer(self._names(result.columns), rows)
 
     def _names(self, engines: list[str]) -> list[str]:
         """The columns as the user wrote them, not as they were rewritten."""
@@ -112,8 +111,10 @@ def _plain(value: Any) -> Any:
             return Duration(**value).iso_format()
         case dict():
             return {key: _plain(item) for key, item in defects.without_phantoms(value).items()}
-        case datetime() | time():
+        case time():
             return iso_moment(value.isoformat(timespec="microseconds"))
+        case datetime():
+            return Moment(iso_moment(value.isoformat(timespec="microseconds")))
         case date():
-            return value.isoformat()
+            return Moment(value.isoformat())
     return value

@@ -3,14 +3,13 @@
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from graphclust.errors import StoreError
 from graphclust.progress import phase
-from graphclust.stores.base import FORMAT, Change, Root, Store
+from graphclust.stores.base import FORMAT, Answer, Change, Root, Store
 from graphclust.stores.embedded.file import explained, format_of, open_file, transaction
 from graphclust.stores.embedded.projection import Projection
 from graphclust.stores.embedded.querying import Query
@@ -30,9 +29,9 @@ class EmbeddedStore(Store):
     def change(self, plan: Callable[[list[Root]], Change]) -> None:
         with self._tables(write=True) as tables:
             change = plan(tables.roots())
-            for removed in change.remove:
+            for removed in [*change.remove, *(layer.root.id for layer in change.restore)]:
                 tables.remove(removed)
-            for layer in change.add:
+            for layer in chain(change.restore, change.add):
                 tables.add(layer)
             for amendment in change.amend:
                 tables.amend(amendment)
@@ -53,13 +52,14 @@ class EmbeddedStore(Store):
         with self._tables() as tables:
             return tables.blob(layer, name)
 
-    def query(
+    @contextmanager
+    def answer(
         self, cypher: str, parameters: Mapping[str, Any], layers: Collection[str] | None = None
-    ) -> pd.DataFrame:
+    ) -> Iterator[Answer]:
         query = Query(cypher, parameters)
         with self._tables() as tables:
             projection = self._projection = self._projection.for_query(cypher, tables, layers)
-        return query.run(projection)
+        yield query.run(projection)
 
     def close(self) -> None:
         with self._lock:

@@ -1,14 +1,9 @@
-"""The statements that add a layer: first a draft, whose nodes lack their labels, then the rest.
+"""The statements that add a layer: first a draft, whose nodes lack their labels, then the rest."""
 
-Beside its root, each layer has a ledger node: its format, whether it is whole, and the types of
-relationship that it made, by which ours are told from the user's.
-"""
-
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from graphclust.stores.base import (
-    FORMAT,
     PIECE_BYTES,
     Amendment,
     Blob,
@@ -17,6 +12,8 @@ from graphclust.stores.base import (
     Relationships,
     layer_of,
 )
+from graphclust.stores.neo4j import ledgers
+from graphclust.stores.neo4j.labels import Labels
 from graphclust.stores.neo4j.write_lock import Statement, WriteLock
 from graphclust.threads import spans
 
@@ -24,15 +21,9 @@ BATCH_ROWS = 20_000
 # What a node, a relationship, a label or a property takes in an open transaction.
 ELEMENT_BYTES = 400
 
-_START = """
-CREATE (root:GraphClust {id: $id}) SET root += $properties
-CREATE (:GraphClust:GraphClustLayer
-        {id: $id + '.layer', root: $id, label: $label, format: $format, whole: false, types: []})
-"""
-_NOTE_TYPE = """
-MATCH (ledger:GraphClust {id: $id + '.layer'}) WHERE NOT $type IN ledger.types
-SET ledger.types = ledger.types + $type
-"""
+# The properties that tell relationships of one type apart, where two nodes can have several.
+_TELLING = ("run", "position")
+_ROOT = "MERGE (:GraphClust {id: $id})"
 _PIECE = "CREATE (:GraphClust:GraphClustBlob {id: $id, pieces: $pieces, data: $data})"
 
 
@@ -43,45 +34,54 @@ class _Bytes(bytes):
         return f"<{len(self)} bytes>"
 
 
-def draft(lock: WriteLock, layer: Layer) -> tuple[list[Statement], Statement]:
+def draft(lock: WriteLock, layer: Layer, labels: Labels) -> tuple[list[Statement], Statement]:
     """Write what no query for our labels can see yet.
 
     Return the statements that show the layer's contents, and the one that makes it whole.
     """
     root = layer.root
-    start = {"id": root.id, "label": root.label, "properties": dict(root.properties)}
-    lock.write(Statement(_START, start | {"format": FORMAT}))
+    lock.write_together(labels.claim([root.label]))
+    lock.write_together([Statement(_ROOT, {"id": root.id}), ledgers.start(root)])
     showing: list[Statement] = []
     for part in layer.contents:
         if isinstance(part, Nodes):
-            hidden = _create_nodes(part)
-            showing += _label(part)
+            lock.write_together(labels.claim([part.label]))
+            hidden = _nodes(part, "CREATE (:GraphClust {row})")
+            showing += _label(part, labels[part.label])
         elif isinstance(part, Blob):
             hidden = _create_pieces(root.id, part)
         else:
-            lock.write(Statement(_NOTE_TYPE, {"id": root.id, "type": part.type}))
-            hidden = _create_relationships(part)
+            lock.write(ledgers.note_type(root, part.type))
+            hidden = _relationships(part, "CREATE", list(part.properties))
             if not _touches(part, root.id):
                 showing += hidden
                 continue
         for statement in hidden:
             lock.write(statement)
-    finish = (
-        "MATCH (root:GraphClust {id: $id}), (ledger:GraphClust {id: $id + '.layer'}) "
-        f"SET root:`{root.label}`, ledger.whole = true"
-    )
-    return showing, Statement(finish, {"id": root.id})
+    return showing, ledgers.seal(root, labels)
 
 
-def amendment(change: Amendment) -> Statement:
+def restoration(layer: Layer, labels: Labels) -> Iterator[Statement]:
+    """Put back what a layer lacks. What is there stays, with all that a user has attached to it."""
+    yield Statement(_ROOT, {"id": layer.root.id})
+    for part in layer.contents:
+        if isinstance(part, Nodes):
+            merge = "MERGE (node:GraphClust {{id: $columns.id[i]}}) SET node += {row}"
+            yield from _nodes(part, f"{merge}, node:`{labels[part.label]}`")
+        elif isinstance(part, Relationships):
+            yield ledgers.note_type(layer.root, part.type)
+            yield from _relationships(part, "MERGE", [n for n in _TELLING if n in part.properties])
+    yield ledgers.seal(layer.root, labels)
+
+
+def amendment(change: Amendment, labels: Labels) -> list[Statement]:
     columns = {name: list(cells) for name, cells in change.nodes.properties.items()}
     cypher = f"""
-        MATCH (root:GraphClust {{id: $id}}) SET root += $properties
-        WITH root UNWIND range(0, size($ids) - 1) AS i
+        UNWIND range(0, size($ids) - 1) AS i
         MATCH (node:GraphClust {{id: $ids[i]}}) SET node += {_row_of(columns)}
     """
-    root = {"id": change.root.id, "properties": dict(change.root.properties)}
-    return Statement(cypher, root | {"ids": list(change.nodes.ids), "columns": columns})
+    nodes = Statement(cypher, {"ids": list(change.nodes.ids), "columns": columns})
+    return [nodes, ledgers.seal(change.root, labels)]
 
 
 def piece_id(layer: str, name: str, number: int) -> str:
@@ -93,34 +93,39 @@ def _touches(relationships: Relationships, layer: str) -> bool:
     return any(layer_of(end) == layer for end in ends)
 
 
-def _create_nodes(nodes: Nodes) -> Iterator[Statement]:
+def _nodes(nodes: Nodes, clause: str) -> Iterator[Statement]:
+    """``clause`` is run for each node, with the map of its properties in place of ``{row}``."""
     columns = {
         name: [_Bytes(cell) if isinstance(cell, bytes) else cell for cell in cells]
         for name, cells in {"id": nodes.ids, **nodes.properties}.items()
     }
-    cypher = f"UNWIND range(0, size($columns.id) - 1) AS i CREATE (:GraphClust {_row_of(columns)})"
+    cypher = f"UNWIND range(0, size($columns.id) - 1) AS i {clause.format(row=_row_of(columns))}"
     for batch, weight in _batches(columns):
         yield Statement(cypher, {"columns": batch}, weight)
 
 
-def _label(nodes: Nodes) -> Iterator[Statement]:
-    cypher = f"UNWIND $id AS id MATCH (node:GraphClust {{id: id}}) SET node:`{nodes.label}`"
+def _label(nodes: Nodes, label: str) -> Iterator[Statement]:
+    cypher = f"UNWIND $id AS id MATCH (node:GraphClust {{id: id}}) SET node:`{label}`"
     for batch, weight in _batches({"id": nodes.ids}):
         yield Statement(cypher, batch, weight)
 
 
-def _create_relationships(relationships: Relationships) -> Iterator[Statement]:
+def _relationships(
+    relationships: Relationships, verb: str, in_pattern: list[str]
+) -> Iterator[Statement]:
     """Each node is looked up once a batch, and its relationships name it by position.
 
     The driver packs one long text many times faster than a list of its parts.
     """
+    others = [name for name in relationships.properties if name not in in_pattern]
     cypher = f"""
         WITH split($sources, ',') AS sources, split($targets, ',') AS targets,
              [id IN split($ids, ',') | COLLECT {{ MATCH (n:GraphClust {{id: id}}) RETURN n }}[0]]
              AS nodes
         UNWIND range(0, size(sources) - 1) AS i
         WITH i, nodes[toInteger(sources[i])] AS source, nodes[toInteger(targets[i])] AS target
-        CREATE (source)-[:`{relationships.type}` {_row_of(relationships.properties)}]->(target)
+        {verb} (source)-[link:`{relationships.type}` {_row_of(in_pattern)}]->(target)
+        {f"SET link += {_row_of(others)}" if others else ""}
     """
     for rows in spans(len(relationships.sources), BATCH_ROWS):
         sources, targets = relationships.sources[rows], relationships.targets[rows]
@@ -142,7 +147,7 @@ def _create_pieces(layer: str, blob: Blob) -> Iterator[Statement]:
         yield Statement(_PIECE, piece | {"data": _Bytes(data)}, _weight(data))
 
 
-def _row_of(columns: Mapping[str, Sequence[Any]]) -> str:
+def _row_of(columns: Iterable[str]) -> str:
     """The map of row ``i``. A list for each column is far quicker to send than a map a row."""
     return "{" + ", ".join(f"`{name}`: $columns.`{name}`[i]" for name in columns) + "}"
 

@@ -1,5 +1,6 @@
 """Reaching a Neo4j server, and saying in one line why it failed."""
 
+import asyncio
 import logging
 import os
 import re
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from neo4j import GraphDatabase, Record, RoutingControl, Session
+from neo4j import GraphDatabase, Record, Session
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
 
 from graphclust.errors import StoreError
@@ -57,14 +58,18 @@ class Connection:
         with self._explaining_failures():
             options["bookmark_manager"] = self._driver.execute_query_bookmark_manager
             with self._driver.session(database=self._database, **options) as session:
-                yield session
+                try:
+                    yield session
+                except BaseException:
+                    # Closing would wait for the statement under way, even after Ctrl-C. The driver
+                    # drops the connection of a cancelled session, and the server then stops it.
+                    session.__exit__(asyncio.CancelledError, None, None)
+                    raise
 
-    def read(self, cypher: str, **parameters: Any) -> list[Record]:
+    def read(self, cypher: str, /, **parameters: Any) -> list[Record]:
         """Read from the server that takes the writes, since a replica may lag behind it."""
-        with self._explaining_failures():
-            return self._driver.execute_query(
-                cypher, parameters, RoutingControl.WRITE, self._database
-            ).records
+        with self.session() as session:
+            return session.execute_write(lambda each: list(each.run(cypher, parameters)))
 
     def close(self) -> None:
         self._is_closed = True
@@ -98,6 +103,11 @@ class Connection:
 def first_line(error: Neo4jError) -> str:
     """The server's message, without its excerpt of the query."""
     return shorten(str(error.message).partition("\n")[0], 300)
+
+
+def escaped(name: str) -> str:
+    """A label or a type as Cypher text. Unicode escapes are read even between backticks."""
+    return "`{}`".format(name.replace("\\", "\\u005C").replace("`", "``"))
 
 
 def _check_address(location: str) -> None:

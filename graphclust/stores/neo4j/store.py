@@ -1,24 +1,20 @@
 """Layers in a Neo4j database that its user may share with us."""
 
 from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
-import pandas as pd
-
 from graphclust.progress import phase
-from graphclust.stores.base import Change, ConflictError, Root, Store, check_format
-from graphclust.stores.neo4j.adding import amendment, draft, piece_id
+from graphclust.stores.base import Answer, Change, ConflictError, Root, Store, check_format
+from graphclust.stores.neo4j import ledgers, querying
+from graphclust.stores.neo4j.adding import amendment, draft, piece_id, restoration
 from graphclust.stores.neo4j.connection import Connection
-from graphclust.stores.neo4j.querying import run_query
+from graphclust.stores.neo4j.labels import Labels
 from graphclust.stores.neo4j.removing import Removal, check_unattached, our_types
+from graphclust.stores.neo4j.users_graph import UsersGraph
 from graphclust.stores.neo4j.write_lock import Statement, WriteLock, write_locked
 
 _FORMAT = "MATCH (ledger:GraphClustLayer) RETURN coalesce(max(ledger.format), 0)"
-_ROOTS = """
-MATCH (ledger:GraphClustLayer {whole: true}) MATCH (root:GraphClust {id: ledger.root})
-WHERE ledger.label IN labels(root)
-RETURN ledger.label AS label, properties(root) AS properties
-"""
 _UNFINISHED = "MATCH (ledger:GraphClustLayer {whole: false}) RETURN ledger.root"
 _IS_WHOLE = "MATCH (ledger:GraphClust {id: $layer + '.layer', whole: true}) RETURN ledger.id"
 _NODE_BYTES = """
@@ -38,7 +34,7 @@ class Neo4jStore(Store):
 
     def __init__(self, location: str) -> None:
         self._connection = Connection(location)
-        self.location = location
+        self.location, self.users_graph = location, UsersGraph(self._connection)
         try:
             self._connection.check_server()
             [[found]] = self._connection.read(_FORMAT)
@@ -48,18 +44,27 @@ class Neo4jStore(Store):
             raise
 
     def change(self, plan: Callable[[list[Root]], Change]) -> None:
+        Labels(self._connection).claim()  # Taking the lock may already add an index.
         with write_locked(self._connection) as lock:
             self._clear_unfinished(lock)
-            change = plan(self.roots())
+            roots, labels = self.roots(), Labels(self._connection)
+            change = plan(roots)
             removals = [Removal.of(self._connection, layer) for layer in change.remove]
             check_unattached(self._connection, removals)
+            unsealed = ledgers.unsealed(self._connection)
+            for root in roots:
+                if root.id in unsealed and not root.is_damaged:
+                    lock.write(ledgers.seal(root, labels))
+            for layer in change.restore:
+                for statement in restoration(layer, labels):
+                    lock.write(statement)
             showing: list[Statement] = []
             switch = [statement for each in removals for statement in each.retire()]
             for layer in change.add:
-                contents, finish = draft(lock, layer)
+                contents, finish = draft(lock, layer, labels)
                 showing += contents
                 switch.append(finish)
-            switch += map(amendment, change.amend)
+            switch += [statement for each in change.amend for statement in amendment(each, labels)]
             hiding = [statement for each in removals for statement in each.hide()]
             # The statements of the switch have no weight, so no commit can fall between them.
             lock.write_together(showing + switch + hiding)
@@ -67,10 +72,7 @@ class Neo4jStore(Store):
             self._delete(lock, removals)
 
     def roots(self) -> list[Root]:
-        return [
-            Root(label, properties.pop("id"), properties)
-            for label, properties in self._connection.read(_ROOTS)
-        ]
+        return ledgers.roots(self._connection)
 
     def node_bytes(self, layer: str, name: str) -> dict[str, bytes]:
         rows = self._connection.read(_NODE_BYTES, layer=layer, name=name)
@@ -79,6 +81,7 @@ class Neo4jStore(Store):
         return {node: bytes(data) for node, data in rows}
 
     def node_values(self, layer: str, label: str, name: str) -> dict[str, Any]:
+        label = Labels(self._connection)[label]
         rows = self._connection.read(_NODE_VALUES, layer=layer, label=label, name=name)
         return dict(map(tuple, rows))
 
@@ -93,10 +96,11 @@ class Neo4jStore(Store):
             expected = rows[0]["pieces"]
         return b"".join(pieces)
 
-    def query(
+    def answer(
         self, cypher: str, parameters: Mapping[str, Any], layers: Collection[str] | None = None
-    ) -> pd.DataFrame:
-        return run_query(self._connection, cypher, parameters)
+    ) -> AbstractContextManager[Answer]:
+        cypher = Labels(self._connection).applied_to(cypher)
+        return querying.answer(self._connection, cypher, parameters)
 
     def close(self) -> None:
         self._connection.close()

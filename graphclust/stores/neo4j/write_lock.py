@@ -5,16 +5,18 @@ Whoever has the lock therefore knows that any unfinished layer is a dead writer'
 """
 
 import secrets
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from neo4j import ManagedTransaction, Record, Session
+from neo4j import ManagedTransaction, Record, Session, Transaction
+from neo4j.exceptions import Neo4jError
 
 from graphclust.errors import StoreError
-from graphclust.progress import phase
-from graphclust.stores.base import ConflictError
+from graphclust.progress import notice
+from graphclust.stores.base import BUSY, BUSY_SECONDS, NOTICE_SECONDS, WAITING, ConflictError
 from graphclust.stores.neo4j.connection import Connection
 
 # Roughly what one transaction may take of the server's heap.
@@ -27,6 +29,10 @@ _INDEXES = {
 }
 # Never committed: the uniqueness constraint makes the next writer wait for this one's id.
 _LOCK = "CREATE (:GraphClust {id: 'turn'})"
+_GIVE_UP = """
+SHOW TRANSACTIONS YIELD transactionId AS id, metaData WHERE metaData.token = $token
+TERMINATE TRANSACTIONS id YIELD message RETURN message
+"""
 _BEGIN = "MERGE (writer:GraphClust {id: 'writer'}) SET writer.token = $token, writer.done = 0"
 _END = "MATCH (writer:GraphClust {id: 'writer', token: $token}) DELETE writer"
 # The first SET takes the node's lock, so that what is read next is current.
@@ -98,9 +104,8 @@ def write_locked(connection: Connection) -> Iterator[WriteLock]:
     token = secrets.token_hex(8)
     with connection.session() as holder, connection.session() as session:
         _create_indexes(session)
-        lock = holder.begin_transaction(metadata={"graphclust": "turn to write"}, timeout=0)
-        with phase("Waiting for other writers"):
-            lock.run(_LOCK).consume()
+        metadata = {"graphclust": "turn to write", "token": token}
+        _take_turn(connection, holder.begin_transaction(metadata, timeout=0), token)
         _run(session, _BEGIN, token=token)
         try:
             yield WriteLock(session, token)
@@ -108,6 +113,30 @@ def write_locked(connection: Connection) -> Iterator[WriteLock]:
             # Only tidying: if the server has gone, the next writer takes the node over.
             with suppress(StoreError), connection.session() as tidying:
                 tidying.run(_END, token=token).consume()
+
+
+def _take_turn(connection: Connection, transaction: Transaction, token: str) -> None:
+    """A transaction's own timeout would bound the whole write, so another thread ends the wait."""
+    is_over, has_given_up = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        if not is_over.wait(NOTICE_SECONDS):
+            notice(WAITING)
+            if not is_over.wait(BUSY_SECONDS - NOTICE_SECONDS):
+                has_given_up.set()
+                with suppress(StoreError), connection.session() as session:
+                    session.run(_GIVE_UP, token=token).consume()
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        transaction.run(_LOCK).consume()
+    except Neo4jError:
+        if not has_given_up.is_set():
+            raise
+    finally:
+        is_over.set()
+    if has_given_up.is_set():
+        raise StoreError(BUSY.format(connection.location))
 
 
 def _create_indexes(session: Session) -> None:

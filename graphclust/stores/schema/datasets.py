@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import repeat
+
+from pyroaring import BitMap
 
 from graphclust.progress import phase
 from graphclust.stores import codecs, migrations
-from graphclust.stores.base import Blob, Content, Layer, Root, Store, intact
+from graphclust.stores.base import Blob, Content, DamagedError, Layer, Root, Store, intact
 from graphclust.stores.schema.elements import (
     Vocabulary,
     finite,
@@ -15,6 +18,7 @@ from graphclust.stores.schema.elements import (
     now,
     relationships,
 )
+from graphclust.stores.schema.origin import Origin
 from graphclust.table.fingerprint import fingerprint
 from graphclust.table.options import ReadOptions
 from graphclust.table.rows import EncodedTable, Table
@@ -25,7 +29,7 @@ from graphclust.threads import in_threads, spans
 _CELLS_AT_ONCE = 20_000_000
 
 
-def dataset_root(name: str, table: Outline) -> Root:
+def dataset_root(name: str, table: Outline, origin: Origin | None) -> Root:
     """Describe a table. Only an `EncodedTable` has its rows stored."""
     properties = {
         "name": name,
@@ -36,6 +40,7 @@ def dataset_root(name: str, table: Outline) -> Root:
         "fingerprint": fingerprint(table),
         "sources": " ".join(table.sources if isinstance(table, Table) else ()),
         "has_rows": isinstance(table, EncodedTable),
+        **({"origin": origin.text} if origin else {}),
     }
     return Root("Dataset", fresh_id("data"), properties)
 
@@ -45,12 +50,14 @@ def dataset_layer(root: Root, table: Outline) -> Layer:
 
 
 def stored_options(dataset: Root) -> ReadOptions:
+    if dataset.is_damaged:
+        raise DamagedError(dataset)
     return codecs.decode_options(dataset.properties["options"])
 
 
 def stored_outline(store: Store, dataset: Root) -> Outline:
-    n_rows = dataset.properties["rows"]
     with intact(store, dataset):
+        n_rows = dataset.properties["rows"]
         schema = codecs.decode_schema(store.blob(dataset.id, "schema"), n_rows)
     return Outline(schema, n_rows, stored_options(dataset))
 
@@ -66,6 +73,22 @@ def stored_table(store: Store, dataset: Root) -> EncodedTable | Outline:
             for position, attribute in enumerate(outline.schema)
         ]
     return EncodedTable(columns, outline.n_rows, outline.options)
+
+
+def stored_row_sets(store: Store, dataset: Root, table: Outline) -> list[tuple[BitMap, ...]]:
+    """For each column, the ``tids`` of its Value nodes."""
+    vocabulary, found = Vocabulary(dataset.id, table.schema), []
+    with phase("Reading the graph"), intact(store, dataset):
+        tids = store.node_bytes(dataset.id, "tids")
+    for position, attribute in enumerate(table.schema):
+        try:
+            rows = tuple(BitMap.deserialize(tids[id_]) for id_ in vocabulary.value_ids(position))
+        except (LookupError, ValueError):
+            rows = ()
+        if attribute.values and tuple(map(len, rows)) != attribute.supports:
+            raise DamagedError(replace(dataset, is_damaged=True))
+        found.append(rows)
+    return found
 
 
 def stored_fingerprint(store: Store, dataset: Root) -> str:

@@ -99,6 +99,7 @@ class Hints:
     is_in_order : whether the distinct cells are in the order of its list of categories.
     missing : the cells that it declares missing.
     mark : the decimal mark that it suggests.
+    are_dates : whether its type says that the cells are dates, and so no ids.
     """
 
     header: str = ""
@@ -106,6 +107,7 @@ class Hints:
     is_in_order: bool = False
     missing: tuple[str, ...] = ()
     mark: str = "."
+    are_dates: bool = False
 
 
 @dataclass(frozen=True, eq=False)

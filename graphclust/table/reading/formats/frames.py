@@ -12,6 +12,7 @@ from graphclust.table.limits import check_shape
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading.baskets import ITEMS
 from graphclust.table.reading.decisions import Decisions
+from graphclust.table.reading.formats.records import Gathered
 from graphclust.table.reading.names import with_unique_names
 from graphclust.table.reading.raw import Distinct, Hints, RawColumn, checked, raw_column
 from graphclust.threads import in_threads
@@ -19,6 +20,8 @@ from graphclust.threads import in_threads
 
 def read_frame(source: Any, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
     """The columns of a table in memory. Those of an array are named ``0``, ``1`` and so on."""
+    if isinstance(source, Gathered):
+        return with_unique_names(list(source.columns), decisions)
     if options.baskets or _are_baskets(source):
         return [_baskets(source)]
     shape: Any = getattr(source, "shape", ())

@@ -6,21 +6,13 @@ Arrow's reader refuses a key whose type changes from line to line, as keys in lo
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-
 from graphclust.errors import InputError
-from graphclust.table.cells import TEXT, from_series
-from graphclust.table.columns import MISSING
-from graphclust.table.limits import check_shape
+from graphclust.table.reading.formats.records import gather_records
 from graphclust.table.reading.formats.text import Text
-from graphclust.table.reading.raw import Distinct, RawColumn, concatenate, raw_column
+from graphclust.table.reading.raw import RawColumn
 
-_RECORDS_AT_ONCE = 20_000
 _START = re.compile(r'\s*(\[\s*)?\{\s*"(\\.|[^"\\])*"\s*:')
 
 
@@ -29,21 +21,7 @@ def is_json(head: str) -> bool:
 
 
 def read_json(text: Text) -> list[RawColumn]:
-    records, chunks, names = _records(text), [], dict[str, None]()
-    while rows := [dict(_flat(record)) for record in islice(records, _RECORDS_AT_ONCE)]:
-        keys = dict.fromkeys(key for row in rows for key in row)
-        check_shape(0, len(names := names | keys))
-        chunks.append((len(rows), {key: _column(key, rows) for key in keys}))
-
-    def blank(name: str, n_rows: int) -> RawColumn:
-        return RawColumn(name, Distinct(pa.array([], TEXT)), np.full(n_rows, MISSING, np.int8))
-
-    columns = [
-        concatenate([raws.get(name) or blank(name, n) for n, raws in chunks]) for name in names
-    ]
-    # An object that is null in some records is no column of its own.
-    parents = {name.rpartition(".")[0] for name in names}
-    return [each for each in columns if each.name not in parents or len(each.distinct.cells)]
+    return gather_records(dict(_flat(record)) for record in _records(text))
 
 
 def _records(text: Text) -> Iterator[dict[str, Any]]:
@@ -88,10 +66,3 @@ def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]
             yield prefix + key, [json.dumps(x) if isinstance(x, dict | list) else x for x in value]
         else:
             yield prefix + key, value
-
-
-def _column(key: str, rows: list[dict[str, Any]]) -> RawColumn:
-    cells = [row.get(key) for row in rows]
-    if any(isinstance(cell, list) for cell in cells):
-        cells = [cell if isinstance(cell, list | None) else [cell] for cell in cells]
-    return raw_column(key, from_series(pd.Series(cells, dtype=object)))

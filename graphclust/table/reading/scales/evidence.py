@@ -109,6 +109,8 @@ class Evidence:
         return order if n_strays <= FEW_STRAYS and _are_few(n_strays, len(self.texts)) else None
 
     def is_id(self) -> bool:
+        if self.tally.hints.are_dates:
+            return False
         enough = max(ID_SHARE * self.counts.sum(), FEW_VALUES + 1)
         if len(self.counts) < enough:
             return self.are_keys() and len(self.counts) > MAX_VALUES

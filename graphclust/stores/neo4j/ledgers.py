@@ -1,0 +1,99 @@
+"""Beside its root, each layer has a ledger node, which no query for a common label can hit.
+
+It holds the layer's format, whether it is whole, and the types of relationship that it made, by
+which ours are told from the user's. A copy of the root and a count of the nodes show damage.
+"""
+
+import json
+from collections.abc import Iterator
+
+from neo4j import Record
+
+from graphclust.stores.base import FORMAT, Root
+from graphclust.stores.neo4j.connection import Connection
+from graphclust.stores.neo4j.labels import Labels
+from graphclust.stores.neo4j.write_lock import Statement
+
+_START = """
+CREATE (:GraphClust:GraphClustLayer
+        {id: $id + '.layer', root: $id, label: $label, format: $format, whole: false, types: []})
+"""
+_NOTE_TYPE = """
+MATCH (ledger:GraphClust {id: $id + '.layer'}) WHERE NOT $type IN ledger.types
+SET ledger.types = ledger.types + $type
+"""
+_COUNT = "COUNT { MATCH (node:GraphClust) WHERE node.id STARTS WITH $id + '.' }"
+_SEAL = f"""
+MATCH (root:GraphClust {{id: $id}}), (ledger:GraphClust {{id: $id + '.layer'}})
+SET root += $properties, root:$($label),
+    ledger.whole = true, ledger.copy = $copy, ledger.nodes = {_COUNT}
+"""
+_WHOLE = """
+MATCH (ledger:GraphClustLayer {whole: true}) OPTIONAL MATCH (root:GraphClust {id: ledger.root})
+RETURN ledger.root AS id, ledger.label AS label, ledger.copy AS copy, ledger.nodes AS nodes,
+       labels(root) AS labels, properties(root) AS properties,
+       COUNT { (:GraphClust) } - COUNT { (:GraphClustNote) } AS all_nodes
+"""
+_UNSEALED = (
+    "MATCH (ledger:GraphClustLayer {whole: true}) WHERE ledger.copy IS NULL RETURN ledger.root"
+)
+_DATASET = """
+MATCH (node:GraphClust) WHERE node.id STARTS WITH $id + '.'
+OPTIONAL MATCH (node)-[:SPANS]->(attribute:GraphClust)
+WITH coalesce(node.dataset, attribute.dataset) AS name WHERE name IS NOT NULL RETURN name LIMIT 1
+"""
+
+
+def start(root: Root) -> Statement:
+    return Statement(_START, {"id": root.id, "label": root.label, "format": FORMAT})
+
+
+def note_type(root: Root, type_: str) -> Statement:
+    return Statement(_NOTE_TYPE, {"id": root.id, "type": type_})
+
+
+def seal(root: Root, labels: Labels) -> Statement:
+    """Give a root its label and properties, and its ledger the record of the layer as it is now."""
+    properties = dict(root.properties)
+    recorded = {"properties": properties, "copy": json.dumps(properties)}
+    return Statement(_SEAL, {"id": root.id, "label": labels[root.label]} | recorded)
+
+
+def unsealed(connection: Connection) -> set[str]:
+    """The layers of format 1, whose ledgers have no record yet."""
+    return {layer for [layer] in connection.read(_UNSEALED)}
+
+
+def roots(connection: Connection) -> list[Root]:
+    found = list(_roots(connection))
+    # A reader can see half of a commit, which looks like damage for a moment.
+    return list(_roots(connection)) if any(each.is_damaged for each in found) else found
+
+
+def _roots(connection: Connection) -> Iterator[Root]:
+    rows, labels = connection.read(_WHOLE), Labels(connection)
+    # The server knows the total without counting, and while it is right no layer is counted.
+    adds_up = all(row["nodes"] for row in rows) and all(
+        row["all_nodes"] == sum(each["nodes"] + 1 for each in rows) for row in rows[:1]
+    )
+    for row in rows:
+        held = {name: value for name, value in (row["properties"] or {}).items() if name != "id"}
+        stored = json.loads(row["copy"]) if row["copy"] else held
+        is_sound = (
+            labels[row["label"]] in (row["labels"] or ())
+            and all(held.get(name) == value for name, value in stored.items())
+            and (adds_up or _has_its_nodes(connection, row))
+        )
+        yield Root(row["label"], row["id"], stored or _traces(connection, row), not is_sound)
+
+
+def _has_its_nodes(connection: Connection, row: Record) -> bool:
+    return (
+        not row["nodes"] or connection.read(f"RETURN {_COUNT}", id=row["id"])[0][0] >= row["nodes"]
+    )
+
+
+def _traces(connection: Connection, row: Record) -> dict[str, str]:
+    """What the rest of a layer of format 1 tells of a root that has gone."""
+    [name] = next(iter(connection.read(_DATASET, id=row["id"])), [row["id"]])
+    return {"name" if row["label"] == "Dataset" else "dataset": name, "created": ""}

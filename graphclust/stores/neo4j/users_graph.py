@@ -1,0 +1,62 @@
+"""What can be asked about the nodes and relationships that a user keeps beside ours."""
+
+from collections.abc import Collection, Sequence
+
+from graphclust.errors import InputError
+from graphclust.stores.neo4j import write_back
+from graphclust.stores.neo4j.connection import Connection, escaped
+from graphclust.stores.neo4j.write_back import WriteBack, theirs
+from graphclust.stores.schema.origin import Origin
+from graphclust.wording import suggest
+
+# So many values of a property are looked at, to tell its type.
+_SAMPLE = 1000
+
+
+class UsersGraph:
+    """The user's part of a database. Only `write_back` leads to a change in it."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def nodes_query(self, label: str) -> str:
+        """The query for the properties of the nodes with a label, of which there must be some."""
+        known = [each for [each] in self._connection.read("CALL db.labels()")]
+        if not (label in known and self._any(theirs([label]))):
+            others = [each for each in known if self._any(theirs([each]))]
+            raise InputError(f"No node of yours has the label {label!r}. {suggest(label, others)}")
+        return f"{theirs([label])} RETURN properties(n) AS n"
+
+    def uses(self, word: str) -> bool:
+        """Whether it is a label, or a type of relationship, of the user's."""
+        return any(map(self._any, _matches(word)))
+
+    def types_of(self, word: str | None, name: str) -> set[str]:
+        """The Cypher types of a property, on what has a label or a type, or else on any node."""
+        sample = f"AND n[$name] IS NOT NULL WITH n LIMIT {_SAMPLE} RETURN valueType(n[$name])"
+        rows = (self._connection.read(f"{each} {sample}", name=name) for each in _matches(word))
+        return {kind.removesuffix(" NOT NULL") for found in rows for [kind] in found}
+
+    def written_properties(self, labels: Collection[str]) -> set[str]:
+        """The properties that graphclust has set on nodes with any of some labels."""
+        return {
+            note["property"]
+            for note in write_back.notes(self._connection)
+            if any(self._any(theirs([label, *note["labels"]])) for label in labels)
+        }
+
+    def write_back(
+        self, origin: Origin, keys: Sequence[str], name: str, *, replace: bool
+    ) -> WriteBack:
+        """Find the nodes with some keys, and check that a property may be set on them."""
+        return WriteBack(self._connection, origin, keys, name, replace=replace)
+
+    def _any(self, match: str) -> bool:
+        return bool(self._connection.read(f"{match} RETURN 1 LIMIT 1"))
+
+
+def _matches(word: str | None) -> list[str]:
+    if word is None:
+        return [theirs([])]
+    link = f"MATCH (a)-[n:{escaped(word)}]->(b) WHERE NOT (a:GraphClust AND b:GraphClust)"
+    return [theirs([word]), link]

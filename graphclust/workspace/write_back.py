@@ -1,0 +1,95 @@
+"""Gives the nodes that a data set was read from their clusters, as a property."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graphclust.errors import InputError, ParameterError
+from graphclust.result import UNCLUSTERED, Run
+from graphclust.stores.base import Store
+from graphclust.stores.changes import Subject
+from graphclust.stores.schema.origin import Origin, Written
+from graphclust.table.cells import as_text, plain
+from graphclust.table.reading import read_table
+from graphclust.table.rows import EncodedTable
+from graphclust.wording import counted, listing, quoted
+from graphclust.workspace.graph_source import read_graph
+
+if TYPE_CHECKING:
+    from graphclust.stores.neo4j.write_back import WriteBack
+
+
+def check_name(store: Store, name: object) -> None:
+    if not (isinstance(name, str) and name.strip() and name.isprintable()):
+        raise ParameterError(f"The property needs a name, such as 'segment', not {name!r}.")
+    if store.users_graph is None:
+        raise ParameterError(
+            f"{store.location} is a file, which holds no nodes of yours to write to. "
+            "Name your server with --store neo4j://HOST, or write the rows with --output."
+        )
+
+
+def prepared(
+    store: Store, subject: Subject, name: str, *, replace: bool, rows: EncodedTable | None = None
+) -> "WriteBack":
+    """Find the node of each row, by default the data set's own. Nothing is changed yet."""
+    check_name(store, name)
+    origin, column = _source_of(subject)
+    if name == origin.key:
+        raise ParameterError(f"{quoted(name)} is the nodes' key. Choose another property.")
+    assert store.users_graph
+    keys = _keys(rows or subject.require_rows(), column)
+    return store.users_graph.write_back(origin, keys, name, replace=replace)
+
+
+def refreshed(store: Store, subject: Subject, run: Run, name: str, *, replace: bool) -> Written:
+    """Read the source as it is now, and write the cluster that the run's model gives each row."""
+    from graphclust.workspace.fitting import model_of
+
+    check_name(store, name)
+    origin, column = _source_of(subject)
+    source, model = read_graph(store, origin.cypher, column, name), model_of(run)
+    rows = model.encode(source)
+    labels = model.predict(rows)
+    if run.basis.where:
+        chosen = run.basis.rows_of(read_table(source, run.options))
+        labels = np.where(np.isin(np.arange(len(labels)), chosen), labels, UNCLUSTERED)
+    nodes = prepared(store, subject, name, replace=replace, rows=rows)
+    return nodes.write(labels.tolist(), run.dataset, run.id)
+
+
+def _source_of(subject: Subject) -> tuple[Origin, str]:
+    """A data set's origin, and its column of keys."""
+    origin, options = Origin.of(subject.root), subject.table.options
+    if origin is None:
+        raise ParameterError(
+            f"{subject.name!r} was not read from the graph, so it has no nodes to write to. "
+            "Read it with --nodes or --cypher."
+        )
+    if (column := options.id or options.group_by) is None:
+        raise ParameterError("Writing a property needs --id, by which each node is found again.")
+    if not origin.labels:
+        raise ParameterError(
+            f"The query does not show which of your nodes have {quoted(column)} as their key. "
+            "Return the node itself, as in MATCH (c:Customer) RETURN c."
+        )
+    return origin, column
+
+
+def _keys(rows: EncodedTable, name: str) -> list[str]:
+    column = next((each for each in rows.columns if each.attribute.name == name), None)
+    cells: list[str] = (
+        as_text(plain(column.own_cells())).to_pylist() if column else [""] * rows.n_rows
+    )
+    if n_blank := sum(not each for each in cells):
+        raise InputError(
+            f"Nothing was changed: {quoted(name)} is missing on {counted(n_blank, 'node')}, which "
+            "could not be found again. Give --id another property, or leave them out with --cypher."
+        )
+    if repeated := [quoted(key) for key, count in Counter(cells).items() if count > 1]:
+        raise InputError(
+            f"Nothing was changed: {quoted(name)} is not unique, as several rows have "
+            f"{listing(repeated, 3)}. Give --id a property that is, or return one row a node."
+        )
+    return cells
