@@ -84,7 +84,7 @@ def list_contents(as_json: options.AsJson = False, store: options.Store = None) 
         )
         return
     if datasets.empty:
-        terminal.say("The store is empty. Start with: graphclust cluster FILE")
+        terminal.say("There is no data set to list. Start with: graphclust cluster FILE")
         return
     for frame in (datasets, runs):
         frame["created"] = frame["created"].map(_local_time)

@@ -30,6 +30,8 @@ BUSY = "The store {} is busy with another command. Try again when that has ended
 SHARED_LABEL = "GraphClust"
 LABELS = ("Dataset", "Attribute", "Value", "Run", "Cluster", "Part", "RecordSet", "Record")
 PIECE_BYTES = 4 * 2**20
+# A property with a list of this many fractions is an embedding, and no set of options.
+VECTOR_LENGTH = 16
 WRITE_REFUSED = (
     "This query would change the store, and queries only read. "
     "Use load, cluster or drop to change it."

@@ -91,7 +91,7 @@ def _kind_needed(name: str, cypher: str, store: Store) -> str:
         if store.users_graph and SHARED_LABEL not in (words := labels or named * is_about_ours):
             kinds = {
                 "NUMBER" if kind in ("INTEGER", "FLOAT") else kind
-                for word in words or [None]
+                for word in words or [""]
                 for kind in store.users_graph.types_of(word, key)
             }
             if kinds:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 from graphclust.errors import InputError, ParameterError, QueryError
 from graphclust.progress import notice, phase
 from graphclust.stores import cypher_patterns, queries
-from graphclust.stores.base import SHARED_LABEL, Answer, Moment, Node, Store
+from graphclust.stores.base import SHARED_LABEL, VECTOR_LENGTH, Answer, Moment, Node, Store
 from graphclust.stores.index import Index
 from graphclust.stores.schema.origin import Origin, key_text
 from graphclust.table.options import FileFormat, ReadOptions
@@ -18,16 +19,13 @@ from graphclust.table.reading.formats.records import Gathered, gather_records
 from graphclust.table.reading.raw import RawColumn
 from graphclust.wording import listing, option_name, quoted
 
-# A property with a list of this many fractions is an embedding, and no set of options.
-_VECTOR_LENGTH = 16
 _AS_THEY_ARE = frozenset([str, int, float, bool, type(None)])
 
 
 @dataclass(frozen=True)
 class GraphRows(Gathered):
-    """Rows from a graph, with the name that their data set gets by default."""
+    """Rows from a graph, and where in it they came from."""
 
-    name: str
     origin: Origin
 
 
@@ -48,40 +46,44 @@ def chosen_source(
     for name in (*vars(FileFormat()), "baskets"):
         if getattr(options, name) and name not in ("decimal", "date_order"):
             raise ParameterError(f"{option_name(name)} is for files. Leave it out.")
-    if cypher is None:
-        if store.users_graph is None:
-            raise InputError(
-                f"{store.location} is a file, which holds no nodes of yours. Name your server with "
-                "--store neo4j://HOST, or read the stored graph with --cypher."
-            )
-        cypher = store.users_graph.nodes_query(str(nodes))
-    return read_graph(store, cypher, options.id or options.group_by, target, nodes)
+    return read_graph(store, Origin(nodes, cypher), options.id or options.group_by, target)
 
 
 def read_graph(
-    store: Store, cypher: str, id_column: str | None, target: str | None, label: str | None = None
+    store: Store, origin: Origin, id_column: str | None, target: str | None
 ) -> GraphRows:
-    query, index = queries.find_query(cypher), Index(store.roots())
-    if unknown := set(query.parameters) - {"run", "other_run", "dataset", *query.defaults}:
-        raise QueryError(f"--cypher takes no parameters. Write the value of ${min(unknown)} in it.")
-    arguments, flattener = queries.arguments(query, {}, index, store), _Flattener(id_column)
-    with (
-        phase("Reading the graph"),
-        store.answer(query.text, arguments, query.layers(arguments, index)) as answer,
-    ):
+    flattener = _Flattener(id_column)
+    with phase("Reading the graph"), _answer(store, origin) as answer:
         columns = gather_records(flattener.records(answer))
     if not columns:
         raise InputError("The graph gave no rows, or only nodes without properties.")
     if flattener.vectors:
         notice(f"Left out as vectors: {listing(sorted(map(quoted, flattener.vectors)), 3)}.")
-    labels = {*cypher_patterns.labels_and_types(query.text), *flattener.any_labels}
-    written = store.users_graph.written_properties(labels) if store.users_graph else set()
-    named = flattener.named(columns, written, target)
-    origin = Origin(cypher)
-    for path, column in named.items():
-        if column.name == id_column:
-            origin = Origin(cypher, *flattener.key_of(path, query.text))
-    return GraphRows(list(named.values()), label or "query", origin)
+    cypher = origin.cypher or ""
+    labels = [origin.nodes] if origin.nodes else cypher_patterns.labels_and_types(cypher)
+    graph, labels = store.users_graph, [*labels, *flattener.any_labels]
+    named = flattener.named(columns, graph.written_properties(labels) if graph else set(), target)
+    for path in (path for path, column in named.items() if column.name == id_column):
+        home = (
+            ((origin.nodes,), named[path].name) if origin.nodes else flattener.key_of(path, cypher)
+        )
+        origin = Origin(origin.nodes, origin.cypher, *home)
+    return GraphRows(list(named.values()), origin)
+
+
+def _answer(store: Store, origin: Origin) -> AbstractContextManager[Answer]:
+    if origin.cypher is None:
+        if store.users_graph is None:
+            raise InputError(
+                f"{store.location} is a file, which holds no nodes of yours. Name your server with "
+                "--store neo4j://HOST, or read the stored graph with --cypher."
+            )
+        return store.users_graph.nodes(str(origin.nodes))
+    query, index = queries.find_query(origin.cypher), Index(store.roots())
+    if unknown := set(query.parameters) - {"run", "other_run", "dataset", *query.defaults}:
+        raise QueryError(f"--cypher takes no parameters. Write the value of ${min(unknown)} in it.")
+    arguments = queries.arguments(query, {}, index, store)
+    return store.answer(query.text, arguments, query.layers(arguments, index))
 
 
 class _Flattener:
@@ -176,4 +178,4 @@ class _Flattener:
 
 
 def _is_vector(items: list[Any]) -> bool:
-    return len(items) >= _VECTOR_LENGTH and type(items[0]) is float
+    return len(items) >= VECTOR_LENGTH and type(items[0]) is float

@@ -101,7 +101,7 @@ def check_defaults(table: EncodedTable) -> None:
 def dataset_name(source: Any, name: str | None = None) -> str:
     """The name given, or else the file's stem. A pattern such as parts/*.csv gives its folder's."""
     if name is None and isinstance(source, GraphRows):
-        name = source.name
+        name = source.origin.nodes or "query"
     if name is None and isinstance(source, str | os.PathLike):
         path = Path(os.path.abspath(source))  # noqa: PTH100 (a link keeps its own name)
         if path.suffix.lower() in _COMPRESSED:

@@ -49,7 +49,7 @@ def refreshed(store: Store, subject: Subject, run: Run, name: str, *, replace: b
 
     check_name(store, name)
     origin, column = _source_of(subject)
-    source, model = read_graph(store, origin.cypher, column, name), model_of(run)
+    source, model = read_graph(store, origin, column, name), model_of(run)
     rows = model.encode(source)
     labels = model.predict(rows)
     if run.basis.where:

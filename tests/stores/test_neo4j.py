@@ -4,6 +4,7 @@ import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
+import pandas as pd
 import pytest
 
 import graphclust as gc
@@ -208,10 +209,14 @@ def test_a_writer_that_lost_its_lock_gives_way(store, run, small_transactions, m
     assert graph_size(store) == before
 
 
-def test_the_manuals_example_joins_clusters_to_a_users_nodes(store, neo4j_server):
+@pytest.mark.parametrize("are_numbers", [False, True])
+def test_the_manuals_example_joins_clusters_to_a_users_nodes(store, neo4j_server, are_numbers):
     page = (REPOSITORY / "docs/neo4j.md").read_text()
     create, attach, ask = re.findall(r"^```cypher neo4j\n(.*?)^```", page, re.M | re.S)
-    store.load(REPOSITORY / "examples/customers.csv", id="customer", label="persona", records=True)
+    frame = pd.read_csv(REPOSITORY / "examples/customers.csv")
+    if are_numbers:
+        frame["customer"], create = frame.index + 1, re.sub(r"'C0*(\d)'", r"\1", create)
+    store.load(frame, "customers", id="customer", label="persona", records=True)
     run = store.cluster("customers")
     for cypher in (create, attach):
         neo4j_server.run(cypher.replace(":Customer", f":Customer:{TEST_LABEL}"))

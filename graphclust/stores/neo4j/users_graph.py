@@ -1,16 +1,28 @@
 """What can be asked about the nodes and relationships that a user keeps beside ours."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
 from graphclust.errors import InputError
+from graphclust.stores.base import VECTOR_LENGTH, Answer
 from graphclust.stores.neo4j import write_back
 from graphclust.stores.neo4j.connection import Connection, escaped
-from graphclust.stores.neo4j.write_back import WriteBack, theirs
+from graphclust.stores.neo4j.querying import plain
+from graphclust.stores.neo4j.scanning import scan, theirs
+from graphclust.stores.neo4j.write_back import WriteBack
 from graphclust.stores.schema.origin import Origin
+from graphclust.table.limits import check_shape
 from graphclust.wording import suggest
 
 # So many values of a property are looked at, to tell its type.
 _SAMPLE = 1000
+_CELLS_AT_ONCE = 50_000
+_KEYS = " UNWIND keys(n) AS key RETURN DISTINCT key"
+# Of a vector, only enough is sent to know it by.
+_VALUES = f"""
+[value IN [key IN $keys | n[key]] |
+ CASE WHEN value IS :: LIST<FLOAT> THEN value[..{VECTOR_LENGTH}] ELSE value END]
+"""
 
 
 class UsersGraph:
@@ -19,20 +31,25 @@ class UsersGraph:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def nodes_query(self, label: str) -> str:
-        """The query for the properties of the nodes with a label, of which there must be some."""
+    @contextmanager
+    def nodes(self, label: str) -> Iterator[Answer]:
+        """The nodes with a label, of which there must be some, as a query would return them."""
         known = [each for [each] in self._connection.read("CALL db.labels()")]
         if not (label in known and self._any(theirs([label]))):
             others = [each for each in known if self._any(theirs([each]))]
             raise InputError(f"No node of yours has the label {label!r}. {suggest(label, others)}")
-        return f"{theirs([label])} RETURN properties(n) AS n"
+        keys = [key for [key] in self._connection.read(theirs([label]) + _KEYS)]
+        check_shape(0, len(keys))
+        batch = _CELLS_AT_ONCE // max(len(keys), 1)
+        with scan(self._connection, [label], _VALUES, batch, {"keys": keys}) as rows:
+            yield Answer(["n"], ([plain(dict(zip(keys, row, strict=True)))] for row in rows))
 
     def uses(self, word: str) -> bool:
         """Whether it is a label, or a type of relationship, of the user's."""
         return any(map(self._any, _matches(word)))
 
-    def types_of(self, word: str | None, name: str) -> set[str]:
-        """The Cypher types of a property, on what has a label or a type, or else on any node."""
+    def types_of(self, word: str, name: str) -> set[str]:
+        """The Cypher types of a property, on what has a label or a type, or with none on any node."""
         sample = f"AND n[$name] IS NOT NULL WITH n LIMIT {_SAMPLE} RETURN valueType(n[$name])"
         rows = (self._connection.read(f"{each} {sample}", name=name) for each in _matches(word))
         return {kind.removesuffix(" NOT NULL") for found in rows for [kind] in found}
@@ -55,8 +72,8 @@ class UsersGraph:
         return bool(self._connection.read(f"{match} RETURN 1 LIMIT 1"))
 
 
-def _matches(word: str | None) -> list[str]:
-    if word is None:
+def _matches(word: str) -> list[str]:
+    if not word:
         return [theirs([])]
     link = f"MATCH (a)-[n:{escaped(word)}]->(b) WHERE NOT (a:GraphClust AND b:GraphClust)"
     return [theirs([word]), link]

@@ -5,15 +5,16 @@ A note in the database says that the property is ours. Like the property, it out
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from graphclust.errors import StoreError
 from graphclust.progress import phase
 from graphclust.stores.neo4j.adding import BATCH_ROWS
-from graphclust.stores.neo4j.connection import Connection, escaped
+from graphclust.stores.neo4j.connection import Connection
 from graphclust.stores.neo4j.querying import plain
+from graphclust.stores.neo4j.scanning import scan
 from graphclust.stores.neo4j.write_lock import Statement, WriteLock, write_locked
 from graphclust.stores.schema.origin import Origin, Written, key_text
 from graphclust.threads import spans
@@ -23,11 +24,11 @@ _NOTES = "MATCH (note:GraphClustNote) WHERE note.property IS NOT NULL RETURN pro
 _NOTE = "MERGE (note:GraphClust {id: $id}) SET note:GraphClustNote, note += $note"
 # All that we ever write is a whole number. Any other value is the user's, and comes back as true.
 _FIND = """
-RETURN elementId(n), n[$key], CASE
+[elementId(n), n[$key], CASE
     WHEN n[$name] IS NULL THEN null
     WHEN n[$name] IS :: INTEGER
         AND any(labels IN $ours WHERE all(label IN labels WHERE label IN labels(n))) THEN n[$name]
-    ELSE true END
+    ELSE true END]
 """
 # The server gives a deleted node's id to a new one, so the key is checked again.
 _SET = """
@@ -45,11 +46,6 @@ class _Found:
     id: str
     key: Any
     value: int | None
-
-
-def theirs(labels: Iterable[str]) -> str:
-    """The clause that matches the user's nodes with all of some labels."""
-    return f"MATCH (n{''.join(':' + escaped(each) for each in labels)}) WHERE NOT n:GraphClust"
 
 
 def notes(connection: Connection) -> list[dict[str, Any]]:
@@ -122,9 +118,9 @@ class WriteBack:
     def _find(self) -> None:
         origin, repeated = self._origin, []
         ours = [each["labels"] for each in self._notes]
-        with self._connection.session(fetch_size=BATCH_ROWS) as session:
-            arguments = {"key": origin.key, "name": self._name, "ours": ours}
-            for id_, key, value in session.run(theirs(origin.labels) + _FIND, arguments):
+        arguments = {"key": origin.key, "name": self._name, "ours": ours}
+        with scan(self._connection, origin.labels, _FIND, BATCH_ROWS, arguments) as found:
+            for id_, key, value in found:
                 text = key_text(plain(key))
                 if text not in self._nodes:
                     self._others.append(_Found(id_, key, value))

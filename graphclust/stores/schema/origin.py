@@ -10,9 +10,13 @@ from graphclust.wording import counted, listing, quoted
 
 @dataclass(frozen=True)
 class Origin:
-    """The query that gave the rows. If it is known, the property ``key`` of nodes is their id."""
+    """The label or the query that gave the rows.
 
-    cypher: str
+    If it is known, their id is the property ``key`` of the nodes that have all of ``labels``.
+    """
+
+    nodes: str | None
+    cypher: str | None
     labels: tuple[str, ...] = ()
     key: str = ""
 
@@ -21,11 +25,16 @@ class Origin:
         if "origin" not in dataset.properties:
             return None
         stored = json.loads(dataset.properties["origin"])
-        return cls(stored["cypher"], tuple(stored["labels"]), stored["key"])
+        return cls(stored["nodes"], stored["cypher"], tuple(stored["labels"]), stored["key"])
 
     @property
     def text(self) -> str:
-        stored = {"cypher": self.cypher, "labels": self.labels, "key": self.key}
+        stored = {
+            "nodes": self.nodes,
+            "cypher": self.cypher,
+            "labels": self.labels,
+            "key": self.key,
+        }
         return json.dumps(stored, ensure_ascii=False)
 
     @property
