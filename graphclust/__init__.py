@@ -1,16 +1,13 @@
 """Find and explain clusters in categorical tables, and keep them in a graph database."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from graphclust.errors import GraphClustError as GraphClustError
 
-if TYPE_CHECKING:
-    from graphclust.algorithms import *  # noqa: F403
-
 __version__ = "0.1.0"
 
-# Names load on first use, so that `graphclust list` does not wait for Numba and scikit-learn.
+# Names load on first use, so that `graphclust list` does not wait for Numba.
 _HOMES = {
     "open_store": "workspace",
     "read_table": "table.reading",
@@ -31,5 +28,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    algorithms = import_module("graphclust.algorithms").ALGORITHMS.values()
-    return sorted({*globals(), *_HOMES, *(algorithm.__name__ for algorithm in algorithms)})
+    return sorted({*globals(), *_HOMES, *import_module("graphclust.algorithms").ESTIMATORS})

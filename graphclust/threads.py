@@ -1,10 +1,10 @@
 """Spreads work that releases the GIL over the cores."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from joblib import cpu_count
+from pyarrow import cpu_count
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -28,6 +28,15 @@ def in_threads(
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, none of which is None. Each is made while the last is being used."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
 
 
 def spans(count: int, size: int) -> list[slice]:

@@ -6,7 +6,7 @@ from benchmarks import planted
 from scipy.stats import fisher_exact
 
 import graphclust as gc
-from graphclust.algorithms import ALGORITHMS
+from graphclust.algorithms import ALGORITHMS, algorithm_named
 from graphclust.errors import InputError, LimitError
 from graphclust.result import profile as profiling
 
@@ -110,7 +110,7 @@ def test_those_who_answered_little_are_profiled_but_not_in_the_base():
 def test_every_algorithm_has_a_whole_study(tmp_path, customers, name):
     frame = pd.read_csv(customers, nrows=300).drop(columns="customer")
     # A shortlist takes at most 100 clusters.
-    estimator = gc.Patterns(min_share=0.2) if name == "patterns" else ALGORITHMS[name]()
+    estimator = gc.Patterns(min_share=0.2) if name == "patterns" else algorithm_named(name)()
     with gc.open_store(tmp_path / "store.db") as store:
         run = store.cluster("t", estimator, source=frame)
         pd.testing.assert_frame_equal(

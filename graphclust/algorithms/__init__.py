@@ -1,29 +1,39 @@
-"""The estimators. Importing one here also puts it on the command line, in lower case."""
+"""The estimators. Listing one here also puts it on the command line, in lower case.
+
+Each is imported when it is first asked for, from the module with its name in lower case.
+"""
+
+from importlib import import_module
+from typing import Any
 
 from graphclust.algorithms.base import Clusterer as Clusterer
-from graphclust.algorithms.cactus import CACTUS as CACTUS
-from graphclust.algorithms.click import CLICK as CLICK
-from graphclust.algorithms.clique import CLIQUE as CLIQUE
-from graphclust.algorithms.coolcat import COOLCAT as COOLCAT
-from graphclust.algorithms.findit import FINDIT as FINDIT
-from graphclust.algorithms.kmodes import KModes as KModes
-from graphclust.algorithms.patterns import Patterns as Patterns
-from graphclust.algorithms.proclus import PROCLUS as PROCLUS
-from graphclust.algorithms.rock import ROCK as ROCK
-from graphclust.algorithms.segments import Segments as Segments
-from graphclust.algorithms.stirr import STIRR as STIRR
 from graphclust.errors import ParameterError
 from graphclust.wording import suggest
 
-ALGORITHMS: dict[str, type[Clusterer]] = {
-    name.lower(): value
-    for name, value in globals().items()
-    if isinstance(value, type) and issubclass(value, Clusterer) and value is not Clusterer
-}
+ESTIMATORS = (
+    "CACTUS",
+    "CLICK",
+    "CLIQUE",
+    "COOLCAT",
+    "FINDIT",
+    "KModes",
+    "Patterns",
+    "PROCLUS",
+    "ROCK",
+    "Segments",
+    "STIRR",
+)
+ALGORITHMS = {name.lower(): name for name in ESTIMATORS}
 
 
 def algorithm_named(name: str) -> type[Clusterer]:
     """Look up an estimator by its name on the command line."""
     if name.lower() not in ALGORITHMS:
         raise ParameterError(f"There is no algorithm {name!r}. {suggest(name, ALGORITHMS)}")
-    return ALGORITHMS[name.lower()]
+    return getattr(import_module(f"{__name__}.{name.lower()}"), ALGORITHMS[name.lower()])
+
+
+def __getattr__(name: str) -> Any:
+    if name not in ESTIMATORS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return algorithm_named(name)

@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from graphclust.algorithms.constraints import Constraint
+from graphclust.algorithms.conventions import Estimator
 from graphclust.compiled import timed
 from graphclust.errors import InputError, ParameterError
 from graphclust.result import UNCLUSTERED, Cluster, Clustering, Findings, metrics, typicality
@@ -25,7 +23,6 @@ from graphclust.table.reading.new_rows import Leeway, read_like
 from graphclust.table.reading.sources import is_dask_frame
 from graphclust.table.reading.weighting import with_weights
 from graphclust.table.rows import EncodedTable, Table
-from graphclust.wording import suggest
 
 if TYPE_CHECKING:
     import igraph
@@ -33,7 +30,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
-class Clusterer(ClusterMixin, BaseEstimator, ABC):
+class Clusterer(Estimator, ABC):
     """The base of every estimator.
 
     A subclass stores its arguments, declares `constraints`, and writes `_cluster` and `_label`.
@@ -60,10 +57,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     @classmethod
     def from_params(cls, params: Mapping[str, Any]) -> Self:
         """An estimator from parameters that a person typed, each checked."""
-        for name in sorted(params.keys() - cls.constraints):
-            advice = suggest(name, cls.constraints)
-            raise ParameterError(f"{cls.__name__} has no parameter {name!r}. {advice}")
-        estimator = cls(**params)
+        estimator = cls().set_params(**params)
         estimator.check_params()
         return estimator
 
@@ -77,6 +71,9 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     def fit(self, X: Any, y: Any = None, **weighting: Any) -> Self:
         """Find the clusters in a DataFrame, a 2-D array or a Dask DataFrame. ``y`` is ignored."""
         return self._fit(X, **weighting)
+
+    def fit_predict(self, X: Any, y: Any = None, **weighting: Any) -> Any:
+        return self.fit(X, **weighting).labels_
 
     def _fit(self, X: Any, sample_weight: Any = None, weight_kind: str | None = None) -> Self:
         self.check_params()
@@ -245,7 +242,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
 
     @property
     def _fitted(self) -> Clustering:
-        check_is_fitted(self, "result_")
+        if not hasattr(self, "result_"):
+            raise self._not_fitted()
         return self.result_
 
     @property
@@ -278,14 +276,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
 
     @property
     def _repr_html_(self) -> Callable[[], str]:
-        """In a notebook: the clusters once fitted, and scikit-learn's diagram before."""
-        return self.result_._repr_html_ if hasattr(self, "result_") else super()._repr_html_
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
-        tags.input_tags.sparse = True
-        return tags
+        """In a notebook: the clusters, once there are any."""
+        return self._fitted._repr_html_
 
 
 class WeightedClusterer(Clusterer):

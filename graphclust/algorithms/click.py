@@ -22,7 +22,7 @@ from graphclust.errors import ParameterError
 from graphclust.mining.boxes import box_supports
 from graphclust.mining.cliques import maximal_cliques
 from graphclust.mining.density import Density, strong_pairs
-from graphclust.mining.graph import labelled_graph
+from graphclust.mining.graph import k_partite_graph, label_with_rows
 from graphclust.mining.merging import plan_merges
 from graphclust.mining.recovery import recover_boxes
 from graphclust.mining.vertex_sets import Box, VertexSets
@@ -30,6 +30,7 @@ from graphclust.mining.vertical import rows_from_tids
 from graphclust.progress import phase
 from graphclust.result import Cluster, Findings
 from graphclust.result.significance import LEAST_LIFT
+from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.wording import counted
 
@@ -82,7 +83,7 @@ class CLICK(Clusterer):
     }
     distributes = True
 
-    graph_: igraph.Graph
+    _unlabelled: tuple[Column, ...]
 
     def __init__(
         self,
@@ -106,15 +107,25 @@ class CLICK(Clusterer):
     def reads_row_sets(self) -> bool:
         return self.vertical
 
+    @property
+    def graph_(self) -> igraph.Graph:
+        # Its tids take a fifth of a fit to make, so they wait until someone asks.
+        if self._unlabelled:
+            label_with_rows(self._graph, self._unlabelled)
+            self._unlabelled = ()
+        return self._graph
+
     def _cluster(self, table: Table) -> Findings:
         if self.vertical and not isinstance(table, EncodedTable):
             raise ParameterError("vertical needs all the rows in one process. Turn it off on Dask.")
         density = Density(table, self.alpha, self.expectation)
         links, highest_lift = strong_pairs(table, density)
         with phase("Building the graph"):
-            self.graph_ = labelled_graph(table, links)
+            self._graph = k_partite_graph(table.attributes, links)
+            self._unlabelled = table.features if isinstance(table, EncodedTable) else ()
+            graph = self.graph_ if self.vertical else self._graph
         candidates = maximal_cliques(
-            self.graph_,
+            graph,
             full_space=not self.subspace,
             # Recovery looks inside cliques that hold no row, which the vertical cut drops.
             vertical=self.vertical and not self.recover,

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from graphclust.algorithms import ALGORITHMS, Clusterer, Segments, algorithm_named
+from graphclust.algorithms import ALGORITHMS, Clusterer, algorithm_named
+from graphclust.algorithms.segments import Segments
 from graphclust.errors import GraphClustError, ParameterError, StoreError
 from graphclust.progress import phase
 from graphclust.result import Run

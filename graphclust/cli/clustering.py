@@ -204,9 +204,11 @@ def algorithms(
 
 def _estimator(name: str | None, params: dict[str, Any]) -> "Clusterer":
     """Without a name: Segments, or CLICK when one of its own parameters is given."""
-    from graphclust.algorithms import CLICK, algorithm_named
+    from graphclust.algorithms import algorithm_named
 
-    name = name or ("click" if params.keys() & CLICK.constraints else "segments")
+    if name is None:
+        is_click = params and params.keys() & algorithm_named("click").constraints
+        name = "click" if is_click else "segments"
     return algorithm_named(name).from_params(params)
 
 

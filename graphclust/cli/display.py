@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from graphclust.cli.terminal import console, print_json, print_table, say, say_beside, tell
@@ -186,6 +187,23 @@ def print_comparison(comparison: "Comparison") -> None:
             say(f"{run.algorithm} found nothing: {run.remark}")
     for name, reason in comparison.failures:
         say(f"{name} failed: {reason}")
+
+
+def print_contents(datasets: Sequence[dict[str, Any]], runs: Sequence[dict[str, Any]]) -> None:
+    def local_time(row: dict[str, Any]) -> str:
+        return f"{datetime.fromisoformat(row['created']).astimezone():%Y-%m-%d %H:%M}"
+
+    if not datasets:
+        say("There is no data set to list. Start with: graphclust cluster FILE")
+        return
+    fields = ["rows", "columns", "runs", "records"]
+    rows = ([each["name"], *(each[name] for name in fields), local_time(each)] for each in datasets)
+    print_table(["data set", *fields, "created"], rows, wrap=False)
+    if runs:
+        say()
+        fields = ["id", "dataset", "algorithm", "clusters"]
+        rows = ([*(r[n] for n in fields), percent(r["coverage"]), local_time(r)] for r in runs)
+        print_table(["run", "data set", *fields[2:], "coverage", "created"], rows, wrap=False)
 
 
 def print_frame(frame: "pd.DataFrame", *, as_json: bool, limit: int = 0) -> None:

@@ -1,7 +1,7 @@
 """The commands that fill, read and empty a store."""
 
 import json
-from datetime import datetime
+from contextlib import closing
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -9,7 +9,7 @@ from typer import Argument, Option
 import graphclust
 from graphclust.cli import display, options, terminal
 from graphclust.cli.sources import opened
-from graphclust.wording import counted, percent
+from graphclust.wording import counted
 
 
 @options.with_reading(options.COLUMN_ROLES | options.FILE_FORMAT)
@@ -75,27 +75,17 @@ def query(
 
 def list_contents(as_json: options.AsJson = False, store: options.Store = None) -> None:
     """List the stored data sets and runs."""
-    with graphclust.open_store(store, create=False) as workspace:
-        datasets, runs = workspace.datasets(), workspace.runs()
+    from graphclust.stores import connect, listing
+    from graphclust.stores.index import Index
+
+    with closing(connect(store, create=False)) as opened_store:
+        index = Index(opened_store.roots())
+    datasets, runs = listing.datasets(index), listing.runs(index)
     if as_json:
-        runs["params"] = runs["params"].map(json.loads)
-        terminal.print_json(
-            {"datasets": datasets.to_dict("records"), "runs": runs.to_dict("records")}
-        )
-        return
-    if datasets.empty:
-        terminal.say("There is no data set to list. Start with: graphclust cluster FILE")
-        return
-    for frame in (datasets, runs):
-        frame["created"] = frame["created"].map(_local_time)
-    display.print_frame(datasets.rename(columns={"name": "data set"}), as_json=False)
-    if not runs.empty:
-        terminal.say()
-        runs["coverage"] = runs["coverage"].map(percent)
-        shown = runs[["id", "dataset", "algorithm", "clusters", "coverage", "created"]]
-        display.print_frame(
-            shown.rename(columns={"id": "run", "dataset": "data set"}), as_json=False
-        )
+        runs = [each | {"params": json.loads(each["params"])} for each in runs]
+        terminal.print_json({"datasets": datasets, "runs": runs})
+    else:
+        display.print_contents(datasets, runs)
 
 
 def show(
@@ -198,7 +188,3 @@ def copy(
         return
     for each in copied or ["nothing: the store is empty,"]:
         terminal.say(f"Copied {each} to {target.location}.")
-
-
-def _local_time(moment: str) -> str:
-    return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M}"

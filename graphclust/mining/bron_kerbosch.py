@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from graphclust.compiled import kernel, subkernel
 from graphclust.mining.bits import ALL, NONE, ONE, bit, lowest_bit, popcount
-from graphclust.mining.neighbourhood import Adjacency, Neighbourhood, connect, gather
+from graphclust.mining.neighbourhood import Adjacency, Neighbourhood, connect, gather, lay_out
 
 Words = NDArray[np.uint64]
 Ints = NDArray[np.int64]
@@ -59,12 +59,12 @@ def search(
     spent = budget.spent[task]
     for done in range(len(roots)):
         root, cliques, members = roots[done], spent[CLIQUES], spent[MEMBERS]
-        n_linked, n_candidates, size = gather(graph, root, needed, around)
-        rows = connect(graph, root, around, n_linked, n_candidates, size)
+        n_linked, n_candidates, size = shape = gather(graph, root, needed, around)
+        rows = np.zeros(lay_out(graph, root, around, n_linked, n_candidates, size), np.uint64)
+        is_open = connect(graph, root, around, shape, rows)
         if is_exhausted(budget):
             return done
-        shape = (n_linked, n_candidates, size)
-        if len(rows) and not _expand(
+        if is_open and not _expand(
             graph.owners, root, needed, row_bits, around, shape, rows, budget, spent, found
         ):
             if not is_exhausted(budget):

@@ -7,6 +7,7 @@ from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from graphclust.compiled import kernel
 from graphclust.errors import LimitError
@@ -64,18 +65,13 @@ class Density:
 def strong_pairs(table: Table, density: Density) -> tuple[Links, float]:
     """The pairs of values that are dense, and the highest lift of any pair."""
     rarity = density.totals / density.weights / math.sqrt(table.n_rows)
-    least = float(density.alpha) * (1 - _MARGIN)
     found, n_edges, highest = [], 0, 0.0
     with phase("Counting pairs"):
         for counts in pair_count_bands(table):
-            starts, targets = counts.indptr.astype(np.int64), counts.indices.astype(int, copy=False)
-            near = np.empty(counts.nnz, dtype=np.bool_)
-            highest = max(highest, _mark_lifted(starts, targets, counts.data, rarity, least, near))
-            places = np.flatnonzero(near)
-            sources = np.searchsorted(starts, places, side="right") - 1
-            supports = counts.data[places]
-            dense = density.is_dense(VertexSets.of_pairs(sources, targets[places]), supports)
-            found.append((sources[dense], targets[places][dense], supports[dense]))
+            (sources, targets, supports), most = lifted_pairs(counts, rarity, float(density.alpha))
+            highest = max(highest, most)
+            dense = density.is_dense(VertexSets.of_pairs(sources, targets), supports)
+            found.append((sources[dense], targets[dense], supports[dense]))
             n_edges += dense.sum()
             if n_edges > MAX_EDGES:
                 raise LimitError(f"The graph has over {MAX_EDGES:,} edges. Raise alpha.")
@@ -84,6 +80,21 @@ def strong_pairs(table: Table, density: Density) -> tuple[Links, float]:
     lift = support * (totals[source] * totals[target])
     lift /= table.n_rows * (weights[source] * weights[target])
     return Links(source, target, support, lift), highest
+
+
+def lifted_pairs(
+    counts: sparse.csr_array, rarity: NDArray[np.float64], least: float
+) -> tuple[tuple[NDArray[np.int64], ...], float]:
+    """The pairs whose count times both rarities passes ``least``, or nearly, and the highest such.
+
+    They come as their sources, their targets and their counts.
+    """
+    starts, targets = counts.indptr.astype(np.int64), counts.indices.astype(np.int64, copy=False)
+    near = np.empty(counts.nnz, dtype=np.bool_)
+    highest = _mark_lifted(starts, targets, counts.data, rarity, least * (1 - _MARGIN), near)
+    places = np.flatnonzero(near)
+    sources = np.searchsorted(starts, places, side="right") - 1
+    return (sources, targets[places], counts.data[places]), highest
 
 
 @kernel

@@ -6,7 +6,7 @@ import igraph
 
 from graphclust.mining.links import Links
 from graphclust.mining.rowsets import value_rows
-from graphclust.table.rows import EncodedTable, Table
+from graphclust.table.columns import Column
 from graphclust.table.schema import Attribute, variables_of
 
 
@@ -32,9 +32,7 @@ def k_partite_graph(attributes: Sequence[Attribute], links: Links | None) -> igr
     return graph
 
 
-def labelled_graph(table: Table, links: Links | None) -> igraph.Graph:
-    """`k_partite_graph`, with each vertex's ``tids`` if the rows are in memory."""
-    graph = k_partite_graph(table.attributes, links)
-    if isinstance(table, EncodedTable):
-        graph.vs["tids"] = [rows for column in value_rows(table.features) for rows in column]
+def label_with_rows(graph: igraph.Graph, features: Sequence[Column]) -> igraph.Graph:
+    """Give each vertex of the `k_partite_graph` of some columns its ``tids``."""
+    graph.vs["tids"] = [rows for column in value_rows(features) for rows in column]
     return graph

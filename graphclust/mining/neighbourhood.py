@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.compiled import kernel, subkernel
+from graphclust.compiled import subkernel
 from graphclust.mining.bits import ALL, NONE, bit, popcount
 
 
@@ -91,24 +91,39 @@ def gather(graph: Adjacency, root: int, needed: int, around: Neighbourhood) -> t
     return n_linked, n_candidates, size
 
 
-@kernel
-def connect(
+@subkernel
+def lay_out(
     graph: Adjacency, root: int, around: Neighbourhood, n_linked: int, n_candidates: int, size: int
-) -> NDArray[np.uint64]:
-    """Each local vertex's bitset of compatible candidates, itself included.
+) -> int:
+    """Number the local vertices, and return how many words their bitsets take.
 
     A sibling's stops after the linked candidates' words, as all siblings are compatible; so memory
-    stays linear in a large domain. The result is empty if an excluded vertex suits every candidate.
+    stays linear in a large domain.
+    """
+    owners, vertices, row_starts = graph.owners, around.vertices, around.row_starts
+    for local in range(size):
+        around.numbers[vertices[local]] = local
+        n_bits = n_linked if owners[vertices[local]] == owners[root] else n_candidates
+        row_starts[local + 1] = row_starts[local] + ((n_bits + 63) >> 6)
+    return row_starts[size]
+
+
+@subkernel
+def connect(
+    graph: Adjacency,
+    root: int,
+    around: Neighbourhood,
+    shape: tuple[int, int, int],
+    rows: NDArray[np.uint64],
+) -> bool:
+    """Fill ``rows`` with each local vertex's bitset of compatible candidates, itself included.
+
+    False if there is nothing to search, as when an excluded vertex suits every candidate.
     """
     starts, neighbours, owners, _ = graph
     vertices, row_starts, numbers, _, _, _ = around
-    short, long = (n_linked + 63) >> 6, (n_candidates + 63) >> 6
-    for local in range(size):
-        numbers[vertices[local]] = local
-        is_sibling = owners[vertices[local]] == owners[root]
-        row_starts[local + 1] = row_starts[local] + (short if is_sibling else long)
-    rows = np.zeros(row_starts[size], dtype=np.uint64)
-
+    n_linked, n_candidates, size = shape
+    short, is_open = (n_linked + 63) >> 6, size > 0
     for local in range(size - 1, -1, -1):
         vertex, row = vertices[local], rows[row_starts[local] : row_starts[local + 1]]
         if owners[vertex] == owners[root]:
@@ -127,9 +142,9 @@ def connect(
         for word in row:
             suited += popcount(word)
         if local >= n_candidates and suited == n_candidates:
-            rows = rows[:0]
+            is_open = False
             break
 
     for vertex in vertices[:size]:
         numbers[vertex] = -1
-    return rows
+    return is_open

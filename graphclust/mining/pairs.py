@@ -19,7 +19,8 @@ from graphclust.threads import in_threads, spans
 _MOST_TABULATED_VALUES = 1024
 # With no more than this, intersecting two values' bitsets beats visiting each row.
 _MOST_BITSET_VALUES = 12
-_BLOCK_ROWS = 1 << 16
+# So that a block's counts fit 16 bits, and twice as many of them the fastest cache.
+_BLOCK_ROWS = (1 << 16) - 64
 # Options are sparse where there are this many for each that a row holds.
 _SPARSE_VARIABLES = 50
 _SPARSE_BLOCK_ROWS = 1 << 17
@@ -142,7 +143,8 @@ def _block_of(columns: list[NDArray[np.signedinteger]], widths: NDArray[np.int64
 def _add_block(
     block: _Block, widths: NDArray[np.int64], tables: dict[int, NDArray[np.uint32]], first: int
 ) -> None:
-    _tabulate(block, widths, first, tables[first])
+    counts = np.zeros(widths[first] * widths.max(), np.uint16)
+    _tabulate(block, widths, first, tables[first], counts, np.empty(1024, np.uint32))
 
 
 def _count_by_sorting(
@@ -157,10 +159,15 @@ def _count_by_sorting(
 
 @kernel
 def _tabulate(
-    block: _Block, widths: NDArray[np.int64], first: int, tables: NDArray[np.uint32]
+    block: _Block,
+    widths: NDArray[np.int64],
+    first: int,
+    tables: NDArray[np.uint32],
+    counts: NDArray[np.uint16],
+    cells: NDArray[np.uint32],
 ) -> None:
     codes, bitsets, bitset_starts = block
-    left, start, cells = codes[first], 0, np.empty(1024, dtype=np.uint32)
+    left, start = codes[first], 0
     for second in range(first + 1, len(widths)):
         right, table, width = codes[second], tables[start:], np.uint32(widths[second])
         start += widths[first] * widths[second]
@@ -171,7 +178,10 @@ def _tabulate(
                     cells[at] = np.uint32(lefts[at] * width) + rights[at]
                 for at in range(0, len(lefts), 8):
                     for cell in eight(cells, at):
-                        table[cell] += np.uint32(1)
+                        counts[cell] += np.uint16(1)
+            for cell in range(widths[first] * widths[second]):
+                table[cell] += counts[cell]
+                counts[cell] = 0
             continue
         for value in range(1, widths[first]):
             ours = bitsets[bitset_starts[first] + value - 1]

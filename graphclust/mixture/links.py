@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.explain import by_content
+from graphclust.mining.density import lifted_pairs
 from graphclust.mining.links import Links
 from graphclust.mining.pairs import pair_count_bands
 from graphclust.mining.vertex_sets import owners_of
@@ -36,8 +37,9 @@ def find_links(table: Table, variables: Sequence[int]) -> Links:
     places, found = np.argsort(by_content(as_counted)), []
     for counts in pair_count_bands(table, chosen):
         if counts.nnz:
-            strongest = partial(_Band(outline, counts).strongest, places)
-            found += in_threads(strongest, spans(counts.nnz, _PAIRS_AT_ONCE))
+            band = _Band(outline, counts)
+            some = spans(len(band.pairs[0]), _PAIRS_AT_ONCE)
+            found += in_threads(partial(band.strongest, places), some)
     source, target, support, lift, z = _strongest(outline, places, np.hstack([_NO_PAIRS, *found]))
     kept = slice(count_links(z, table.sizes))
     source, target, support = (each[kept].astype(np.int64) for each in (source, target, support))
@@ -48,7 +50,7 @@ class _Band:
     """Some pair counts, with their margins among the rows that have both columns."""
 
     def __init__(self, table: Outline, counts: sparse.csr_array) -> None:
-        self.table, self.pairs, self.owners = table, counts.tocoo(copy=False), owners_of(table)
+        self.table, self.owners = table, owners_of(table)
         vertices = np.arange(len(self.owners))
         self.member = sparse.csr_array((np.ones_like(vertices), (vertices, self.owners)))
         self.member.resize(len(vertices), len(table.sizes))
@@ -58,11 +60,15 @@ class _Band:
         self.both.sort_indices()
         self.ticks = np.array([each.is_set for each in table.variables])
         self.known = self.member.T @ table.supports
+        # No gaps can take more than this from a margin, so most pairs need no closer look.
+        gaps = table.n_rows - self.known[~self.ticks].min(initial=table.n_rows)
+        rarity = np.sqrt(table.n_rows) / np.maximum(table.supports - gaps, 1)
+        self.pairs, _ = lifted_pairs(counts, rarity, LEAST_LIFT)
 
     def strongest(self, places: Ints, some: slice) -> Floats:
         """The most significant of some pairs, among those whose lift is above `LEAST_LIFT`."""
-        often = self.pairs.data[some] > 1
-        source, target, support = (x[some][often] for x in (*self.pairs.coords, self.pairs.data))
+        often = self.pairs[2][some] > 1
+        source, target, support = (x[some][often] for x in self.pairs)
         if not len(support):
             return _NO_PAIRS
         left, right = self.owners[source], self.owners[target]

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from graphclust.compiled import kernel
 from graphclust.mixture.coding import Coding
@@ -14,6 +13,10 @@ from graphclust.mixture.slots import Block, Cells, Floats, Ints
 
 # About so many rows show which slot of a column is the commonest.
 _GLIMPSE = 256
+# The products take this many segments at a time, whose sums then stay in registers.
+_LANES = 4
+
+Places = NDArray[np.uint32]
 
 
 class Rows:
@@ -26,11 +29,8 @@ class Rows:
         cells = coding.cells(block)
         self.coding, self.weights, self.total = coding, block.weights, float(block.weights.sum())
         self.usual = _usual_slots(coding, cells) if usual is None else usual
-        ends, slots = np.zeros(len(cells) + 1, np.int32), np.empty(cells.size, np.int32)
-        slots = slots[: _pack(cells, self.usual, ends, slots)]
-        shape = (len(cells), coding.n_slots)
-        self._matrix = sparse.csr_array((np.ones(len(slots)), slots, ends), shape=shape)
-        self._transposed = self._matrix.T
+        ends, slots = np.zeros(len(cells) + 1, np.uint32), np.empty(cells.size, np.uint32)
+        self._ends, self._slots = ends, slots[: _pack(cells, self.usual, ends, slots)]
         self._scores = coding.scores_of(block)
         self._moments = coding.moments(self._scores)
 
@@ -41,12 +41,15 @@ class Rows:
     def work(self) -> int:
         """About what one product costs."""
         dense = self._moments.size // 3
-        return int(self._matrix.nnz + dense + 5 * len(self) + 20 * len(self.coding.owners))
+        return int(len(self._slots) + dense + 5 * len(self) + 20 * len(self.coding.owners))
 
     def sums(self, by_statistic: Floats, base: Floats | float = 0.0) -> Floats:
         """For each row, ``base`` plus its statistics times these: statistics × k gives rows × k."""
         n_slots, usual = self.coding.n_slots, by_statistic[self.usual]
-        sums = self._matrix @ (by_statistic[:n_slots] - usual[self.coding.owners[:n_slots]])
+        by_slot = _in_lanes(by_statistic[:n_slots] - usual[self.coding.owners[:n_slots]])
+        padded = np.empty((len(self), by_slot.shape[1]))
+        _sum_slots(self._ends, self._slots, by_slot, padded)
+        sums = np.ascontiguousarray(padded[:, : by_statistic.shape[1]])
         sums += usual.sum(axis=0) + base
         if self._moments.shape[1]:
             sums += self._moments @ by_statistic[n_slots:]
@@ -58,7 +61,10 @@ class Rows:
 
     def totals(self, weighted: Floats) -> Floats:
         """`counts`, for entries that hold their rows' weights already."""
-        counts = self._transposed @ weighted
+        by_row = _in_lanes(weighted)
+        counts = np.zeros((self.coding.n_slots, by_row.shape[1]))
+        _sum_rows(self._ends, self._slots, by_row, counts)
+        counts = np.ascontiguousarray(counts[:, : weighted.shape[1]])
         others = np.add.reduceat(counts, self.coding.starts[: len(self.usual)])
         counts[self.usual] = np.ones(len(self)) @ weighted - others
         return np.vstack([counts, self._moments.T @ weighted])
@@ -78,6 +84,12 @@ class Rows:
         return rows
 
 
+def _in_lanes(matrix: Floats) -> Floats:
+    padded = np.zeros((len(matrix), matrix.shape[1] + -matrix.shape[1] % _LANES))
+    padded[:, : matrix.shape[1]] = matrix
+    return padded
+
+
 def _usual_slots(coding: Coding, cells: Cells) -> Ints:
     seen = np.bincount(cells[:: 1 + len(cells) // _GLIMPSE].ravel(), minlength=coding.n_slots)
     by_column = np.lexsort((-seen, coding.owners[: coding.n_slots]))
@@ -85,7 +97,7 @@ def _usual_slots(coding: Coding, cells: Cells) -> Ints:
 
 
 @kernel
-def _pack(cells: Cells, usual: Ints, ends: Cells, slots: Cells) -> int:
+def _pack(cells: Cells, usual: Ints, ends: Places, slots: Places) -> int:
     count = 0
     for row in range(cells.shape[0]):
         for column in range(cells.shape[1]):
@@ -94,3 +106,28 @@ def _pack(cells: Cells, usual: Ints, ends: Cells, slots: Cells) -> int:
             count += slot != usual[column]
         ends[row + 1] = count
     return count
+
+
+@kernel
+def _sum_slots(ends: Places, slots: Places, by_slot: Floats, sums: Floats) -> None:
+    for row in range(len(sums)):
+        for lane in range(0, by_slot.shape[1], _LANES):
+            k, a, b, c, d = lane & 0xFFFFFF, 0.0, 0.0, 0.0, 0.0  # shows that no index is negative
+            for place in range(ends[row], ends[row + 1]):
+                slot = slots[np.uint32(place)]
+                a, b = a + by_slot[slot, k], b + by_slot[slot, k + 1]
+                c, d = c + by_slot[slot, k + 2], d + by_slot[slot, k + 3]
+            sums[row, k], sums[row, k + 1], sums[row, k + 2], sums[row, k + 3] = a, b, c, d
+
+
+@kernel
+def _sum_rows(ends: Places, slots: Places, by_row: Floats, sums: Floats) -> None:
+    for row in range(len(by_row)):
+        for lane in range(0, by_row.shape[1], _LANES):
+            k = lane & 0xFFFFFF
+            a, b, c, d = by_row[row, k], by_row[row, k + 1], by_row[row, k + 2], by_row[row, k + 3]
+            for place in range(ends[row], ends[row + 1]):
+                slot = slots[np.uint32(place)]
+                e, f, g, h = sums[slot, k], sums[slot, k + 1], sums[slot, k + 2], sums[slot, k + 3]
+                sums[slot, k], sums[slot, k + 1] = e + a, f + b
+                sums[slot, k + 2], sums[slot, k + 3] = g + c, h + d

@@ -6,7 +6,7 @@ A first pass finds the rows that have many copies, so that chance cannot leave o
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -110,17 +110,27 @@ def draw(table: Table, slots: Slots, ranking: Ranking, size: int) -> Draw:
 
 
 def _draw_part(slots: Slots, ranking: Ranking, size: int, part: EncodedTable) -> Draw:
+    bound = np.inf  # Once there are enough rows, those that rank behind them all cannot get in.
+
     def draw_chunk(block: Block) -> Draw:
         block = block.weighty()
         hashes = _hash(slots, block)
-        return Draw(block, hashes, ranking(block, hashes)).least(size)
+        ranks = ranking(block, hashes)
+        kept = ranks <= bound
+        return Draw(block.take(kept), hashes[kept], ranks[kept])
 
-    return reduce(partial(_join, size), slots.map(draw_chunk, part))
+    draws: list[Draw] = []
+    for chunk in slots.map(draw_chunk, part):
+        draws.append(chunk)
+        if sum(len(each.ranks) for each in draws) > 2 * size:
+            draws = [_join(size, *draws)]
+            bound = draws[0].ranks.max() if len(draws[0].ranks) == size else bound
+    return _join(size, *draws)
 
 
-def _join(size: int, one: Draw, other: Draw) -> Draw:
-    both: list[Any] = [[*each.block, each.hashes, each.ranks] for each in (one, other)]
-    cells, numbers, weights, hashes, ranks = (np.concatenate(x) for x in zip(*both, strict=True))
+def _join(size: int, *draws: Draw) -> Draw:
+    parts: list[Any] = [[*each.block, each.hashes, each.ranks] for each in draws]
+    cells, numbers, weights, hashes, ranks = (np.concatenate(x) for x in zip(*parts, strict=True))
     return Draw(Block(cells, numbers, weights), hashes, ranks).least(size)
 
 

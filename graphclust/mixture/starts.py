@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
-from scipy.cluster.vq import vq
 
 from graphclust.errors import LimitError
 from graphclust.mining.cliques import maximal_cliques
@@ -70,13 +69,16 @@ def embed(geometry: Geometry, count: int, random: Generator) -> Floats:
 
 def from_embedding(points: Floats, weights: Floats, count: int, random: Generator) -> Ints:
     """Group the rows around seeds that lie far apart, as k-means++ picks them."""
-    seeds: list[Floats] = []
-    gaps, odds = np.full(len(points), np.inf), weights
-    while len(seeds) < count and odds.any():
-        seeds.append(points[random.choice(len(points), p=odds / odds.sum())])
-        gaps = np.minimum(gaps, vq(points, seeds[-1][None, :], check_finite=False)[1])
-        odds = weights * gaps**2
-    return vq(points, np.array(seeds), check_finite=False)[0]
+    labels, axes = np.zeros(len(points), np.int64), np.ascontiguousarray(points.T)
+    squared_gaps, odds = np.full(len(points), np.inf), weights
+    for number in range(count):
+        seed = points[random.choice(len(points), p=odds / odds.sum())]
+        to_seed = np.square(axes - seed[:, None]).sum(axis=0)
+        labels[to_seed < squared_gaps] = number
+        squared_gaps = np.minimum(squared_gaps, to_seed)
+        if not (odds := weights * squared_gaps).any():
+            break
+    return labels
 
 
 def halves(geometry: Geometry, responsibilities: Floats, random: Generator) -> Floats:

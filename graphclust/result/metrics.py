@@ -79,8 +79,11 @@ def tally(table: EncodedTable, labels: NDArray[np.integer], n_clusters: int) -> 
         if column.combinations is None:
             return cross(column)
         places, options = column.held_values()
-        each = np.ones(len(places), np.int64) if weights is None else weights[places]
         shape = n_clusters + 1, len(column.attribute.values)
+        if weights is None and shape[0] * shape[1] <= len(places):
+            cells = groups[places].astype(np.int64) * shape[1] + options
+            return sparse.csr_array(np.bincount(cells, minlength=np.prod(shape)).reshape(shape))
+        each = np.ones(len(places), np.int64) if weights is None else weights[places]
         return sparse.csr_array((each, (groups[places], options)), shape=shape)
 
     by_column = tuple(in_threads(cross_any, table.features))
@@ -101,7 +104,7 @@ def scores(counts: Tally) -> dict[str, float]:
     if crossed is not None and crossed[1:].any():
         found["purity"] = float(crossed[1:].max(axis=1).sum() / crossed[1:].sum())
         found["purity_baseline"] = float(crossed[1:].sum(axis=0).max() / crossed[1:].sum())
-        found["adjusted_rand"] = _adjusted_rand(crossed)
+        found["adjusted_rand"] = _adjusted_rand(sparse.csr_array(crossed))
         found["nmi"] = _normalised_mutual_information(crossed)
     return found
 
@@ -121,6 +124,11 @@ def bits_saved(counts: Tally) -> float:
         seen = np.flatnonzero(pooled)
         saved += _code_length(sparse.csr_array(pooled[None, seen])) - _code_length(crossed[:, seen])
     return float(saved / np.log(2) / sizes.sum())
+
+
+def adjusted_rand_between(one: NDArray[np.integer], other: NDArray[np.integer]) -> float:
+    """The adjusted Rand index of two labellings of the same rows."""
+    return _adjusted_rand(sparse.csr_array((np.ones(len(one), np.int64), (one + 1, other + 1))))
 
 
 def confusion_matrix(label: Column, labels: NDArray[np.integer]) -> pd.DataFrame:
@@ -192,14 +200,14 @@ def _code_length(counts: sparse.csr_array) -> float:
 
 
 # scikit-learn's versions of these two take every row's label; a Dask run has only the counts.
-def _adjusted_rand(crossed: Counts) -> float:
+def _adjusted_rand(crossed: sparse.csr_array) -> float:
     def pairs(sizes: Counts) -> float:
         return float(np.sum(sizes * (sizes - 1.0)) / 2)
 
     in_groups, in_labels = pairs(crossed.sum(axis=1)), pairs(crossed.sum(axis=0))
     expected = in_groups * in_labels / max(pairs(crossed.sum()), 1)
     most = (in_groups + in_labels) / 2
-    return 1.0 if most == expected else (pairs(crossed) - expected) / (most - expected)
+    return 1.0 if most == expected else (pairs(crossed.data) - expected) / (most - expected)
 
 
 def _normalised_mutual_information(crossed: Counts) -> float:

@@ -1,9 +1,12 @@
 """The back ends, and which one a location means."""
 
+import os
 import re
 
 from graphclust.errors import StoreError
 from graphclust.stores.base import Store
+
+DEFAULT_STORE = "graphclust.db"
 
 _HOST = r"(localhost|\d+(\.\d+){3}|\[[\da-f:]+\]|[\w.-]+\.neo4j\.io|[\w.-]+(?=:\d))(:\d+(/\w+)?)?/?"
 # An address that lacks its scheme or mistypes it, perhaps after a user and a password.
@@ -13,8 +16,9 @@ _MEANT_AS_ADDRESS = re.compile(
 )
 
 
-def connect(location: str, *, create: bool) -> Store:
+def connect(given: str | os.PathLike[str] | None, *, create: bool) -> Store:
     """Open the Neo4j server at an address, or the embedded store in a file."""
+    location = os.fspath(given or os.environ.get("GRAPHCLUST_STORE") or DEFAULT_STORE)
     if "://" in location:
         from graphclust.stores.neo4j import Neo4jStore
 

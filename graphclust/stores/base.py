@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from zipfile import BadZipFile
 
-import pandas as pd
-
 from graphclust.errors import StoreError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from graphclust.stores.neo4j.users_graph import UsersGraph
 
 FORMAT = 2
@@ -214,8 +214,10 @@ class Store(ABC):
 
     def query(
         self, cypher: str, parameters: Mapping[str, Any], layers: Collection[str] | None = None
-    ) -> pd.DataFrame:
+    ) -> "pd.DataFrame":
         """A whole `answer`. Nulls stay None, so whole numbers beside them stay whole."""
+        import pandas as pd  # Which listing a store never needs.
+
         with self.answer(cypher, parameters, layers) as (names, rows):
             frame = pd.DataFrame(list(rows), columns=list(names), dtype=object)
         for name in names:

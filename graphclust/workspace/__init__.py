@@ -16,8 +16,7 @@ from graphclust.output.files import FilePath, replacing
 from graphclust.progress import notice, phase
 from graphclust.result import Run
 from graphclust.result.comparison import Comparison
-from graphclust.stores import changes, connect, queries
-from graphclust.stores.base import DamagedError
+from graphclust.stores import changes, connect, listing, queries
 from graphclust.stores.base import Store as Store
 from graphclust.stores.index import Index as Index
 from graphclust.stores.schema.datasets import stored_outline as stored_outline
@@ -33,8 +32,6 @@ from graphclust.workspace.subjects import check_defaults, subject_and_basis, sub
 if TYPE_CHECKING:
     from graphclust.algorithms import Clusterer
 
-DEFAULT_STORE = "graphclust.db"
-
 
 @dataclass(frozen=True)
 class Dataset:
@@ -49,8 +46,7 @@ def open_store(
     location: str | os.PathLike[str] | None = None, *, create: bool = True
 ) -> "Workspace":
     """Open a file or a Neo4j address: by default ``GRAPHCLUST_STORE``, else graphclust.db."""
-    location = location or os.environ.get("GRAPHCLUST_STORE") or DEFAULT_STORE
-    return Workspace(connect(os.fspath(location), create=create))
+    return Workspace(connect(location, create=create))
 
 
 class Workspace(Study):
@@ -132,9 +128,8 @@ class Workspace(Study):
         write_property : the property that each source node gets its cluster in. ``replace`` then
             also lets it overwrite a property of your own.
         """
-        from graphclust.output import tables
         from graphclust.table.reading.sources import is_dask_frame
-        from graphclust.workspace import fitting, guard, labelling, matching, write_back
+        from graphclust.workspace import fitting, guard, write_back
 
         estimator = fitting.checked_estimator(estimator)
         earlier = None if like is None else self.run(like)
@@ -150,6 +145,9 @@ class Workspace(Study):
                 raise ParameterError("Dask's workers read files, not the graph. Leave out Dask.")
         if write_property is not None:
             write_back.check_name(self._store, write_property)
+        if output:
+            from graphclust.output import tables
+            from graphclust.workspace import labelling
         if output and on_dask:
             guard.check_folder(output, source)
         elif output:
@@ -175,6 +173,8 @@ class Workspace(Study):
                 guard.check_not_read(path, subject.sources)
             run = fitting.fit(self._store, subject, estimator, basis)
             if earlier:
+                from graphclust.workspace import matching
+
                 is_same = subject.is_stored and earlier.dataset == subject.name
                 run = matching.made_like(run, earlier, subject.require_rows(), is_same)
             # The files are drafts until the run is stored, so that a failure changes nothing.
@@ -250,26 +250,12 @@ class Workspace(Study):
 
     def datasets(self) -> pd.DataFrame:
         """One row a data set, oldest first. A damaged one is named in a notice instead."""
-        index = self._index()
-        for root in index.damaged:
-            notice(str(DamagedError(root)))
-        rows = [
-            {**held.dataset.properties, "runs": len(held.runs), "records": bool(held.records)}
-            for held in index.datasets.values()
-            if not held.dataset.is_damaged
-        ]
-        return pd.DataFrame(rows, columns=["name", "rows", "columns", "runs", "records", "created"])
+        return pd.DataFrame(listing.datasets(self._index()), columns=listing.DATASET_FIELDS)
 
     def runs(self, dataset: str | None = None) -> pd.DataFrame:
         """One row a run, oldest first, with its scores last."""
-        index = self._index()
-        roots = index.runs.values() if dataset is None else index.dataset(dataset).runs
-        rows = [{"id": root.id, **root.properties} for root in roots if not root.is_damaged]
-        first = ["id", "dataset", "algorithm", "params", "clusters", "seconds", "created"]
-        scores = sorted(
-            {name for row in rows for name in row}.difference([*first, "measured", "revised"])
-        )
-        return pd.DataFrame(rows, columns=first + scores)
+        rows = listing.runs(self._index(), dataset)
+        return pd.DataFrame(rows) if rows else pd.DataFrame(columns=listing.RUN_FIELDS)
 
     def drop(self, name_or_run_id: str) -> str:
         """Remove a run, or a data set with its runs and records. Returns what was removed."""

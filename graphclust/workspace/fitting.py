@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.algorithms import Clusterer, Segments, algorithm_named
+from graphclust.algorithms import Clusterer, algorithm_named
 from graphclust.errors import ParameterError
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.progress import phase
@@ -23,7 +23,7 @@ from graphclust.table.rows import EncodedTable, Table
 def checked_estimator(estimator: object) -> Clusterer:
     """`Segments` by default."""
     if estimator is None:
-        return Segments()
+        return algorithm_named("segments")()
     if not isinstance(estimator, Clusterer):
         raise ParameterError(f"Pass an estimator, such as gc.CLICK(), not {estimator!r}.")
     estimator.check_params()

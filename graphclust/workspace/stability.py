@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone
 
-from graphclust.algorithms import Clusterer, Segments
+from graphclust.algorithms import Clusterer
+from graphclust.algorithms.segments import Segments
 from graphclust.errors import ParameterError
 from graphclust.progress import steps
 from graphclust.result import Run
@@ -19,7 +19,7 @@ from graphclust.workspace.fitting import model_of
 def mean_jaccards(run: Run, table: EncodedTable, repeats: int) -> NDArray[np.float64]:
     """For each cluster, the mean Jaccard index with its best match in a refit."""
     groups, random = Groups.of_run(run, table), np.random.default_rng(0)
-    estimator: Clusterer = clone(model_of(run))
+    estimator = model_of(run).unfitted()
     if isinstance(estimator, Segments):
         estimator.set_params(n_clusters=int(groups.is_in_base.sum()))
     features = groups.table.using({each.name for each in run.attributes})

@@ -92,7 +92,7 @@ def check_defaults(table: EncodedTable) -> None:
     """Refuse a table whose default conditions or weights no run could use."""
     options = table.options
     if options.where or options.weight or options.weight_kind:
-        from graphclust.algorithms import Segments
+        from graphclust.algorithms.segments import Segments
 
         table = Basis.of(None, options.where).applied_to(table)
         Segments().weigh(table, options.weight, options.weight_kind)

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import gmean
-from sklearn.base import clone
+from sklearn.base import clone, is_clusterer
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import check_clustering, check_estimator
 
 import graphclust as gc
-from graphclust.algorithms import ALGORITHMS
+from graphclust.algorithms import ALGORITHMS, algorithm_named
 from graphclust.datasets import make_boxes, make_projected_clusters
 from graphclust.errors import InputError, LimitError, ParameterError
 
@@ -34,21 +34,15 @@ NOT_AS_IF_REPEATED = {
     f"check_sample_weight_equivalence_on_{kind}_data": "rows of weight 0 still add their values"
     for kind in ("dense", "sparse")
 }
+# These find boxes or patterns, and in ROCK rows of two columns are neighbours only if equal.
+NO_PARTITION_OF_BLOBS = {"cactus", "click", "patterns", "rock"}
 EXPECTED_FAILURES = {
-    "cactus": {
-        "check_clustering": "it asks for a partition, and CACTUS finds boxes at a given alpha"
-    },
-    "click": {
-        "check_clustering": "it asks for a partition, and CLICK finds boxes at a given alpha"
-    },
-    "patterns": {"check_clustering": "it asks for a partition, and patterns overlap"},
     "segments": dict.fromkeys(
         ["check_estimator_sparse_array", "check_estimator_sparse_matrix"],
         "they take any estimator with predict_proba for a classifier",
     )
     | NOT_AS_IF_REPEATED,
     "kmodes": NOT_AS_IF_REPEATED,
-    "rock": {"check_clustering": "rows of two columns are neighbours only when they are equal"},
     "proclus": dict.fromkeys(
         [
             "check_dont_overwrite_parameters",
@@ -78,7 +72,7 @@ def tables():
 
 @pytest.fixture(params=ALGORITHMS)
 def estimator(request):
-    return ALGORITHMS[request.param](**SETTINGS.get(request.param, {}))
+    return algorithm_named(request.param)(**SETTINGS.get(request.param, {}))
 
 
 @pytest.fixture
@@ -154,12 +148,17 @@ def test_pipeline_and_grid_search(estimator, frame):
     assert search.best_params_ == {name: values[np.argmax(expected)]}
 
 
+@pytest.mark.filterwarnings("ignore:.*does not inherit from")
 def test_scikit_learns_own_checks(estimator):
     name = type(estimator).__name__.lower()
     expected = {"check_complex_data": "a cell of any type is a category"}
     expected |= EXPECTED_FAILURES.get(name, {})
     results = check_estimator(type(estimator)(), expected_failed_checks=expected, on_skip=None)
     assert {each["check_name"] for each in results if each["status"] == "xfail"} == set(expected)
+    assert is_clusterer(estimator)
+    # It runs this one only for its own subclasses.
+    if name not in NO_PARTITION_OF_BLOBS:
+        check_clustering(name, type(estimator)())
 
 
 def test_the_fitted_columns_are_known_and_an_array_must_match_them(estimator, frame):
@@ -186,7 +185,7 @@ def test_boxes_predict_without_their_traits(estimator, frame):
     "name", sorted(ALGORITHMS.keys() - {"click", "patterns", "cactus", "clique"})
 )
 def test_every_partition_has_the_same_lift(tables, name):
-    estimator = ALGORITHMS[name](**SETTINGS.get(name, {}))
+    estimator = algorithm_named(name)(**SETTINGS.get(name, {}))
     clusters = estimator.fit(tables[estimator.made_for]).clusters_
     assert len(clusters) > 1
     for cluster in clusters:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import graphclust as gc
-from graphclust.algorithms import ALGORITHMS
+from graphclust.algorithms import ALGORITHMS, algorithm_named
 
 
 def test_the_main_job(graphclust, data_folder):
@@ -96,7 +96,7 @@ def test_records_copy_and_drop(graphclust, customers):
     graphclust("load", "customers", "--records")
     graphclust("copy", "other.db")
     graphclust("drop", "customers")
-    assert "empty" in graphclust("list").out
+    assert "no data set" in graphclust("list").out
     members = graphclust(
         "query", "cluster-records", "--param", "cluster=1", "--store", "other.db", "--json"
     )
@@ -170,7 +170,7 @@ def test_every_parameter_is_explained(graphclust):
     assert [each["name"] for each in listed] == list(ALGORITHMS)
     for each in listed:
         assert {p["name"] for p in each["parameters"] if p["meaning"]} == set(
-            ALGORITHMS[each["name"]]().get_params()
+            algorithm_named(each["name"])().get_params()
         )
 
 
@@ -219,3 +219,22 @@ def test_a_tick_box_reads_as_its_question_and_answer(graphclust):
     printed = graphclust("cluster", "t.csv").out
     assert "100% vs 60%   Which pies? Apple\n" in printed
     assert "100% vs 40%   Which pies? not ticked: Apple\n" in printed
+
+
+@pytest.mark.parametrize(
+    ("command", "unused"),
+    [("cluster", ["sklearn", "matplotlib", "kglite", "xlsxwriter"]), ("list", ["pandas", "numba"])],
+)
+def test_a_command_leaves_slow_libraries_alone(graphclust, customers, command, unused):
+    graphclust("load", customers)
+    arguments = [command, *["customers"] * (command == "cluster")]
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "graphclust", *arguments],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert "customers" in done.stdout
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "apsw" in imported
+    assert not [each for each in imported if each.partition(".")[0] in unused and "." in each]

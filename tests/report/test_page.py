@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import graphclust as gc
-from graphclust.algorithms import ALGORITHMS
+from graphclust.algorithms import ALGORITHMS, algorithm_named
 from graphclust.errors import InputError
 from graphclust.output.report import excerpts, write_comparison_report, write_report
 from graphclust.result.comparison import Comparison
@@ -20,7 +20,9 @@ def own_text(path):
 
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_every_algorithm_has_a_report(reported, customers, name):
-    run, path = reported(pd.read_csv(customers, nrows=300), ALGORITHMS[name](), label="persona")
+    run, path = reported(
+        pd.read_csv(customers, nrows=300), algorithm_named(name)(), label="persona"
+    )
     described = [each.number for each in run.listed() if each.support > 1][:500]
     assert list(map(int, re.findall(r'data-cluster="(\d+)"', own_text(path)))) == described
     assert ("No clusters" in own_text(path)) == (not run.clusters)

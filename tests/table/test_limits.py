@@ -5,11 +5,15 @@ import sys
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
-from graphclust.errors import LimitError
+from graphclust.errors import InputError, LimitError
 from graphclust.table.limits import MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROWS, MAX_VALUES
-from graphclust.table.reading import read_table
+from graphclust.table.options import ReadOptions
+from graphclust.table.reading import raw, read_table
+from graphclust.table.reading.formats import delimited
+from graphclust.table.reading.scales import verdict
 
 # Prints each file's refusal, with 1 GB to spare beyond what the libraries have reserved.
 UNDER_A_CAP = """
@@ -55,3 +59,21 @@ def test_an_array_past_a_limit_is_refused_unread(shape):
 
 def test_a_cell_at_the_limit_is_read_whole(read):
     assert len(read("a,b\n1," + "x" * MAX_CELL_BYTES).schema[1].values[0]) == MAX_CELL_BYTES
+
+
+@pytest.mark.parametrize(("copies", "options"), [(1, {"categorical": "a"}), (2, {})])
+def test_too_many_values_are_refused_before_the_end_of_the_file(save, monkeypatch, copies, options):
+    for module in (raw, verdict):
+        monkeypatch.setattr(module, "MAX_VALUES", 1000)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 1000)
+    rows = "".join(f"user {n // copies},x\n" for n in range(300_000))
+    path = save(f"a,b\n{rows}too,many,cells\n")
+    with pytest.raises(LimitError, match="distinct values or more"):
+        read_table(path, ReadOptions(**options))
+    with pytest.raises(InputError, match="has 3 cells"):
+        read_table(path, ReadOptions(ignore="a"))
+
+
+def test_texts_are_counted_as_a_set_counts_them():
+    texts = [f"{n % 700}é" * (n % 3) for n in range(5000)]
+    assert raw.count_distinct(pa.array(texts)[7:]) == len(set(texts[7:]))

@@ -187,3 +187,8 @@ def test_a_set_goes_through_a_store_and_back_to_its_cells(store, tmp_path, frame
     np.testing.assert_array_equal(store.predict(run.id, frame.iloc[:, ::-1]), run.labels)
     players = store.query("MATCH (r:Record)-[:HAS]->(:Value {value: 'chess'}) RETURN r.tid AS tid")
     assert sorted(players["tid"]) == [at for at, each in enumerate(TICKED) if "chess" in each]
+
+
+def test_baskets_may_be_one_cell_each(read):
+    quoted = read('"items"\n"tea; milk"\n"tea; jam; milk"\n"jam"\n"jam; tea"\n', baskets=True)
+    assert quoted.schema == read("tea,milk\ntea,jam,milk\njam\njam,tea\n", baskets=True).schema

@@ -18,7 +18,7 @@ from graphclust.algorithms.patterns.search import closed_cliques
 from graphclust.errors import LimitError
 from graphclust.explain import by_content
 from graphclust.mining.density import Density
-from graphclust.mining.graph import labelled_graph
+from graphclust.mining.graph import k_partite_graph, label_with_rows
 from graphclust.mining.vertex_sets import owners_of
 from graphclust.mining.vertical import rows_from_tids
 from graphclust.progress import phase
@@ -80,7 +80,7 @@ class Patterns(Clusterer):
                 f"The lowest that fits is min_share={_written(share)}, or {counted(floor, 'row')}."
             )
         with phase("Ranking patterns"):
-            self.graph_ = labelled_graph(table, links)
+            self.graph_ = label_with_rows(k_partite_graph(table.attributes, links), table.features)
             rows = dict(zip(supports, rows_from_tids(self.graph_, supports), strict=True))
             supports = {box: supports[box] for box in ranked(table, rows, implied, ranks.tolist())}
             clusters = BoxDescriber(table, density).clusters(
@@ -97,7 +97,8 @@ class Patterns(Clusterer):
     def _label(self, table: EncodedTable) -> NDArray[np.int64]:
         boxes = boxes_of(self.result_.model)
         labels, labelled = np.full(table.n_rows, UNCLUSTERED, dtype=np.int64), BitMap()
-        for number, rows in enumerate(rows_from_tids(labelled_graph(table, None), boxes)):
+        graph = label_with_rows(k_partite_graph(table.attributes, None), table.features)
+        for number, rows in enumerate(rows_from_tids(graph, boxes)):
             if new := rows - labelled:
                 labels[new.to_array()] = number
                 labelled |= new

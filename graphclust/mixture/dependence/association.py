@@ -112,7 +112,8 @@ def _measure(answers: Cells, weights: Floats, sources: Ints, targets: Ints) -> t
     def measure(span: slice) -> None:
         scratch = np.zeros(np.max(sizes[sources[span]] * sizes[targets[span]]))
         pairs = sources[span], targets[span]
-        _predict(answers, weights, sizes, *pairs, scratch, tau[span], pinned[span])
+        margins = np.zeros((3, sizes.max()))
+        _predict(answers, weights, sizes, *pairs, scratch, margins, tau[span], pinned[span])
 
     in_threads(measure, spans(len(sources), _PAIRS_AT_ONCE))
     return tau, pinned
@@ -126,13 +127,16 @@ def _predict(
     sources: Ints,
     targets: Ints,
     together: Floats,
+    margins: Floats,
     tau: Floats,
     pinned: Ints,
 ) -> None:
     for pair in range(len(sources)):
         source, target = answers[sources[pair]], answers[targets[pair]]
         width, answered, total = sizes[targets[pair]], 0.0, 0.0
-        of_source, of_target = np.zeros(sizes[sources[pair]]), np.zeros(width)
+        of_source, of_target, excess = margins[0], margins[1], margins[2]
+        for value in range(max(sizes[sources[pair]], width)):
+            of_source[value] = of_target[value] = excess[value] = 0.0
         for row in range(len(weights)):
             if target[row] != GAP:
                 answered += weights[row]
@@ -142,7 +146,6 @@ def _predict(
                     of_target[target[row]] += weights[row]
                     together[source[row] * width + target[row]] += weights[row]
         # By how much each value is likelier given the source, summed over its rows.
-        excess = np.zeros(width)
         for row in range(len(weights)):
             if target[row] != GAP and source[row] != GAP:
                 own = min(weights[row], 1.0)

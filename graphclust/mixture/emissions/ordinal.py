@@ -89,7 +89,8 @@ class Ordinal(Emission):
             VARIANCES[tilts.clip(0)] * (tilts >= 0)[:, None],
             np.where(on_scale, base, _NEVER),
         )
-        _fit_tilts(tilted, self._bounds, self.features, variances, base, logs, marginals)
+        results = base, logs, marginals, *np.empty((2, len(base)))
+        _fit_tilts(tilted, self._bounds, self.features, variances, *results)
         marginals += nominal.by_variable(counts * self._untilted)
         return logs.T * on_scale[:, None] + self._untilted, marginals, base
 
@@ -119,6 +120,8 @@ def _fit_tilts(
     base: Floats,
     logs: Floats,
     marginals: Floats,
+    fitted: Floats,
+    seen: Floats,
 ) -> None:
     """Fit each segment's tilt, then move the base by a step of iterative proportional fitting."""
     for variable in range(len(variances)):
@@ -134,17 +137,16 @@ def _fit_tilts(
         for value in range(first, last):
             # What all segments have in common belongs to the base.
             base[value] += mean_a * features[value, 0] + mean_b * features[value, 1]
-        fitted = np.full(last - first, UNSEEN_ROWS * 1e-3)
-        seen = np.full(last - first, UNSEEN_ROWS)
+            fitted[value], seen[value] = UNSEEN_ROWS * 1e-3, UNSEEN_ROWS
         for k in range(len(counts)):
             rows = 0.0
             for value in range(first, last):
                 rows += counts[k, value]
             for value in range(first, last):
-                seen[value - first] += counts[k, value]
-                fitted[value - first] += rows * np.exp(logs[k, value])
+                seen[value] += counts[k, value]
+                fitted[value] += rows * np.exp(logs[k, value])
         for value in range(first, last):
-            base[value] += min(max(np.log(seen[value - first] / fitted[value - first]), -2.0), 2.0)
+            base[value] += min(max(np.log(seen[value] / fitted[value]), -2.0), 2.0)
 
 
 @subkernel

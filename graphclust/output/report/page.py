@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from sklearn.metrics import adjusted_rand_score
 
 from graphclust import __version__
 from graphclust.output.files import FilePath
@@ -112,7 +111,7 @@ def _distinct_names(runs: tuple[Run, ...]) -> list[str]:
 def _agreement(runs: tuple[Run, ...], names: list[str]) -> pd.DataFrame:
     agreement = pd.DataFrame(1.0, names, names)
     for one, other in combinations(range(len(runs)), 2):
-        score = adjusted_rand_score(runs[one].labels, runs[other].labels)
+        score = adjusted_rand_between(runs[one].labels, runs[other].labels)
         agreement.iloc[one, other] = agreement.iloc[other, one] = score
     return agreement
 

@@ -14,6 +14,8 @@ from graphclust.stores.embedded.tables import TABLES
 
 _TRIES_A_SECOND = 50
 _CACHE_KIBIBYTES = 64 * 1024
+# Nearly all of a store is long blobs, which larger pages take with fewer writes.
+_PAGE_BYTES = 16 * 1024
 
 _FORMAT_TABLE = f"""
 CREATE TABLE graphclust_format (version INTEGER NOT NULL);
@@ -92,6 +94,7 @@ def _prepare(connection: apsw.Connection, location: str, create: bool) -> None:
     if not _table_names(connection):
         if not create:
             raise StoreError(_NO_STORE.format(location))
+        connection.pragma("page_size", _PAGE_BYTES)
         # With this, a drop gives its space back to the disk.
         connection.pragma("auto_vacuum", "FULL")
         with transaction(connection, write=True):

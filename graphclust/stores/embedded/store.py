@@ -5,16 +5,16 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from graphclust.errors import StoreError
 from graphclust.progress import phase
 from graphclust.stores.base import FORMAT, Answer, Change, Root, Store
 from graphclust.stores.embedded.file import explained, format_of, open_file, transaction
-from graphclust.stores.embedded.projection import Projection
-from graphclust.stores.embedded.querying import Query
 from graphclust.stores.embedded.tables import Tables
-from graphclust.stores.migrations.graphqlite import GraphQLiteTables
+
+if TYPE_CHECKING:
+    from graphclust.stores.embedded.projection import Projection
 
 
 class EmbeddedStore(Store):
@@ -24,7 +24,7 @@ class EmbeddedStore(Store):
         self.location, self.path = location, Path(location).expanduser().absolute()
         self._connection = open_file(self.path, location, create=create)
         self._lock = threading.RLock()
-        self._projection = Projection()
+        self._projection: Projection | None = None
 
     def change(self, plan: Callable[[list[Root]], Change]) -> None:
         with self._tables(write=True) as tables:
@@ -56,15 +56,20 @@ class EmbeddedStore(Store):
     def answer(
         self, cypher: str, parameters: Mapping[str, Any], layers: Collection[str] | None = None
     ) -> Iterator[Answer]:
+        # Only a query needs the engine.
+        from graphclust.stores.embedded.projection import Projection
+        from graphclust.stores.embedded.querying import Query
+
         query = Query(cypher, parameters)
         with self._tables() as tables:
-            projection = self._projection = self._projection.for_query(cypher, tables, layers)
+            last = self._projection or Projection()
+            projection = self._projection = last.for_query(cypher, tables, layers)
         yield query.run(projection)
 
     def close(self) -> None:
         with self._lock:
             self._connection.close()
-            self._projection = Projection()
+            self._projection = None
 
     @contextmanager
     def _tables(self, *, write: bool = False) -> Iterator[Tables]:
@@ -76,7 +81,10 @@ class EmbeddedStore(Store):
             with nullcontext() if is_inside else transaction(connection, write=write):
                 if format_of(connection, self.location) == FORMAT:
                     yield Tables(connection)
-                elif write:
+                    return
+                from graphclust.stores.migrations.graphqlite import GraphQLiteTables
+
+                if write:
                     with phase("Upgrading the store"):
                         tables = GraphQLiteTables(connection).migrate()
                     yield tables

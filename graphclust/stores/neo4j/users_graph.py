@@ -49,7 +49,7 @@ class UsersGraph:
         return any(map(self._any, _matches(word)))
 
     def types_of(self, word: str, name: str) -> set[str]:
-        """The Cypher types of a property, on what has a label or a type, or with none on any node."""
+        """The Cypher types of a property, on what has a label or a type; without one, any node."""
         sample = f"AND n[$name] IS NOT NULL WITH n LIMIT {_SAMPLE} RETURN valueType(n[$name])"
         rows = (self._connection.read(f"{each} {sample}", name=name) for each in _matches(word))
         return {kind.removesuffix(" NOT NULL") for found in rows for [kind] in found}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
+from itertools import chain, repeat
 
 from pyroaring import BitMap
 
@@ -23,10 +23,10 @@ from graphclust.table.fingerprint import fingerprint
 from graphclust.table.options import ReadOptions
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.table.schema import Attribute, Outline
-from graphclust.threads import in_threads, spans
+from graphclust.threads import in_threads, one_ahead, spans
 
 # Enough cells at a time to keep the cores busy, and few enough to keep memory flat.
-_CELLS_AT_ONCE = 20_000_000
+_CELLS_AT_ONCE = 4_000_000
 
 
 def dataset_root(name: str, table: Outline, origin: Origin | None) -> Root:
@@ -109,11 +109,16 @@ def _contents(root: Root, table: Outline) -> Iterator[Content]:
         "Dataset", "HAS_ATTRIBUTE", "Attribute", ((root.id, each[0]) for each in attributes)
     )
     positions = range(len(table.schema))
-    for span in spans(len(positions), math.ceil(_CELLS_AT_ONCE / table.n_rows)):
-        yield from _values(name, vocabulary, table, positions[span])
+
+    def of_columns(span: slice) -> list[Content]:
+        contents = list(_values(name, vocabulary, table, positions[span]))
         if isinstance(table, EncodedTable):
             packed = in_threads(codecs.encode_column, table.columns[span])
-            yield from map(Blob, (f"column{position}" for position in positions[span]), packed)
+            contents += map(Blob, (f"column{position}" for position in positions[span]), packed)
+        return contents
+
+    some = spans(len(positions), math.ceil(_CELLS_AT_ONCE / table.n_rows))
+    yield from chain.from_iterable(one_ahead(map(of_columns, some)))
 
 
 def _values(

@@ -6,6 +6,8 @@ from functools import partial
 from itertools import chain, starmap
 from typing import Any
 
+import numpy as np
+
 from graphclust.mining.links import Links
 from graphclust.result import Cluster, Run
 from graphclust.stores import codecs
@@ -141,7 +143,7 @@ def _links(run_id: str, links: Links, vertex_ids: list[str]) -> Iterator[Content
         properties = {
             "run": [run_id] * len(sources),
             "support": links.support[span].tolist(),
-            "lift": list(map(finite, links.lift[span].tolist())),
+            "lift": np.ma.masked_invalid(links.lift[span]).tolist(),
         }
         yield Relationships("LINKED", ("Value", "Value"), sources, targets, properties)
 

@@ -5,6 +5,8 @@ tallied, `scales` decides its attribute from the tally, `surveys` decides what t
 to see, and `codes` encodes them. The steps are separate so that Dask can take them apart.
 """
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from graphclust.errors import InputError
@@ -15,6 +17,7 @@ from graphclust.table.reading.codes import encode_all, places_of
 from graphclust.table.reading.decisions import Decisions
 from graphclust.table.reading.missing import report_blanks
 from graphclust.table.reading.names import known_names
+from graphclust.table.reading.raw import RawColumn
 from graphclust.table.reading.scales import decide
 from graphclust.table.reading.sources import is_path, opened
 from graphclust.table.reading.surveys import schema_of
@@ -24,7 +27,7 @@ from graphclust.threads import in_threads
 
 def read_table(source: Any, options: ReadOptions = ReadOptions()) -> EncodedTable:  # noqa: B008
     """Read and encode a path, folder, pattern, ``-``, DataFrame, 2-D array or list of rows."""
-    decisions = Decisions()
+    decisions = Decisions(partial(_refuse_early, options))
     with phase("Reading the table"), opened(source) as readable:
         raws = readable.columns(options, decisions)
         n_rows = len(raws[0].codes)
@@ -39,3 +42,13 @@ def read_table(source: Any, options: ReadOptions = ReadOptions()) -> EncodedTabl
     decisions.report()
     report_blanks(schema, n_rows)
     return EncodedTable(columns, n_rows, options, sources=readable.digests())
+
+
+def _refuse_early(options: ReadOptions, start: RawColumn, names: Sequence[str]) -> None:
+    """Decide the first rows of a column as all of them will be, for the sake of its limits."""
+    try:
+        options = options.with_columns({name: [name] for name in names})
+    except InputError:
+        return  # An option has a column under another of its names, which may be this one.
+    if not options.group_by:
+        decide(start.tally(), options, Decisions())

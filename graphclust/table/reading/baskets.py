@@ -19,6 +19,7 @@ from graphclust.table.reading.headers import HEAD_ROWS
 from graphclust.table.reading.likeness import Rows, is_numeral
 from graphclust.table.reading.names import known_names, words_of
 from graphclust.table.reading.raw import RawColumn, gather, raw_column
+from graphclust.table.reading.sets import SEPARATORS
 from graphclust.wording import quoted
 
 # The one column of a table of baskets.
@@ -35,6 +36,11 @@ def basket_column(rows: Iterable[Sequence[str]], options: ReadOptions) -> RawCol
     """Each row of a file as a list. An empty row is no basket."""
     baskets = filter(None, ([item for each in row if (item := each.strip(SPACE))] for row in rows))
     head = list(islice(baskets, HEAD_ROWS))
+    # A table's one column of sets has each basket in a single cell.
+    marks = (mark for mark in SEPARATORS if 2 * sum(mark in each[0] for each in head) > len(head))
+    if all(len(each) == 1 for each in head) and (mark := next(marks, None)):
+        split = (mark.join(each).split(mark) for each in chain(head, baskets))
+        return basket_column(split, options)
     has_header = _has_header(head) if options.header is None else options.header
     data = chain(head[options.header_rows or has_header :], baskets)
     chunks = iter(lambda: list(islice(data, _BASKETS_AT_ONCE)), [])

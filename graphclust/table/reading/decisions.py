@@ -4,6 +4,7 @@ from collections import defaultdict
 from enum import Enum
 
 from graphclust.progress import notice
+from graphclust.table.reading.raw import Preview
 from graphclust.wording import listing, quoted
 
 
@@ -47,9 +48,13 @@ class Decision(Enum):
 
 
 class Decisions:
-    """Collects decisions, so that a wide table gives a few lines."""
+    """Collects decisions, so that a wide table gives a few lines.
 
-    def __init__(self) -> None:
+    ``preview`` lets a reader have a column refused before the rest of it is read.
+    """
+
+    def __init__(self, preview: Preview | None = None) -> None:
+        self.preview = preview
         self._subjects: dict[Decision, dict[str, str]] = defaultdict(dict)
 
     def add(self, decision: Decision, subject: str, detail: str = "") -> None:

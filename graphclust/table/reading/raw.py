@@ -3,7 +3,7 @@
 Everything that reading decides, it decides from the distinct cells and their counts.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +11,6 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -29,13 +28,14 @@ from graphclust.table.columns import MISSING, Codes, code_type, count_codes, rec
 from graphclust.table.limits import MAX_CELL_BYTES, MAX_VALUES, check_shape
 from graphclust.table.reading.numbers import ZERO_PADDED, Numbers, finite, matches, parse_numbers
 from graphclust.table.schema import Scale
-from graphclust.threads import spans
 from graphclust.wording import quoted
 
 # Words this short are codes, in which letter case matters.
 CODE_LENGTH = 2
 
 _CELLS_AT_ONCE = 1 << 20
+# A column is looked at again each time that it has grown by this factor.
+_PREVIEW_GROWTH = 3
 _PLAIN_WHOLE = r"^(0|-?[1-9]\d{0,14})$"
 
 
@@ -156,6 +156,9 @@ class Tally:
         return replace(self, distinct=Distinct(cells), counts=counts[:-1], n_rows=n_rows)
 
 
+Preview = Callable[[RawColumn, Sequence[str]], None]
+
+
 def raw_column(name: str, cells: pa.Array) -> RawColumn:
     distinct, codes = _factorize(without_extension(cells))
     return checked(RawColumn(name, Distinct(distinct), codes))
@@ -174,17 +177,30 @@ def checked(column: RawColumn) -> RawColumn:
     return column
 
 
-def gather(names: list[str], chunks: Iterable[list[pa.Array]]) -> list[RawColumn]:
-    """Keep each chunk as codes, so that memory follows the encoded size."""
+def gather(
+    names: list[str], chunks: Iterable[list[pa.Array]], preview: Preview | None = None
+) -> list[RawColumn]:
+    """Keep each chunk as codes, so that memory follows the encoded size.
+
+    ``preview`` gets the start of a column that may have too many values, and may refuse it.
+    """
     nothing = Distinct(pa.array([], TEXT)), np.empty(0, np.int8)
     pieces: list[list[RawColumn]] = [[] for _ in names]
-    n_rows = 0
+    n_rows, next_preview = 0, 1.5 * MAX_VALUES
     for chunk in chunks:
         n_rows += len(chunk[0])
         check_shape(n_rows, len(names))
         for name, cells, column in zip(names, chunk, pieces, strict=True):
             column.append(raw_column(name, cells))
+        if preview and n_rows > next_preview:
+            next_preview = _PREVIEW_GROWTH * n_rows
+            for column in filter(_may_have_too_many, pieces):
+                preview(concatenate(column), names)
     return [concatenate(pieces.pop(0) or [RawColumn(name, *nothing)]) for name in names]
+
+
+def _may_have_too_many(pieces: Sequence[RawColumn]) -> bool:
+    return sum(len(each.distinct.cells) for each in pieces) > MAX_VALUES
 
 
 def gather_rows(names: list[str], rows: Iterator[Sequence[str | None]]) -> list[RawColumn]:
@@ -211,13 +227,12 @@ def concatenate(pieces: Sequence[RawColumn]) -> RawColumn:
 
 
 def count_distinct(cells: pa.Array) -> int:
-    """How many cells differ, told by 64-bit hashes: eight bytes a cell, however long it is."""
-    values = cells if is_number(cells.type) else as_text(cells).fill_null("")
-    hashes = np.empty(len(cells), np.uint64)
-    for rows in spans(len(cells), 1 << 16):
-        hashes[rows] = pd.util.hash_array(np.asarray(values[rows]), categorize=False)
-    hashes.sort()
-    return int(np.count_nonzero(hashes[1:] != hashes[:-1])) + 1
+    """How many cells differ, without a hash table, which would take many times their size."""
+    if is_number(cells.type):
+        return len(np.unique(np.asarray(cells), return_counts=True)[1])
+    from graphclust.table.reading.hashing import count_texts  # Numba, which few columns need.
+
+    return count_texts(as_text(cells).fill_null(""))
 
 
 def _factorize(cells: pa.Array) -> tuple[pa.Array, Codes]:

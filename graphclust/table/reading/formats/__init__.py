@@ -51,7 +51,7 @@ def _read(path: Path, options: ReadOptions, decisions: Decisions) -> list[RawCol
     with path.open("rb") as file:
         start = file.read(32)
     if start.startswith(b"PAR1"):
-        return read_parquet(path)
+        return read_parquet(path, decisions.preview)
     if is_workbook(path, start[:4]):
         return read_workbook(path, options, decisions)
     if package := package_of(path, start):

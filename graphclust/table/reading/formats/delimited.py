@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import numpy as np
@@ -22,6 +21,7 @@ from graphclust.table.reading.formats.text import Text
 from graphclust.table.reading.headers import HEAD_ROWS, find_header, usual_width
 from graphclust.table.reading.layout import table_in
 from graphclust.table.reading.raw import RawColumn, gather
+from graphclust.threads import one_ahead
 from graphclust.wording import counted
 
 # In order of preference: commas inside cells are commoner than tabs or semicolons.
@@ -55,7 +55,7 @@ def read_delimited(text: Text, options: ReadOptions, decisions: Decisions) -> li
     header = find_header(head, file, options, decisions)
     body = _Body(text, separator, header.width, decisions)
     body.skip_header(ends[header.end])
-    raws = gather([name for name, _ in header.names()], body.chunks())
+    raws = gather([name for name, _ in header.names()], body.chunks(), decisions.preview)
     # Semicolons separate cells where the comma is the decimal mark.
     raws = [each.hinted(mark=",") for each in raws] if separator == ";" else raws
     return table_in(raws, header, file, options, decisions)
@@ -81,12 +81,8 @@ class _Body:
         self._text.skip(n_lines)
 
     def chunks(self) -> Iterator[list[pa.Array]]:
-        """The rows as columns of text. Each chunk is parsed while the last is being used."""
-        with ThreadPoolExecutor(1) as pool:
-            coming = pool.submit(self._next_chunk)
-            while columns := coming.result():
-                coming = pool.submit(self._next_chunk)
-                yield columns
+        """The rows as columns of text."""
+        return one_ahead(iter(self._next_chunk, []))
 
     def _next_chunk(self) -> list[pa.Array]:
         block = self._text.read(max(BLOCK_CHARACTERS, 4000 * self._width))

@@ -3,22 +3,22 @@
 from dataclasses import replace
 from pathlib import Path
 
-import pyarrow.parquet as pq
-
 from graphclust.table.limits import check_shape
-from graphclust.table.reading.raw import Hints, RawColumn, gather
+from graphclust.table.reading.raw import Hints, Preview, RawColumn, gather
 
 _CELLS_AT_ONCE = 1 << 23
 
 
-def read_parquet(path: Path) -> list[RawColumn]:
+def read_parquet(path: Path, preview: Preview | None) -> list[RawColumn]:
+    import pyarrow.parquet as pq  # slow to import
+
     with pq.ParquetFile(path, pre_buffer=False) as file:
         # pandas saves an index that has no name under this one.
         fields = [each for each in file.schema_arrow if not each.name.startswith("__index_level_")]
         names = [field.name for field in fields]
         check_shape(file.metadata.num_rows, len(names))
         batches = file.iter_batches(max(4000, _CELLS_AT_ONCE // max(1, len(names))), columns=names)
-        columns = gather(names, (batch.columns for batch in batches))
+        columns = gather(names, (batch.columns for batch in batches), preview)
         categories = {
             each["field_name"]: Hints(scale="nominal")
             for each in (file.schema_arrow.pandas_metadata or {}).get("columns", ())

@@ -156,8 +156,8 @@ class Verdict(Evidence):
     def with_values(self, attribute: Attribute) -> Attribute:
         if len(self.counts) > MAX_VALUES and not attribute.period:
             raise LimitError(
-                f"Column {quoted(self.name)} has {len(self.counts):,} distinct values, and the "
-                f"limit is {MAX_VALUES:,}. Leave it out with --ignore."
+                f"Column {quoted(self.name)} has {len(self.counts):,} distinct values or more, "
+                f"and the limit is {MAX_VALUES:,}. Leave it out with --ignore."
             )
         spellings = spell(self.distinct, self.filled, attribute)
         ignores_case = self.name in self.options.ignore_case or (

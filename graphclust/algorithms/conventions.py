@@ -1,0 +1,48 @@
+"""scikit-learn's conventions for a clusterer, without importing it, which takes half a second."""
+
+import inspect
+from typing import TYPE_CHECKING, Any, Self
+
+from graphclust.errors import ParameterError
+from graphclust.wording import suggest
+
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+
+
+class Estimator:
+    """A constructor stores its arguments under their own names, and does nothing else."""
+
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        return {name: each.default for name, each in inspect.signature(cls).parameters.items()}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in sorted(self.defaults())}
+
+    def set_params(self, **params: Any) -> Self:
+        for name in sorted(params.keys() - self.defaults()):
+            advice = suggest(name, self.defaults())
+            raise ParameterError(f"{type(self).__name__} has no parameter {name!r}. {advice}")
+        vars(self).update(params)
+        return self
+
+    def unfitted(self) -> Self:
+        """A new estimator with the same parameters."""
+        return type(self)(**self.get_params())
+
+    def __repr__(self) -> str:
+        defaults, params = self.defaults(), self.get_params()
+        changed = (f"{n}={v!r}" for n, v in params.items() if repr(v) != repr(defaults[n]))
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_tags__(self) -> "Tags":
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        inputs = InputTags(categorical=True, string=True, allow_nan=True, sparse=True)
+        return Tags("clusterer", TargetTags(required=False), input_tags=inputs)
+
+    def _not_fitted(self) -> Exception:
+        from sklearn.exceptions import NotFittedError
+
+        return NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")

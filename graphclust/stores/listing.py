@@ -1,0 +1,31 @@
+"""What a store holds, as plain rows. They need no pandas, so `list` starts quickly."""
+
+import math
+from typing import Any
+
+from graphclust.progress import notice
+from graphclust.stores.base import DamagedError
+from graphclust.stores.index import Index
+
+DATASET_FIELDS = ["name", "rows", "columns", "runs", "records", "created"]
+RUN_FIELDS = ["id", "dataset", "algorithm", "params", "clusters", "seconds", "created"]
+_NO_SCORES = {*RUN_FIELDS, "measured", "revised"}
+
+
+def datasets(index: Index) -> list[dict[str, Any]]:
+    """A damaged data set or run is named in a notice instead."""
+    for root in index.damaged:
+        notice(str(DamagedError(root)))
+    rows = (
+        {**held.dataset.properties, "runs": len(held.runs), "records": bool(held.records)}
+        for held in index.datasets.values()
+        if not held.dataset.is_damaged
+    )
+    return [{name: row[name] for name in DATASET_FIELDS} for row in rows]
+
+
+def runs(index: Index, dataset: str | None = None) -> list[dict[str, Any]]:
+    roots = index.runs.values() if dataset is None else index.dataset(dataset).runs
+    rows = [{"id": root.id, **root.properties} for root in roots if not root.is_damaged]
+    names = RUN_FIELDS + sorted({name for row in rows for name in row} - _NO_SCORES)
+    return [{name: row.get(name, math.nan) for name in names} for row in rows]
