@@ -5,7 +5,7 @@ from typing import Any
 
 from graphclust.errors import GraphClustError as GraphClustError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `graphclust list` does not wait for Numba.
 _HOMES = {

@@ -3,9 +3,9 @@
 Give it the address of a server with no graphclust data. Run it after make_format_sample.py.
 """
 
+import gzip
 import json
 import os
-import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,18 +35,16 @@ def dump(address: str) -> str:
 
 
 def main(address: str) -> None:
-    sample = Path(__file__).parents[1] / f"tests/stores/format{FORMAT}.db"
-    path = sample.with_suffix(".neo4j.json")
+    sample = Path(__file__).parents[1] / f"tests/stores/format{FORMAT}.db.gz"
+    path = sample.with_name(f"format{FORMAT}.neo4j.json")
     if path.exists():
         sys.exit(f"{path.name} exists, and must stay as it is.")
-    with (
-        TemporaryDirectory() as folder,
-        gc.open_store(shutil.copy(sample, folder)) as source,
-        gc.open_store(address) as target,
-    ):
+    with TemporaryDirectory() as folder, gc.open_store(address) as target:
         if len(target.datasets()):
             sys.exit(f"{address} already holds data sets.")
-        source.copy_to(target)
+        (file := Path(folder, "store.db")).write_bytes(gzip.decompress(sample.read_bytes()))
+        with gc.open_store(file) as source:
+            source.copy_to(target, "pets")
         path.write_text(dump(address))
         target.drop("pets")
 

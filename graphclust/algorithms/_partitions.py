@@ -33,11 +33,6 @@ def steps(n_rows: int, work_a_row: int) -> list[slice]:
     return spans(n_rows, min(_ROWS_A_STEP, 1 + _WORK_A_STEP // work_a_row))
 
 
-def known_rows(table: EncodedTable) -> Indices:
-    """The positions of the rows that have a value."""
-    return np.flatnonzero(table.has_values())
-
-
 def with_unticked(table: EncodedTable) -> EncodedTable:
     """The table with a column of two values for each option: ticked, and not."""
     if not any(attribute.has_options for attribute in table.attributes):

@@ -1,4 +1,4 @@
-"""What CLIQUE, PROCLUS and FINDIT share: columns as numbers, and ranges that a person can read."""
+"""What the numeric methods share: columns as numbers, and ranges that a person can read."""
 
 import math
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 import numpy as np
 from numpy.typing import NDArray
 
+from graphclust.explain import by_content
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.result.clusters import Cluster, Trait, partition_lift
 from graphclust.table.columns import MISSING, Variable
@@ -34,10 +35,18 @@ def sorted_numbers(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.sort(numbers[~np.isnan(numbers)])
 
 
+def varying_numbers(column: Variable) -> NDArray[np.float64]:
+    """A column's numbers in order, or none unless it has two different ones."""
+    numbers = numbers_in(column)
+    known = np.empty(0) if numbers is None else sorted_numbers(numbers)
+    return known if len(known) and known[0] < known[-1] else known[:0]
+
+
 def measure_scales(table: EncodedTable) -> NDArray[np.float64]:
     """The position, origin and range of each column that varies. A category's range is given as 0.
 
-    A range leaves out the most extreme cells, so that a stray one cannot flatten its column.
+    A range leaves out the most extreme cells, so that a stray one cannot flatten its column. The
+    columns come in an order that their content fixes.
     """
 
     def measure(position: int) -> tuple[float, float, float] | None:
@@ -52,7 +61,7 @@ def measure_scales(table: EncodedTable) -> NDArray[np.float64]:
         low, high = known[strays], known[-1 - strays]
         return (position, low, high - low) if low < high else (position, known[0], np.ptp(known))
 
-    scales = in_threads(measure, range(len(table.clustered)))
+    scales = in_threads(measure, by_content(table.variables))
     return np.array([scale for scale in scales if scale], dtype=np.float64).reshape(-1, 3)
 
 
@@ -97,7 +106,7 @@ def describe_partition(
 
 
 def most_telling_first(traits: Sequence[Trait]) -> tuple[Trait, ...]:
-    return tuple(sorted(traits, key=lambda trait: trait.overall - trait.share))
+    return tuple(sorted(traits, key=lambda trait: (trait.overall - trait.share, trait.attribute)))
 
 
 def decimals_for(width: float) -> int:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from graphclust.algorithms import _partitions as partitions
+from graphclust.algorithms._order import rows_by_content
 from graphclust.algorithms._partitions import Indices, Rows
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import SEED, Constraint, number, whole
@@ -26,6 +27,8 @@ from graphclust.threads import in_threads, spans
 
 # The first seed comes from comparing every pair of sampled rows.
 MAX_SAMPLE = 5_000
+# What is summed over the columns is a multiple of this, so that their order breaks no tie.
+_GRAIN = 2.0**-32
 
 
 class COOLCAT(Clusterer):
@@ -71,7 +74,7 @@ class COOLCAT(Clusterer):
     def _cluster(self, table: EncodedTable) -> Findings:
         answers = partitions.with_unticked(table)
         partitions.check_counts(answers, self.n_clusters)
-        order = np.random.default_rng(self.random_state).permutation(partitions.known_rows(table))
+        order = np.random.default_rng(self.random_state).permutation(rows_by_content(table))
         rows = partitions.vertices(answers, order)
         with phase("Seeding"):
             seeds = _seeds(rows, self.sample_size, self.n_clusters)
@@ -149,7 +152,7 @@ def _g(counts: Indices) -> NDArray[np.float64]:
 
 def _rises(most: int) -> NDArray[np.float64]:
     """g(x + 1) − g(x), for x up to ``most``."""
-    return np.diff(_g(np.arange(most + 2)))
+    return np.rint(np.diff(_g(np.arange(most + 2))) / _GRAIN) * _GRAIN
 
 
 @kernel
@@ -181,10 +184,10 @@ def _add(row: Rows, group: int, change: int, counts: Indices, totals: Indices) -
 
 @kernel
 def _fits(rows: Rows, groups: Indices, counts: Indices, totals: Indices) -> NDArray[np.float64]:
-    """The log of each row's probability in its own group."""
+    """The log of each row's probability in its own group, in grains."""
     fits = np.zeros(len(rows))
     for i, group in enumerate(groups):
         for j, value in enumerate(rows[i]):
             if value != MISSING:
-                fits[i] += np.log(counts[group, value] / totals[group, j])
+                fits[i] += np.rint(np.log(counts[group, value] / totals[group, j]) / _GRAIN)
     return fits

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclust.algorithms import _subspace as subspace
+from graphclust.algorithms._order import rows_by_content
 from graphclust.algorithms._subspace import Points
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import POSITIVE, SEED, Constraint, whole
@@ -82,7 +83,7 @@ class FINDIT(Clusterer):
             return Findings(clusters=(), remark="FINDIT needs two columns that vary. Try CLIQUE.")
         points = subspace.scaled_points(table, scales)
         least = self.min_cluster_size or max(math.ceil(_DEFAULT_SHARE * table.n_rows), 2)
-        sample, medoids = self._draw(points, least)
+        sample, medoids = self._draw(points[rows_by_content(table)], least)
         # Between categories every ε gives the same result.
         epsilons = _EPSILONS if scales[:, 2].any() else _EPSILONS[:1]
         with phase("Voting for dimensions"):

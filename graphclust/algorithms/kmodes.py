@@ -2,6 +2,8 @@
 
 A cluster's centre, its mode, holds the commonest value of each attribute. Rows move one at a time
 to the mode that they match best, and both modes concerned are refreshed after every move.
+
+Ours: the rows take their turns in an order that their content fixes.
 """
 
 from typing import ClassVar, NamedTuple
@@ -11,11 +13,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphclust.algorithms import _partitions as partitions
+from graphclust.algorithms._order import rows_by_content
 from graphclust.algorithms._partitions import Indices, Rows
 from graphclust.algorithms.base import WeightedClusterer
 from graphclust.algorithms.constraints import SEED, Constraint, one_of, whole
 from graphclust.compiled import kernel
 from graphclust.errors import InputError
+from graphclust.explain import by_content
 from graphclust.progress import phase
 from graphclust.result import Findings
 from graphclust.table.columns import MISSING
@@ -85,16 +89,19 @@ class KModes(WeightedClusterer):
         answers = partitions.with_unticked(table)
         partitions.check_counts(answers, self.n_clusters)
         random = np.random.default_rng(self.random_state)
-        known = partitions.known_rows(table)
+        known = rows_by_content(table)
         unit, weights = _whole_weights(table, known)
         rows, weights = partitions.vertices(answers, known[weights > 0]), weights[weights > 0]
         n_values, offsets = answers.offsets[-1], answers.offsets
         supports = partitions.value_counts(rows, np.zeros_like(weights), 1, n_values, weights)[0]
+        places = np.argsort(by_content(answers.variables))
         with phase("Moving rows"):
             starts = (
                 [_cao_seeds(rows, supports, self.n_clusters)]
                 if self.init == "cao"
-                else (_huang_seeds(rows, self.n_clusters, random) for _ in range(self.n_init))
+                else (
+                    _huang_seeds(rows, places, self.n_clusters, random) for _ in range(self.n_init)
+                )
             )
             best = min(
                 (
@@ -149,14 +156,16 @@ def _cao_seeds(rows: Rows, supports: Indices, count: int) -> Rows:
     return rows[partitions.farthest_first(rows, [int(np.argmax(density))], count, density)]
 
 
-def _huang_seeds(rows: Rows, count: int, random: np.random.Generator) -> Rows:
+def _huang_seeds(rows: Rows, places: Indices, count: int, random: np.random.Generator) -> Rows:
     """Draw each value by its frequency, then take the nearest row that repeats no earlier seed."""
     n_rows, n_attributes = rows.shape
     blanks = np.count_nonzero(rows == MISSING, axis=1)
     unused = np.ones(n_rows, dtype=bool)
     seeds: list[Rows] = []
     while len(seeds) < count and unused.any():
-        drawn = rows[random.integers(n_rows, size=n_attributes), np.arange(n_attributes)]
+        drawn = rows[
+            np.take(random.integers(n_rows, size=n_attributes), places), np.arange(n_attributes)
+        ]
         unmatched = partitions.distances(rows, drawn) + blanks
         seeds.append(rows[np.argmin(np.where(unused, unmatched, np.inf))])
         unused &= partitions.distances(rows, seeds[-1]) > 0

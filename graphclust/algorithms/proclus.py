@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclust.algorithms import _subspace as subspace
+from graphclust.algorithms._order import rows_by_content
 from graphclust.algorithms._subspace import Points
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import SEED, Constraint, number, whole
@@ -90,10 +91,11 @@ class PROCLUS(Clusterer):
                 f"{counted(len(scales), 'column')} with more than one value. Lower it, or omit it."
             )
         points, is_category = subspace.scaled_points(table, scales), scales[:, 2] == 0
+        ordered = points[rows_by_content(table)]
         with phase("Searching for medoids"):
-            best = self._search(points, is_category)
+            best = self._search(ordered, is_category)
         with phase("Refining clusters"):
-            medoids, dimensions = _refine(points, is_category, best, self.n_dimensions)
+            medoids, dimensions = _refine(ordered, is_category, best, self.n_dimensions)
             labels = _label_or_outlier(points, medoids, dimensions)
             clusters, numbers = subspace.describe_partition(table, scales, labels, dimensions)
         fewer = f"The rows form only {counted(len(clusters), 'cluster')}. Lower n_clusters."

@@ -6,6 +6,8 @@ to hold both signs, and values that occur together share a sign.
 
 Ours: attributes are updated in turn and in place, since updating all at once can leave two
 attributes with opposed signs; and rows are grouped by the signs of their summed weights.
+
+With ``method="zhang"`` the update is that of `_zhang`, which always converges.
 """
 
 from collections.abc import Iterator
@@ -17,13 +19,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphclust.algorithms import _partitions as partitions
+from graphclust.algorithms._order import rows_by_content
 from graphclust.algorithms._partitions import Indices
+from graphclust.algorithms._zhang import leading_eigenvectors
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import SEED, Constraint, one_of, whole
 from graphclust.compiled import kernel
+from graphclust.errors import ParameterError
+from graphclust.explain import by_content
 from graphclust.progress import phase
 from graphclust.result import Findings
-from graphclust.table.columns import MISSING
+from graphclust.table.columns import MISSING, Column
 from graphclust.table.rows import EncodedTable
 
 Weights = NDArray[np.float64]
@@ -46,6 +52,8 @@ class STIRR(Clusterer):
     ----------
     n_basins : int, default 2
         How many sets of weights to keep; each after the first can split every cluster in two.
+    method : {"gibson", "zhang"}, default "gibson"
+        The original update, or the one of Zhang and others, which always converges.
     combiner : {"sum", "product", "power", "max"}, default "sum"
         How the weights of a row's other values are combined.
     power : int, default 3
@@ -58,6 +66,7 @@ class STIRR(Clusterer):
 
     constraints: ClassVar[dict[str, Constraint]] = {
         "n_basins": whole(2, MAX_BASINS),
+        "method": one_of("gibson", "zhang"),
         "combiner": one_of(*_OPERATIONS),
         "power": Constraint(
             lambda x: whole(1, MAX_POWER).accepts(x) and x % 2 == 1,
@@ -71,12 +80,14 @@ class STIRR(Clusterer):
         self,
         n_basins: int = 2,
         *,
+        method: str = "gibson",
         combiner: str = "sum",
         power: int = 3,
         max_iter: int = 100,
         random_state: int | None = 0,
     ) -> None:
         self.n_basins = n_basins
+        self.method = method
         self.combiner = combiner
         self.power = power
         self.max_iter = max_iter
@@ -103,10 +114,25 @@ class STIRR(Clusterer):
         half = weights.abs().groupby("attribute").transform("max") / 2
         return (weights > half).astype(int) - (weights < -half).astype(int)
 
+    def check_params(self) -> None:
+        super().check_params()
+        if self.method == "zhang" and self.combiner != "sum":
+            raise ParameterError("Zhang's method always sums. Leave out combiner.")
+
     def _cluster(self, table: EncodedTable) -> Findings:
-        known, answers = partitions.known_rows(table), partitions.with_unticked(table)
+        known, answers = rows_by_content(table), partitions.with_unticked(table)
+        order = by_content(answers.variables)
+        columns = [answers.clustered[at] for at in order]
+        ordered = EncodedTable([Column(c.attribute, c.codes[known]) for c in columns], len(known))
+        random = np.random.default_rng(self.random_state)
         with phase("Iterating"):
-            basins, rounds, converged = self._iterate(answers)
+            if self.method == "zhang":
+                found = leading_eigenvectors(ordered, self.n_basins, self.max_iter, random)
+            else:
+                found = self._iterate(ordered, random)
+        basins, rounds, converged = found
+        by_attribute = np.split(basins, ordered.offsets[1:-1], axis=1)
+        basins = np.hstack([by_attribute[at] for at in np.argsort(order)])
         groups = _sign_patterns(answers, basins)[known]
         clusters, numbers = partitions.to_clusters(table, known, groups, 2 ** (self.n_basins - 1))
         return Findings(
@@ -128,13 +154,16 @@ class STIRR(Clusterer):
         if not converged:
             return (
                 f"The weights were still changing after round {self.max_iter:,}, so the split "
-                "may be arbitrary. Raise max_iter, or try another combiner."
+                "may be arbitrary. Raise max_iter"
+                + (", or try method='zhang'." if self.method == "gibson" else ".")
             )
         return ""
 
-    def _iterate(self, table: EncodedTable) -> tuple[Weights, int, bool]:
+    def _iterate(
+        self, table: EncodedTable, random: np.random.Generator
+    ) -> tuple[Weights, int, bool]:
         """The basins × values weights, the rounds that they took, and whether they settled."""
-        basins = np.random.default_rng(self.random_state).random((self.n_basins, table.offsets[-1]))
+        basins = random.random((self.n_basins, table.offsets[-1]))
         basins[0] = 1
         domains = [slice(*ends) for ends in pairwise(table.offsets)]
         for domain in domains:

@@ -9,7 +9,7 @@ import typer
 
 import graphclust
 from graphclust.cli import clustering, files, storage, study, terminal
-from graphclust.cli.options import Command, SingleValuedCommand
+from graphclust.cli.options import Command, GroupedCommand
 from graphclust.errors import GraphClustError
 
 _INTERRUPTED = 130
@@ -42,7 +42,7 @@ _COMMANDS: dict[str, Command] = {
     "generate": files.generate,
 }
 for name, command in _COMMANDS.items():
-    app.command(name, cls=SingleValuedCommand)(command)
+    app.command(name, cls=GroupedCommand)(command)
 
 
 @app.callback(invoke_without_command=True)

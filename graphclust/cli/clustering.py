@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
@@ -9,10 +10,20 @@ from typer import Argument, Exit, Option
 import graphclust
 from graphclust.cli import display, options, terminal
 from graphclust.cli.sources import opened
-from graphclust.wording import counted
+from graphclust.errors import ParameterError
+from graphclust.wording import counted, suggest
 
 if TYPE_CHECKING:
     from graphclust.algorithms import Clusterer
+
+# The parameters that have an option of their own.
+_FLAGS = {
+    "n_clusters": "--clusters",
+    "alpha": "--alpha",
+    "subspace": "--full-space",
+    "min_support": "--min-support",
+    "vertical": "--vertical",
+}
 
 Source = Annotated[
     str | None,
@@ -36,7 +47,10 @@ def cluster(
         str | None, Option(metavar="RUN", help="Number and name the clusters after this run's.")
     ] = None,
     alpha: Annotated[
-        float | None, Option(help="CLICK, Patterns: how many times its expectation to exceed.")
+        float | None,
+        Option(
+            help="How many times its expectation a cluster must exceed. Alone, it selects CLICK."
+        ),
     ] = None,
     full_space: Annotated[
         bool, Option("--full-space", help="CLICK: only clusters that span every column.")
@@ -71,7 +85,10 @@ def cluster(
     replace: options.Replace = False,
     reading: dict[str, Any],
 ) -> None:
-    """Find the clusters in a table, store them and describe them."""
+    """Find, store and describe a table's clusters.
+
+    Most files need no option: graphclust cluster survey.csv
+    """
     flags = {
         "n_clusters": clusters,
         "alpha": alpha,
@@ -203,13 +220,28 @@ def algorithms(
 
 
 def _estimator(name: str | None, params: dict[str, Any]) -> "Clusterer":
-    """Without a name: Segments, or CLICK when one of its own parameters is given."""
-    from graphclust.algorithms import algorithm_named
+    """Without a name: Segments, or CLICK when the parameters are its own."""
+    from graphclust.algorithms import ALGORITHMS, algorithm_named
 
-    if name is None:
-        is_click = params and params.keys() & algorithm_named("click").constraints
-        name = "click" if is_click else "segments"
-    return algorithm_named(name).from_params(params)
+    def takes(algorithm: str, names: Iterable[str]) -> bool:
+        return algorithm_named(algorithm).constraints.keys() >= set(names)
+
+    name = name or next((each for each in ("segments", "click") if takes(each, params)), None)
+    if name:
+        return algorithm_named(name).from_params(params)
+    flags = {own: _FLAGS.get(own, f"--param {own}") for own in params}
+    if fitting := [each for each in ALGORITHMS if takes(each, params)]:
+        given, choices = " and ".join(flags.values()), " or ".join(fitting)
+        raise ParameterError(f"For {given}, add --algorithm {choices}.")
+    known = {own for each in ALGORITHMS for own in algorithm_named(each).constraints}
+    for unknown in params.keys() - known:
+        raise ParameterError(
+            f"No algorithm has a parameter {unknown!r}. {suggest(unknown, sorted(known))}"
+        )
+    raise ParameterError(
+        f"No algorithm takes {' together with '.join(flags.values())}. Leave one out; "
+        "`graphclust algorithms` lists what each takes."
+    )
 
 
 def _described(algorithm: type["Clusterer"]) -> dict[str, Any]:

@@ -29,6 +29,7 @@ _TRAITS_SHOWN = 5
 _TEXT_WIDTH = 120
 _MOST_CLASSES = 30
 _MOST_MOVES = 20
+_SUBSPACES_SHOWN = 5
 
 
 def print_run(run: "Run", limit: int) -> None:
@@ -297,7 +298,11 @@ def _scores(run: "Run") -> str:
 
 
 def _print_evidence(evidence: Sequence[dict[str, Any]]) -> None:
-    """One line: each candidate's first field and its score, the one taken in brackets."""
+    """A ranking of subspaces, or else each count and its score, the one taken in brackets."""
+    if evidence and "subspace" in evidence[0]:
+        rows = ((times(e["quality"]), e["cores"], ", ".join(e["subspace"])) for e in evidence)
+        print_table(["Quality", "Cores", "Best subspaces"], list(rows)[:_SUBSPACES_SHOWN])
+        return
     if len(evidence) < 2:
         return
     count, score = (name.replace("_", " ") for name in list(evidence[0])[:2])

@@ -30,7 +30,9 @@ Limit = Annotated[int, Option(min=0, metavar="N", help="The most to print; 0 for
 Params = Annotated[
     list[str] | None, Option("--param", metavar="NAME=VALUE", help="Set a parameter. Repeatable.")
 ]
-Clusters = Annotated[int | None, Option("--clusters", "-k", metavar="N", help="How many clusters.")]
+Clusters = Annotated[
+    int | None, Option("--clusters", "-k", metavar="N", help="How many clusters. Default: chosen.")
+]
 Output = Annotated[
     str | None,
     Option(metavar="FILE", help="Write the rows with a cluster column: .csv, .parquet or .xlsx."),
@@ -99,6 +101,18 @@ COLUMN_ROLES: dict[str, Any] = {
 }
 
 
+_SHORT_HELP = 12
+_GROUPS: dict[str, list[Any]] = {
+    "Most used": ["clusters", "output", "report", "use", "id", "label", "ignore"],
+    "Rows and results": ["where", "weight", "weight_kind", "like", "scores", "limit", "as_json"],
+    "Algorithm": ["algorithm", "params", "alpha", "full_space", "min_support", "vertical"],
+    "Store": ["store", "name", "replace", "records", "scheduler"],
+    "Your own graph": ["nodes", "cypher", "write_property"],
+    "If a column is misread": list(COLUMN_ROLES),
+    "If the file is misread": list(FILE_FORMAT),
+}
+
+
 def with_reading(options: dict[str, Any]) -> Callable[[Command], Command]:
     """Add options to a command, which gets those that were given as the dict ``reading``."""
 
@@ -120,10 +134,27 @@ def with_reading(options: dict[str, Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-class SingleValuedCommand(TyperCommand):
-    """Refuses an option that takes one value and is given twice. Typer would keep the last."""
+class GroupedCommand(TyperCommand):
+    """A command whose help, if it is long, has its options under headings."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        records = {
+            each.name: record
+            for each in self.get_params(ctx)
+            if (record := each.get_help_record(ctx))
+        }
+        arguments = [each.name for each in self.params if each.param_type_name == "argument"]
+        groups = {"Arguments": arguments} | (_GROUPS if len(records) > _SHORT_HELP else {})
+        for title, names in [
+            *groups.items(),
+            ("Options" if len(groups) == 1 else "Other", [*records]),
+        ]:
+            if rows := [records.pop(name) for name in names if name in records]:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuse an option that takes one value and is given twice. Typer would keep the last."""
         *_, given = self.make_parser(ctx).parse_args(list(args))
         for option, count in Counter(given).items():
             if count > 1 and not option.multiple and not getattr(option, "is_flag", False):
@@ -158,7 +189,12 @@ def _set_once(values: dict[str, Any], name: str, value: Any) -> None:
 
 
 def _value(text: str) -> Any:
-    for parse in (int, float, lambda text: json.loads(text.lower().replace("none", "null"))):
+    for parse in (
+        int,
+        float,
+        json.loads,
+        lambda text: json.loads(text.lower().replace("none", "null")),
+    ):
         try:
             return parse(text)
         except ValueError:

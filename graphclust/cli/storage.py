@@ -28,7 +28,9 @@ def load(
     store: options.Store = None,
     reading: dict[str, Any],
 ) -> None:
-    """Store a table. With --records and a stored data set's name, add its Record nodes."""
+    """Store a table.
+
+    With --records and a stored data set's name, add its Record nodes."""
     with opened(file, nodes, cypher, name, store) as (workspace, given):
         dataset = workspace.load(**given, records=records, replace=replace, where=where, **reading)
         held = workspace.datasets().set_index("name").loc[dataset.name]

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from graphclust.algorithms._grid.dense_units import dense_levels
 from graphclust.algorithms.clique import CLIQUE
-from graphclust.algorithms.clique.dense_units import dense_levels
 from graphclust.datasets import make_grid_clusters
 from graphclust.errors import LimitError
 
@@ -39,7 +39,9 @@ def brute_force_units(cells, least):
 def found_units(cells, least, prune=False):
     return {
         tuple(zip(columns, intervals, strict=True)): support
-        for level in dense_levels(list(cells), least, prune)
+        for level in dense_levels(
+            list(cells), [np.full(cells.max() + 1, least)] * len(cells), "tau", prune
+        )
         for columns, intervals, support in zip(
             level.columns.tolist(), level.intervals.tolist(), level.supports, strict=True
         )

@@ -5,6 +5,8 @@ from math import log, log2
 import numpy as np
 import pytest
 
+from graphclust import read_table
+from graphclust.algorithms._order import rows_by_content
 from graphclust.algorithms.coolcat import COOLCAT
 from tests.algorithms.categorical import by_class, item_sets, noisy_groups, partition
 
@@ -58,7 +60,7 @@ def slow_coolcat(rows, n_clusters, sample_size, batch_size, n_refits):
 def test_equals_the_definition(seed, n_refits):
     frame, _ = noisy_groups(seed, 63, 10, noise=0.7, blank=0.1 * (seed % 2))
     model = COOLCAT(3, sample_size=12, batch_size=10, refit_share=n_refits / 10, random_state=seed)
-    order = np.random.default_rng(seed).permutation(len(frame))
+    order = np.random.default_rng(seed).permutation(rows_by_content(read_table(frame)))
     expected = slow_coolcat(item_sets(frame.iloc[order]), 3, 12, 10, n_refits)
     assert partition(model.fit(frame).labels_[order]) == partition(expected)
     assert model.result_.statistics["entropy"] == pytest.approx(entropy(frame, model.labels_))

@@ -21,9 +21,10 @@ def test_it_recovers_the_planted_clusters_and_their_dimensions(seed):
     assert 0.05 <= model.result_.statistics["epsilon"] <= 0.1
 
 
-def test_clusters_of_two_dimensions_are_not_merged():
-    frame, _ = make_projected_clusters(5_000, n_dimensions=(2, 2, 3, 6, 7))
-    assert found_dimensions(FINDIT().fit(frame)) == planted_dimensions(frame)
+@pytest.mark.parametrize("seed", range(4))
+def test_clusters_of_two_dimensions_are_not_merged(seed):
+    frame, _ = make_projected_clusters(10_000, n_dimensions=(2, 2, 3, 6, 7))
+    assert found_dimensions(FINDIT(random_state=seed).fit(frame)) == planted_dimensions(frame)
 
 
 @given(st.integers(0, 999), st.integers(2, 40), st.floats(0.5, 8))

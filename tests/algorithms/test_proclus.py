@@ -56,7 +56,8 @@ def test_rows_go_to_the_nearest_medoid_unless_outside_every_sphere():
     model = PROCLUS(3, 5).fit(frame)
     fitted = model.result_.model
     medoids, own = fitted["medoids"], fitted["dimensions"]
-    points = (frame.to_numpy() - fitted["scales"][:, 1]) / fitted["scales"][:, 2]
+    columns = frame.to_numpy()[:, fitted["scales"][:, 0].astype(int)]
+    points = (columns - fitted["scales"][:, 1]) / fitted["scales"][:, 2]
 
     def segmental(rows):
         return (np.abs(rows[:, None] - medoids).clip(max=1) * own).sum(axis=2) / own.sum(axis=1)

@@ -3,10 +3,12 @@ from math import copysign, prod
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import eigh
 
 from graphclust.algorithms.stirr import STIRR
 from graphclust.datasets import make_boxes
 from graphclust.errors import ParameterError
+from graphclust.explain import by_content
 from tests.algorithms.categorical import by_class, noisy_groups, partition
 
 
@@ -37,7 +39,8 @@ def slow_round(frame, basins, combine):
 def test_a_round_equals_the_definition(combiner, seed):
     frame, _ = noisy_groups(seed, 80, 3 + 2 * seed, noise=0.6, blank=0.05)
     one, two = (STIRR(3, combiner=combiner, max_iter=n).fit(frame) for n in (1, 2))
-    expected = slow_round(frame, one.basins_, COMBINERS[combiner])
+    turns = by_content(one.result_.outline.variables)
+    expected = slow_round(frame.iloc[:, turns], one.basins_, COMBINERS[combiner])
     assert two.basins_.to_numpy() == pytest.approx(expected, abs=1e-8)
     assert not two.result_.statistics["converged"]
     assert "max_iter" in two.result_.remark
@@ -92,3 +95,29 @@ def test_one_column_is_not_split():
 def test_an_even_power_is_refused():
     with pytest.raises(ParameterError, match="power must be an odd"):
         STIRR(combiner="power", power=2).fit([["a", "b"]])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_zhangs_basins_are_scipys_leading_eigenvectors(seed):
+    frame = pd.DataFrame(np.random.default_rng(seed).choice(list("abcdefg"), (300, 5)))
+    model = STIRR(4, method="zhang").fit(frame)
+    held = pd.get_dummies(frame).to_numpy(float)
+    vectors = eigh(held.T @ held)[1][:, :-5:-1]
+    assert model.result_.statistics["converged"]
+    assert np.abs(model.basins_.to_numpy().T @ vectors) == pytest.approx(np.eye(4), abs=1e-5)
+
+
+def test_zhangs_method_converges_where_the_original_does_not():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(15, size=(3000, 6)))
+    assert "try method='zhang'" in STIRR(3).fit(frame).result_.remark
+    assert STIRR(3, method="zhang").fit(frame).result_.statistics["converged"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_zhangs_method_parts_planted_groups_in_any_order(seed):
+    random = np.random.default_rng(seed)
+    planted, noise = random.integers(2, size=1000), random.integers(4, size=(1000, 12))
+    frame = pd.DataFrame(np.where(random.random(noise.shape) < 0.7, planted[:, None], noise))
+    labels = STIRR(method="zhang").fit_predict(frame)
+    assert abs(np.mean(labels == planted) - 0.5) > 0.49
+    assert np.array_equal(STIRR(method="zhang").fit_predict(frame.iloc[::-1, ::-1]), labels[::-1])

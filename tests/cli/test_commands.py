@@ -158,7 +158,7 @@ def test_compare_keeps_the_others_when_one_fails(graphclust, customers):
 
 def test_compare_adds_the_numeric_algorithms_for_numbers(graphclust, customers):
     graphclust("generate", "n.csv", "--kind", "projected", "--rows", 600, "--attributes", 8)
-    numeric = {"clique", "proclus", "findit"}
+    numeric = {"clique", "mafia", "proclus", "orclus", "findit", "ris"}
     assert numeric < {row["algorithm"] for row in graphclust("compare", "n.csv", "--json")}
     printed = graphclust("compare", customers, "--report", "all.html").out
     assert all((name in printed) != (name in numeric) for name in ALGORITHMS)

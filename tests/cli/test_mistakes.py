@@ -1,5 +1,6 @@
 """A mistake gets a short message that names its cause, and stores nothing."""
 
+import re
 import shlex
 from pathlib import Path
 
@@ -18,7 +19,7 @@ TABLE = "colour,size\nred,S\nred,S\nblue,L\n"
         ("cluster t.csv --alpha 0", "alpha must be a number above 0"),
         ("cluster t.csv --alpha nan", "alpha must be a number above 0"),
         ("cluster t.csv --clusters 0", "n_clusters must be"),
-        ("cluster t.csv --clusters 2 --alpha 1", "CLICK has no parameter 'n_clusters'"),
+        ("cluster t.csv --clusters 2 --algorithm click", "CLICK has no parameter 'n_clusters'"),
         ("cluster t.csv --algorithm clik", "Did you mean 'click'?"),
         ("cluster t.csv --algorithm click --param alpa=1", "Did you mean 'alpha'?"),
         ("cluster t.csv --param alpha=1 --param alpha=2", "given twice"),
@@ -88,3 +89,27 @@ def test_a_password_in_the_wrong_place_is_not_echoed(graphclust):
     printed = graphclust("list", "neo4j://ada:s3cret@127.0.0.1", status=2)
     assert "127.0.0.1" in printed.err
     assert "s3cret" not in printed.err
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--clusters 2 --alpha 1", "No algorithm takes --clusters together with --alpha."),
+        ("--param theta=0.4", "For --param theta, add --algorithm rock."),
+        ("--param alpah=2", "Did you mean 'alpha'"),
+    ],
+)
+def test_an_error_is_not_about_an_algorithm_that_nobody_named(
+    graphclust, customers, options, words
+):
+    said = graphclust("cluster", customers, *options.split(), status=1).err
+    assert words in " ".join(said.split())
+    assert not re.search("click|segments", said, re.IGNORECASE)
+
+
+def test_the_help_has_the_most_used_options_first_and_each_once(graphclust):
+    text = graphclust("cluster", "--help").out
+    options = re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.MULTILINE)
+    assert options[:3] == ["--clusters", "--output", "--report"]
+    assert len(options) == len(set(options)) > 40
+    assert re.findall(r"--[\w-]+", text.partition("Other:")[2]) == ["--help"]

@@ -1,8 +1,9 @@
-"""Stores of format 1 stay readable, and format 2 stays as it is.
+"""Stores of every released format stay readable.
 
-The first release wrote the samples. format1-survey.json has what it read back from that store.
+Each release wrote its own samples. The JSON file beside one has what it read back from that store.
 """
 
+import gzip
 import hashlib
 import json
 import math
@@ -15,6 +16,7 @@ import apsw
 import pandas as pd
 import pyarrow as pa
 import pytest
+from make_format_sample import contents
 
 import graphclust as gc
 from graphclust.errors import StoreError
@@ -26,6 +28,7 @@ from graphclust.table.schema import Scale
 SAMPLE = Path(__file__).with_name("format1.db")
 SURVEY = Path(__file__).with_name("format1-survey.csv")
 SURVEY_OPTIONS = {"name": "survey", "id": "tag", "label": "kind"}
+FORMAT_2 = json.loads(SAMPLE.with_name("format2.json").read_text("utf-8"))
 RELEASED = json.loads(SURVEY.with_suffix(".json").read_text("utf-8"))
 
 
@@ -134,6 +137,15 @@ def test_a_read_only_file_of_format_1_is_listed_and_copied_from(
         assert [str(each).split()[0] for each in source.copy_to(target)] == ["nothing"] * 2
         assert_released_runs(target)
     assert path.read_bytes() == SURVEY.with_suffix(".db").read_bytes()
+
+
+def test_format_2_reads_whole_and_takes_new_runs(tmp_path):
+    path = tmp_path / "store.db"
+    path.write_bytes(gzip.decompress(SAMPLE.with_name("format2.db.gz").read_bytes()))
+    with gc.open_store(path, create=False) as store:
+        store.drop(store.cluster(source=SURVEY, **SURVEY_OPTIONS).id)
+        assert {name: contents(store, name) for name in store.datasets().name} == FORMAT_2
+    assert len({run["algorithm"] for run in FORMAT_2["survey"]["runs"].values()}) == 15
 
 
 def test_the_documents_of_format_2_keep_their_keys():

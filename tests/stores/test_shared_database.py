@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from make_format_sample import contents
 
 import graphclust as gc
 from graphclust.errors import QueryError, StoreError
@@ -18,7 +19,7 @@ from graphclust.stores.neo4j.connection import Connection
 from graphclust.stores.queries import named_queries
 from tests.servers import TEST_LABEL
 from tests.stores.samples import PET_OPTIONS, assert_same_run, graph_size, pets
-from tests.stores.test_format import assert_format_1
+from tests.stores.test_format import FORMAT_2, assert_format_1
 
 RUNNING = "SHOW TRANSACTIONS YIELD currentQuery AS q WHERE q STARTS WITH $start RETURN q"
 
@@ -49,9 +50,9 @@ def whole_graph(server):
     )
 
 
-def put_format_1(server):
+def put_sample(server, number):
     """scripts/make_neo4j_sample.py dumped it from a real write. Plain Cypher puts it back."""
-    sample = json.loads(Path(__file__).with_name("format1.neo4j.json").read_text("utf-8"))
+    sample = json.loads(Path(__file__).with_name(f"format{number}.neo4j.json").read_text("utf-8"))
     for node in sample["nodes"]:
         node["properties"] |= {name: bytes.fromhex(text) for name, text in node["bytes"].items()}
     server.run("UNWIND $nodes AS node CREATE (n:$(node.labels)) SET n = node.properties", **sample)
@@ -171,7 +172,7 @@ def test_overlapping_clusters_that_are_gone_are_named(store, server, customers):
 
 
 def test_a_graph_of_format_1_reads_whole(store, server):
-    put_format_1(server)
+    put_sample(server, 1)
     assert_format_1(store)
     table = store.table("pets")
     assert store.cluster("pets", source=to_frame(table), **vars(table.options)).clusters
@@ -184,8 +185,15 @@ def test_a_graph_of_format_1_reads_whole(store, server):
     assert graph_size(store) == [0, 0]
 
 
+def test_a_graph_of_format_2_reads_whole(store, server):
+    put_sample(server, 2)
+    assert contents(store, "pets") == FORMAT_2["pets"]
+    store.drop("pets")
+    assert graph_size(store) == [0, 0]
+
+
 def test_a_data_set_of_format_1_is_restored_from_its_blobs_alone(store, server):
-    put_format_1(server)
+    put_sample(server, 1)
     runs, size = [store.run(each) for each in store.runs().id], graph_size(store)
     server.run("MATCH (d:Dataset) DETACH DELETE d")
     assert store.datasets().empty

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclust.algorithms import _partitions as partitions
+from graphclust.algorithms._order import rows_by_content
 from graphclust.algorithms._partitions import Indices, Rows
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import FLAG, SEED, Constraint, number, whole
@@ -77,7 +78,7 @@ class ROCK(Clusterer):
         return (1 - self.theta) / (1 + self.theta)
 
     def _cluster(self, table: EncodedTable) -> Findings:
-        known = partitions.known_rows(table)
+        known = rows_by_content(table)
         sample = partitions.vertices(table, self._draw(known))
         with phase("Finding neighbours"):
             neighbours, closest = _neighbours(sample, self.theta)
@@ -107,7 +108,8 @@ class ROCK(Clusterer):
                 f"ROCK compares every pair of rows, and {size:,} rows are too many. "
                 f"Set sample_size to {MAX_SAMPLE:,} or less: the other rows are still labelled."
             )
-        return np.sort(np.random.default_rng(self.random_state).choice(known, size, replace=False))
+        random = np.random.default_rng(self.random_state)
+        return known[np.sort(random.choice(len(known), size, replace=False))]
 
     def _merge(self, rows: Rows, neighbours: NDArray[np.uint8]) -> Indices:
         with phase("Counting links"):

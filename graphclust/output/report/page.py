@@ -16,6 +16,7 @@ from graphclust.output.report.text import isolated, own, with_quotes
 from graphclust.progress import phase
 from graphclust.result import Run
 from graphclust.result.comparison import Comparison
+from graphclust.result.metrics import adjusted_rand_between
 from graphclust.stores.queries import named_queries
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import (

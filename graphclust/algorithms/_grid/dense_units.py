@@ -1,10 +1,10 @@
-"""CLIQUE's first step: the dense units of every subspace, found one dimension at a time.
+"""The dense units of every subspace, found one dimension at a time.
 
 The dense intervals of all columns are numbered in one sequence, column after column. A unit is
 an ascending row of such numbers, and a level's units are in lexicographic order.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,16 +39,25 @@ class Level:
     faces: Integers
 
 
-def dense_levels(cells: list[NDArray[np.int32]], least: int, prune: bool) -> Iterator[Level]:
-    """Yield the units with ``least`` rows or more, given each column's interval (or -1) by row."""
-    counts = [np.bincount(column + 1)[1:] for column in cells]
-    dense = [np.flatnonzero(count >= least) for count in counts]
+def dense_levels(
+    cells: list[NDArray[np.int32]], least: Sequence[Integers], parameter: str, prune: bool = False
+) -> Iterator[Level]:
+    """Yield the dense units, given each column's interval (or -1) by row.
+
+    ``least`` has a count for each interval of each column, and a unit must reach that of each of
+    its own. ``parameter`` is the one to raise if there are too many.
+    """
+    counts = [
+        np.bincount(c + 1, minlength=len(n) + 1)[1:] for c, n in zip(cells, least, strict=True)
+    ]
+    dense = [np.flatnonzero(count >= each) for count, each in zip(counts, least, strict=True)]
     column_of = np.repeat(np.arange(len(cells)), [len(each) for each in dense])
     interval_of = np.concatenate(dense)
-    refuse_past(MAX_INTERVALS, len(column_of), "dense intervals")
-    counter = _Counter(cells, column_of, interval_of, least)
+    refuse_past(MAX_INTERVALS, len(column_of), "dense intervals", parameter)
+    least_of = np.concatenate(list(map(np.take, least, dense)))
+    counter = _Counter(cells, column_of, interval_of, least_of, parameter)
     units = np.arange(len(column_of))[:, None]
-    supports = np.concatenate([count[count >= least] for count in counts])
+    supports = np.concatenate(list(map(np.take, counts, dense)))
     faces = np.zeros_like(units)
     while len(units):
         yield Level(column_of[units], interval_of[units], supports, faces)
@@ -65,10 +74,11 @@ def dense_levels(cells: list[NDArray[np.int32]], least: int, prune: bool) -> Ite
         faces, supports = seeds[np.column_stack([places, parents])][whole], supports[whole]
 
 
-def refuse_past(limit: int, count: int, things: str) -> None:
+def refuse_past(limit: int, count: int, things: str, parameter: str) -> None:
     if count > limit:
         raise LimitError(
-            f"CLIQUE would need more than {limit:,} {things}. Raise tau, or cluster fewer columns."
+            f"The search would need more than {limit:,} {things}. "
+            f"Raise {parameter}, or cluster fewer columns."
         )
 
 
@@ -92,11 +102,16 @@ class _Counter:
     """Counts the rows of candidate units, and keeps the search within its limits."""
 
     def __init__(
-        self, cells: list[NDArray[np.int32]], column_of: Integers, interval_of: Integers, least: int
+        self,
+        cells: list[NDArray[np.int32]],
+        column_of: Integers,
+        interval_of: Integers,
+        least: Integers,
+        parameter: str,
     ) -> None:
         n_rows, self.n_units = len(cells[0]), len(column_of)
         used, self.column_of = np.unique(column_of, return_inverse=True)
-        self.least = least
+        self.least, self.parameter = least, parameter
         # The rows twice over: each row's dense intervals, and each dense interval's rows as bits.
         self.rows = np.empty((n_rows, len(used)), dtype=np.uint16)
         self.bits = np.zeros((len(column_of), -(-n_rows // 64)), dtype=np.uint64)
@@ -118,7 +133,7 @@ class _Counter:
         starts = np.searchsorted(keys, keys, side="right")
         stops = np.searchsorted(parents, parents, side="right")
         n_joins = stops - starts
-        refuse_past(MAX_CANDIDATES, n_joins.sum(), "candidate units in one pass")
+        refuse_past(MAX_CANDIDATES, n_joins.sum(), "candidate units in one pass", self.parameter)
         by_bits, by_rows = n_joins * self.bits.shape[1], supports * (keys[stops - 1] - keys)
         steps = np.minimum(by_bits, by_rows) + units.shape[1] * self.bits.shape[1]
         calls = np.cumsum(steps / _STEPS_A_CALL + n_joins / _CANDIDATES_A_CALL).astype(np.int64)
@@ -135,7 +150,9 @@ class _Counter:
         found: list[Integers] = []
         for at in range(0, len(parts), CORES):
             found += in_threads(count, parts[at : at + CORES])
-            refuse_past(MAX_UNITS, self.n_units + sum(map(len, found)), "dense units")
+            refuse_past(
+                MAX_UNITS, self.n_units + sum(map(len, found)), "dense units", self.parameter
+            )
         self.n_units += sum(map(len, found))
         return list(np.concatenate(found).T)
 
@@ -150,7 +167,7 @@ def _count_joins(
     starts: Integers,
     stops: Integers,
     scan: NDArray[np.bool_],
-    least: int,
+    least: Integers,
     joins: Integers,
 ) -> int:
     """Write the dense joins of some units, and return how many.
@@ -165,7 +182,9 @@ def _count_joins(
             continue
         for word in range(n_words):
             inside[word] = ALL
+        needed = 0
         for interval in units[unit]:
+            needed = max(needed, least[interval])
             for word in range(n_words):
                 inside[word] &= bits[interval, word]
         partners = units[starts[unit] : stops[unit], -1]
@@ -187,7 +206,7 @@ def _count_joins(
                     shared += popcount(inside[word] & bits[interval, word])
                 tally[interval] = shared
         for interval in partners:
-            if tally[interval] >= least:
+            if tally[interval] >= max(needed, least[interval]):
                 joins[n_dense, 0], joins[n_dense, 1] = unit, interval
                 joins[n_dense, 2] = tally[interval]
                 n_dense += 1
