@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphclust.explain import by_content
+from graphclust.table.cells import rounded_bits
 from graphclust.table.rows import EncodedTable
 
 
@@ -16,7 +17,12 @@ def row_hashes(table: EncodedTable) -> NDArray[np.uint64]:
     hashes = np.zeros(table.n_rows, dtype=np.uint64)
     for position in by_content(table.variables):
         column = table.clustered[position]
-        cells = column.codes if column.numbers is None else _bits(column.numbers)
+        # Any unlikely number will do for a blank.
+        cells = (
+            column.codes
+            if column.numbers is None
+            else rounded_bits(np.nan_to_num(column.numbers, nan=np.pi))
+        )
         hashes = pd.util.hash_array(hashes + cells.astype(np.uint64) + np.uint64(1))
     return hashes
 
@@ -26,8 +32,3 @@ def rows_by_content(table: EncodedTable) -> NDArray[np.int64]:
     known = np.flatnonzero(table.has_values())
     keys = [row_hashes(table)] if table.weights is None else [table.weights, row_hashes(table)]
     return known[np.lexsort([each[known] for each in keys])]
-
-
-def _bits(numbers: NDArray[np.float64]) -> NDArray[np.uint64]:
-    """Rounded, as two parsers may differ in a number's last bit."""
-    return (np.nan_to_num(numbers, nan=np.pi).view(np.uint64) + np.uint64(1 << 7)) >> np.uint64(8)

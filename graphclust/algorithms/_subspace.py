@@ -51,12 +51,9 @@ def measure_scales(table: EncodedTable) -> NDArray[np.float64]:
 
     def measure(position: int) -> tuple[float, float, float] | None:
         column = table.clustered[position]
-        numbers = numbers_in(column)
-        if numbers is None:
-            return (position, 0, 0) if len(column.attribute.values) > 1 else None
-        known = sorted_numbers(numbers)
-        if not len(known) or known[0] == known[-1]:
-            return None
+        if not len(known := varying_numbers(column)):
+            is_category = column.as_numbers() is None and len(column.attribute.values) > 1
+            return (position, 0, 0) if is_category else None
         strays = math.ceil(_STRAY_SHARE * len(known))
         low, high = known[strays], known[-1 - strays]
         return (position, low, high - low) if low < high else (position, known[0], np.ptp(known))

@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphclust.mixture.slots import Block, Floats, Ints, Slots
+from graphclust.table.cells import rounded_bits
 from graphclust.table.rows import EncodedTable, Table
 
 _ROWS_A_SLOT = 10
@@ -144,9 +145,8 @@ def _count_buckets(slots: Slots, size: int, part: EncodedTable) -> Floats:
 def _hash(slots: Slots, block: Block) -> Hashes:
     salts = pd.util.hash_array(np.arange(1, slots.starts[-1] + 1))
     hashes = pd.util.hash_array(np.einsum("ij->i", salts.take(block.cells)))
-    # Rounded, as two parsers may differ in a number's last bit.
-    for bits in np.nan_to_num(block.numbers).view(np.uint64).T:
-        hashes = pd.util.hash_array(hashes + ((bits + np.uint64(1 << 7)) >> np.uint64(8)))
+    for bits in rounded_bits(np.nan_to_num(block.numbers)).T:
+        hashes = pd.util.hash_array(hashes + bits)
     return hashes
 
 

@@ -151,3 +151,8 @@ def run_together(texts: pa.Array) -> pa.Buffer:
     """The UTF-8 of some texts, none of them null, one after another."""
     as_list = pa.LargeListArray.from_arrays([0, len(texts)], texts)
     return pc.binary_join(as_list, pa.scalar("", TEXT))[0].as_buffer()
+
+
+def rounded_bits(numbers: NDArray[np.float64]) -> NDArray[np.uint64]:
+    """Numbers as something to hash. They are rounded, as two parsers may differ in the last bit."""
+    return (numbers.view(np.uint64) + np.uint64(1 << 7)) >> np.uint64(8)

@@ -17,12 +17,7 @@ from graphclust.progress import notice, phase
 from graphclust.result import Run
 from graphclust.result.comparison import Comparison
 from graphclust.stores import changes, connect, listing, queries
-from graphclust.stores.base import Store as Store
-from graphclust.stores.index import Index as Index
-from graphclust.stores.schema.datasets import stored_outline as stored_outline
-from graphclust.stores.schema.runs import stored_run as stored_run
 from graphclust.table.basis import Basis, Where
-from graphclust.table.options import FileFormat as FileFormat
 from graphclust.table.rows import EncodedTable
 from graphclust.workspace.graph_source import chosen_source
 from graphclust.workspace.scheduler import connected_to

@@ -1,4 +1,4 @@
-"""k-modes beside the kmodes package, ROCK on all of mushroom, and all five on a million rows."""
+"""k-modes beside the kmodes package, ROCK on all of mushroom, and all of them on a million rows."""
 
 from functools import partial
 
@@ -8,6 +8,7 @@ from kmodes import kmodes
 from benchmarks.harness import best_seconds, data_folder, in_process, print_table
 from graphclust.algorithms.cactus import CACTUS
 from graphclust.algorithms.coolcat import COOLCAT
+from graphclust.algorithms.genetic import Genetic
 from graphclust.algorithms.kmodes import KModes
 from graphclust.algorithms.rock import ROCK
 from graphclust.algorithms.stirr import STIRR
@@ -65,7 +66,15 @@ def on_a_million_rows() -> None:
     frame, _ = make_boxes(1_000_000)
     rows = []
     # Rows of one planted box share one value in ten, far below ROCK's default theta.
-    for model in CACTUS(), STIRR(), ROCK(theta=0.15), KModes(), COOLCAT():
+    for model in (
+        CACTUS(),
+        STIRR(),
+        ROCK(theta=0.15),
+        STIRR(method="zhang"),
+        KModes(),
+        COOLCAT(),
+        Genetic(),
+    ):
         seconds = best_seconds(partial(model.fit, frame), repeats=2)
         rows.append({"algorithm": model, "seconds": seconds, "clusters": len(model.clusters_)})
     print_table(f"The categorical baselines on {len(frame):,} × {frame.shape[1]}", rows)
