@@ -12,10 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from graphclust.threads import spans
+
 TEXT = pa.large_string()
 # Unicode's white space, and the invisible marks that come along with pasted text.
 SPACE = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\u200e\u200f\ufeff"
 _COLLECTIONS = list | tuple | Set | np.ndarray
+_AT_ONCE = 1 << 20
 _MIDNIGHT = " 00:00:00"
 # Objects that Arrow converts without loss. It would cut the time off a datetime among dates.
 _UNIFORM = ("string", "integer", "floating", "mixed-integer-float", "boolean", "empty")
@@ -133,7 +136,16 @@ def as_text(cells: pa.Array) -> pa.Array:
 
 def trimmed_text(cells: pa.Array) -> pa.Array:
     """`as_text` without the space around it, and with blanks as empty text."""
-    texts = pc.utf8_trim(as_text(cells), SPACE)
+    texts = as_text(cells)
+
+    def is_padded(some: pa.Array) -> bool:
+        return bool(pc.any(pc.not_equal(pc.utf8_trim(some, SPACE), some)).as_py())
+
+    # Millions of texts are not copied unless one of them changes.
+    if len(texts) <= _AT_ONCE or any(
+        is_padded(texts[each]) for each in spans(len(texts), _AT_ONCE)
+    ):
+        texts = pc.utf8_trim(texts, SPACE)
     return texts.fill_null("") if texts.null_count else texts
 
 

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from graphclust.table.cells import TEXT, coded, whole
 from graphclust.table.schema import Attribute, Role
-from graphclust.threads import spans
 
 if TYPE_CHECKING:
     from pyroaring import BitMap
@@ -195,9 +194,7 @@ def count_codes(codes: Codes, n_values: int) -> NDArray[np.int64]:
         found = pc.value_counts(pa.array(codes))
         counts[found.field("values").to_numpy()] = found.field("counts").to_numpy()
     else:
-        for rows in spans(len(codes), max(len(counts), 1 << 16)):
-            shifted = np.add(codes[rows], 1, dtype=np.intp)
-            counts += np.roll(np.bincount(shifted, minlength=len(counts)), -1)
+        np.add.at(counts, codes, 1)
     return counts[:-1]
 
 

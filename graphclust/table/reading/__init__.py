@@ -19,6 +19,7 @@ from graphclust.table.reading.missing import report_blanks
 from graphclust.table.reading.names import known_names
 from graphclust.table.reading.raw import RawColumn
 from graphclust.table.reading.scales import decide
+from graphclust.table.reading.scales.evidence import ID_SHARE
 from graphclust.table.reading.sources import is_path, opened
 from graphclust.table.reading.surveys import schema_of
 from graphclust.table.rows import EncodedTable
@@ -50,5 +51,6 @@ def _refuse_early(options: ReadOptions, start: RawColumn, names: Sequence[str]) 
         options = options.with_columns({name: [name] for name in names})
     except InputError:
         return  # An option has a column under another of its names, which may be this one.
-    if not options.group_by:
+    may_be_ids = len(start.distinct.cells) > ID_SHARE * len(start.codes)
+    if not options.group_by and (options.names(start.name) or not may_be_ids):
         decide(start.tally(), options, Decisions())

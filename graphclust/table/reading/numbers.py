@@ -24,12 +24,16 @@ class Numbers:
     def read(self, mark: str) -> NDArray[np.float64]:
         """Each cell in the way that fits it. ``mark`` settles those that fit both."""
         first, second = self.with_point, self.with_comma
+        if first is second:
+            return first
         if mark == ",":
             first, second = second, first
         return np.where(np.isnan(first), second, first)
 
     def evident_mark(self, among: NDArray[np.bool_]) -> str | None:
         """The mark of most of the cells that can be read in only one way."""
+        if self.with_point is self.with_comma:
+            return None
         lead = np.isnan(self.with_comma[among]).sum() - np.isnan(self.with_point[among]).sum()
         return None if lead == 0 else "." if lead > 0 else ","
 
@@ -51,7 +55,8 @@ def parse_numbers(texts: pa.Array) -> Numbers:
         with_point = finite(texts)
     except pa.ArrowInvalid:
         if not matches(texts, r"^[^a-zA-Z]*\d").any():
-            return Numbers(np.full(len(texts), np.nan), np.full(len(texts), np.nan))
+            none = np.broadcast_to(np.nan, len(texts))  # which takes no memory
+            return Numbers(none, none)
         return Numbers(_parse(texts, "."), _parse(texts, ","))
     # All are written as programs write them, so the slow patterns are not needed.
     points = np.asarray(pc.find_substring(texts, "."))

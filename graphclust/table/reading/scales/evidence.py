@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -45,7 +46,11 @@ class Evidence:
         self.filled &= tally.counts > 0
         if missing is not None:
             self.filled &= ~missing
-        self.counts = self.tally.counts[self.filled]
+        self.counts = self._of_filled(tally.counts)
+
+    def _of_filled(self, by_cell: NDArray[Any]) -> NDArray[Any]:
+        """Without a copy if all are filled, as a column of ids has millions."""
+        return by_cell if self.filled.all() else by_cell[self.filled]
 
     def is_named(self, pattern: re.Pattern[str]) -> bool:
         return any(pattern.search(words_of(each)) for each in (self.name, self.tally.hints.header))
@@ -68,7 +73,7 @@ class Evidence:
 
     @cached_property
     def numbers(self) -> NDArray[np.float64]:
-        return self.distinct.numbers.read(self.mark)[self.filled]
+        return self._of_filled(self.distinct.numbers.read(self.mark))
 
     @cached_property
     def is_stray(self) -> NDArray[np.bool_]:
