@@ -8,8 +8,8 @@ import sys
 import graphclust as gc
 
 ROWS_BY_VALUE = """
-MATCH (:GraphClust:Run {id: $run})-[:FOUND]->(c:Cluster)<-[:MEMBER_OF]-(record:Record)
-MATCH (record)-[:HAS]->(v:Value {attribute: $attribute})
+MATCH (:GraphClust:Run {id: $run})-[:FOUND]->(c:GraphClust:Cluster)<-[:MEMBER_OF]-(record)
+MATCH (record)-[:HAS]->(v:GraphClust:Value {attribute: $attribute})
 RETURN c.number AS cluster, v.value AS value, count(*) AS rows
 """
 

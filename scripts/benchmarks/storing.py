@@ -86,7 +86,9 @@ def _graphs(path: Path) -> list[dict[str, object]]:
         return {"written": name, "seconds": seconds, "MB": (path.stat().st_size - size) / 1e6}
 
     with closing(connect(str(path), create=True)) as store:
-        put = partial(changes.put, store, changes.subject_for(store, "names", table, replace=False))
+        put = partial(
+            changes.put, store, changes.subject_for(store, "names", table, None, replace=False)
+        )
         return [
             measured("40,000 values", put),
             measured("200,000 links", lambda: put([linked])),
