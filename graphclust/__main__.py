@@ -8,10 +8,15 @@ from contextlib import suppress
 
 # Most of a command's objects are its libraries', which would be searched for garbage in vain.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_LARGEST_REUSED_BYTES = 30_000_000
 
 
 def run() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Idle, OpenBLAS's threads would spin for a while after each call, on cores that ours need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # Once glibc has freed a block this large, it reuses smaller ones and asks for no fresh pages.
+    bytes(_LARGEST_REUSED_BYTES)
     # igraph imports it if it is installed, which takes a third of a second. No command uses it.
     sys.modules["matplotlib"] = None  # type: ignore[assignment]
     from graphclust.cli import main

@@ -13,7 +13,7 @@ from graphclust.mining.bits import eight, popcount
 from graphclust.mining.vertex_sets import owners_of
 from graphclust.table.columns import MISSING
 from graphclust.table.rows import EncodedTable, Table
-from graphclust.threads import in_threads, spans
+from graphclust.threads import in_threads, one_ahead, spans
 
 # Two attributes with no more values than this are counted in a full table, others by sorting.
 _MOST_TABULATED_VALUES = 1024
@@ -107,8 +107,11 @@ def _count_in_tables(
         first: np.zeros(widths[first] * widths[first + 1 :].sum(), dtype=np.uint32)
         for first in np.searchsorted(small, firsts).tolist()
     }
-    for rows in spans(part.n_rows, _BLOCK_ROWS):
-        block = _block_of([part.clustered[position].codes_in(rows) for position in small], widths)
+    blocks = (
+        _block_of([part.clustered[position].codes_in(rows) for position in small], widths)
+        for rows in spans(part.n_rows, _BLOCK_ROWS)
+    )
+    for block in one_ahead(blocks):
         in_threads(partial(_add_block, block, widths, tables), tables)
 
     n_vertices = part.offsets[-1]
@@ -130,7 +133,8 @@ def _block_of(columns: list[NDArray[np.signedinteger]], widths: NDArray[np.int64
     n_rows = len(columns[0]) if columns else 0
     codes = np.zeros((len(columns), n_rows + -n_rows % 64), dtype=np.uint16)
     for shifted, column in zip(codes[:, :n_rows], columns, strict=True):
-        np.add(column, 1, out=shifted, dtype=np.int32, casting="unsafe")
+        shifted[:] = column
+        shifted += 1  # -1 has become the greatest number, and wraps round to 0
     n_bitsets = np.where(widths - 1 <= _MOST_BITSET_VALUES, widths - 1, 0)
     starts = np.cumsum(n_bitsets) - n_bitsets
     bitsets = np.empty((n_bitsets.sum(), codes.shape[1] // 8), dtype=np.uint8)

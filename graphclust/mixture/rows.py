@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 from graphclust.compiled import kernel
 from graphclust.mixture.coding import Coding
+from graphclust.mixture.lanes import WIDTH, add, load, store, zeros
 from graphclust.mixture.slopes import covariance, fit_slopes
 from graphclust.mixture.slots import Block, Cells, Floats, Ints
 
 # About so many rows show which slot of a column is the commonest.
 _GLIMPSE = 256
-# The products take this many segments at a time, whose sums then stay in registers.
-_LANES = 4
 
 Places = NDArray[np.uint32]
 
@@ -47,10 +46,10 @@ class Rows:
         """For each row, ``base`` plus its statistics times these: statistics × k gives rows × k."""
         n_slots, usual = self.coding.n_slots, by_statistic[self.usual]
         by_slot = _in_lanes(by_statistic[:n_slots] - usual[self.coding.owners[:n_slots]])
-        padded = np.empty((len(self), by_slot.shape[1]))
-        _sum_slots(self._ends, self._slots, by_slot, padded)
-        sums = np.ascontiguousarray(padded[:, : by_statistic.shape[1]])
-        sums += usual.sum(axis=0) + base
+        width = by_statistic.shape[1]
+        flat, offsets = np.empty(len(self) * width + WIDTH), (usual.sum(axis=0) + base)[None]
+        _sum_slots(self._ends, self._slots, by_slot, _in_lanes(offsets), width, flat)
+        sums = flat[:-WIDTH].reshape(len(self), width)
         if self._moments.shape[1]:
             sums += self._moments @ by_statistic[n_slots:]
         return sums
@@ -61,10 +60,10 @@ class Rows:
 
     def totals(self, weighted: Floats) -> Floats:
         """`counts`, for entries that hold their rows' weights already."""
-        by_row = _in_lanes(weighted)
-        counts = np.zeros((self.coding.n_slots, by_row.shape[1]))
-        _sum_rows(self._ends, self._slots, by_row, counts)
-        counts = np.ascontiguousarray(counts[:, : weighted.shape[1]])
+        width = weighted.shape[1]
+        counts = np.zeros((self.coding.n_slots, width + -width % WIDTH))
+        _sum_rows(self._ends, self._slots, np.append(weighted, [0.0] * WIDTH), width, counts)
+        counts = np.ascontiguousarray(counts[:, :width])
         others = np.add.reduceat(counts, self.coding.starts[: len(self.usual)])
         counts[self.usual] = np.ones(len(self)) @ weighted - others
         return np.vstack([counts, self._moments.T @ weighted])
@@ -85,7 +84,7 @@ class Rows:
 
 
 def _in_lanes(matrix: Floats) -> Floats:
-    padded = np.zeros((len(matrix), matrix.shape[1] + -matrix.shape[1] % _LANES))
+    padded = np.zeros((len(matrix), matrix.shape[1] + -matrix.shape[1] % WIDTH))
     padded[:, : matrix.shape[1]] = matrix
     return padded
 
@@ -108,26 +107,27 @@ def _pack(cells: Cells, usual: Ints, ends: Places, slots: Places) -> int:
     return count
 
 
+# Rows lie end to end, so a row's last lanes reach into the next. What is written there is written
+# over, and what is read from there lands in the slots' padding.
 @kernel
-def _sum_slots(ends: Places, slots: Places, by_slot: Floats, sums: Floats) -> None:
-    for row in range(len(sums)):
-        for lane in range(0, by_slot.shape[1], _LANES):
-            k, a, b, c, d = lane & 0xFFFFFF, 0.0, 0.0, 0.0, 0.0  # shows that no index is negative
+def _sum_slots(
+    ends: Places, slots: Places, by_slot: Floats, offsets: Floats, width: int, sums: Floats
+) -> None:
+    padded = by_slot.shape[1]
+    for row in range(len(ends) - 1):
+        for lane in range(0, width, WIDTH):
+            total = zeros()
             for place in range(ends[row], ends[row + 1]):
-                slot = slots[np.uint32(place)]
-                a, b = a + by_slot[slot, k], b + by_slot[slot, k + 1]
-                c, d = c + by_slot[slot, k + 2], d + by_slot[slot, k + 3]
-            sums[row, k], sums[row, k + 1], sums[row, k + 2], sums[row, k + 3] = a, b, c, d
+                total = add(total, load(by_slot, slots[np.uint32(place)] * padded + lane))
+            store(sums, row * width + lane, add(total, load(offsets, lane)))
 
 
 @kernel
-def _sum_rows(ends: Places, slots: Places, by_row: Floats, sums: Floats) -> None:
-    for row in range(len(by_row)):
-        for lane in range(0, by_row.shape[1], _LANES):
-            k = lane & 0xFFFFFF
-            a, b, c, d = by_row[row, k], by_row[row, k + 1], by_row[row, k + 2], by_row[row, k + 3]
+def _sum_rows(ends: Places, slots: Places, by_row: Floats, width: int, sums: Floats) -> None:
+    padded = sums.shape[1]
+    for row in range(len(ends) - 1):
+        for lane in range(0, width, WIDTH):
+            own = load(by_row, row * width + lane)
             for place in range(ends[row], ends[row + 1]):
-                slot = slots[np.uint32(place)]
-                e, f, g, h = sums[slot, k], sums[slot, k + 1], sums[slot, k + 2], sums[slot, k + 3]
-                sums[slot, k], sums[slot, k + 1] = e + a, f + b
-                sums[slot, k + 2], sums[slot, k + 3] = g + c, h + d
+                at = slots[np.uint32(place)] * padded + lane
+                store(sums, at, add(load(sums, at), own))

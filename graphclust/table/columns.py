@@ -179,6 +179,8 @@ def code_type(n_values: int) -> np.dtype[np.signedinteger]:
 
 def recode(codes: Codes, mapping: Codes) -> Codes:
     """``mapping[codes]``, with -1 staying -1."""
+    if codes.dtype == mapping.dtype and np.array_equal(mapping, np.arange(len(mapping))):
+        return codes
     if codes.itemsize == mapping.itemsize == 1:
         # Three times as fast as indexing, which first widens every code.
         table = mapping.tobytes().ljust(256, b"\xff")
