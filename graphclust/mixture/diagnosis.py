@@ -50,7 +50,7 @@ def differ_in_style(fit: Fit, design: Design) -> bool:
         steps = slots[roles.on_scale[slots] & roles.is_answer[slots]]
         if variable.scale == "ordinal" and len(steps) >= _LEAST_STEPS:
             batteries[len(steps)].append(fit.counts[steps])
-    of_distance, sides = 0.0, np.zeros(2)
+    of_distance, sides = 0.0, np.zeros((2, len(fit)))
     for items in (each for each in batteries.values() if len(each) >= _LEAST_ITEMS):
         half = (len(items[0]) + 1) // 2
         low, high = np.array(items)[:, :half], np.array(items)[:, ::-1][:, :half]
@@ -58,15 +58,15 @@ def differ_in_style(fit: Fit, design: Design) -> bool:
         folded[:, -1] /= 1 + len(items[0]) % 2
         # The same habit on every item, so the items are added up.
         of_distance += _information(folded.sum(axis=0))
-        sides += low[:, 0].sum(), high[:, 0].sum()
+        sides += low[:, 0].sum(axis=0), high[:, 0].sum(axis=0)
     if not sides.any():
         return False
     undivided = fit.counts.sum(axis=1, keepdims=True)
     together = fit.emissions.infer(undivided, fit.priors)[1]
     in_all = fit.emissions.infer(fit.counts, fit.priors)[1] - together
-    return bool(
-        of_distance >= _MOSTLY * in_all and sides.min() >= _LEAST_ON_EACH_SIDE * sides.sum()
-    )
+    # Those who use the ends most must use both. To keep to one end is an opinion.
+    own = sides[:, np.argmax(sides.sum(axis=0) / (fit.rows.coding.sizes(fit.counts) + 1))]
+    return bool(of_distance >= _MOSTLY * in_all and own.min() >= _LEAST_ON_EACH_SIDE * own.sum())
 
 
 def _information(crossed: Floats) -> float:

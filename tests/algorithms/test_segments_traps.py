@@ -7,6 +7,7 @@ from benchmarks import planted
 from sklearn.metrics import adjusted_rand_score
 
 from graphclust import Segments, read_table
+from graphclust.datasets import make_boxes
 from tests.mixture.tables import InParts
 
 
@@ -160,3 +161,13 @@ def test_neither_order_nor_parts_change_a_mixed_table(n_rows):
     assert np.array_equal(one.predict_proba(frame), other.predict_proba(frame))
     in_parts = Segments(3).fit(InParts(read_table(frame), [0, 123, 400]))
     assert np.array_equal(in_parts.predict(frame), one.labels_)
+
+
+@pytest.mark.parametrize("others", [(10, 19), (90, 99)])
+def test_groups_that_each_keep_to_one_end_differ_in_opinion_and_not_in_style(others):
+    boxes = [[(0, 9)] * 8, [others] * 8]
+    frame, classes = make_boxes(20_000, 8, boxes=boxes)
+    model = Segments().fit(frame.astype(int))
+    assert adjusted_rand_score(classes, model.labels_) > 0.95
+    assert not model.result_.statistics["response_style"]
+    assert "rating scale" not in model.result_.remark
