@@ -1,4 +1,4 @@
-"""What k-modes, COOLCAT, ROCK and STIRR share: they put each row in at most one cluster."""
+"""What the categorical baselines share that put each row in at most one cluster."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from graphclust.table.columns import MISSING, Column
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute, Outline
 from graphclust.threads import spans
-from graphclust.wording import counted
+from graphclust.wording import counted, not_ticked
 
 # Rows × attributes. A cell is its value's vertex, or MISSING.
 Rows = NDArray[np.int32]
@@ -52,7 +52,7 @@ def unticked_variables(table: Outline) -> list[Attribute]:
         Attribute(
             each.name,
             "nominal",
-            values=(*each.values, f"not ticked: {each.values[0]}"),
+            values=(*each.values, not_ticked(*each.values)),
             supports=(*each.supports, table.n_rows - each.supports[0]),
         )
         if each.has_options

@@ -7,13 +7,14 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 import numpy as np
 from numpy.typing import NDArray
 
+from graphclust.errors import ParameterError
 from graphclust.explain import by_content
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.result.clusters import Cluster, Trait, partition_lift
 from graphclust.table.columns import MISSING, Variable
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads
-from graphclust.wording import number_words
+from graphclust.wording import counted, number_words
 
 Points = NDArray[np.float32]
 
@@ -100,6 +101,14 @@ def describe_partition(
         clusters.append(Cluster(number, traits, len(rows), partition_lift(traits), bitmap_of(rows)))
         numbers[label] = number
     return tuple(clusters), numbers
+
+
+def check_dimensions(n_dimensions: float | None, n_columns: int) -> None:
+    if (n_dimensions or 0) > n_columns:
+        raise ParameterError(
+            f"n_dimensions is {n_dimensions}, but the table has only "
+            f"{counted(n_columns, 'column')} to choose from. Lower it, or omit it."
+        )
 
 
 def most_telling_first(traits: Sequence[Trait]) -> tuple[Trait, ...]:

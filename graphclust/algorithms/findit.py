@@ -17,6 +17,7 @@ from graphclust.algorithms._order import rows_by_content
 from graphclust.algorithms._subspace import Points
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import POSITIVE, SEED, Constraint, whole
+from graphclust.arrays import Flags, Ints
 from graphclust.compiled import kernel
 from graphclust.errors import LimitError
 from graphclust.progress import phase
@@ -41,9 +42,6 @@ _MOST_DISSENT = 0.4
 # In a key dimension, their standard deviation is at most this many ε.
 _MOST_SPREAD = 0.75
 _ROWS_A_CALL = 20_000
-
-Flags = NDArray[np.bool_]
-Integers = NDArray[np.int64]
 
 
 class FINDIT(Clusterer):
@@ -115,7 +113,7 @@ class FINDIT(Clusterer):
             statistics={"epsilon": round(float(best.epsilon), 2), "soundness": best.soundness},
         )
 
-    def _label(self, table: EncodedTable) -> Integers:
+    def _label(self, table: EncodedTable) -> Ints:
         model = self.result_.model
         points = subspace.scaled_points(table, model["scales"])
         return model["numbers"][_assign(points, model["medoids"], model["epsilon"][0])]
@@ -147,7 +145,7 @@ class _Trial:
 
     epsilon: np.float32
     medoids: Points
-    groups: Integers
+    groups: Ints
     dimensions: Flags
     soundness: int
 
@@ -188,9 +186,7 @@ def _group(
     return _Trial(epsilon, medoids[kept], groups[kept], dimensions, soundness)
 
 
-def _pool(
-    medoids: Points, members: Integers, groups: Integers, epsilon: np.float32
-) -> tuple[Points, Integers]:
+def _pool(medoids: Points, members: Ints, groups: Ints, epsilon: np.float32) -> tuple[Points, Ints]:
     """Each group's centre and size.
 
     A centre keeps the key dimensions that nearly all members share, and where they lie together.
@@ -204,7 +200,7 @@ def _pool(
     return centres.astype(np.float32), sizes.astype(np.int64)
 
 
-def _merge(medoids: Points, members: Integers, epsilon: np.float32, most: float) -> Integers:
+def _merge(medoids: Points, members: Ints, epsilon: np.float32, most: float) -> Ints:
     """Group medoids by the dimension-oriented distance: the key dimensions they disagree on."""
     n_keys = (~np.isnan(medoids)).sum(axis=1)
     larger = np.maximum.outer(n_keys, n_keys).clip(min=1)
@@ -214,7 +210,7 @@ def _merge(medoids: Points, members: Integers, epsilon: np.float32, most: float)
     return _average_linkage(distances / np.minimum(most, _MOST_DISSENT * larger), members)
 
 
-def _average_linkage(distances: NDArray[np.float64], weights: Integers) -> Integers:
+def _average_linkage(distances: NDArray[np.float64], weights: Ints) -> Ints:
     """Merge weighted points while two groups are at most 1 apart, and number the groups.
 
     It follows chains of nearest neighbours. SciPy's linkage takes no weights.
@@ -239,12 +235,12 @@ def _average_linkage(distances: NDArray[np.float64], weights: Integers) -> Integ
     return np.unique(groups, return_inverse=True)[1]
 
 
-def _assign(points: Points, medoids: Points, epsilon: np.float32) -> Integers:
+def _assign(points: Points, medoids: Points, epsilon: np.float32) -> Ints:
     """The first medoid that each row is within ε of on all its key dimensions, or -1."""
     owners, columns = np.nonzero(~np.isnan(medoids))
     starts, columns = np.searchsorted(owners, np.arange(len(medoids) + 1)), columns.copy()
 
-    def assign(rows: slice) -> Integers:
+    def assign(rows: slice) -> Ints:
         return _first_match(points[rows], medoids, starts, columns, epsilon)
 
     return np.concatenate(in_threads(assign, spans(len(points), _ROWS_A_CALL)))
@@ -252,8 +248,8 @@ def _assign(points: Points, medoids: Points, epsilon: np.float32) -> Integers:
 
 @kernel
 def _first_match(
-    points: Points, medoids: Points, starts: Integers, columns: Integers, epsilon: np.float32
-) -> Integers:
+    points: Points, medoids: Points, starts: Ints, columns: Ints, epsilon: np.float32
+) -> Ints:
     """A row's missing cells are passed over, as long as it has most of the key dimensions."""
     matches = np.full(len(points), UNCLUSTERED)
     for row in range(len(points)):

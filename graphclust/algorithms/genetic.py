@@ -12,7 +12,6 @@ from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from graphclust.algorithms import _partitions as partitions
@@ -20,6 +19,7 @@ from graphclust.algorithms._order import rows_by_content
 from graphclust.algorithms._partitions import Indices, Rows
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import SEED, Constraint, number, whole
+from graphclust.arrays import Floats
 from graphclust.compiled import kernel, subkernel
 from graphclust.errors import LimitError, ParameterError
 from graphclust.explain import by_content
@@ -38,7 +38,6 @@ _MUTATED = 0.05
 _SMALLEST_FLOOR = 5
 _SAME_COST = 1e-9
 
-Floats = NDArray[np.float64]
 _WEIGHT = number(lambda x: x >= 0, "from 0 up")
 
 
@@ -103,10 +102,8 @@ class Genetic(Clusterer):
     def _cluster(self, table: EncodedTable) -> Findings:
         answers, known = partitions.with_unticked(table), rows_by_content(table)
         partitions.check_counts(answers, self.n_clusters)
-        random, order = (
-            np.random.default_rng(self.random_state),
-            np.array(by_content(answers.variables)),
-        )
+        random = np.random.default_rng(self.random_state)
+        order = np.array(by_content(answers.variables))
         drawn = random.permutation(known)[: self.sample_size]
         rows, copies = np.unique(_cells(answers, order, drawn), axis=0, return_counts=True)
         count, least = min(self.n_clusters, len(rows)), self._least(len(drawn), len(known))
@@ -242,10 +239,8 @@ def _assign(problem: _Problem, groups: Indices, rows: Rows) -> Indices:
     rises = np.diff(problem.g)
     chosen, least = np.zeros(len(rows), dtype=np.int64), np.full(len(rows), np.inf)
     for group, size in enumerate(sizes):
-        costs, of_cells = (
-            np.full(len(rows), problem.weights.sum() * rises[size]),
-            rises[counts[group]],
-        )
+        costs = np.full(len(rows), problem.weights.sum() * rises[size])
+        of_cells = rises[counts[group]]
         for cells, weight in zip(rows.T, problem.weights, strict=True):
             costs -= 2 * weight * of_cells[cells]
         chosen[costs < least], least = group, np.minimum(costs, least)

@@ -26,13 +26,12 @@ from graphclust.algorithms._grid.clusterer import (
 )
 from graphclust.algorithms._grid.dense_units import Level, dense_levels, refuse_past
 from graphclust.algorithms.constraints import POSITIVE, Constraint, number, whole
+from graphclust.arrays import Floats
 from graphclust.progress import phase
 from graphclust.result import Findings
 from graphclust.table.columns import Variable
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads
-
-Floats = NDArray[np.float64]
 
 # A column of one density throughout is cut into this many equal windows.
 _UNIFORM_WINDOWS = 5

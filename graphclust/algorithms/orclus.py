@@ -15,14 +15,15 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from graphclust.algorithms import _subspace as subspace
 from graphclust.algorithms._order import rows_by_content
+from graphclust.algorithms._partitions import shortfall
 from graphclust.algorithms._subspace import Points
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import SEED, Constraint, whole
-from graphclust.errors import LimitError, ParameterError
+from graphclust.arrays import Floats, Ints
+from graphclust.errors import LimitError
 from graphclust.progress import phase
 from graphclust.result import UNCLUSTERED, Findings
 from graphclust.table.rows import EncodedTable
@@ -35,9 +36,6 @@ MAX_MERGING = 200_000_000
 
 _SETTLING_ROUNDS = 10
 _CELLS_AT_ONCE = 1 << 19
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 
 class ORCLUS(Clusterer):
@@ -89,11 +87,7 @@ class ORCLUS(Clusterer):
         scales = every[every[:, 2] > 0]
         if not len(scales):
             return Findings(clusters=(), remark="ORCLUS needs a column of numbers that vary.")
-        if (self.n_dimensions or 0) > len(scales):
-            raise ParameterError(
-                f"n_dimensions is {self.n_dimensions}, but the table has only "
-                f"{counted(len(scales), 'column')} of numbers that vary. Lower it, or omit it."
-            )
+        subspace.check_dimensions(self.n_dimensions, len(scales))
         points = subspace.scaled_points(table, scales)
         with phase("Merging seeds"):
             centres, bases, energy = self._search(_complete(points[rows_by_content(table)]))
@@ -102,19 +96,16 @@ class ORCLUS(Clusterer):
         dimensions = nearness >= nearness.mean(axis=1, keepdims=True) - 1e-6
         labels = _assign(points, centres, bases)
         clusters, numbers = subspace.describe_partition(table, scales, labels, dimensions)
-        fewer = f"The rows form only {counted(len(clusters), 'cluster')}. Lower n_clusters."
         unused = f"{counted(len(every) - len(scales), 'column')} of categories took no part."
-        remarks = [fewer] * (len(clusters) < self.n_clusters) + [unused] * (
-            len(scales) < len(every)
-        )
+        remarks = shortfall(len(clusters), self.n_clusters), unused * (len(scales) < len(every))
         return Findings(
             clusters=clusters,
             model={"scales": scales, "centres": centres, "bases": bases, "numbers": numbers},
             statistics={"energy": energy},
-            remark=" ".join(remarks),
+            remark=" ".join(remarks).strip(),
         )
 
-    def _label(self, table: EncodedTable) -> Integers:
+    def _label(self, table: EncodedTable) -> Ints:
         model = self.result_.model
         points = subspace.scaled_points(table, model["scales"])
         return model["numbers"][_assign(points, model["centres"], model["bases"])]
@@ -159,7 +150,7 @@ class _Groups:
     products: Floats
 
     @classmethod
-    def of(cls, points: Points, labels: Integers) -> "_Groups":
+    def of(cls, points: Points, labels: Ints) -> "_Groups":
         sizes = np.bincount(labels)
         ends = sizes[sizes > 0].cumsum()[:-1]
         members = np.split(points[np.argsort(labels, kind="stable")].astype(np.float64), ends)
@@ -180,7 +171,7 @@ class _Groups:
     def merged(self, count: int, n_dimensions: int) -> "_Groups":
         parts = [each.copy() for each in vars(self).values()]
 
-        def unions(one: int, others: Integers) -> Floats:
+        def unions(one: int, others: Ints) -> Floats:
             return _Groups(*(each[one] + each[others] for each in parts)).energies(n_dimensions)
 
         alive = np.arange(len(self.sizes))
@@ -210,7 +201,7 @@ def _complete(points: Points) -> Points:
     return np.where(np.isnan(points), np.nanmean(points, axis=0), points)
 
 
-def _assign(points: Points, centres: Floats, bases: Floats) -> Integers:
+def _assign(points: Points, centres: Floats, bases: Floats) -> Ints:
     """The centre that each row is nearest to within that centre's subspace; -1 without a number."""
     n_seeds, width, n_dimensions = bases.shape
     # Each seed's directions side by side, with and without the centre's part in them.
@@ -218,7 +209,7 @@ def _assign(points: Points, centres: Floats, bases: Floats) -> Integers:
     shifts = (bases * centres[:, :, None]).transpose(1, 0, 2).reshape(width, -1)
     both = np.vstack([directions, -shifts]).astype(np.float32)
 
-    def nearest(rows: slice) -> Integers:
+    def nearest(rows: slice) -> Ints:
         known = ~np.isnan(points[rows])
         offsets = np.hstack([np.nan_to_num(points[rows]), known], dtype=np.float32) @ both
         offsets = offsets.reshape(-1, n_seeds, n_dimensions)

@@ -15,15 +15,15 @@ from numpy.typing import NDArray
 
 from graphclust.algorithms import _subspace as subspace
 from graphclust.algorithms._order import rows_by_content
+from graphclust.algorithms._partitions import shortfall
 from graphclust.algorithms._subspace import Points
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import SEED, Constraint, number, whole
+from graphclust.arrays import Flags, Ints
 from graphclust.compiled import kernel
-from graphclust.errors import ParameterError
 from graphclust.progress import phase
 from graphclust.result import UNCLUSTERED, Findings
 from graphclust.table.rows import EncodedTable
-from graphclust.wording import counted
 
 MAX_CLUSTERS = 100
 
@@ -35,9 +35,6 @@ _PATIENCE = 30
 # Without n_dimensions: how many the search uses, and how tight a cluster must be to keep one.
 _SEARCH_DIMENSIONS = 4
 _TIGHT = 0.5
-
-Flags = NDArray[np.bool_]
-Integers = NDArray[np.int64]
 
 
 class PROCLUS(Clusterer):
@@ -85,11 +82,7 @@ class PROCLUS(Clusterer):
         scales = subspace.measure_scales(table)
         if not len(scales):
             return Findings(clusters=(), remark=subspace.NOTHING_VARIES)
-        if (self.n_dimensions or 0) > len(scales):
-            raise ParameterError(
-                f"n_dimensions is {self.n_dimensions}, but the table has only "
-                f"{counted(len(scales), 'column')} with more than one value. Lower it, or omit it."
-            )
+        subspace.check_dimensions(self.n_dimensions, len(scales))
         points, is_category = subspace.scaled_points(table, scales), scales[:, 2] == 0
         ordered = points[rows_by_content(table)]
         with phase("Searching for medoids"):
@@ -98,7 +91,6 @@ class PROCLUS(Clusterer):
             medoids, dimensions = _refine(ordered, is_category, best, self.n_dimensions)
             labels = _label_or_outlier(points, medoids, dimensions)
             clusters, numbers = subspace.describe_partition(table, scales, labels, dimensions)
-        fewer = f"The rows form only {counted(len(clusters), 'cluster')}. Lower n_clusters."
         return Findings(
             clusters=clusters,
             model={
@@ -108,10 +100,10 @@ class PROCLUS(Clusterer):
                 "numbers": numbers,
             },
             statistics={"objective": best.objective},
-            remark=fewer if len(clusters) < self.n_clusters else "",
+            remark=shortfall(len(clusters), self.n_clusters),
         )
 
-    def _label(self, table: EncodedTable) -> Integers:
+    def _label(self, table: EncodedTable) -> Ints:
         model = self.result_.model
         points = subspace.scaled_points(table, model["scales"])
         return model["numbers"][_label_or_outlier(points, model["medoids"], model["dimensions"])]
@@ -138,7 +130,7 @@ class _Trial:
 
     medoids: Points
     dimensions: Flags
-    sizes: Integers
+    sizes: Ints
     objective: float
 
 
@@ -176,7 +168,7 @@ def _climb(
         locality = np.flatnonzero(distances_from(candidate) <= radius)
         return _offsets(points, candidates[candidate], locality)
 
-    def attempt(chosen: Integers) -> _Trial:
+    def attempt(chosen: Ints) -> _Trial:
         radii = apart[np.ix_(chosen, chosen)].min(axis=1)
         offsets = np.array(list(map(locality_offsets, chosen, radii)))
         dimensions = _find_dimensions(offsets, n_dimensions)
@@ -232,7 +224,7 @@ def _refine(
     return medoids, _find_dimensions(own, 2) | (own < _TIGHT * np.array(others))
 
 
-def _label_or_outlier(points: Points, medoids: Points, dimensions: Flags) -> Integers:
+def _label_or_outlier(points: Points, medoids: Points, dimensions: Flags) -> Ints:
     """The nearest medoid, unless a row is farther from each than that one's nearest fellow is."""
     distances, apart = (_segmental(each, medoids, dimensions) for each in (points, medoids))
     np.fill_diagonal(apart, np.inf)
@@ -246,7 +238,7 @@ def _segmental(points: Points, medoids: Points, dimensions: Flags) -> Points:
     return np.array([_distances(points, medoid, np.flatnonzero(own)) for medoid, own in pairs])
 
 
-def _centroid(points: Points, rows: Integers, is_category: Flags) -> Points:
+def _centroid(points: Points, rows: Ints, is_category: Flags) -> Points:
     centroid = _means(points, rows).astype(np.float32)
     for column in np.flatnonzero(is_category & ~np.isnan(centroid)):
         codes = points[rows, column]
@@ -255,7 +247,7 @@ def _centroid(points: Points, rows: Integers, is_category: Flags) -> Points:
 
 
 @kernel
-def _distances(points: Points, centre: Points, columns: Integers) -> Points:
+def _distances(points: Points, centre: Points, columns: Ints) -> Points:
     """Each row's mean difference from a centre over some columns; infinite if none is known."""
     distances = np.empty(len(points), dtype=np.float32)
     for row in range(len(points)):
@@ -271,7 +263,7 @@ def _distances(points: Points, centre: Points, columns: Integers) -> Points:
 
 
 @kernel
-def _offsets(points: Points, centre: Points, rows: Integers) -> NDArray[np.float64]:
+def _offsets(points: Points, centre: Points, rows: Ints) -> NDArray[np.float64]:
     """Each column's mean difference from a centre over some rows; NaN if none is known."""
     totals, known = np.zeros(len(centre)), np.zeros(len(centre), dtype=np.int64)
     for row in rows:
@@ -283,7 +275,7 @@ def _offsets(points: Points, centre: Points, rows: Integers) -> NDArray[np.float
 
 
 @kernel
-def _means(points: Points, rows: Integers) -> NDArray[np.float64]:
+def _means(points: Points, rows: Ints) -> NDArray[np.float64]:
     """Each column's mean over some rows; NaN if none is known."""
     totals, known = np.zeros(points.shape[1]), np.zeros(points.shape[1], dtype=np.int64)
     for row in rows:

@@ -27,6 +27,7 @@ from graphclust.algorithms._order import rows_by_content
 from graphclust.algorithms._subspace import Points
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import SEED, Constraint, number, whole
+from graphclust.arrays import Floats, Ints
 from graphclust.compiled import kernel
 from graphclust.errors import LimitError
 from graphclust.mining.bits import popcount
@@ -53,8 +54,6 @@ _AT_ONCE = 256
 
 Columns = tuple[int, ...]
 Counts = NDArray[np.int32]
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 Words = NDArray[np.uint64]
 
 
@@ -103,10 +102,8 @@ class RIS(Clusterer):
         scales = subspace.measure_scales(table)
         if not len(scales):
             return Findings(clusters=(), remark=subspace.NOTHING_VARIES)
-        points, random = (
-            subspace.scaled_points(table, scales),
-            np.random.default_rng(self.random_state),
-        )
+        points = subspace.scaled_points(table, scales)
+        random = np.random.default_rng(self.random_state)
         sample = points[random.permutation(rows_by_content(table))[: self.sample_size]]
         least = self.min_points or max(round(_DEFAULT_SHARE * len(sample)), _LEAST_POINTS)
         positions = scales[:, 0].astype(int)
@@ -142,7 +139,7 @@ class RIS(Clusterer):
             remark=self._remark(len(sample), table.n_rows, len(ranking)),
         )
 
-    def _label(self, table: EncodedTable) -> Integers:
+    def _label(self, table: EncodedTable) -> Ints:
         model = self.result_.model
         points = subspace.scaled_points(table, model["scales"])
         return model["numbers"][_label(points, model["cores"], model["groups"], self.epsilon)]
@@ -236,7 +233,7 @@ def _joins(level: dict[Columns, Any]) -> Iterator[Columns]:
 
 
 @kernel
-def _count(neighbours: Words, columns: Integers, near: Words, counts: Counts) -> None:
+def _count(neighbours: Words, columns: Ints, near: Words, counts: Counts) -> None:
     """Each row's neighbours in a subspace, itself included."""
     for row in range(len(counts)):
         for word in range(len(near)):
@@ -252,7 +249,7 @@ def _count(neighbours: Words, columns: Integers, near: Words, counts: Counts) ->
 
 def _dbscan(
     sample: Points, neighbours: Words, subspaces: list[Columns], least: int
-) -> tuple[Points, Integers]:
+) -> tuple[Points, Ints]:
     """The cores of each subspace in turn, NaN outside it, and the cluster of each."""
     cores, groups = [], [np.empty(0, dtype=np.int64)]
     for columns in subspaces:
@@ -265,7 +262,7 @@ def _dbscan(
     return np.concatenate(cores), np.concatenate(groups)
 
 
-def _label(points: Points, cores: Points, groups: Integers, epsilon: float) -> Integers:
+def _label(points: Points, cores: Points, groups: Ints, epsilon: float) -> Ints:
     """The group of each row's nearest core, in the first subspace where one is within epsilon."""
     labels, is_own = np.full(len(points), UNCLUSTERED), ~np.isnan(cores)
     starts = np.flatnonzero(np.diff(is_own, axis=0, prepend=~is_own[:1]).any(axis=1))

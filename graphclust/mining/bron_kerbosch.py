@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from graphclust.arrays import Ints
 from graphclust.compiled import kernel, subkernel
 from graphclust.mining.bits import ALL, NONE, ONE, bit, lowest_bit, popcount
 from graphclust.mining.neighbourhood import Adjacency, Neighbourhood, connect, gather, lay_out
 
 Words = NDArray[np.uint64]
-Ints = NDArray[np.int64]
 
 CLIQUES, EFFORT, MEMBERS = 0, 1, 2
 # Effort is counted in words of bitset read. A clique's vertex weighs more, to bound memory too.

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphclust.arrays import Flags
 from graphclust.mixture.model import Mixture
-from graphclust.mixture.slots import Flags
 
 
 def counted_variables(mixture: Mixture) -> list[int]:

@@ -18,8 +18,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from graphclust.arrays import Flags, Floats, Ints
 from graphclust.mixture.slopes import filled
-from graphclust.mixture.slots import GRAIN, Block, Cells, Flags, Floats, Ints, Slots
+from graphclust.mixture.slots import GRAIN, Block, Cells, Slots
 
 
 @dataclass(frozen=True, eq=False)

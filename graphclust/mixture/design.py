@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr
 
+from graphclust.arrays import Flags, Ints
 from graphclust.mixture.coding import Coding
 from graphclust.mixture.dependence.association import GAP, Associations
 from graphclust.mixture.dependence.families import Family, find_families
@@ -17,7 +18,7 @@ from graphclust.mixture.emissions import Roles
 from graphclust.mixture.scores import N_KNOTS, curves_of
 from graphclust.mixture.short_rows import few_answers
 from graphclust.mixture.slopes import MAX_REGRESSED, covariance
-from graphclust.mixture.slots import Block, Cells, Flags, Ints, Slots
+from graphclust.mixture.slots import Block, Cells, Slots
 from graphclust.table.rows import Table
 from graphclust.table.schema import Attribute
 from graphclust.table.weights import counted_rows

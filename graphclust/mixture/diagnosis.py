@@ -5,11 +5,11 @@ from collections import defaultdict
 import numpy as np
 from scipy.special import rel_entr
 
+from graphclust.arrays import Floats
 from graphclust.mixture.design import Design
 from graphclust.mixture.em import Fit
 from graphclust.mixture.geometry import Geometry
 from graphclust.mixture.scores import rim
-from graphclust.mixture.slots import Floats
 
 # Tiers lie on one line, which holds this share of how far apart they are.
 _ALONG_ONE_LINE = 0.85

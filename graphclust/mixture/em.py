@@ -15,11 +15,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
+from graphclust.arrays import Floats
 from graphclust.mixture.emissions import AllPriors, Emissions
 from graphclust.mixture.model import Mixture
 from graphclust.mixture.rows import Rows
 from graphclust.mixture.slopes import price
-from graphclust.mixture.slots import Floats
 
 # EM stops after so many steps, or when a step gains less than so many nats a row.
 BRIEF = (10, 2e-3)

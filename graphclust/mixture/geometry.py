@@ -6,11 +6,11 @@ one axis. A gap lies at the centre.
 
 import numpy as np
 
+from graphclust.arrays import Floats
 from graphclust.mixture.emissions import Emissions
 from graphclust.mixture.emissions.nominal import Nominal
 from graphclust.mixture.emissions.ordinal import Ordinal
 from graphclust.mixture.rows import Rows
-from graphclust.mixture.slots import Floats
 
 # Added to each value's share, so that a few rare values cannot own an eigenvector.
 _DAMPING = 0.02

@@ -10,7 +10,7 @@ from typing import Any, NewType
 from llvmlite import ir
 from numba import extending, types
 
-from graphclust.mixture.slots import Floats
+from graphclust.arrays import Floats
 
 WIDTH = 4
 Lanes = NewType("Lanes", object)

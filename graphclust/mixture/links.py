@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from graphclust.arrays import Floats, Ints
 from graphclust.explain import by_content
 from graphclust.mining.density import lifted_pairs
 from graphclust.mining.links import Links
 from graphclust.mining.pairs import pair_count_bands
 from graphclust.mining.vertex_sets import owners_of
-from graphclust.mixture.slots import Floats, Ints
 from graphclust.result.significance import LEAST_LIFT, count_links, z_scores
 from graphclust.table.rows import Table
 from graphclust.table.schema import Outline

@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 from scipy.special import gammaln
 
+from graphclust.arrays import Floats
 from graphclust.mixture.em import Fit
-from graphclust.mixture.slots import Floats
 
 
 class Merger:

@@ -7,10 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from graphclust.arrays import Floats, Ints
 from graphclust.compiled import kernel
 from graphclust.mixture.coding import Coding
 from graphclust.mixture.rows import Rows
-from graphclust.mixture.slots import Block, Floats, Ints
+from graphclust.mixture.slots import Block
 
 _IMPOSSIBLE = -1e9
 

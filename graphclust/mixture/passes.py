@@ -5,10 +5,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from graphclust.arrays import Floats
 from graphclust.mixture.em import Fit, m_step
 from graphclust.mixture.emissions import AllPriors
 from graphclust.mixture.model import Mixture
-from graphclust.mixture.slots import GRAIN, Block, Floats
+from graphclust.mixture.slots import GRAIN, Block
 from graphclust.result import UNCLUSTERED, metrics
 from graphclust.table.rows import EncodedTable, Table
 

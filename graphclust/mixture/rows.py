@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from graphclust.arrays import Floats, Ints
 from graphclust.compiled import kernel
 from graphclust.mixture.coding import Coding
 from graphclust.mixture.lanes import WIDTH, add, load, store, zeros
 from graphclust.mixture.slopes import covariance, fit_slopes
-from graphclust.mixture.slots import Block, Cells, Floats, Ints
+from graphclust.mixture.slots import Block, Cells
 
 # About so many rows show which slot of a column is the commonest.
 _GLIMPSE = 256

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graphclust.mixture.slots import Block, Floats, Ints, Slots
+from graphclust.arrays import Floats, Ints
+from graphclust.mixture.slots import Block, Slots
 from graphclust.table.cells import rounded_bits
 from graphclust.table.rows import EncodedTable, Table
 

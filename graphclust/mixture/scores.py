@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from graphclust.mixture.slots import Floats
+from graphclust.arrays import Floats
 from graphclust.threads import spans
 
 # The curve from numbers to scores is straight between the numbers at these quantiles.

@@ -4,7 +4,7 @@ from functools import reduce
 
 import numpy as np
 
-from graphclust.mixture.slots import Flags, Floats
+from graphclust.arrays import Flags, Floats
 
 # A row is short if it has under half the answers of the row at this quantile.
 _FULL_ROW = 0.9

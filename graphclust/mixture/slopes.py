@@ -7,7 +7,7 @@ same slopes in every segment. This is a sparse Cholesky factor of the segments' 
 
 import numpy as np
 
-from graphclust.mixture.slots import Floats
+from graphclust.arrays import Floats
 
 MAX_REGRESSED = 128
 MAX_PREDICTORS = 6

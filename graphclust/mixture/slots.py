@@ -10,6 +10,7 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from graphclust.arrays import Flags, Floats, Ints
 from graphclust.compiled import kernel
 from graphclust.explain import by_content
 from graphclust.table.columns import MISSING
@@ -25,9 +26,6 @@ _CHUNK_CELLS = 1 << 18
 # Whatever is summed over all rows is a multiple of this, so that sums are exact in any order.
 GRAIN = 2.0**-12
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 Cells = NDArray[np.int32]
 Outcome = TypeVar("Outcome")
 

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from graphclust.arrays import Floats
 from graphclust.mixture.em import Fit
 from graphclust.mixture.model import Mixture
 from graphclust.mixture.rows import Rows
 from graphclust.mixture.sampling import Crowding, Hashes, draw
-from graphclust.mixture.slots import Block, Floats
+from graphclust.mixture.slots import Block
 from graphclust.table.rows import Table
 from graphclust.threads import spans
 

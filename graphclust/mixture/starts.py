@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
+from graphclust.arrays import Floats, Ints
 from graphclust.errors import LimitError
 from graphclust.mining.cliques import maximal_cliques
 from graphclust.mining.graph import k_partite_graph
 from graphclust.mining.links import Links
 from graphclust.mixture.geometry import Geometry
 from graphclust.mixture.rows import Rows
-from graphclust.mixture.slots import Floats, Ints
 from graphclust.table.rows import Table
 
 MAX_CLIQUES = 1000

@@ -1,4 +1,4 @@
-"""Writes tables as CSV, TSV, Parquet or Excel."""
+"""Writes tables as CSV, TSV, JSON lines, Parquet or Excel."""
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial

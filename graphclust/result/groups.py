@@ -9,13 +9,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from graphclust.arrays import Floats
 from graphclust.result.runs import Clustering, Run
 from graphclust.table.columns import MISSING, Column, count_codes
 from graphclust.table.reading.weighting import weights_in
 from graphclust.table.rows import EncodedTable
 
 Positions = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 _ROWS_AT_ONCE = 1 << 21
 

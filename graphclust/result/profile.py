@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from graphclust.arrays import Floats
 from graphclust.errors import LimitError
-from graphclust.result.groups import Floats, Groups, Sums
+from graphclust.result.groups import Groups, Sums
 from graphclust.result.significance import z_scores
 from graphclust.table.basis import columns_named
 from graphclust.table.columns import Column

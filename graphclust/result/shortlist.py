@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from graphclust.arrays import Floats
 from graphclust.errors import LimitError, ParameterError
-from graphclust.result.groups import Floats, Groups, Positions
+from graphclust.result.groups import Groups, Positions
 from graphclust.table.columns import MISSING, Column
 from graphclust.threads import in_threads
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, rel_entr
 
-Floats = NDArray[np.float64]
+from graphclust.arrays import Floats
 
 # Two values are linked only if they meet over this many times as often as their shares predict.
 LEAST_LIFT = 1.2

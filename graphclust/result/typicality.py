@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import gammaincc
 
+from graphclust.arrays import Floats
 from graphclust.result.metrics import Tally
 from graphclust.result.runs import Clustering
 from graphclust.table.columns import MISSING
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute
-
-Floats = NDArray[np.float64]
 
 # A cluster's frequencies are drawn to the table's as if by so many rows.
 _PRIOR_ROWS = 10

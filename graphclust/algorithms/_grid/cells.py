@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from graphclust.algorithms import _subspace as subspace
-from graphclust.algorithms._grid.dense_units import Integers
+from graphclust.arrays import Ints
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.result import Cluster, Trait
 from graphclust.table.columns import MISSING
@@ -102,7 +102,7 @@ class Grid:
         return f"{low} ≤ {attribute.name} {'≤' if last + 1 == self.sizes[column] else '<'} {high}"
 
 
-def cover_of(columns: Integers, intervals: Integers) -> list[Box]:
+def cover_of(columns: Ints, intervals: Ints) -> list[Box]:
     """Grow maximal boxes until they cover the units, then drop those that the others cover."""
     units = dict.fromkeys(map(tuple, intervals.tolist()))
     covered: Counter[tuple[int, ...]] = Counter()

@@ -9,8 +9,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from graphclust.algorithms._grid.cells import Box, Grid, cover_of
-from graphclust.algorithms._grid.dense_units import Integers, Level
+from graphclust.algorithms._grid.dense_units import Level
 from graphclust.algorithms.base import Clusterer
+from graphclust.arrays import Ints
 from graphclust.progress import phase
 from graphclust.result import UNCLUSTERED, Findings
 from graphclust.table.rows import EncodedTable
@@ -18,7 +19,7 @@ from graphclust.table.rows import EncodedTable
 MAX_CLUSTERS = 10_000
 
 # A level, and the places in it of one cluster's units.
-Units = tuple[Level, Integers]
+Units = tuple[Level, Ints]
 
 
 class GridClusterer(Clusterer):
@@ -26,7 +27,7 @@ class GridClusterer(Clusterer):
 
     made_for = "numeric"
 
-    def _label(self, table: EncodedTable) -> Integers:
+    def _label(self, table: EncodedTable) -> Ints:
         grid = Grid(table, self.result_.model["edges"])
         labels = np.full(table.n_rows, UNCLUSTERED)
         last_first = self.result_.model["sides"][::-1].tolist()
@@ -63,7 +64,7 @@ def findings_of(
     )
 
 
-def components(level: Level, grid: Grid) -> Integers:
+def components(level: Level, grid: Grid) -> Ints:
     """Label units by cluster. Two touch when they share a face and their intervals are adjacent."""
     pairs = []
     for faces, columns, at in zip(level.faces.T, level.columns.T, level.intervals.T, strict=True):

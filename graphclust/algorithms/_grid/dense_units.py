@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from graphclust.arrays import Ints
 from graphclust.compiled import kernel
 from graphclust.errors import LimitError
 from graphclust.mining.bits import ALL, ONE, lowest_bit, popcount
@@ -22,8 +23,6 @@ MAX_CANDIDATES = 50_000_000
 _STEPS_A_CALL = 100_000_000
 _CANDIDATES_A_CALL = 200_000
 
-Integers = NDArray[np.int64]
-
 
 @dataclass(frozen=True)
 class Level:
@@ -33,14 +32,14 @@ class Level:
     level below, of unit ``u`` without its ``p``-th dimension.
     """
 
-    columns: Integers
-    intervals: Integers
-    supports: Integers
-    faces: Integers
+    columns: Ints
+    intervals: Ints
+    supports: Ints
+    faces: Ints
 
 
 def dense_levels(
-    cells: list[NDArray[np.int32]], least: Sequence[Integers], parameter: str, prune: bool = False
+    cells: list[NDArray[np.int32]], least: Sequence[Ints], parameter: str, prune: bool = False
 ) -> Iterator[Level]:
     """Yield the dense units, given each column's interval (or -1) by row.
 
@@ -82,7 +81,7 @@ def refuse_past(limit: int, count: int, things: str, parameter: str) -> None:
         )
 
 
-def _worth_keeping(subspaces: Integers, supports: Integers) -> Integers:
+def _worth_keeping(subspaces: Ints, supports: Ints) -> Ints:
     """The units of the subspaces that MDL pruning keeps."""
     subspace = np.unique(subspaces, axis=0, return_inverse=True)[1].ravel()
     coverage = np.bincount(subspace, supports)
@@ -104,9 +103,9 @@ class _Counter:
     def __init__(
         self,
         cells: list[NDArray[np.int32]],
-        column_of: Integers,
-        interval_of: Integers,
-        least: Integers,
+        column_of: Ints,
+        interval_of: Ints,
+        least: Ints,
         parameter: str,
     ) -> None:
         n_rows, self.n_units = len(cells[0]), len(column_of)
@@ -123,7 +122,7 @@ class _Counter:
             packed = np.packbits(cells[column] == interval, bitorder="little")
             self.bits[number].view(np.uint8)[: len(packed)] = packed
 
-    def extend(self, units: Integers, parents: Integers, supports: Integers) -> list[Integers]:
+    def extend(self, units: Ints, parents: Ints, supports: Ints) -> list[Ints]:
         """Join each unit with those that share its parent and end in a later column.
 
         Returns the dense joins: the unit, the interval added to it, and the rows.
@@ -139,7 +138,7 @@ class _Counter:
         calls = np.cumsum(steps / _STEPS_A_CALL + n_joins / _CANDIDATES_A_CALL).astype(np.int64)
         parts = np.split(np.arange(len(units)), np.flatnonzero(np.diff(calls)) + 1)
 
-        def count(part: Integers) -> Integers:
+        def count(part: Ints) -> Ints:
             joins = np.empty((n_joins[part].sum(), 3), dtype=np.int64)
             ranges = starts, stops, by_rows < by_bits
             n_dense = _count_joins(
@@ -147,7 +146,7 @@ class _Counter:
             )
             return joins[:n_dense].copy()
 
-        found: list[Integers] = []
+        found: list[Ints] = []
         for at in range(0, len(parts), CORES):
             found += in_threads(count, parts[at : at + CORES])
             refuse_past(
@@ -161,14 +160,14 @@ class _Counter:
 def _count_joins(
     bits: NDArray[np.uint64],
     rows: NDArray[np.uint16],
-    column_of: Integers,
-    units: Integers,
-    part: Integers,
-    starts: Integers,
-    stops: Integers,
+    column_of: Ints,
+    units: Ints,
+    part: Ints,
+    starts: Ints,
+    stops: Ints,
     scan: NDArray[np.bool_],
-    least: Integers,
-    joins: Integers,
+    least: Ints,
+    joins: Ints,
 ) -> int:
     """Write the dense joins of some units, and return how many.
 

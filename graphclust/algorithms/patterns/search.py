@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from graphclust.arrays import Ints
 from graphclust.compiled import kernel, subkernel
 from graphclust.mining.bits import ALL, bit, popcount
 from graphclust.mining.links import Links
 from graphclust.mining.vertex_sets import Box
 from graphclust.table.rows import EncodedTable
 
-Ints = NDArray[np.int64]
 Vertices = NDArray[np.int32]
 
 # About the bytes that the patterns may take in a store, their rows included.

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclust.algorithms._partitions import Indices, steps
+from graphclust.arrays import Floats
 from graphclust.compiled import kernel
 from graphclust.mining.bits import popcount
 from graphclust.result import UNCLUSTERED
 from graphclust.threads import in_threads
-
-Floats = NDArray[np.float64]
 
 _LARGEST_WEED = 2
 

@@ -8,8 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
+from graphclust.arrays import Floats, Ints
 from graphclust.compiled import kernel
-from graphclust.mixture.slots import Cells, Floats, Ints
+from graphclust.mixture.slots import Cells
 from graphclust.threads import in_threads, spans
 
 GAP = -1

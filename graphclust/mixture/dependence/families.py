@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphclust.mixture.slots import Block, Floats, Ints, Slots
+from graphclust.arrays import Floats, Ints
+from graphclust.mixture.slots import Block, Slots
 from graphclust.table.schema import Attribute
 
 _NONE = re.compile(r"\b(none|nothing|neither)\b", re.IGNORECASE)

@@ -5,9 +5,9 @@ from itertools import chain
 
 import numpy as np
 
+from graphclust.arrays import Flags, Floats, Ints
 from graphclust.mixture.dependence.association import EXACT, Associations
 from graphclust.mixture.dependence.gates import Spelling, find_routed
-from graphclust.mixture.slots import Flags, Floats, Ints
 
 # A column with this τ from another nearly repeats it. But the two are likelier to be signs of
 # something unseen, which is what a segment is, if a third column removes this share of the doubt

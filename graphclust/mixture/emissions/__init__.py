@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphclust.arrays import Flags, Floats, Ints
 from graphclust.mixture.coding import Coding
 from graphclust.mixture.emissions.base import Emission, Priors
 from graphclust.mixture.emissions.nominal import Nominal
 from graphclust.mixture.emissions.numeric import Numeric
 from graphclust.mixture.emissions.ordinal import Ordinal
 from graphclust.mixture.emissions.sets import Sets
-from graphclust.mixture.slots import Flags, Floats, Ints
 
 AllPriors = tuple[Priors, ...]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphclust.mixture.slots import Floats, Ints
+from graphclust.arrays import Floats, Ints
 
 
 class Priors(NamedTuple):

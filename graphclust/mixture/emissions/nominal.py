@@ -12,8 +12,8 @@ The second is the Dirichlet-multinomial (Minka, "Estimating a Dirichlet distribu
 import numpy as np
 from scipy.special import gammaln
 
+from graphclust.arrays import Floats, Ints
 from graphclust.mixture.emissions.base import Emission, Priors
-from graphclust.mixture.slots import Floats, Ints
 
 # In rows.
 CONCENTRATIONS = np.array([0.5, 2, 8, 32, 128, 512, 4096, 1e6])

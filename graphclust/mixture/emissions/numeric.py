@@ -14,8 +14,8 @@ The marginal likelihood is in Murphy, "Conjugate Bayesian analysis of the Gaussi
 import numpy as np
 from scipy.special import gammaln
 
+from graphclust.arrays import Floats, Ints
 from graphclust.mixture.emissions.base import Emission, Priors
-from graphclust.mixture.slots import Floats, Ints
 
 # Pairs of κ and ν.
 STRENGTHS = np.array([(k, n) for k in (0.03, 0.2, 1, 5, 30, 1e5) for n in (6, 30, 1e4)])

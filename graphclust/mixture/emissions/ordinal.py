@@ -14,10 +14,10 @@ Whole numbers may be mere codes, so the nominal priors are among the options.
 import numpy as np
 from scipy.special import ndtri
 
+from graphclust.arrays import Flags, Floats, Ints
 from graphclust.compiled import kernel, subkernel
 from graphclust.mixture.emissions.base import Emission, Priors
 from graphclust.mixture.emissions.nominal import CONCENTRATIONS, UNSEEN_ROWS, Nominal
-from graphclust.mixture.slots import Flags, Floats, Ints
 
 # The prior variances of a and b.
 VARIANCES = np.array([[0.04, 0.001], [0.25, 0.003], [1.0, 0.03], [5.0, 0.5], [0.1, 0.1]])

@@ -12,9 +12,9 @@ the chance a of any tick solves a = 1 − Πⱼ (1 − a·rⱼ).
 
 import numpy as np
 
+from graphclust.arrays import Floats, Ints
 from graphclust.mixture.emissions.base import Emission, Priors
 from graphclust.mixture.emissions.nominal import Nominal
-from graphclust.mixture.slots import Floats, Ints
 
 _NEWTON_STEPS = 5
 # Where rows tick one option each, the chance of any tick tends to 0.

@@ -1,7 +1,4 @@
-"""Plotly figures from plain DataFrames, for notebooks.
-
-``width`` is the least width in pixels that a figure will be given. It decides how labels are cut.
-"""
+"""Plotly figures from plain DataFrames, for notebooks."""
 
 from graphclust.output.charts.plots import score_bars, trait_bars
 

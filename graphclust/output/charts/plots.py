@@ -9,7 +9,7 @@ from graphclust.output.charts.style import (
     ACCENT,
     INK,
     LIGHT_ACCENT,
-    WIDE,
+    WIDTH,
     figure,
     grouped_rows,
     label,
@@ -21,19 +21,17 @@ MAX_PLOTTED_CLUSTERS = 12
 MAX_PLOTTED_TRAITS = 6
 
 
-def trait_bars(
-    traits: pd.DataFrame, titles: Mapping[int, str], remark: str, width: int = WIDE
-) -> go.Figure:
+def trait_bars(traits: pd.DataFrame, titles: Mapping[int, str], remark: str) -> go.Figure:
     """A bar for each row of `Clustering.traits`, with a mark at its share of all rows."""
     if traits.empty:
-        return _message(f"No clusters. {remark}", width)
+        return _message(f"No clusters. {remark}")
     numbers = traits["cluster"].unique()
     shown = traits[traits["cluster"].isin(numbers[:MAX_PLOTTED_CLUSTERS])]
     shown = shown.groupby("cluster").head(MAX_PLOTTED_TRAITS)
     rows = shown.to_dict("records")
     groups = [f"{titles[row['cluster']]} · {counted(row['support'], 'row')}" for row in rows]
     names = [f"{shorten(row['attribute'], 60)}: {row['words']}" for row in rows]
-    places, layout = grouped_rows(groups, names, width, top=64)
+    places, layout = grouped_rows(groups, names, top=64)
     hover = {
         "hoverinfo": "text",
         "hovertext": [
@@ -60,15 +58,15 @@ def trait_bars(
     return figure([bars, marks], xaxis=axis | {"title": {"text": title, "font_size": 12}}, **layout)
 
 
-def score_bars(summary: pd.DataFrame, width: int = WIDE) -> go.Figure:
+def score_bars(summary: pd.DataFrame) -> go.Figure:
     """A group of bars for each score in `Comparison.summary`, each on a scale of its own."""
     scores = summary.reindex(columns=["algorithm", *SCORE_TITLES]).melt("algorithm")
     scores = scores.dropna().round(2)
     if scores.empty:
-        return _message("No runs.", width)
+        return _message("No runs.")
     best = scores.groupby("variable")["value"].transform("max")
     titles = scores["variable"].map(SCORE_TITLES)
-    places, layout = grouped_rows(list(titles), list(scores["algorithm"]), width, top=0)
+    places, layout = grouped_rows(list(titles), list(scores["algorithm"]), top=0)
     bars = go.Bar(
         x=scores["value"].clip(lower=0) / best.clip(lower=1),
         y=places,
@@ -83,6 +81,6 @@ def score_bars(summary: pd.DataFrame, width: int = WIDE) -> go.Figure:
     return figure([bars], xaxis={"range": [0, 1.2], "visible": False}, **layout)
 
 
-def _message(text: str, width: int) -> go.Figure:
-    title = {"text": label(text, width * 0.8, lines=4), "font_size": 13, "y": 0.7}
+def _message(text: str) -> go.Figure:
+    title = {"text": label(text, WIDTH * 0.8, lines=4), "font_size": 13, "y": 0.7}
     return figure([], title=title, height=120, xaxis_visible=False, yaxis_visible=False)

@@ -14,7 +14,8 @@ INK, RULE, PAPER = "#1f2933", "#dde2e7", "#ffffff"
 ACCENT, LIGHT_ACCENT = "#14708a", "#63b1c4"
 FONT = "-apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
 
-WIDE = 900
+# The pixels that a figure is taken to have, which decide how labels are cut.
+WIDTH = 900
 CHARACTER_PIXELS = 6.6
 
 _MARGIN = 8
@@ -56,25 +57,25 @@ def tooltip(*paragraphs: str) -> str:
     return "<br>".join(label(paragraph, 280, lines=6) for paragraph in paragraphs)
 
 
-def heading(text: str, width: float) -> tuple[dict[str, Any], int]:
+def _heading(text: str) -> tuple[dict[str, Any], int]:
     """An annotation at the left edge of the plot, and how many lines it takes."""
-    bold = f"<b>{label(text, width * 0.95, lines=3)}</b>"
+    bold = f"<b>{label(text, WIDTH * 0.95, lines=3)}</b>"
     annotation = {"text": bold, "xref": "paper", "x": 0, "xanchor": "left", "borderpad": 0}
     return annotation, bold.count("<br>") + 1
 
 
 def grouped_rows(
-    groups: Sequence[str], names: Sequence[str], width: int, top: int
+    groups: Sequence[str], names: Sequence[str], top: int
 ) -> tuple[list[int], dict[str, Any]]:
     """A place on the y axis for each row, and a layout with a heading above each group.
 
     Headings span the figure, so a long survey question takes no room from the data.
     """
-    left = int(min((max(map(len, names)) + 3) * CHARACTER_PIXELS, width * 0.42))
+    left = int(min((max(map(len, names)) + 3) * CHARACTER_PIXELS, WIDTH * 0.42))
     places: list[int] = []
     headings, free = [], 0
     for group, members in groupby(groups):
-        annotation, lines = heading(group, width)
+        annotation, lines = _heading(group)
         first = free + min(lines, 2)  # three lines of text fit in two rows
         free = first + len(list(members))
         places += range(first, free)
