@@ -156,3 +156,10 @@ def test_rows_without_names_may_lack_the_label_or_all_but_the_features(read, sav
         assert read_like(save(text, "new.csv"), fitted, FileFormat()).matrix().tolist() == [[1, 1]]
     with pytest.raises(InputError, match="5 columns, and the run's table had 4"):
         read_like(save("0,l,9,b,y\n", "new.csv"), fitted, FileFormat())
+
+
+@pytest.mark.parametrize("typed", ["\uff11\uff16.\uff15", "\uff11\uff16\uff0e\uff15"])
+def test_a_number_in_full_width_digits_is_that_number(read, typed):
+    cells = [typed, *(f"{n}.25" for n in range(40))]
+    table = read("size,kind\n" + "".join(f"{each},a\n" for each in cells))
+    assert table.columns[0].numbers[0] == 16.5

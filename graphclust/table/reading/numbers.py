@@ -11,6 +11,10 @@ MARKS = (".", ",")
 UNIT = "[$€£¥₹%]"
 ZERO_PADDED = r"^0\d"
 _THOUSANDS = r"^[+\-]?[1-9]\d{0,2}\.\d{3}$"
+# As an East Asian keyboard types a number. One that is padded with zeros is a code.
+_FULL_WIDTH = (
+    "^[-\uff0d]?(\uff10|[\uff11-\uff19][\uff10-\uff19]*)([.,\uff0c\uff0e][\uff10-\uff19]+)*$"
+)
 _SPACE = r"[ \x{a0}\x{202f}]"
 
 
@@ -54,6 +58,8 @@ def parse_numbers(texts: pa.Array) -> Numbers:
         finite(texts[:100])
         with_point = finite(texts)
     except pa.ArrowInvalid:
+        if (is_wide := matches(texts, _FULL_WIDTH)).any():
+            texts = pc.if_else(is_wide, pc.utf8_normalize(texts, "NFKC"), texts)
         if not matches(texts, r"^[^a-zA-Z]*\d").any():
             none = np.broadcast_to(np.nan, len(texts))  # which takes no memory
             return Numbers(none, none)
