@@ -150,16 +150,17 @@ class Workspace(Study):
         self._check_report(report, source)
         source = chosen_source(self._store, source, nodes, cypher, read_options, write_property)
         with connected_to(scheduler), ExitStack() as files:
-            subject, basis = subject_and_basis(
-                self._store,
-                source,
-                name,
-                read_options,
-                use,
-                where,
-                replace=replace and not (write_property and source is None),
-                on_dask=on_dask,
-            )
+            with write_back.naming_both_losses(self._store, source, write_property):
+                subject, basis = subject_and_basis(
+                    self._store,
+                    source,
+                    name,
+                    read_options,
+                    use,
+                    where,
+                    replace=replace and not (write_property and source is None),
+                    on_dask=on_dask,
+                )
             if write_property:
                 targets = write_back.prepared(self._store, subject, write_property, replace=replace)
             if output:

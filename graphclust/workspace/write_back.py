@@ -1,11 +1,13 @@
 """Gives the nodes that a data set was read from their clusters, as a property."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphclust.errors import InputError, ParameterError
+from graphclust.errors import InputError, ParameterError, StoreError
 from graphclust.result import UNCLUSTERED, Run
 from graphclust.stores.base import Store
 from graphclust.stores.changes import Subject
@@ -14,7 +16,7 @@ from graphclust.table.cells import as_text, plain
 from graphclust.table.reading import read_table
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted, listing, quoted
-from graphclust.workspace.graph_source import read_graph
+from graphclust.workspace.graph_source import GraphRows, read_graph
 
 if TYPE_CHECKING:
     from graphclust.stores.neo4j.write_back import WriteBack
@@ -28,6 +30,20 @@ def check_name(store: Store, name: object) -> None:
             f"{store.location} is a file, which holds no nodes of yours to write to. "
             "Name your server with --store neo4j://HOST, or write the rows with --output."
         )
+
+
+@contextmanager
+def naming_both_losses(store: Store, source: Any, name: str | None) -> Iterator[None]:
+    """A refusal that advises --replace must also name a property that this would overwrite."""
+    try:
+        yield
+    except StoreError as refusal:
+        if name and store.users_graph and isinstance(source, GraphRows) and source.origin.labels:
+            try:
+                store.users_graph.write_back(source.origin, [], name, replace=False)
+            except StoreError as theirs:
+                raise StoreError(f"{theirs}\n{refusal}") from None
+        raise
 
 
 def prepared(

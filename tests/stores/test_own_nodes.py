@@ -223,6 +223,17 @@ def test_a_property_of_the_users_is_replaced_only_when_told(store, server):
     assert_planted(segments(server))
 
 
+def test_advice_to_replace_a_data_set_names_the_property_that_would_go_too(store, server):
+    store.cluster(nodes="Customer", id="code")
+    add_customers(server, [N])
+    before = theirs(server)
+    with pytest.raises(StoreError, match=r"'plan' is a property .*\n.* delete its 1 run"):
+        store.cluster(nodes="Customer", id="code", write_property="plan")
+    with pytest.raises(StoreError, match=r"^\S+ already has 'Customer'"):
+        store.cluster(nodes="Customer", id="code", write_property="segment")
+    assert theirs(server) == before
+
+
 def test_an_interrupted_write_is_finished_by_repeating_it(store, server, monkeypatch):
     run, commit = store.cluster(nodes="Customer", id="code"), write_lock.WriteLock.commit
 
