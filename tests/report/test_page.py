@@ -14,8 +14,9 @@ from graphclust.result.comparison import Comparison
 
 
 def own_text(path):
-    """The page without its script."""
-    return path.read_text("utf-8").partition("</main>")[0]
+    """The page without its script, and with zeros for the random digits of its nonce and id."""
+    text = path.read_text("utf-8").partition("</main>")[0]
+    return re.sub(r"(nonce-|run-)[0-9a-f]+", r"\g<1>0", text)
 
 
 @pytest.mark.parametrize("name", ALGORITHMS)
