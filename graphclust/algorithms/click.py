@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 from graphclust.algorithms._box_clusters import BoxDescriber, box_model, label_by_boxes
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import FLAG, POSITIVE, SHARE, Constraint, one_of, whole
-from graphclust.algorithms.patterns import LEAST_ROWS
 from graphclust.errors import ParameterError
 from graphclust.mining.boxes import box_supports
 from graphclust.mining.cliques import maximal_cliques
@@ -29,7 +28,7 @@ from graphclust.mining.vertex_sets import Box, VertexSets
 from graphclust.mining.vertical import rows_from_tids
 from graphclust.progress import phase
 from graphclust.result import Cluster, Findings
-from graphclust.result.significance import LEAST_LIFT
+from graphclust.result.significance import LEAST_LIFT, LEAST_ROWS
 from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.wording import counted

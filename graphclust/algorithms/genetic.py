@@ -175,7 +175,7 @@ class Genetic(Clusterer):
             young = [
                 _child(living[a][1], living[b][1], problem.n_groups, random) for a, b in parents
             ]
-        return living[0][1], problem.cost(living[0][1]), generations
+        return living[0][1], problem.cost(*problem.counts(living[0][1])), generations
 
 
 class _Problem(NamedTuple):
@@ -201,9 +201,8 @@ class _Problem(NamedTuple):
             self.rows, groups, self.n_groups, n_cells, self.copies
         )
 
-    def cost(self, groups: Indices) -> float:
+    def cost(self, sizes: Indices, counts: Indices) -> float:
         """H(P | A) + H(A | P) is 2·H(P, A) − H(P) − H(A)."""
-        sizes, counts = self.counts(groups)
         of_cells = np.zeros(counts.shape[1])
         of_cells[self.rows] = self.weights
         by_cell = self.g[counts.sum(axis=0)] - 2 * self.g[counts].sum(axis=0)
@@ -215,7 +214,8 @@ class _Problem(NamedTuple):
         sizes, counts = self.counts(groups)
         _sweep(self.rows, self.copies, self.weights, self.g, self.least, groups, sizes, counts)
         n_short = np.maximum(self.least - sizes, 0).sum() + sizes.sum() * (sizes == 0).sum()
-        return self.cost(groups) + float(n_short * (1 + self.weights.sum() * np.log2(sizes.sum())))
+        price = 1 + self.weights.sum() * np.log2(sizes.sum())
+        return self.cost(sizes, counts) + float(n_short * price)
 
 
 def _cells(table: EncodedTable, order: Indices, positions: Indices) -> Rows:

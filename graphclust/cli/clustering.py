@@ -254,10 +254,10 @@ def _described(algorithm: type["Clusterer"]) -> dict[str, Any]:
         "parameters": [
             {
                 "name": name,
-                "default": parameter.default,
+                "default": default,
                 "accepts": algorithm.constraints[name].words,
                 "meaning": " ".join(meanings.get(name, "").replace("``", "").split()),
             }
-            for name, parameter in inspect.signature(algorithm).parameters.items()
+            for name, default in algorithm.defaults().items()
         ],
     }

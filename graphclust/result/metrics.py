@@ -72,21 +72,9 @@ class Tally:
 def tally(table: EncodedTable, labels: NDArray[np.integer], n_clusters: int) -> Tally:
     """Count each group's rows by value, and by the label column if there is one."""
     groups, weights = np.add(labels, 1, dtype=np.int32), table.weights
-    cross = partial(_cross, groups, n_clusters + 1, weights=weights)
     ticks_only = tuple(each.combinations is not None for each in table.features)
-
-    def cross_any(column: Column) -> sparse.csr_array:
-        if column.combinations is None:
-            return cross(column)
-        places, options = column.held_values()
-        shape = n_clusters + 1, len(column.attribute.values)
-        if weights is None and shape[0] * shape[1] <= len(places):
-            cells = groups[places].astype(np.int64) * shape[1] + options
-            return sparse.csr_array(np.bincount(cells, minlength=np.prod(shape)).reshape(shape))
-        each = np.ones(len(places), np.int64) if weights is None else weights[places]
-        return sparse.csr_array((each, (groups[places], options)), shape=shape)
-
-    by_column = tuple(in_threads(cross_any, table.features))
+    cross = partial(_cross, groups, n_clusters + 1, weights=weights)
+    by_column = tuple(in_threads(cross, table.features))
     by_label = cross(table.label).toarray()[:, 1:] if table.label else None
     rows = np.zeros(n_clusters + 1, dtype=np.int64)
     _count_into(rows, groups)
@@ -153,18 +141,22 @@ def confusion_of(run: Run, table: EncodedTable | None) -> pd.DataFrame | None:
 
 
 def _cross(
-    groups: NDArray[np.int32], n_groups: int, variable: Column, weights: Counts | None = None
+    groups: NDArray[np.int32], n_groups: int, column: Column, weights: Counts | None = None
 ) -> sparse.csr_array:
-    """Rows by group and value, with a first column for missing cells."""
-    shape = (n_groups, len(variable.attribute.values) + 1)
+    """Rows by group and value, with missing cells first. For a set of options, only the ticks."""
+    codes, first = column.codes, MISSING
+    if column.combinations is not None:
+        (places, codes), first = column.held_values(), 0
+        groups, weights = groups[places], None if weights is None else weights[places]
+    shape = (n_groups, len(column.attribute.values) - first)
     if shape[0] * shape[1] > len(groups) or weights is not None:
-        cells = groups, variable.codes.astype(np.int32) - MISSING
+        cells = groups, codes.astype(np.int32) - first
         each = np.ones(len(groups), np.int64) if weights is None else weights
         return sparse.csr_array((each, cells), shape=shape)
     counts = np.zeros(shape, dtype=np.int64)
     for rows in spans(len(groups), _CHUNK_ROWS):
-        places = groups[rows] * np.int32(shape[1]) + variable.codes_in(rows) - MISSING
-        _count_into(counts.ravel(), places.astype(np.int32, copy=False))
+        flat = groups[rows] * np.int32(shape[1]) + codes[rows] - first
+        _count_into(counts.ravel(), flat.astype(np.int32, copy=False))
     return sparse.csr_array(counts)
 
 

@@ -9,6 +9,8 @@ from graphclust.arrays import Floats
 # Two values are linked only if they meet over this many times as often as their shares predict.
 LEAST_LIFT = 1.2
 FALSE_DISCOVERY_RATE = 0.05
+# A combination of values in fewer rows than this says little.
+LEAST_ROWS = 5
 
 
 def z_scores(together: Floats, one: Floats, other: Floats, total: Floats) -> Floats:

@@ -32,6 +32,8 @@ LABELS = ("Dataset", "Attribute", "Value", "Run", "Cluster", "Part", "RecordSet"
 PIECE_BYTES = 4 * 2**20
 # A property with a list of this many fractions is an embedding, and no set of options.
 VECTOR_LENGTH = 16
+# The types that a query's result holds as they are. Their subclasses, such as `Moment`, say more.
+PLAIN_TYPES = frozenset([str, int, float, bool, type(None)])
 WRITE_REFUSED = (
     "This query would change the store, and queries only read. "
     "Use load, cluster or drop to change it."

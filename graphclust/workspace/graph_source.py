@@ -11,15 +11,21 @@ import pyarrow as pa
 from graphclust.errors import InputError, ParameterError, QueryError
 from graphclust.progress import notice, phase
 from graphclust.stores import cypher_patterns, queries
-from graphclust.stores.base import SHARED_LABEL, VECTOR_LENGTH, Answer, Moment, Node, Store
+from graphclust.stores.base import (
+    PLAIN_TYPES,
+    SHARED_LABEL,
+    VECTOR_LENGTH,
+    Answer,
+    Moment,
+    Node,
+    Store,
+)
 from graphclust.stores.index import Index
 from graphclust.stores.schema.origin import Origin, key_text
 from graphclust.table.options import FileFormat, ReadOptions
 from graphclust.table.reading.formats.records import Gathered, gather_records
 from graphclust.table.reading.raw import RawColumn
 from graphclust.wording import listing, option_name, quoted
-
-_AS_THEY_ARE = frozenset([str, int, float, bool, type(None)])
 
 
 @dataclass(frozen=True)
@@ -151,7 +157,7 @@ class _Flattener:
         path = self._path(column, name) if name else column
         if self._id in (name, path):
             record[path] = cell if type(cell) is int or cell is None else str(key_text(cell))
-        elif type(cell) in _AS_THEY_ARE:
+        elif type(cell) in PLAIN_TYPES:
             record[path] = cell
         elif isinstance(cell, dict):
             for key, item in cell.items():

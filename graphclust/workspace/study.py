@@ -196,6 +196,7 @@ class Study:
 
         found = self.run(run)
         subject = self._subject_of(found)
+        write_back.check_name(self._store, name)
         if refresh:
             return write_back.refreshed(self._store, subject, found, name, replace=replace)
         nodes = write_back.prepared(self._store, subject, name, replace=replace)

@@ -50,7 +50,6 @@ def prepared(
     store: Store, subject: Subject, name: str, *, replace: bool, rows: EncodedTable | None = None
 ) -> "WriteBack":
     """Find the node of each row, by default the data set's own. Nothing is changed yet."""
-    check_name(store, name)
     origin, column = _source_of(subject)
     if name == origin.key:
         raise ParameterError(f"{quoted(name)} is the nodes' key. Choose another property.")
@@ -63,7 +62,6 @@ def refreshed(store: Store, subject: Subject, run: Run, name: str, *, replace: b
     """Read the source as it is now, and write the cluster that the run's model gives each row."""
     from graphclust.workspace.fitting import model_of
 
-    check_name(store, name)
     origin, column = _source_of(subject)
     source, model = read_graph(store, origin, column, name), model_of(run)
     rows = model.encode(source)

@@ -23,11 +23,9 @@ from graphclust.mining.vertex_sets import owners_of
 from graphclust.mining.vertical import rows_from_tids
 from graphclust.progress import phase
 from graphclust.result import UNCLUSTERED, Findings
-from graphclust.result.significance import LEAST_LIFT
+from graphclust.result.significance import LEAST_LIFT, LEAST_ROWS
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted
-
-LEAST_ROWS = 5
 
 
 class Patterns(Clusterer):

@@ -14,10 +14,9 @@ from neo4j.time import Date, DateTime, Duration, Time
 from graphclust.errors import QueryError
 from graphclust.progress import notice
 from graphclust.stores import cypher_text
-from graphclust.stores.base import WRITE_REFUSED, Answer, Moment, Node, iso_moment
+from graphclust.stores.base import PLAIN_TYPES, WRITE_REFUSED, Answer, Moment, Node, iso_moment
 from graphclust.stores.neo4j.connection import Connection, first_line
 
-_PLAIN = frozenset([str, int, float, bool, type(None)])
 # What may stand before a statement: EXPLAIN or PROFILE, and options such as CYPHER runtime=slotted.
 _PREAMBLE = re.compile(
     r"(?:\s*(?:CYPHER(?:\s+\d+)?(?:\s+\w+\s*=\s*\w+)*|(?P<mode>EXPLAIN|PROFILE))\b)*\s*", re.I
@@ -41,7 +40,7 @@ def answer(connection: Connection, cypher: str, parameters: Mapping[str, Any]) -
 
 def plain(value: Any) -> Any:
     """What the embedded engine would give: dicts for nodes, and ISO 8601 text for times."""
-    if type(value) in _PLAIN:
+    if type(value) in PLAIN_TYPES:
         return value
     match value:
         case dict():

@@ -64,7 +64,7 @@ class WriteBack:
         *,
         replace: bool,
     ) -> None:
-        self._connection, self._origin, self._keys, self._name = connection, origin, keys, name
+        self._connection, self._origin, self._name = connection, origin, name
         self._notes = [each for each in notes(connection) if each["property"] == name]
         self._nodes: dict[str, _Found | None] = dict.fromkeys(keys)
         self._others: list[_Found] = []

@@ -58,11 +58,11 @@ def parse_numbers(texts: pa.Array) -> Numbers:
         finite(texts[:100])
         with_point = finite(texts)
     except pa.ArrowInvalid:
-        if (is_wide := matches(texts, _FULL_WIDTH)).any():
-            texts = pc.if_else(is_wide, pc.utf8_normalize(texts, "NFKC"), texts)
-        if not matches(texts, r"^[^a-zA-Z]*\d").any():
+        if not matches(texts, r"^[^a-zA-Z]*[\d\x{ff10}-\x{ff19}]").any():
             none = np.broadcast_to(np.nan, len(texts))  # which takes no memory
             return Numbers(none, none)
+        if (is_wide := matches(texts, _FULL_WIDTH)).any():
+            texts = pc.if_else(is_wide, pc.utf8_normalize(texts, "NFKC"), texts)
         return Numbers(_parse(texts, "."), _parse(texts, ","))
     # All are written as programs write them, so the slow patterns are not needed.
     points = np.asarray(pc.find_substring(texts, "."))
