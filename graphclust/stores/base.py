@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from graphclust.stores.neo4j.users_graph import UsersGraph
 
-FORMAT = 2
+FORMAT = 3
 # How long a writer waits for another, and when it says so.
 BUSY_SECONDS = 60
 NOTICE_SECONDS = 2
@@ -79,8 +79,8 @@ class DamagedError(StoreError):
 class Root:
     """The node that stands for a layer. Its id, then a dot, starts each other node's id.
 
-    A layer ``is_damaged`` if another client has deleted some of its nodes, or changed the root. Its
-    properties are then those that were stored or, if those are lost, only its data set's name.
+    A layer ``is_damaged`` if its root fails its checksum, or another client has deleted some of its
+    nodes. Its properties are then those that were stored or, if lost, only its data set's name.
     """
 
     label: str

@@ -148,14 +148,14 @@ def test_format_2_reads_whole_and_takes_new_runs(tmp_path):
     assert len({run["algorithm"] for run in FORMAT_2["survey"]["runs"].values()}) == 15
 
 
-def test_the_documents_of_format_2_keep_their_keys():
+def test_the_documents_of_format_3_keep_their_keys():
     frame = pd.DataFrame({"x": [1.0, 5.0, 5.0, 9.0], "y": ["a;b", "a", None, "b"]})
     table = gc.read_table(frame, gc.ReadOptions(numeric="x", multi="y"))
     usual = {"role": "feature", "ignores_case": False, "period": ""}
     usual |= {"header": "", "missing_codes": [], "boxes": []}
     ranges = [(None, 3, 1), (3, 7, 5), (7, None, 9)]
     assert json.loads(codecs.encode_schema(table.schema)) == {
-        "format": 2,
+        "format": 3,
         "columns": [
             usual
             | {

@@ -10,7 +10,7 @@ import apsw
 from graphclust.errors import StoreError
 from graphclust.progress import notice
 from graphclust.stores.base import BUSY, BUSY_SECONDS, FORMAT, NOTICE_SECONDS, WAITING, check_format
-from graphclust.stores.embedded.tables import TABLES
+from graphclust.stores.embedded.catalogue import CONTENTS_TABLE, LAYERS_TABLE
 
 _TRIES_A_SECOND = 50
 _CACHE_KIBIBYTES = 64 * 1024
@@ -25,14 +25,16 @@ INSERT INTO graphclust_format VALUES ({FORMAT});
 _NO_STORE = "There is no store at {}. Load a table first, or name a store with --store."
 _NOT_A_STORE = "{} is not a graphclust store. Name another file with --store."
 _NO_ROOM = "{} could not be read or written; is the disk full? Nothing was changed."
+_DAMAGED = "The store {} is damaged. Restore a backup, or load into a new --store."
 _FAILURES: dict[type[apsw.Error], str] = {
     apsw.BusyError: BUSY,
     apsw.CantOpenError: "Cannot open {}. Check that it is a file, in a folder that you can use.",
-    apsw.CorruptError: "The store {} is damaged. Restore a backup, or load into a new --store.",
+    apsw.CorruptError: _DAMAGED,
     apsw.FullError: _NO_ROOM,
     apsw.IOError: _NO_ROOM,
     apsw.NotADBError: _NOT_A_STORE,
     apsw.ReadOnlyError: "The store {} is read-only. Make it writable, or choose another --store.",
+    apsw.SQLError: _DAMAGED,  # One of our tables or columns is not there.
 }
 
 
@@ -99,7 +101,7 @@ def _prepare(connection: apsw.Connection, location: str, create: bool) -> None:
         connection.pragma("auto_vacuum", "FULL")
         with transaction(connection, write=True):
             if not _table_names(connection):
-                connection.execute(_FORMAT_TABLE + TABLES)
+                connection.execute(_FORMAT_TABLE + LAYERS_TABLE + CONTENTS_TABLE)
     if "graphclust_format" not in _table_names(connection):
         raise StoreError(_NOT_A_STORE.format(location))
     format_of(connection, location)

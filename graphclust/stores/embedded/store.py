@@ -24,12 +24,15 @@ class EmbeddedStore(Store):
         self.location, self.path = location, Path(location).expanduser().absolute()
         self._connection = open_file(self.path, location, create=create)
         self._lock = threading.RLock()
+        self._is_closed = False
+        # The tables as last read, and SQLite's count of others' changes to the file at that time.
+        self._last: tuple[int, Tables] | None = None
         self._projection: Projection | None = None
 
     def change(self, plan: Callable[[list[Root]], Change]) -> None:
         with self._tables(write=True) as tables:
             change = plan(tables.roots())
-            for removed in [*change.remove, *(layer.root.id for layer in change.restore)]:
+            if removed := [*change.remove, *(layer.root.id for layer in change.restore)]:
                 tables.remove(removed)
             for layer in chain(change.restore, change.add):
                 tables.add(layer)
@@ -68,6 +71,7 @@ class EmbeddedStore(Store):
 
     def close(self) -> None:
         with self._lock:
+            self._is_closed = True
             self._connection.close()
             self._projection = None
 
@@ -75,18 +79,28 @@ class EmbeddedStore(Store):
     def _tables(self, *, write: bool = False) -> Iterator[Tables]:
         """The tables, in a transaction. A read inside a change joins that change's."""
         with self._lock, explained(self.location):
-            if not (connection := self._connection):
+            if self._is_closed:
                 raise StoreError(f"The store {self.location} has been closed. Open it again.")
-            is_inside = connection.in_transaction
-            with nullcontext() if is_inside else transaction(connection, write=write):
-                if format_of(connection, self.location) == FORMAT:
-                    yield Tables(connection)
-                    return
-                from graphclust.stores.migrations.graphqlite import GraphQLiteTables
+            is_inside = self._connection.in_transaction
+            with nullcontext() if is_inside else transaction(self._connection, write=write):
+                found = format_of(self._connection, self.location)
+                version = self._connection.execute("PRAGMA data_version").get
+                if write or not self._last or self._last[0] != version:
+                    self._last = version, self._tables_of(found, write)
+                try:
+                    yield self._last[1]
+                finally:
+                    if write:  # It may be rolled back.
+                        self._last = None
 
-                if write:
-                    with phase("Upgrading the store"):
-                        tables = GraphQLiteTables(connection).migrate()
-                    yield tables
-                else:
-                    yield GraphQLiteTables(connection)
+    def _tables_of(self, found: int, write: bool) -> Tables:
+        if found == FORMAT:
+            return Tables(self._connection)
+        from graphclust.stores.migrations.graphqlite import GraphQLiteTables
+        from graphclust.stores.migrations.unchecked import UncheckedTables
+
+        earlier = (GraphQLiteTables if found == 1 else UncheckedTables)(self._connection)
+        if not write:
+            return earlier
+        with phase("Upgrading the store"):
+            return earlier.migrate()

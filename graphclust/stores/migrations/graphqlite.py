@@ -13,7 +13,9 @@ import apsw
 import pyarrow as pa
 
 from graphclust.stores.base import FORMAT, Blob, Content, Layer, Nodes, Relationships, Root
-from graphclust.stores.embedded.tables import TABLES, Batch, Tables
+from graphclust.stores.embedded.catalogue import CONTENTS_TABLE, LAYERS_TABLE
+from graphclust.stores.embedded.tables import Batch, Tables
+from graphclust.stores.migrations.unchecked import unchecked_roots
 from graphclust.threads import spans
 
 _ROWS_AT_ONCE = 100_000
@@ -55,6 +57,9 @@ class GraphQLiteTables(Tables):
             for layer, first, last, first_edge, last_edge in rows
         }
 
+    def roots(self) -> list[Root]:
+        return list(unchecked_roots(self._connection))
+
     def blob(self, layer: str, name: str) -> bytes:
         return self._blob(layer, name) or self._absent(layer)
 
@@ -79,10 +84,11 @@ class GraphQLiteTables(Tables):
         roots = self.roots()
         select = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN (?, ?)"
         old = self._sql(select, ("graphclust_format", "sqlite_sequence")).fetchall()
-        self._sql(f"DROP TABLE graphclust_layers; {TABLES}")
+        self._sql(f"DROP TABLE graphclust_layers; {LAYERS_TABLE} {CONTENTS_TABLE}")
         tables = Tables(self._connection)
         for root in roots:
             tables.add(Layer(root, self._contents(root, roots)))
+        tables._write_roots(roots)  # A damaged one stays so.
         for (name,) in old:
             if name != "graphclust_layers":
                 self._sql(f'DROP TABLE "{name}"')

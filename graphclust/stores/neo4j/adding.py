@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
+from zlib import crc32
 
 from graphclust.stores.base import (
     PIECE_BYTES,
@@ -24,7 +25,9 @@ ELEMENT_BYTES = 400
 # The properties that tell relationships of one type apart, where two nodes can have several.
 _TELLING = ("run", "position")
 _ROOT = "MERGE (:GraphClust {id: $id})"
-_PIECE = "CREATE (:GraphClust:GraphClustBlob {id: $id, pieces: $pieces, data: $data})"
+_PIECE = (
+    "CREATE (:GraphClust:GraphClustBlob {id: $id, pieces: $pieces, data: $data, crc32: $crc32})"
+)
 
 
 class _Bytes(bytes):
@@ -43,10 +46,12 @@ def draft(lock: WriteLock, layer: Layer, labels: Labels) -> tuple[list[Statement
     lock.write_together(labels.claim([root.label]))
     lock.write_together([Statement(_ROOT, {"id": root.id}), ledgers.start(root)])
     showing: list[Statement] = []
+    checksums: list[bytes] = []
     for part in layer.contents:
         if isinstance(part, Nodes):
             lock.write_together(labels.claim([part.label]))
             hidden = _nodes(part, "CREATE (:GraphClust {row})")
+            checksums += _checksums(part)
             showing += _label(part, labels[part.label])
         elif isinstance(part, Blob):
             hidden = _create_pieces(root.id, part)
@@ -58,19 +63,23 @@ def draft(lock: WriteLock, layer: Layer, labels: Labels) -> tuple[list[Statement
                 continue
         for statement in hidden:
             lock.write(statement)
+    lock.write(ledgers.note_checksums(root, b"".join(checksums)))
     return showing, ledgers.seal(root, labels)
 
 
 def restoration(layer: Layer, labels: Labels) -> Iterator[Statement]:
     """Put back what a layer lacks. What is there stays, with all that a user has attached to it."""
     yield Statement(_ROOT, {"id": layer.root.id})
+    checksums: list[bytes] = []
     for part in layer.contents:
         if isinstance(part, Nodes):
+            checksums += _checksums(part)
             merge = "MERGE (node:GraphClust {{id: $columns.id[i]}}) SET node += {row}"
             yield from _nodes(part, f"{merge}, node:`{labels[part.label]}`")
         elif isinstance(part, Relationships):
             yield ledgers.note_type(layer.root, part.type)
             yield from _relationships(part, "MERGE", [n for n in _TELLING if n in part.properties])
+    yield ledgers.note_checksums(layer.root, b"".join(checksums))
     yield ledgers.seal(layer.root, labels)
 
 
@@ -86,6 +95,11 @@ def amendment(change: Amendment, labels: Labels) -> list[Statement]:
 
 def piece_id(layer: str, name: str, number: int) -> str:
     return f"{layer}.blob.{name}.{number}"
+
+
+def _checksums(nodes: Nodes) -> list[bytes]:
+    cells = (cell for column in nodes.properties.values() for cell in column)
+    return [ledgers.checksum(cell) for cell in cells if isinstance(cell, bytes)]
 
 
 def _touches(relationships: Relationships, layer: str) -> bool:
@@ -144,7 +158,7 @@ def _create_pieces(layer: str, blob: Blob) -> Iterator[Statement]:
     pieces = blob.pieces()
     for number, data in enumerate(pieces):
         piece = {"id": piece_id(layer, blob.name, number), "pieces": len(pieces)}
-        yield Statement(_PIECE, piece | {"data": _Bytes(data)}, _weight(data))
+        yield Statement(_PIECE, piece | {"data": _Bytes(data), "crc32": crc32(data)}, _weight(data))
 
 
 def _row_of(columns: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """Layers in a Neo4j database that its user may share with us."""
 
+import zlib
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
@@ -16,7 +17,6 @@ from graphclust.stores.neo4j.write_lock import Statement, WriteLock, write_locke
 
 _FORMAT = "MATCH (ledger:GraphClustLayer) RETURN coalesce(max(ledger.format), 0)"
 _UNFINISHED = "MATCH (ledger:GraphClustLayer {whole: false}) RETURN ledger.root"
-_IS_WHOLE = "MATCH (ledger:GraphClust {id: $layer + '.layer', whole: true}) RETURN ledger.id"
 _NODE_BYTES = """
 MATCH (node:GraphClust) WHERE node.id STARTS WITH $layer + '.' AND node[$name] IS NOT NULL
 RETURN node.id, node[$name]
@@ -26,7 +26,7 @@ MATCH (node:GraphClust) WHERE node.id STARTS WITH $layer + '.' AND $label IN lab
     AND node[$name] IS NOT NULL
 RETURN node.id, node[$name]
 """
-_PIECE = "MATCH (piece:GraphClust {id: $id}) RETURN piece.data AS data, piece.pieces AS pieces"
+_PIECE = "MATCH (piece:GraphClust {id: $id}) RETURN piece.data, piece.pieces, piece.crc32"
 
 
 class Neo4jStore(Store):
@@ -76,9 +76,9 @@ class Neo4jStore(Store):
 
     def node_bytes(self, layer: str, name: str) -> dict[str, bytes]:
         rows = self._connection.read(_NODE_BYTES, layer=layer, name=name)
-        if not self._connection.read(_IS_WHOLE, layer=layer):
-            raise ConflictError
-        return {node: bytes(data) for node, data in rows}
+        found = {node: bytes(data) for node, data in rows}
+        ledgers.check_bytes(self._connection, layer, found.values())
+        return found
 
     def node_values(self, layer: str, label: str, name: str) -> dict[str, Any]:
         label = Labels(self._connection)[label]
@@ -90,10 +90,12 @@ class Neo4jStore(Store):
         expected = 1
         while len(pieces) < expected:
             rows = self._connection.read(_PIECE, id=piece_id(layer, name, len(pieces)))
-            if not rows or None in rows[0]:
+            data, count, crc32 = rows[0] if rows else (None, None, None)
+            # Earlier formats have no checksum.
+            if data is None or count is None or crc32 not in (None, zlib.crc32(data)):
                 raise ConflictError
-            pieces.append(rows[0]["data"])
-            expected = rows[0]["pieces"]
+            pieces.append(data)
+            expected = count
         return b"".join(pieces)
 
     def answer(
