@@ -65,6 +65,7 @@ def cluster(
     output: options.Output = None,
     scores: options.Scores = False,
     report: options.Report = None,
+    overwrite: options.Overwrite = False,
     write_property: Annotated[
         str | None,
         Option(
@@ -107,6 +108,7 @@ def cluster(
             scores=scores,
             output=output,
             report=report,
+            overwrite=overwrite,
             records=records,
             replace=replace,
             scheduler=scheduler,
@@ -142,6 +144,7 @@ def compare(
         Option("--param", metavar="ALGORITHM.NAME=VALUE", help="Set a parameter. Repeatable."),
     ] = None,
     report: options.Report = None,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     store: options.Store = None,
     name: options.Name = None,
@@ -160,6 +163,7 @@ def compare(
             where=where,
             params=options.named_values(params),
             report=report,
+            overwrite=overwrite,
             records=records,
             replace=replace,
             **reading,
@@ -181,6 +185,7 @@ def predict(
     file: Annotated[str, Argument(help="The new rows, with the same column names.")],
     *,
     output: options.Output = None,
+    overwrite: options.Overwrite = False,
     scores: options.Scores = False,
     limit: options.Limit = 20,
     as_json: options.AsJson = False,
@@ -190,7 +195,9 @@ def predict(
     """Label new rows from a stored run. -1 is no cluster."""
     with graphclust.open_store(store, create=False) as workspace:
         found = workspace.run(run)
-        rows = workspace.label_rows(found, file, scores=scores, output=output, **reading)
+        rows = workspace.label_rows(
+            found, file, scores=scores, output=output, overwrite=overwrite, **reading
+        )
     if output:
         terminal.tell(f"Wrote {output}.")
     if as_json or not output:

@@ -25,6 +25,7 @@ def report(
     output: Annotated[
         str | None, Option(metavar="FILE", help="The page to write. Default: the run's id, .html.")
     ] = None,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     store: options.Store = None,
 ) -> None:
@@ -32,7 +33,7 @@ def report(
     with graphclust.open_store(store, create=False) as workspace:
         found = workspace.run(run)
         output = output or f"{found.id}.html"
-        workspace.report(found, output)
+        workspace.report(found, output, overwrite=overwrite)
     _announce(output, as_json)
 
 
@@ -50,12 +51,13 @@ def export(
         Option(help="Default: by the file's ending, and for a table the labelled rows."),
     ] = None,
     scores: options.Scores = False,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     store: options.Store = None,
 ) -> None:
     """Write a run as labelled rows, a table, JSON or GraphML."""
     with graphclust.open_store(store, create=False) as workspace:
-        workspace.export(run, output, what, scores=scores)
+        workspace.export(run, output, what, scores=scores, overwrite=overwrite)
     _announce(output, as_json)
 
 
@@ -77,6 +79,7 @@ def generate(
         str | None, Option(metavar="COLUMN", help="Add each row's planted cluster, or -1.")
     ] = None,
     params: options.Params = None,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     store: options.UnusedStore = None,
 ) -> None:
@@ -86,8 +89,11 @@ def generate(
     from graphclust.output.formats import WRITERS
     from graphclust.output.tables import write_frame
 
-    if checked_path(file, WRITERS).exists():
-        raise InputError(f"{file} exists, and may be real data. Remove it, or choose another name.")
+    target = checked_path(file, WRITERS)
+    if target.exists() and target.stat().st_size and not overwrite:
+        raise InputError(
+            f"{file} exists, and may be real data. Choose another name, or give --overwrite."
+        )
     make = getattr(datasets, _GENERATORS[kind])
     flags = {"n_rows": rows, "n_attributes": attributes, "n_values": values, "random_state": seed}
     given = options.named_values(params, flags)

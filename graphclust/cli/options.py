@@ -37,6 +37,9 @@ Output = Annotated[
     str | None,
     Option(metavar="FILE", help="Write the rows with a cluster column: .csv, .parquet or .xlsx."),
 ]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Let an output replace a file that graphclust did not write.")
+]
 Report = Annotated[str | None, Option(metavar="FILE", help="Write a self-contained .html page.")]
 
 Nodes = Annotated[
@@ -104,7 +107,16 @@ COLUMN_ROLES: dict[str, Any] = {
 _SHORT_HELP = 12
 _GROUPS: dict[str, list[Any]] = {
     "Most used": ["clusters", "output", "report", "use", "id", "label", "ignore"],
-    "Rows and results": ["where", "weight", "weight_kind", "like", "scores", "limit", "as_json"],
+    "Rows and results": [
+        "where",
+        "weight",
+        "weight_kind",
+        "like",
+        "scores",
+        "overwrite",
+        "limit",
+        "as_json",
+    ],
     "Algorithm": ["algorithm", "params", "alpha", "full_space", "min_support", "vertical"],
     "Store": ["store", "name", "replace", "records", "scheduler"],
     "Your own graph": ["nodes", "cypher", "write_property"],

@@ -53,6 +53,7 @@ def query(
     output: Annotated[
         str | None, Option(metavar="FILE", help="Write the rows: .csv, .parquet or .xlsx.")
     ] = None,
+    overwrite: options.Overwrite = False,
     limit: options.Limit = 500,
     as_json: options.AsJson = False,
     store: options.Store = None,
@@ -66,9 +67,11 @@ def query(
         return
     typed = {name: Typed(value) for name, value in options.named_texts(params).items()}
     with graphclust.open_store(store, create=False) as workspace:
+        if output:
+            workspace.check_output(output, overwrite=overwrite)
         rows = workspace.query(text, **typed)
         if output:
-            workspace.write(rows, output)
+            workspace.write(rows, output, overwrite=overwrite)
     if output:
         terminal.tell(f"Wrote {counted(len(rows), 'row')} to {output}.")
     if as_json or not output:

@@ -19,6 +19,7 @@ def profile(
         str | None,
         Option(metavar="FILE", help="Write an .xlsx workbook, or the table as .csv or .parquet."),
     ] = None,
+    overwrite: options.Overwrite = False,
     limit: Annotated[
         int, Option(min=0, metavar="N", help="The most clusters to print; 0 for all.")
     ] = 10,
@@ -28,7 +29,7 @@ def profile(
     """Show every answer of every column, by cluster."""
     with graphclust.open_store(store, create=False) as workspace:
         found = workspace.run(run)
-        rows = workspace.profile(found, column, output=output)
+        rows = workspace.profile(found, column, output=output, overwrite=overwrite)
     if output:
         terminal.tell(f"Wrote {output}.")
     if as_json:

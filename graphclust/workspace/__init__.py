@@ -100,6 +100,7 @@ class Workspace(Study):
         scores: bool = False,
         output: FilePath | None = None,
         report: FilePath | None = None,
+        overwrite: bool = False,
         records: bool = False,
         replace: bool = False,
         scheduler: str | None = None,
@@ -117,6 +118,7 @@ class Workspace(Study):
             ``"region!=south"``. The others get -1.
         like : an earlier run, after whose clusters these are numbered and named.
         output, report : where to write the labelled rows, and the HTML page.
+        overwrite : whether those may replace a file that is not as graphclust wrote it.
         scores : whether those rows get their confidence and typicality too.
         scheduler : the address of a Dask cluster. With it, or with a Dask DataFrame, the rows stay
             on the workers and ``output`` is a new folder.
@@ -146,8 +148,8 @@ class Workspace(Study):
         if output and on_dask:
             guard.check_folder(output, source)
         elif output:
-            self._check_file(output, tables.SUFFIXES, source)
-        self._check_report(report, source)
+            self._check_file(output, tables.SUFFIXES, overwrite, source)
+        self._check_report(report, overwrite, source)
         source = chosen_source(self._store, source, nodes, cypher, read_options, write_property)
         with connected_to(scheduler), ExitStack() as files:
             with write_back.naming_both_losses(self._store, source, write_property):
@@ -166,7 +168,7 @@ class Workspace(Study):
             if output:
                 tables.check_labelled(subject.table, output, ["cluster"])
             for path in filter(None, (output, report)):
-                guard.check_not_read(path, subject.sources)
+                guard.check_not_read(path, subject.sources, overwrite)
             run = fitting.fit(self._store, subject, estimator, basis)
             if earlier:
                 from graphclust.workspace import matching
@@ -201,6 +203,7 @@ class Workspace(Study):
         where: Where | None = None,
         params: Mapping[str, Any] | None = None,
         report: FilePath | None = None,
+        overwrite: bool = False,
         records: bool = False,
         replace: bool = False,
         **read_options: Any,
@@ -214,7 +217,7 @@ class Workspace(Study):
         from graphclust.workspace import fitting
 
         lineup = Lineup(algorithms, n_clusters, params or {})
-        self._check_report(report, source)
+        self._check_report(report, overwrite, source)
         source = chosen_source(self._store, source, nodes, cypher, read_options)
         subject, basis = subject_and_basis(
             self._store, source, name, read_options, use, where, replace=replace
@@ -236,11 +239,11 @@ class Workspace(Study):
                 write_comparison_report(comparison, subject.rows, draft)
         return comparison
 
-    def write(self, frame: pd.DataFrame, path: FilePath) -> None:
-        """Write a DataFrame, such as a query's, as ``--output`` does: never over an input."""
+    def write(self, frame: pd.DataFrame, path: FilePath, *, overwrite: bool = False) -> None:
+        """Write a DataFrame, such as a query's, as ``--output`` does."""
         from graphclust.output import tables
 
-        self._check_file(path, tables.SUFFIXES)
+        self.check_output(path, overwrite=overwrite)
         with replacing(path) as draft:
             tables.write_frame(frame, draft)
 
@@ -271,6 +274,12 @@ class Workspace(Study):
         """Copy what ``other`` lacks of some data sets, by default all, with runs and records."""
         chosen = [names] if isinstance(names, str) else names
         return changes.copy(self._store, other._store, chosen, replace=replace)
+
+    def check_output(self, path: FilePath, *, overwrite: bool = False) -> None:
+        """Refuse now, before any work, a file that `write` would refuse."""
+        from graphclust.output import tables
+
+        self._check_file(path, tables.SUFFIXES, overwrite)
 
     def query(self, name_or_cypher: str, /, **params: Any) -> pd.DataFrame:
         """Run a named query, or Cypher that only reads."""

@@ -71,6 +71,7 @@ class Study:
         *,
         cluster: int | None = None,
         output: FilePath | None = None,
+        overwrite: bool = False,
     ) -> pd.DataFrame:
         """Every answer by cluster: of all described columns and clusters, or of some.
 
@@ -80,7 +81,7 @@ class Study:
         from graphclust.result.profile import profile
 
         if output:
-            self._check_file(output, tables.SUFFIXES)
+            self._check_file(output, tables.SUFFIXES, overwrite)
         found = self.run(run)
         groups = self._groups_of(found)
         with phase("Profiling"):
@@ -156,6 +157,7 @@ class Study:
         *,
         scores: bool = False,
         output: FilePath | None = None,
+        overwrite: bool = False,
         **file_format: Any,
     ) -> pd.DataFrame:
         """`predict` as a table: each ``row``, its ``cluster``, and what else is known of it.
@@ -168,7 +170,7 @@ class Study:
         from graphclust.workspace.fitting import model_of
 
         if output:
-            self._check_file(output, tables.SUFFIXES, source)
+            self._check_file(output, tables.SUFFIXES, overwrite, source)
         found = self.run(run)
         model = model_of(found)
         table = model.encode(source, FileFormat.of(**file_format))
@@ -179,7 +181,7 @@ class Study:
         rows = pd.DataFrame(columns | labelling.ids_of(found, table) | columns)
         rows.attrs["sizes"] = labelling.sizes_beside(found, table, labels)
         if output:
-            guard.check_not_read(output, table.sources)
+            guard.check_not_read(output, table.sources, overwrite)
             with replacing(output) as draft:
                 tables.write_labelled(table, added, draft)
         return rows
@@ -230,17 +232,23 @@ class Study:
         found = self.run(run)
         return confusion_of(found, self._subject_of(found).rows if found.options.label else None)
 
-    def report(self, run: Run | str, path: FilePath) -> None:
+    def report(self, run: Run | str, path: FilePath, *, overwrite: bool = False) -> None:
         """Write a run as one HTML page."""
         from graphclust.output.report import write_report
 
-        self._check_report(path)
+        self._check_report(path, overwrite)
         found = self.run(run)
         with replacing(path) as draft:
             write_report(found, self._subject_of(found).rows, draft)
 
     def export(
-        self, run: Run | str, path: FilePath, what: str | None = None, *, scores: bool = False
+        self,
+        run: Run | str,
+        path: FilePath,
+        what: str | None = None,
+        *,
+        scores: bool = False,
+        overwrite: bool = False,
     ) -> None:
         """Write a run's "rows", "clusters", "json" or "graph"; by default as the suffix says."""
         from graphclust.output import export
@@ -249,7 +257,7 @@ class Study:
         what = export.export_kind(path, what)
         if scores and what != "rows":
             raise ParameterError("--scores adds columns to the labelled rows, and to nothing else.")
-        self._check_file(path, export.SUFFIXES[what])
+        self._check_file(path, export.SUFFIXES[what], overwrite)
         found = self.run(run)
         with replacing(path) as draft:
             if what == "rows":
@@ -270,16 +278,18 @@ class Study:
 
         return Groups.of_run(run, self._subject_of(run).require_rows())
 
-    def _check_file(self, path: FilePath, suffixes: Iterable[str], source: Any = None) -> None:
+    def _check_file(
+        self, path: FilePath, suffixes: Iterable[str], overwrite: bool, source: Any = None
+    ) -> None:
         from graphclust.workspace import guard
 
-        guard.check_file(self._store, path, list(suffixes), source)
+        guard.check_file(self._store, path, list(suffixes), overwrite, source)
 
-    def _check_report(self, path: FilePath | None, source: Any = None) -> None:
+    def _check_report(self, path: FilePath | None, overwrite: bool, source: Any = None) -> None:
         if path:
             from graphclust.output.report import SUFFIXES
 
-            self._check_file(path, SUFFIXES, source)
+            self._check_file(path, SUFFIXES, overwrite, source)
 
 
 def _check_count(what: str, count: Any) -> None:

@@ -105,7 +105,7 @@ def test_the_file_of_a_data_set_of_format_1_is_not_replaced(tmp_path):
     table = shutil.copy(sample.with_suffix(".csv"), tmp_path)
     with (
         gc.open_store(shutil.copy(sample.with_suffix(".db"), tmp_path)) as store,
-        pytest.raises(InputError, match="the input of the data set 'survey'"),
+        pytest.raises(InputError, match="never overwritten"),
     ):
         store.write(store.query("clusters"), table)
 
