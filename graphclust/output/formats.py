@@ -82,7 +82,7 @@ def _write_delimited(rows: pa.RecordBatch, path: Path, separator: str) -> None:
             pyarrow.csv.write_csv(pa.record_batch(cells, rows.schema.names), file, options)
     if formulas:
         notice(
-            f"Put ' before cells such as {formulas[0][:30]!r} in {path.name}, so that a "
+            f"Put ' before the cells of {path.name} that look like formulas, so that a "
             "spreadsheet does not run them. Excel and Parquet output keep them unchanged."
         )
 

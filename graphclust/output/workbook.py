@@ -12,6 +12,7 @@ import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
 from graphclust.output.formats import check_excel_shape, workbook, write_text
+from graphclust.output.privacy import MIN_ROWS_FOR_SHARES, Disclosure, may_show_numbers
 from graphclust.result import Run
 from graphclust.result.groups import Groups
 from graphclust.wording import counted
@@ -41,26 +42,36 @@ _NOTES = [
     "The chance that anything at all is marked by luck is at most 5%.",
     "The columns that were clustered differ by design, so marks on the others say more.",
     "Stability: how well a cluster is found again in resampled rows, from 0 to 1.",
+    "Withheld: columns that identify people, any answer or cluster of a single row or person, and "
+    "the shares and means of just a few rows, whose cells are empty.",
 ]
 
 Style = Callable[..., Any]
 
 
 def write_workbook(run: Run, groups: Groups, profile: pd.DataFrame, path: Path) -> None:
-    questions = [each for _, each in profile.groupby("column", sort=False)]
+    disclosure = Disclosure(run, groups.table)
+    disclosure.announce()
+    questions = [
+        (each, disclosure.named[str(name)])
+        for name, each in profile.groupby("column", sort=False)
+        if name in disclosure.named and name not in disclosure.personal
+    ]
     check_excel_shape(
         len(profile) // max(len(run.clusters), 1) + 4 * len(questions), len(run.clusters) + 2
     )
     with workbook(path) as book:
         style = _styles(book)
-        _write_clusters(book, style, run)
+        _write_clusters(book, style, run, disclosure)
         for title, field in (("Profile", "share"), ("Index", "index")):
             _write_grid(book, title, style, run, groups, questions, field)
         notes = _sheet(book, "Notes", [120])
         source = (
             f"{run.dataset}: {counted(run.n_rows, 'row')}, clustered by {run.algorithm} ({run.id})."
         )
-        for row, text in enumerate(filter(None, [source, run.basis_in_words, run.remark, *_NOTES])):
+        for row, text in enumerate(
+            filter(None, [source, disclosure.basis, disclosure.remark, *_NOTES])
+        ):
             _write_row(notes, row, [text], [style(**_WRAPPED)], [120])
 
 
@@ -96,7 +107,9 @@ def _write_row(
             sheet.write_number(row, place, cell, style)
 
 
-def _write_clusters(book: xlsxwriter.Workbook, style: Style, run: Run) -> None:
+def _write_clusters(
+    book: xlsxwriter.Workbook, style: Style, run: Run, disclosure: Disclosure
+) -> None:
     columns = {
         "Cluster": (9, "0"),
         "Name": (28, "@"),
@@ -110,7 +123,7 @@ def _write_clusters(book: xlsxwriter.Workbook, style: Style, run: Run) -> None:
     sheet.freeze_panes(1, 0)
     _write_row(sheet, 0, list(columns), [style(**_HEADER)] * len(columns), widths)
     styles = [style(num_format=number, align="left", **_WRAPPED) for _, number in columns.values()]
-    for row, each in enumerate(run.clusters, start=1):
+    for row, each in enumerate(disclosure.clusters(run.clusters), start=1):
         traits = "\n".join(each.lines) or each.description
         cells = each.number, each.name, each.support, run.share(each), each.stability, traits
         _write_row(sheet, row, cells, styles, widths)
@@ -122,7 +135,7 @@ def _write_grid(
     style: Style,
     run: Run,
     groups: Groups,
-    questions: list[pd.DataFrame],
+    questions: list[tuple[pd.DataFrame, set[str]]],
     field: str,
 ) -> None:
     count, number = len(run.clusters), "0%" if field == "share" else "0"
@@ -144,35 +157,34 @@ def _write_grid(
 
     add("", ["All", *(each.title for each in run.clusters)], align="right", **_HEADER)
     add("Share of the rows", [None, *map(run.share, run.clusters)], num_format="0%", **_MUTED)
-    for question in questions:
+    for question, may_name in questions:
         first, column = question[:count], columns[question["column"].iloc[0]]
         add(column.attribute.name, [None] * (count + 1), **_QUESTION)
+        bases = np.array([groups.sums(column)[1].rows[0, 0], *first["base"]])
+        has_enough = bases >= MIN_ROWS_FOR_SHARES
         for start in range(0, len(question), count):
             answer = question[start : start + count]
+            if answer["value"].iloc[0] not in may_name:
+                continue
             overall = answer["overall"].iloc[0] if field == "share" else 100
+            figures = np.where(has_enough, [overall, *answer[field]], np.nan)
             marks = [
                 style(num_format=number, valign="top", **_MARKS[each])
-                for each in (0, *answer["significant"])
+                for each in np.where(has_enough, [0, *answer["significant"]], 0)
             ]
             rows.append(
                 (
-                    [answer["value"].iloc[0], overall, *answer[field]],
+                    [answer["value"].iloc[0], *figures],
                     [style(indent=1, **_WRAPPED), *marks],
                 )
             )
         if column.attribute.is_measured and field == "share":
             (everyone,) = groups.measures(column, [groups.base])
-            add("Mean", [everyone.mean, *first["mean"]], num_format="#,##0.00")
-            add(
-                "Median",
-                [groups.median(column, groups.base), *first["median"]],
-                num_format="#,##0.00",
-            )
-        add(
-            "Base",
-            [groups.sums(column)[1].rows[0, 0], *first["base"]],
-            num_format="#,##0",
-            **_MUTED,
-        )
+            is_shown = may_show_numbers(column, groups)
+            overalls = {"mean": everyone.mean, "median": groups.median(column, groups.base)}
+            for name, overall in overalls.items():
+                figures = np.where(is_shown, [overall, *first[name]], np.nan)
+                add(name.capitalize(), figures.tolist(), num_format="#,##0.00")
+        add("Base", bases.tolist(), num_format="#,##0", **_MUTED)
     for row, (cells, styles) in enumerate(rows):
         _write_row(sheet, row, cells, styles, widths)

@@ -159,7 +159,7 @@ def test_numbers_as_people_write_them(column, caplog, written):
     found = column([*map(written, numbers.tolist()), "n/a", "?"])
     np.testing.assert_array_equal(found.numbers, [*numbers, np.nan, np.nan])
     assert found.attribute == read_table(pd.DataFrame({"x": numbers})).schema[0]
-    assert "1 such as '?'" in caplog.text
+    assert "(1 cell)" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -174,7 +174,7 @@ def test_an_ambiguous_mark_is_named(column, caplog, separator, decimal, value):
 def test_one_number_is_one_value_but_versions_differ(column, caplog):
     assert counts(column(["3", "3.0", "2.50"])) == {"2.5": 1, "3": 2}
     assert counts(column(["1.1", "1.10"])) == {"1.1": 1, "1.10": 1}
-    assert "1.1 and 1.10" in caplog.text
+    assert "differ in trailing zeros" in caplog.text
 
 
 def test_long_whole_numbers_stay_apart(column):

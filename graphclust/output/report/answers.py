@@ -1,13 +1,12 @@
 """The page's table of answers: a block for each question, and a cell for each group of rows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from graphclust.output.privacy import MIN_ROWS_FOR_SHARES, may_show_numbers
 from graphclust.output.report.excerpts import MAX_ANSWERS
-from graphclust.output.report.privacy import MIN_ROWS, MIN_ROWS_FOR_NUMBERS, MIN_ROWS_FOR_SHARES
 from graphclust.result import Cluster
 from graphclust.result.groups import Groups
 from graphclust.result.profile import directions, shares
@@ -40,14 +39,17 @@ class Question(NamedTuple):
 
 
 def question_of(
-    column: Column, groups: Groups, rows: NDArray[np.intp], is_clustered: bool, threshold: float
+    column: Column, groups: Groups, may_name: Collection[str], is_clustered: bool, threshold: float
 ) -> Question:
-    """``rows`` are all of the run's, among which a value is rare or not."""
+    """``may_name`` has the values that are not withheld."""
     attribute, (by_value, answered) = column.attribute, groups.sums(column)
-    supports, bases = column.supports(rows), answered.rows[:, 0]
+    supports, bases = by_value.rows[0], answered.rows[:, 0]
     found = np.where(answered.rows >= MIN_ROWS_FOR_SHARES, shares(by_value, answered), np.nan)
-    marks = np.vstack([np.zeros_like(supports), directions(groups, by_value, answered, threshold)])
-    named = np.flatnonzero(supports >= MIN_ROWS)
+    marks = np.vstack(
+        [np.zeros(len(supports), int), directions(groups, by_value, answered, threshold)]
+    )
+    is_named = np.array([value in may_name for value in attribute.values])
+    named, n_withheld = np.flatnonzero(is_named), int(np.sum(supports[~is_named] > 0))
     shown = np.sort(named[np.argsort(-supports[named], kind="stable")[:MAX_ANSWERS]])
     answers = [
         Answer(
@@ -61,7 +63,7 @@ def question_of(
     answers.append(Answer("base", [Cell(f"{each:,.0f}") for each in bases], is_figure=True))
     notes = {
         "not clustered": not is_clustered,
-        f"{counted(int(np.sum(supports == 1)), 'answer')} of a single row left out": 1 in supports,
+        f"{counted(n_withheld, 'answer')} of a single person left out": n_withheld > 0,
         f"the {MAX_ANSWERS} commonest of {len(named):,} answers": len(named) > MAX_ANSWERS,
     }
     return Question(attribute.name, "; ".join(note for note in notes if notes[note]), answers)
@@ -89,13 +91,8 @@ def _cell(share: float, mark: int, overall: float) -> Cell:
 
 
 def _means(column: Column, groups: Groups) -> list[Cell]:
-    """Rounded, and never of few rows, be it by taking the clusters' away from everyone's."""
-    everyone, *clusters = groups.measures(column, [groups.base, *groups.members])
-    is_shown = [each.rows >= MIN_ROWS_FOR_NUMBERS and np.isfinite(each.mean) for each in clusters]
-    in_base = zip(clusters, is_shown & groups.is_in_base, strict=True)
-    n_others = everyone.rows - sum(each.rows for each, is_in in in_base if is_in)
-    is_safe = everyone.rows >= MIN_ROWS_FOR_NUMBERS and not 0 < n_others < MIN_ROWS_FOR_NUMBERS
+    means = (each.mean for each in groups.measures(column, [groups.base, *groups.members]))
     return [
-        Cell(amount(float(f"{each.mean:.3g}")) if shows else "–")
-        for each, shows in zip([everyone, *clusters], [is_safe, *is_shown], strict=True)
+        Cell(amount(float(f"{mean:.3g}")) if is_shown and np.isfinite(mean) else "–")
+        for mean, is_shown in zip(means, may_show_numbers(column, groups), strict=True)
     ]

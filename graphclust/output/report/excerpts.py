@@ -1,12 +1,12 @@
 """Chooses what fits on a page."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
 
-from graphclust.output.report.privacy import MIN_ROWS
+from graphclust.output.privacy import MIN_ROWS
 from graphclust.result import Cluster, Run
 
 MAX_CLUSTERS = 500
@@ -27,7 +27,9 @@ def telling_columns(clusters: Sequence[Cluster]) -> list[str]:
     return list(dict.fromkeys(trait.attribute for turn in turns for trait in turn if trait))
 
 
-def drawn_part(run: Run) -> tuple[pd.DataFrame, pd.DataFrame, int]:
+def drawn_part(
+    run: Run, may_name: Mapping[str, Collection[str]]
+) -> tuple[pd.DataFrame, pd.DataFrame, int]:
     """The vertices and edges of a run's graph that fit, and how many edges there are in all."""
     graph = run.to_igraph()
     vertices = graph.get_vertex_dataframe().assign(degree=graph.degree())
@@ -35,6 +37,10 @@ def drawn_part(run: Run) -> tuple[pd.DataFrame, pd.DataFrame, int]:
     vertices["first"] = [min(numbers, default=np.inf) for numbers in vertices["clusters"]]
     is_cluster = vertices["kind"] == "cluster"
     vertices["band"] = vertices["attribute"].mask(is_cluster, "Clusters")
+
+    named = vertices[["kind", "attribute", "value"]].itertuples(index=False)
+    is_shown = [kind != "value" or value in may_name[name] for kind, name, value in named]
+    vertices, is_cluster = vertices[is_shown], is_cluster[is_shown]
 
     most_linked = vertices[~is_cluster].groupby("band")["degree"].sum().nlargest(MAX_GRAPH_COLUMNS)
     columns = list(dict.fromkeys([*telling_columns(run.clusters), *most_linked.index]))

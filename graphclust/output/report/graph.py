@@ -1,5 +1,6 @@
 """The k-partite graph, with a band for each column. Places are percentages of the drawing."""
 
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +32,8 @@ class Drawing(NamedTuple):
     n_edges: int
 
 
-def drawing_of(run: Run) -> Drawing | None:
-    vertices, edges, n_edges = drawn_part(run)
+def drawing_of(run: Run, may_name: Mapping[str, Collection[str]]) -> Drawing | None:
+    vertices, edges, n_edges = drawn_part(run, may_name)
     if edges.empty:
         return None
     bands, names = pd.factorize(vertices["band"])

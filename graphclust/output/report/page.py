@@ -46,13 +46,9 @@ _FILTERS = (
 
 def write_report(run: Run, table: EncodedTable | None, path: FilePath) -> None:
     """Write a run's page. ``table`` is None when the rows stayed on a Dask cluster."""
-    _write(
-        "single.html",
-        path,
-        title="Clusters in",
-        dataset=run.dataset,
-        section=RunSection(run, table),
-    )
+    section = RunSection(run, table)
+    section.disclosure.announce()
+    _write("single.html", path, title="Clusters in", dataset=run.dataset, section=section)
 
 
 def write_comparison_report(
@@ -62,6 +58,8 @@ def write_comparison_report(
     runs, summary = comparison.runs, comparison.summary()
     names = _distinct_names(runs)
     sections = {name: RunSection(run, table) for name, run in zip(names, runs, strict=True)}
+    for section in list(sections.values())[:1]:
+        section.disclosure.announce()
     has_agreement = table is not None and len(runs) > 1
     _write(
         "comparison.html",

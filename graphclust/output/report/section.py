@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from graphclust.output.report import excerpts, privacy
+from graphclust.output import privacy
+from graphclust.output.report import excerpts
 from graphclust.output.report.answers import Answer, Question, question_of, questions_of_traits
 from graphclust.output.report.graph import Drawing, drawing_of
 from graphclust.result import Cluster, Run
@@ -24,21 +24,15 @@ class RunSection:
 
     def __init__(self, run: Run, table: EncodedTable | None) -> None:
         self.run, self.table = run, table
-        self.clusters = privacy.shareable_clusters(run, excerpts.MAX_CLUSTERS)
+        self.disclosure = privacy.Disclosure(run, table)
+        several = [each for each in run.listed() if each.support >= privacy.MIN_ROWS]
+        self.clusters = self.disclosure.clusters(several[: excerpts.MAX_CLUSTERS])
         # What was counted once is a technical matter, so it stands further down.
-        remark = _COUNTED_ONCE.split(privacy.shareable_remark(run), maxsplit=1)
+        remark = _COUNTED_ONCE.split(self.disclosure.remark, maxsplit=1)
         self.caveats, self.counted_once = " ".join(remark[::2]).strip(), "".join(remark[1:2])
-        self.n_single_rows = sum(each.support < privacy.MIN_ROWS for each in run.clusters)
+        self.n_single_rows = len(run.clusters) - len(several)
         self.supports = [each.support for each in run.clusters]
         self.n_covered = round(run.scores["coverage"] * run.n_rows)
-
-    @cached_property
-    def basis(self) -> str:
-        schema = self.table.schema if self.table and self.run.basis.where else ()
-        supports = {
-            (a.name, v): n for a in schema for v, n in zip(a.values, a.supports, strict=True)
-        }
-        return privacy.shareable_basis(self.run, supports)
 
     @cached_property
     def profiled(self) -> tuple[Cluster, ...]:
@@ -68,12 +62,14 @@ class RunSection:
 
     @cached_property
     def n_described(self) -> int:
-        return sum(each.is_described for each in self.run.schema)
+        return len(self.disclosure.named) - len(self.disclosure.personal)
 
     @cached_property
     def by_label(self) -> tuple[tuple[Cluster, ...], list[Answer]] | None:
         """Each cluster's own rows by the label's commonest values, whatever else they are in."""
         if not (self.table and self.table.label and self._large):
+            return None
+        if self.table.label.attribute.name in self.disclosure.personal:
             return None
         *answers, base = self._question(self.table.label, self._large).answers
         label = self.table.label.attribute
@@ -93,7 +89,7 @@ class RunSection:
 
     @cached_property
     def graph(self) -> Drawing | None:
-        return drawing_of(replace(self.run, clusters=self.clusters))
+        return drawing_of(replace(self.run, clusters=self.clusters), self.disclosure.named)
 
     @property
     def _large(self) -> tuple[Cluster, ...]:
@@ -109,16 +105,14 @@ class RunSection:
         """The described columns. Of too many, those in the traits come first."""
         if self.table is None:
             return []
-        described = [each for each in self._groups.table.columns if each.attribute.is_described]
+        names = self.disclosure.named.keys() - self.disclosure.personal
+        described = [each for each in self._groups.table.columns if each.attribute.name in names]
         telling = set(excerpts.telling_columns(self.clusters))
         kept = sorted(described, key=lambda each: each.attribute.name not in telling)
         return sorted(kept[: excerpts.MAX_QUESTIONS], key=described.index)
 
-    @cached_property
-    def _rows(self) -> NDArray[np.intp]:
-        return self.run.basis.rows_of(self._groups.table)
-
     def _question(self, column: Column, clusters: tuple[Cluster, ...]) -> Question:
         groups = self._groups.only([each.number for each in clusters])
         is_clustered = any(each.name == column.attribute.name for each in self.run.attributes)
-        return question_of(column, groups, self._rows, is_clustered, least_z(self._groups))
+        may_name = self.disclosure.named.get(column.attribute.name, ())
+        return question_of(column, groups, may_name, is_clustered, least_z(self._groups))

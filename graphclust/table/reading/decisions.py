@@ -1,4 +1,7 @@
-"""What reading decided for the user, reported as one line for each kind of decision."""
+"""What reading decided for the user, reported as one line for each kind of decision.
+
+Notices end up in logs, so they name columns and count cells, but quote none.
+"""
 
 from collections import defaultdict
 from enum import Enum

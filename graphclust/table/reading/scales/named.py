@@ -23,3 +23,21 @@ COUNT = re.compile(
 )
 ANY_WEIGHT = re.compile(r"(weights?|wgt|wght|wt|gewicht|poids|peso) ?\d*")
 WRITE_IN = re.compile(r"\bplease specify( \d+)?$|. (other|comment|text)$")
+_PEOPLE = (
+    "patient|customer|cust|client|user|member|employee|staff|student|pupil|person|respondent"
+    "|participant|subject|account|visitor|guest|passenger|donor|applicant|author|owner|buyer"
+    "|subscriber|contact|agent|doctor|driver"
+)
+IDENTIFIER = re.compile(
+    rf"\b({_PEOPLE}) ?(id|uuid|key|no|nr|number|name)$|^(first|last|full|given|family) ?name$"
+    r"|\b(surname|ssn|mrn|iban|dob|date of birth|birth ?date)$"
+    r"|\b(social security|passport|phone|mobile|card|licen[cs]e) (no|number)$"
+)
+PERSON = re.compile(
+    rf"^({_PEOPLE})s?$|^(name|login|handle)$|\b(e ?mail|(tele)?phone|mobile|address|street|ip)$"
+)
+THING = re.compile(
+    r"\b(product|item|article|sku|brand|model|category|store|shop|branch|city|town|country|state"
+    r"|region|zip|zipcode|post ?code|postal|host|server|service|path|url|endpoint|version|venue"
+    r"|year|diagnosis|icd\d*)s?\b"
+)

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphclust.errors import InputError, LimitError
@@ -19,13 +18,14 @@ from graphclust.table.reading.scales.cuts import cut_into_ranges
 from graphclust.table.reading.scales.evidence import FEW_VALUES, Evidence
 from graphclust.table.reading.spellings import group_spellings, spell, values_and_supports
 from graphclust.table.schema import Attribute, Scale
-from graphclust.wording import listing, quoted
+from graphclust.wording import counted, listing, quoted
 
 # Dates are grouped by the shortest period that gives no more values than this.
 MOST_PERIODS = 36
 # No scale in words has more answers than this.
 MOST_STEPS = 40
 
+_ORDER_WORDS = {"dmy": "day first", "mdy": "month first"}
 _AMOUNT = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 
 
@@ -92,14 +92,12 @@ class Verdict(Evidence):
         self.decisions.add(decision, self.name, detail)
 
     def numeric(self) -> Attribute:
+        if self.is_stray.all():
+            raise InputError(
+                f"Column {quoted(self.name)} has no numbers. Leave it out of --numeric."
+            )
         if self.is_stray.any():
-            stray = quoted(pc.min(self.texts.filter(self.is_stray)).as_py())
-            if self.is_stray.all():
-                raise InputError(
-                    f"Column {quoted(self.name)} has no numbers, only cells such as {stray}. "
-                    "Leave it out of --numeric."
-                )
-            self.note(Decision.STRAYS, f"{self.counts[self.is_stray].sum():,} such as {stray}")
+            self.note(Decision.STRAYS, counted(int(self.counts[self.is_stray].sum()), "cell"))
         self.note_ambiguous_mark()
         ranges, supports = cut_into_ranges(*self.number_tally)
         names = tuple(each.words for each in ranges)
@@ -110,9 +108,7 @@ class Verdict(Evidence):
     def note_ambiguous_mark(self) -> None:
         ambiguous = self.distinct.numbers.is_ambiguous[self.filled]
         if self.evident_mark is None and ambiguous.any():
-            first = int(ambiguous.argmax())
-            text = self.texts[first].as_py()
-            self.note(Decision.UNSURE_MARK, f"read {text} as {self.numbers[first]:g}")
+            self.note(Decision.UNSURE_MARK, f"took 1{self.mark}234 for a fraction")
 
     def categorical(self) -> Attribute:
         attribute = Attribute(self.name, "nominal", "label" if self.is_label else "feature")
@@ -182,7 +178,7 @@ class Verdict(Evidence):
             for text, number in sorted(zip(texts, self.numbers.tolist(), strict=True)):
                 other = seen.setdefault(number, text)
                 if number % 1 > 0 and re.fullmatch(f"{re.escape(other)}0+", text):
-                    self.note(Decision.UNSURE_ZEROS, f"{other} and {text}")
+                    self.note(Decision.UNSURE_ZEROS)
                     return ""
         if self.evident_mark == "," and not self.options.decimal:
             self.note(Decision.DECIMAL_COMMA)
@@ -196,13 +192,13 @@ class Verdict(Evidence):
         if order != dates.NUMBERED:
             order = self.options.date_order or dates.evident_order(texts) or dates.EITHER_ORDER
         found = {text: dates.read_date(text, order) or "" for text in texts}
-        if ambiguous := [text for text in texts if not found[text]]:
-            self.note(Decision.UNSURE_ORDER, min(ambiguous))
+        if not all(found.values()):
+            self.note(Decision.UNSURE_ORDER)
             return attribute
         moments = set(found.values())
         if len(moments) <= MOST_PERIODS or self.is_category:
-            if respelled := [text for text in texts if found[text] != text]:
-                self.note(Decision.DATES, f"{min(respelled)} is {found[min(respelled)]}")
+            if any(found[text] != text for text in texts):
+                self.note(Decision.DATES, _ORDER_WORDS.get(order, ""))
             return replace(attribute, notation=order)
         period = _period(moments)
         self.note(Decision.PERIODS, f"by {period}")
@@ -214,9 +210,9 @@ class Verdict(Evidence):
         if not ignores_case and not self.are_numbers:
             spellings = [text for group in groups for text in group]
             groups = group_spellings(spellings, [1] * len(spellings), True)
-        if mixed := [sorted(group)[:2] for group in groups if len(group) > 1]:
+        if n_mixed := sum(len(group) > 1 for group in groups):
             decision = Decision.CASE_MERGED if ignores_case else Decision.CASE_KEPT
-            self.note(decision, " and ".join(map(quoted, min(mixed))))
+            self.note(decision, counted(n_mixed, "word"))
 
 
 def _period(moments: set[str]) -> str:

@@ -1,0 +1,145 @@
+"""What a report or a workbook may show. Both are made to be passed on, so they share one rule."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphclust.progress import notice
+from graphclust.result import Cluster, Run, Trait
+from graphclust.result.groups import Groups
+from graphclust.table.columns import MISSING, Codes, Column
+from graphclust.table.reading.personal import identifies_people, is_contact
+from graphclust.table.reading.raw import raw_column
+from graphclust.table.reading.scales.evidence import FEW_VALUES
+from graphclust.table.rows import EncodedTable
+from graphclust.table.schema import Attribute, value_key
+from graphclust.wording import listing, not_ticked, quoted
+
+# The rows that must share a value, or a cluster, for it to be named.
+MIN_ROWS = 2
+# The rows that must answer a question for their shares to be shown, and for their mean or range.
+MIN_ROWS_FOR_SHARES = 5
+MIN_ROWS_FOR_NUMBERS = 10
+WITHHELD = "(withheld)"
+_RANGE_WITHHELD = "(a range of few rows)"
+
+
+class Disclosure:
+    """A run without what would give a person away. ``table`` is None if the rows stayed on Dask.
+
+    Attributes
+    ----------
+    personal : the names of the columns that identify people. None of their values is shown.
+    named : for each described column, the values that may be shown.
+    """
+
+    def __init__(self, run: Run, table: EncodedTable | None) -> None:
+        self._run, self._table = run, table
+        self._whole = {each.name: each for each in (table or run).schema}
+        described = [each for each in run.schema if each.is_described]
+        self.personal = [a.name for a in described if identifies_people(self._whole[a.name])]
+        self.named = {each.name: self._shared_values(each) for each in described}
+
+    def announce(self) -> None:
+        if self.personal:
+            names = listing(list(map(quoted, self.personal)), 5)
+            notice(f"Withheld the values of {names}, which may identify people.")
+
+    def clusters(self, clusters: Sequence[Cluster]) -> tuple[Cluster, ...]:
+        """Those of more than one row, without the values that are withheld."""
+        return tuple(self._cluster(each) for each in clusters if each.support >= MIN_ROWS)
+
+    @cached_property
+    def remark(self) -> str:
+        remark = self._run.remark
+        for name, values in self._withheld.items() if "'" in remark or '"' in remark else ():
+            for value in values - {name}:
+                remark = remark.replace(quoted(value), WITHHELD)
+        return remark
+
+    @cached_property
+    def basis(self) -> str:
+        """The run's basis in words. A value that it leaves out is judged in the whole data set."""
+        run = self._run
+        secrets = {
+            value_key(value, True)
+            for attribute in (self._whole.values() if run.basis.where else ())
+            for value in set(attribute.values) - self._shared_values(attribute)
+        }
+        where = {
+            key: tuple(WITHHELD if value_key(each, True) in secrets else each for each in values)
+            for key, values in run.basis.where.items()
+        }
+        return replace(run, basis=replace(run.basis, where=where)).basis_in_words
+
+    def _shared_values(self, attribute: Attribute) -> set[str]:
+        """The values that more than one row, and more than one person, holds."""
+        if attribute.name in self.personal:
+            return set()
+        counted = zip(attribute.values, attribute.supports, strict=True)
+        values = {value for value, rows in counted if rows >= MIN_ROWS and not is_contact(value)}
+        for column in (self._columns[attribute.name],) if self._people else ():
+            rows, codes = column.held_values()
+            for people in self._people:
+                is_shared = _held_by_several(people[rows], codes, len(column.attribute.values))
+                values -= {column.attribute.values[at] for at in np.flatnonzero(~is_shared)}
+        return values
+
+    @cached_property
+    def _columns(self) -> dict[str, Column]:
+        return {each.attribute.name: each for each in self._table.columns} if self._table else {}
+
+    @cached_property
+    def _people(self) -> list[Codes]:
+        """For each column that names people with several rows each, the person of every row."""
+        found = (
+            each.codes if each.attribute.values else raw_column("", each.own_cells()).codes
+            for each in self._columns.values()
+            if each.attribute.role == "id" or identifies_people(each.attribute)
+        )
+        return [codes for codes in found if FEW_VALUES <= codes.max() < len(codes) - 1]
+
+    @cached_property
+    def _withheld(self) -> dict[str, set[str]]:
+        return {a.name: set(a.values) - self.named[a.name] for a in self._run.attributes}
+
+    def _cluster(self, cluster: Cluster) -> Cluster:
+        traits = tuple(self._trait(each, cluster.support) for each in cluster.traits)
+        return cluster if traits == cluster.traits else replace(cluster, traits=traits, formula="")
+
+    def _trait(self, trait: Trait, support: int) -> Trait:
+        named, withheld = self.named[trait.attribute], self._withheld[trait.attribute]
+        if trait.phrase.removeprefix(not_ticked("")) in withheld and not trait.values:
+            return replace(trait, phrase=not_ticked(WITHHELD))
+        if trait.attribute in self.personal and trait.values:
+            return replace(trait, values=(WITHHELD,), phrase="")
+        kept = tuple(value for value in trait.values if value not in withheld)
+        # The numeric algorithms make ranges of their own, from the ends of a cluster's rows.
+        if not named.issuperset(kept) and round(trait.share * support) < MIN_ROWS_FOR_NUMBERS:
+            return replace(trait, values=(_RANGE_WITHHELD,), phrase="")
+        if kept == trait.values:
+            return trait
+        return replace(trait, values=(*kept, WITHHELD), phrase="")
+
+
+def may_show_numbers(column: Column, groups: Groups) -> list[bool]:
+    """Whether all rows, and then each cluster, have enough numbers for a mean to be shown.
+
+    Everyone's mean is withheld where taking the clusters' away from it would leave few rows.
+    """
+    everyone, *clusters = (m.rows for m in groups.measures(column, [groups.base, *groups.members]))
+    is_shown = np.array(clusters) >= MIN_ROWS_FOR_NUMBERS
+    n_others = everyone - np.sum(clusters, where=is_shown & groups.is_in_base)
+    is_safe = everyone >= MIN_ROWS_FOR_NUMBERS and not 0 < n_others < MIN_ROWS_FOR_NUMBERS
+    return [bool(is_safe), *is_shown.tolist()]
+
+
+def _held_by_several(people: Codes, codes: Codes, n_values: int) -> NDArray[np.bool_]:
+    """Which values have more than one holder. A row without a person is someone else."""
+    holders = np.zeros(n_values, people.dtype)
+    holders[codes] = people
+    is_another = (people != holders[codes]) | (people == MISSING)
+    return np.bincount(codes[is_another], minlength=n_values) > 0
