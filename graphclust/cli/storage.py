@@ -178,11 +178,17 @@ def write_property(
 def copy(
     destination: Annotated[str, Argument(help="The store to copy to: a file or a Neo4j address.")],
     names: Annotated[list[str] | None, Argument(help="Data sets. Default: all.")] = None,
-    replace: options.Replace = False,
+    replace: Annotated[
+        bool,
+        Option(
+            "--replace",
+            help="Replace a different data set of that name, and names that both stores changed.",
+        ),
+    ] = False,
     as_json: options.AsJson = False,
     store: options.Store = None,
 ) -> None:
-    """Copy data sets to another store. Their runs and records go with them."""
+    """Copy data sets to another store. Their runs, names and records go with them."""
     with (
         graphclust.open_store(store, create=False) as source,
         graphclust.open_store(destination) as target,

@@ -9,7 +9,7 @@ from graphclust.stores.index import Index
 
 DATASET_FIELDS = ["name", "rows", "columns", "runs", "records", "created"]
 RUN_FIELDS = ["id", "dataset", "algorithm", "params", "clusters", "seconds", "created"]
-_NO_SCORES = {*RUN_FIELDS, "measured", "revised"}
+_NO_SCORES = {*RUN_FIELDS, "measured", "revised", "former"}
 
 
 def datasets(index: Index) -> list[dict[str, Any]]:

@@ -170,6 +170,7 @@ class Workspace(Study):
             for path in filter(None, (output, report)):
                 guard.check_not_read(path, subject.sources, overwrite)
             run = fitting.fit(self._store, subject, estimator, basis)
+            changes.check_records(self._store, subject, run, records=records)
             if earlier:
                 from graphclust.workspace import matching
 

@@ -1,18 +1,19 @@
 """A table's rows as a layer: a Record node for each, joined to its values and its clusters."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import pyarrow as pa
 
 from graphclust.errors import LimitError
 from graphclust.result import Run
-from graphclust.stores.base import Content, Layer, Root
+from graphclust.stores.base import Content, Layer, Root, Store, intact
 from graphclust.stores.schema.elements import BATCH, Vocabulary, nodes, relationships, with_ids
 from graphclust.table.cells import plain, trimmed_text
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import spans
 
 MAX_RECORD_CELLS = 100_000_000
+MAX_MEMBERSHIPS = 100_000_000
 
 
 def records_layer(
@@ -26,6 +27,30 @@ def records_layer(
             f"{MAX_RECORD_CELLS:,}. Leave out --records, or --ignore some columns."
         )
     return Layer(root, _contents(root, table, vocabulary, runs))
+
+
+def stored_memberships(store: Store, run: Root) -> int:
+    """How many a stored run has, or would have with records."""
+    with intact(store, run):
+        return sum(store.node_values(run.id, "Cluster", "support").values())
+
+
+def check_memberships(name: str, stored: Mapping[str, int], n_new: int = 0) -> None:
+    """Refuse to write too many for one data set: of stored runs, by their ids, and of a new one."""
+    if (total := sum(stored.values()) + n_new) <= MAX_MEMBERSHIPS:
+        return
+    if n_new >= max(stored.values(), default=0):
+        advice = (
+            "Find fewer clusters, as with a higher min_share or min_support, or leave out "
+            "--records. If the data set has records already, load its file under another --name"
+        )
+    else:
+        largest = max(stored, key=stored.__getitem__)
+        advice = f"Do without --records, or drop {largest}, which has {stored[largest]:,} of them"
+    raise LimitError(
+        f"The records of {name!r} would need {total:,} relationships to their clusters, and the "
+        f"limit is {MAX_MEMBERSHIPS:,}. {advice}."
+    )
 
 
 def memberships(records_id: str, run: Run) -> Iterator[Content]:

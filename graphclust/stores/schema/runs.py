@@ -1,10 +1,9 @@
 """A run as a layer: Run, Cluster and Part nodes, the k-partite edges, and what reads it back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, starmap
-from typing import Any
 
 import numpy as np
 
@@ -12,11 +11,9 @@ from graphclust.mining.links import Links
 from graphclust.result import Cluster, Run
 from graphclust.stores import codecs
 from graphclust.stores.base import (
-    Amendment,
     Blob,
     Content,
     Layer,
-    Nodes,
     Relationships,
     Root,
     Store,
@@ -28,7 +25,6 @@ from graphclust.stores.schema.elements import (
     Vocabulary,
     finite,
     nodes,
-    now,
     relationships,
     with_ids,
 )
@@ -39,13 +35,16 @@ from graphclust.threads import in_threads, spans
 # The numbers of more clusters than this would outweigh the run itself.
 MAX_MEASURED_CLUSTERS = 1000
 # What may be set on a cluster after its run has been stored.
-_LATER = ("name", "stability")
+LATER = ("name", "stability")
 
 
-def run_layer(run: Run, vocabulary: Vocabulary, table: EncodedTable | None) -> Layer:
+def run_layer(
+    run: Run, vocabulary: Vocabulary, table: EncodedTable | None, former: str | None = None
+) -> Layer:
+    """``former`` is that property of the stored run that this is a copy of."""
     if len(run.clusters) > MAX_MEASURED_CLUSTERS:
         table = None
-    is_revised = any(getattr(each, name) is not None for each in run.clusters for name in _LATER)
+    is_revised = any(getattr(each, name) is not None for each in run.clusters for name in LATER)
     properties = {
         "dataset": run.dataset,
         "algorithm": run.algorithm,
@@ -57,18 +56,12 @@ def run_layer(run: Run, vocabulary: Vocabulary, table: EncodedTable | None) -> L
         "created": run.created,
         "measured": table is not None,
         **({"revised": run.created} if is_revised else {}),
+        **({"former": former} if former else {}),
     }
     contents = chain(
         _contents(run, vocabulary, is_revised), _measures(run, vocabulary, table) if table else ()
     )
     return Layer(Root("Run", run.id, properties), contents)
-
-
-def amendment(run: Root, name: str, by_cluster: Mapping[int, Any]) -> Amendment:
-    """Set the name or the stability of some clusters."""
-    ids = [f"{run.id}.{number}" for number in by_cluster]
-    root = replace(run, properties={**run.properties, "revised": now()})
-    return Amendment(root, Nodes("Cluster", ids, {name: list(by_cluster.values())}))
 
 
 def stored_run(store: Store, dataset: Outline, run: Root) -> Run:
@@ -84,7 +77,8 @@ def as_revised(store: Store, root: Root, run: Run) -> Run:
     """A run with the names and the stability that its clusters have now."""
     if "revised" not in root.properties:
         return run
-    names, stability = (store.node_values(run.id, "Cluster", each) for each in _LATER)
+    with intact(store, root):
+        names, stability = (store.node_values(run.id, "Cluster", each) for each in LATER)
     clusters = tuple(
         replace(each, name=names.get(id_), stability=stability.get(id_))
         for id_, each in with_ids(run.id, run.clusters)
@@ -122,7 +116,7 @@ def _contents(run: Run, vocabulary: Vocabulary, is_revised: bool) -> Iterator[Co
     if run.links is not None:
         yield from _links(run.id, run.links, vocabulary.vertex_ids(run.attributes))
     clusters = with_ids(run.id, run.clusters)
-    yield from _clusters("Cluster", run, clusters, vocabulary, _LATER * is_revised)
+    yield from _clusters("Cluster", run, clusters, vocabulary, LATER * is_revised)
     yield from relationships("Run", "FOUND", "Cluster", ((run.id, id_) for id_, _ in clusters))
     parts = {id_: with_ids(id_, cluster.parts) for id_, cluster in clusters if cluster.parts}
     yield from _clusters("Part", run, [p for each in parts.values() for p in each], vocabulary, ())
