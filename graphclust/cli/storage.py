@@ -161,7 +161,7 @@ def write_property(
         bool, Option("--refresh", help="Read the graph again, and place today's nodes.")
     ] = False,
     replace: Annotated[
-        bool, Option("--replace", help="Overwrite a property that graphclust did not write.")
+        bool, Option("--replace", help="Overwrite values that this data set did not write.")
     ] = False,
     as_json: options.AsJson = False,
     store: options.Store = None,

@@ -123,7 +123,7 @@ class Workspace(Study):
         scheduler : the address of a Dask cluster. With it, or with a Dask DataFrame, the rows stay
             on the workers and ``output`` is a new folder.
         write_property : the property that each source node gets its cluster in. ``replace`` then
-            also lets it overwrite a property of your own.
+            also lets it overwrite a property of your own, or another data set's clusters.
         """
         from graphclust.table.reading.sources import is_dask_frame
         from graphclust.workspace import fitting, guard, write_back
@@ -152,7 +152,7 @@ class Workspace(Study):
         self._check_report(report, overwrite, source)
         source = chosen_source(self._store, source, nodes, cypher, read_options, write_property)
         with connected_to(scheduler), ExitStack() as files:
-            with write_back.naming_both_losses(self._store, source, write_property):
+            with write_back.naming_both_losses(self._store, source, name, write_property):
                 subject, basis = subject_and_basis(
                     self._store,
                     source,
@@ -188,7 +188,7 @@ class Workspace(Study):
             with phase("Storing the run"):
                 changes.put(self._store, subject, [run], records=records)
         if write_property:
-            notice(str(targets.write(run.labels.tolist(), run.dataset, run.id)))
+            notice(str(targets.write(run.labels.tolist())))
         return run
 
     def compare(

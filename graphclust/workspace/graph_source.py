@@ -22,6 +22,7 @@ from graphclust.stores.base import (
 )
 from graphclust.stores.index import Index
 from graphclust.stores.schema.origin import Origin, key_text
+from graphclust.table.cells import as_text
 from graphclust.table.options import FileFormat, ReadOptions
 from graphclust.table.reading.formats.records import Gathered, gather_records
 from graphclust.table.reading.raw import RawColumn
@@ -33,6 +34,11 @@ class GraphRows(Gathered):
     """Rows from a graph, and where in it they came from."""
 
     origin: Origin
+    id_column: RawColumn | None
+
+    def keys(self) -> list[str]:
+        cells = as_text(self.id_column.distinct.cells).to_pylist() if self.id_column else []
+        return list(filter(None, cells))
 
 
 def chosen_source(
@@ -74,7 +80,8 @@ def read_graph(
             ((origin.nodes,), named[path].name) if origin.nodes else flattener.key_of(path, cypher)
         )
         origin = Origin(origin.nodes, origin.cypher, *home)
-    return GraphRows(list(named.values()), origin)
+    ids = next((column for column in named.values() if column.name == id_column), None)
+    return GraphRows(list(named.values()), origin, ids)
 
 
 def _answer(store: Store, origin: Origin) -> AbstractContextManager[Answer]:

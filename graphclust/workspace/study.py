@@ -192,7 +192,7 @@ class Study:
         """Set a property to its cluster, or -1, on each node that a run's rows were read from.
 
         ``refresh`` reads the graph again, and places today's nodes in the run's clusters.
-        ``replace`` overwrites a property that graphclust did not write.
+        ``replace`` overwrites values that this data set did not write.
         """
         from graphclust.workspace import write_back
 
@@ -202,7 +202,7 @@ class Study:
         if refresh:
             return write_back.refreshed(self._store, subject, found, name, replace=replace)
         nodes = write_back.prepared(self._store, subject, name, replace=replace)
-        return nodes.write(found.labels.tolist(), found.dataset, found.id)
+        return nodes.write(found.labels.tolist())
 
     def graph(self, run: Reference = None) -> "igraph.Graph":
         """A run's k-partite graph. Each vertex has the ``tids`` of its Value node.

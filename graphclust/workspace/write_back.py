@@ -2,21 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphclust.errors import InputError, ParameterError, StoreError
+from graphclust.errors import GraphClustError, InputError, ParameterError, StoreError
 from graphclust.result import UNCLUSTERED, Run
 from graphclust.stores.base import Store
-from graphclust.stores.changes import Subject
+from graphclust.stores.changes import Subject, stored_subject
+from graphclust.stores.index import Index
 from graphclust.stores.schema.origin import Origin, Written
+from graphclust.stores.schema.runs import stored_run
 from graphclust.table.cells import as_text, plain
 from graphclust.table.reading import read_table
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted, listing, quoted
 from graphclust.workspace.graph_source import GraphRows, read_graph
+from graphclust.workspace.subjects import dataset_name
 
 if TYPE_CHECKING:
     from graphclust.stores.neo4j.write_back import WriteBack
@@ -33,29 +37,45 @@ def check_name(store: Store, name: object) -> None:
 
 
 @contextmanager
-def naming_both_losses(store: Store, source: Any, name: str | None) -> Iterator[None]:
+def naming_both_losses(
+    store: Store, source: Any, dataset: str | None, name: str | None
+) -> Iterator[None]:
     """A refusal that advises --replace must also name a property that this would overwrite."""
     try:
         yield
     except StoreError as refusal:
         if name and store.users_graph and isinstance(source, GraphRows) and source.origin.labels:
+            dataset, keys = dataset_name(source, dataset), source.keys()
+            given = partial(_stored_labels, store, dataset)
             try:
-                store.users_graph.write_back(source.origin, [], name, replace=False)
+                store.users_graph.write_back(
+                    dataset, source.origin, keys, name, given, replace=False
+                )
             except StoreError as theirs:
                 raise StoreError(f"{theirs}\n{refusal}") from None
         raise
 
 
 def prepared(
-    store: Store, subject: Subject, name: str, *, replace: bool, rows: EncodedTable | None = None
+    store: Store,
+    subject: Subject,
+    name: str,
+    *,
+    replace: bool,
+    today: tuple[EncodedTable, list[int]] | None = None,
 ) -> "WriteBack":
-    """Find the node of each row, by default the data set's own. Nothing is changed yet."""
+    """Find the node of each of the data set's rows, or of today's. Nothing is changed yet."""
     origin, column = _source_of(subject)
     if name == origin.key:
         raise ParameterError(f"{quoted(name)} is the nodes' key. Choose another property.")
     assert store.users_graph
-    keys = _keys(rows or subject.require_rows(), column)
-    return store.users_graph.write_back(origin, keys, name, replace=replace)
+    rows, labels = today or (subject.require_rows(), [])
+    keys = _keys(rows, column)
+
+    def given() -> set[tuple[str, int]]:
+        return _stored_labels(store, subject.name) | set(zip(keys, labels, strict=False))
+
+    return store.users_graph.write_back(subject.name, origin, keys, name, given, replace=replace)
 
 
 def refreshed(store: Store, subject: Subject, run: Run, name: str, *, replace: bool) -> Written:
@@ -69,8 +89,19 @@ def refreshed(store: Store, subject: Subject, run: Run, name: str, *, replace: b
     if run.basis.where:
         chosen = run.basis.rows_of(read_table(source, run.options))
         labels = np.where(np.isin(np.arange(len(labels)), chosen), labels, UNCLUSTERED)
-    nodes = prepared(store, subject, name, replace=replace, rows=rows)
-    return nodes.write(labels.tolist(), run.dataset, run.id)
+    today = rows, labels.tolist()
+    return prepared(store, subject, name, replace=replace, today=today).write(today[1])
+
+
+def _stored_labels(store: Store, dataset: str) -> set[tuple[str, int]]:
+    """Each key, with each label that a stored run of a data set gives it."""
+    entry = Index(store.roots()).datasets.get(dataset)
+    with suppress(GraphClustError):  # It may not be stored, or not have keys.
+        subject = stored_subject(store, dataset)
+        keys = _keys(subject.require_rows(), _source_of(subject)[1])
+        runs = (stored_run(store, subject.table, each) for each in (entry.runs if entry else ()))
+        return {pair for run in runs for pair in zip(keys, run.labels.tolist(), strict=True)}
+    return set()
 
 
 def _source_of(subject: Subject) -> tuple[Origin, str]:

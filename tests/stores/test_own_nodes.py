@@ -285,6 +285,113 @@ def test_another_data_sets_numbers_are_kept(store, server):
     assert None not in segments(server).values()
 
 
+NORTH, SOUTH = (f"MATCH (c:Customer {{region: '{x}'}}) RETURN c" for x in ("north", "south"))
+WRITE = {"id": "code", "write_property": "segment"}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"nodes": "Customer"},
+        {"nodes": "Vip"},
+        {"nodes": "Vip", "id": "card"},
+        {"cypher": CUSTOMERS + "RETURN c.code AS code, c.region AS region, c.code % 7 AS day"},
+    ],
+)
+def test_another_data_sets_numbers_are_overwritten_only_when_told(store, server, source):
+    server.run(CUSTOMERS + "WHERE c.code < 90 SET c:Vip, c.card = 'card ' + c.code")
+    store.cluster("first", nodes="Customer", ignore="card", **WRITE)
+    before, words = segments(server), r"holds the clusters of the data set 'first', on (90|240) "
+    with pytest.raises(StoreError, match=words):
+        store.cluster("second", **WRITE | source)
+    assert len(store.datasets()) == 1
+    run = store.cluster("second", gc.KModes(2), **{"id": "code"} | source)
+    for refresh in (False, True):
+        with pytest.raises(StoreError, match=words):
+            store.write_property(run, "segment", refresh=refresh)
+    assert segments(server) == before
+    for replace in (True, False):
+        store.write_property(run, "segment", replace=replace)
+    with pytest.raises(StoreError, match="the data set 'second'"):
+        store.write_property("first", "segment")
+    store.write_property("first", "segment", replace=True)
+    assert segments(server) == before
+
+
+def test_a_name_that_comes_back_for_other_rows_is_another_data_set(store, server):
+    store.cluster(nodes="Customer", name="query", **WRITE)
+    with pytest.raises(StoreError, match=r"'query', as read from another source.*\n.*its 1 run"):
+        store.cluster(cypher=NORTH, **WRITE)
+    store.drop("query")
+    with pytest.raises(StoreError, match="another source"):
+        store.cluster(cypher=NORTH, **WRITE)
+    store.cluster(cypher=NORTH, replace=True, **WRITE)
+    assert all(
+        (x is None) == (customer(n)["region"] == "south") for n, x in segments(server).items()
+    )
+
+
+def test_only_a_data_sets_own_numbers_are_cleared(store, server):
+    store.cluster("north", cypher=NORTH, **WRITE)
+    server.run(CUSTOMERS + "WHERE c.region = 'south' SET c.segment = 7")
+    server.run(CUSTOMERS + "WHERE c.region = 'north' WITH c LIMIT 3 SET c.region = 'west'")
+    written = store.write_property("north", "segment", refresh=True)
+    assert (written.cleared, written.kept) == (3, list(segments(server).values()).count(7))
+    assert written.kept > 0
+
+
+def test_a_node_that_gets_its_label_back_is_still_the_data_sets(store, server):
+    server.run(CUSTOMERS + "SET c:Active")
+    run = store.cluster(nodes="Active", **WRITE)
+    for change, count in (("REMOVE", N - 5), ("SET", N)):
+        server.run(CUSTOMERS + f"WHERE c.code < 5 {change} c:Active")
+        assert store.write_property(run, "segment", refresh=True).nodes == count
+
+
+def test_numbers_written_while_a_run_is_fitted_are_noticed(store, server):
+    class Slow(gc.KModes):
+        def _cluster(self, table):
+            store.cluster("quick", nodes="Customer", **WRITE)
+            return super()._cluster(table)
+
+    with pytest.raises(StoreError, match="the data set 'quick'"):
+        store.cluster("slow", Slow(2), nodes="Customer", **WRITE)
+    assert_planted(segments(server))
+
+
+def as_format_2_noted_it(server, dataset, labels, alone):
+    server.run("MATCH (note:GraphClustNote {property: 'segment'}) DELETE note")
+    server.run(
+        "CREATE (:GraphClust:GraphClustNote {id: 'property-0123456789abcdef', property: 'segment', "
+        "labels: $labels, dataset: $dataset, run: 'run-012345', alone: $alone})",
+        dataset=dataset,
+        labels=labels,
+        alone=alone,
+    )
+
+
+def test_a_note_of_format_2_guards_its_numbers(store, server):
+    cypher = CUSTOMERS + "WHERE c.closed IS NULL RETURN c"
+    store.cluster("open", cypher=cypher, **WRITE)
+    as_format_2_noted_it(server, "open", ["Customer", TEST_LABEL], alone=True)
+    with pytest.raises(StoreError, match="the data set 'open'"):
+        store.cluster("north", cypher=NORTH, **WRITE)
+    server.run(CUSTOMERS + "WHERE c.code < 5 SET c.closed = true")
+    assert store.write_property("open", "segment", refresh=True).cleared == 5
+
+
+def test_data_sets_that_shared_a_property_in_format_2_still_do(store, server):
+    for name, cypher in (("north", NORTH), ("south", SOUTH)):
+        store.cluster(name, cypher=cypher, **WRITE)
+    as_format_2_noted_it(server, "south", ["Customer", TEST_LABEL], alone=False)
+    before = segments(server)
+    with pytest.raises(StoreError, match="another data set"):
+        store.cluster(nodes="Customer", **WRITE)
+    for name, cypher in (("north", NORTH), ("south", SOUTH)) * 2:
+        store.cluster(name, cypher=cypher, **WRITE)
+    assert segments(server) == before
+
+
 @pytest.mark.parametrize(
     ("condition", "name", "typed", "count"),
     [

@@ -5,11 +5,10 @@ from contextlib import contextmanager
 
 from graphclust.errors import InputError
 from graphclust.stores.base import VECTOR_LENGTH, Answer
-from graphclust.stores.neo4j import write_back
 from graphclust.stores.neo4j.connection import Connection, escaped
 from graphclust.stores.neo4j.querying import plain
 from graphclust.stores.neo4j.scanning import scan, theirs
-from graphclust.stores.neo4j.write_back import WriteBack
+from graphclust.stores.neo4j.write_back import Given, WriteBack
 from graphclust.stores.schema.origin import Origin
 from graphclust.table.limits import check_shape
 from graphclust.wording import suggest
@@ -17,6 +16,10 @@ from graphclust.wording import suggest
 # So many values of a property are looked at, to tell its type.
 _SAMPLE = 1000
 _CELLS_AT_ONCE = 50_000
+_WRITTEN = """
+MATCH (note:GraphClustNote) WHERE note.property IS NOT NULL
+RETURN DISTINCT note.property, note.labels
+"""
 _KEYS = " UNWIND keys(n) AS key RETURN DISTINCT key"
 # Of a vector, only enough is sent to know it by.
 _VALUES = f"""
@@ -57,16 +60,23 @@ class UsersGraph:
     def written_properties(self, labels: Collection[str]) -> set[str]:
         """The properties that graphclust has set on nodes with any of some labels."""
         return {
-            note["property"]
-            for note in write_back.notes(self._connection)
-            if any(self._any(theirs([label, *note["labels"]])) for label in labels)
+            name
+            for name, written in self._connection.read(_WRITTEN)
+            if any(self._any(theirs([label, *written])) for label in labels)
         }
 
     def write_back(
-        self, origin: Origin, keys: Sequence[str], name: str, *, replace: bool
+        self,
+        dataset: str,
+        origin: Origin,
+        keys: Sequence[str],
+        name: str,
+        given: Given,
+        *,
+        replace: bool,
     ) -> WriteBack:
         """Find the nodes with some keys, and check that a property may be set on them."""
-        return WriteBack(self._connection, origin, keys, name, replace=replace)
+        return WriteBack(self._connection, dataset, origin, keys, name, given, replace=replace)
 
     def _any(self, match: str) -> bool:
         return bool(self._connection.read(f"{match} RETURN 1 LIMIT 1"))

@@ -1,17 +1,20 @@
 """Sets one property on a user's nodes: the only change that is ever made to them.
 
-A note in the database says that the property is ours. Like the property, it outlives the data set.
+Unless told to replace, a data set changes only the values that it wrote itself; see `claims`.
 """
 
-import hashlib
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from graphclust.errors import StoreError
 from graphclust.progress import phase
+from graphclust.stores.base import FORMAT
 from graphclust.stores.neo4j.adding import BATCH_ROWS
+from graphclust.stores.neo4j.claims import Claim, claims_on, hashed
 from graphclust.stores.neo4j.connection import Connection
 from graphclust.stores.neo4j.querying import plain
 from graphclust.stores.neo4j.scanning import scan
@@ -20,16 +23,18 @@ from graphclust.stores.schema.origin import Origin, Written, key_text
 from graphclust.threads import spans
 from graphclust.wording import counted, listing, quoted
 
-_NOTES = "MATCH (note:GraphClustNote) WHERE note.property IS NOT NULL RETURN properties(note)"
-_NOTE = "MERGE (note:GraphClust {id: $id}) SET note:GraphClustNote, note += $note"
+# The keys and values that a data set's runs would write.
+Given = Callable[[], Container[tuple[str, int]]]
+
 # All that we ever write is a whole number. Any other value is the user's, and comes back as true.
+# Last come the claims whose labels the node has, each with the key that it would know the node by.
 _FIND = """
-[elementId(n), n[$key], CASE
-    WHEN n[$name] IS NULL THEN null
-    WHEN n[$name] IS :: INTEGER
-        AND any(labels IN $ours WHERE all(label IN labels WHERE label IN labels(n))) THEN n[$name]
-    ELSE true END]
+[elementId(n), n[$key], CASE WHEN n[$name] IS :: INTEGER THEN n[$name] ELSE true END,
+ [i IN range(0, size($labels) - 1) WHERE all(label IN $labels[i] WHERE label IN labels(n)) |
+  CASE $keys[i] WHEN $key THEN i ELSE [i, n[$keys[i]]] END]]
 """
+# An earlier version would take every number for its own.
+_RAISE_FORMAT = f"MATCH (ledger:GraphClustLayer) SET ledger.format = {FORMAT}"
 # The server gives a deleted node's id to a new one, so the key is checked again.
 _SET = """
 WITH split($ids, ',') AS ids UNWIND range(0, size(ids) - 1) AS i
@@ -46,10 +51,7 @@ class _Found:
     id: str
     key: Any
     value: int | None
-
-
-def notes(connection: Connection) -> list[dict[str, Any]]:
-    return [note for [note] in connection.read(_NOTES)]
+    is_ours: bool
 
 
 class WriteBack:
@@ -58,51 +60,41 @@ class WriteBack:
     def __init__(
         self,
         connection: Connection,
+        dataset: str,
         origin: Origin,
         keys: Sequence[str],
         name: str,
+        given: Given,
         *,
         replace: bool,
     ) -> None:
-        self._connection, self._origin, self._name = connection, origin, name
-        self._notes = [each for each in notes(connection) if each["property"] == name]
-        self._nodes: dict[str, _Found | None] = dict.fromkeys(keys)
-        self._others: list[_Found] = []
-        with phase("Finding the nodes"):
-            self._find()
-        n_theirs = sum(
-            each.value is True for each in (*self._nodes.values(), *self._others) if each
-        )
-        if n_theirs and not replace:
-            raise StoreError(
-                f"Nothing was changed: {quoted(name)} is a property that graphclust did not write, "
-                f"on {counted(n_theirs, f'{origin.words} node')}. Choose another name, or "
-                "overwrite it with --replace."
-            )
+        self._connection, self._origin, self._keys, self._name = connection, origin, keys, name
+        self._given, self._may_replace = cache(given), replace
+        source = hashed(json.dumps([origin.nodes, origin.cypher])).hex()
+        self._own = Claim(name, dataset, source, origin.labels, origin.key)
+        self._find()
 
-    def write(self, values: Sequence[int], dataset: str, run: str) -> Written:
+    def write(self, values: Sequence[int]) -> Written:
         """Set each key's value where it differs, so that a repeat finishes an interrupted write."""
-        nodes = list(self._nodes.values())
-        changes = [
-            (node, value)
-            for node, value in zip(nodes, values, strict=True)
-            if node and (node.value is True or node.value != value)
-        ]
-        # An earlier run's number would pass for this one's. It goes if it was this data set's.
-        holders = [each for each in self._others if each.value is not None]
-        note: dict[str, Any] = {
-            "property": self._name,
-            "labels": list(self._origin.labels),
-            "dataset": dataset,
-        }
-        clears = any(each == each | note and each["alone"] for each in self._notes)
-        stale = [(each, None) for each in holders if clears and each.value is not True]
-        note |= {"run": run, "alone": len(stale) == len(holders)}
-        digest = hashlib.sha256(json.dumps([self._name, self._origin.labels]).encode()).hexdigest()
         with phase("Writing to the nodes"), write_locked(self._connection) as lock:
-            lock.write(Statement(_NOTE, {"id": f"property-{digest[:16]}", "note": note}))
+            if claims_on(self._connection, self._name) != (self._claims, self._earlier):
+                self._find()  # Another command has written to the property meanwhile.
+            nodes = list(self._nodes.values())
+            changes = [
+                (node, value)
+                for node, value in zip(nodes, values, strict=True)
+                if node and (node.value is True or node.value != value)
+            ]
+            # An earlier run's number would pass for this one's.
+            stale = [(each, None) for each in self._others if each.is_ours]
+            ours = frozenset(hashed(key) for key, node in self._nodes.items() if node)
+            ours |= self._out_of_sight()
+            leaving = {hashed(key_text(plain(node.key))) for node, _ in stale}
+            lock.write_together(self._claiming(ours | leaving))
             n_missed = len(changes) - self._set(lock, changes)
             n_cleared = self._set(lock, stale)
+            if leaving:
+                lock.write(replace(self._own, nodes=ours).saved())
             lock.commit()
         gone = [key for key, node in self._nodes.items() if node is None]
         return Written(
@@ -111,28 +103,112 @@ class WriteBack:
             gone=len(gone) + n_missed,
             others=len(self._others),
             cleared=n_cleared,
-            kept=len(holders) - len(stale),
+            kept=sum(each.value is not None for each in self._others) - len(stale),
             gone_keys=tuple(gone),
         )
 
     def _find(self) -> None:
-        origin, repeated = self._origin, []
-        ours = [each["labels"] for each in self._notes]
-        arguments = {"key": origin.key, "name": self._name, "ours": ours}
-        with scan(self._connection, origin.labels, _FIND, BATCH_ROWS, arguments) as found:
-            for id_, key, value in found:
+        self._claims, self._earlier = claims_on(self._connection, self._name)
+        self._nodes: dict[str, _Found | None] = dict.fromkeys(self._keys)
+        self._others: list[_Found] = []
+        # For each claim, the nodes that it is about to lose.
+        self._taken = [set[bytes]() for _ in self._claims]
+        origin, repeated, in_the_way = self._origin, [], Counter[str | None]()
+        arguments = {
+            "key": origin.key,
+            "name": self._name,
+            "labels": [each.labels for each in self._claims] + [e.labels for e in self._earlier],
+            "keys": [each.key for each in self._claims] + [origin.key] * len(self._earlier),
+        }
+        scanning = scan(self._connection, origin.labels, _FIND, BATCH_ROWS, arguments)
+        with phase("Finding the nodes"), scanning as found:
+            for id_, key, value, matches in found:
                 text = key_text(plain(key))
-                if text not in self._nodes:
-                    self._others.append(_Found(id_, key, value))
+                keys = {at: text for at in matches if type(at) is int}
+                keys |= {m[0]: key_text(plain(m[1])) for m in matches if type(m) is not int}
+                is_row = text in self._nodes
+                is_ours, writer = self._writer(text, value, keys, is_row)
+                # Beside the rows, a value of the user's shows that the property is theirs.
+                is_theirs = writer is None and (value is True or not keys)
+                if value is not None and not is_ours and (is_row or is_theirs):
+                    in_the_way[writer] += 1
+                if not is_row:
+                    self._others.append(_Found(id_, key, value, is_ours))
                 elif self._nodes[text]:
                     repeated.append(text)
                 else:
-                    self._nodes[text] = _Found(id_, key, value)
-        if keys := listing(list(map(quoted, dict.fromkeys(repeated))), 3):
+                    self._nodes[text] = _Found(id_, key, value, is_ours)
+        if shown := listing(list(map(quoted, dict.fromkeys(repeated))), 3):
             raise StoreError(
                 f"Nothing was changed: {quoted(origin.key)} is not unique, as several "
-                f"{origin.words} nodes have {keys}. Give --id a property that is."
+                f"{origin.words} nodes have {shown}. Give --id a property that is."
             )
+        if in_the_way and not self._may_replace:
+            raise self._refusal(in_the_way)
+
+    def _writer(
+        self, key: str, value: int | None, keys: dict[int, str], is_row: bool
+    ) -> tuple[bool, str | None]:
+        """Whether a node's value is this data set's and, if it is another's, that one in words.
+
+        ``keys`` has the node's key for each claim, by its position, whose labels the node has.
+        """
+        own, claim, earlier = self._own, None, []
+        for at, text in keys.items():
+            if at >= len(self._claims):
+                earlier.append(self._earlier[at - len(self._claims)])
+            elif (digest := hashed(text)) in self._claims[at].nodes:
+                if is_row or self._is_own(self._claims[at]):
+                    self._taken[at].add(digest)
+                if claim is None or self._is_own(claim):
+                    claim = self._claims[at]
+        if value is None or value is True or not (claim or earlier):
+            return False, None
+        if claim:
+            again = ", as read from another source" if claim.dataset == own.dataset else ""
+            return self._is_own(claim), f"the data set {claim.dataset!r}{again}"
+        is_named = all(each.dataset == own.dataset for each in earlier)
+        if all(each.alone for each in earlier) and (is_named or len(earlier) == 1):
+            return is_named, f"the data set {earlier[0].dataset!r}"
+        # Several wrote here, and it was not noted which wrote what.
+        return is_row and (is_named or (key, value) in self._given()), "another data set"
+
+    def _is_own(self, claim: Claim) -> bool:
+        """A name that was dropped may come back for other rows."""
+        is_same = claim.source == self._own.source or self._may_replace
+        return claim.dataset == self._own.dataset and is_same
+
+    def _out_of_sight(self) -> frozenset[bytes]:
+        """This data set's nodes that were not found. One that has lost a label may get it back."""
+        for claim, found in zip(self._claims, self._taken, strict=True):
+            if replace(claim, nodes=frozenset()) == self._own:
+                return claim.nodes - found
+        return frozenset()
+
+    def _claiming(self, nodes: frozenset[bytes]) -> list[Statement]:
+        """The statements that make some nodes this data set's, and no other claim's."""
+        own, claims = self._own, zip(self._claims, self._taken, strict=True)
+        return [
+            Statement(_RAISE_FORMAT, {}),
+            *(replace(each, nodes=each.nodes - lost).saved() for each, lost in claims if lost),
+            *(
+                each.deleted()
+                for each in self._earlier
+                if (each.dataset, each.labels, each.alone) == (own.dataset, own.labels, True)
+            ),
+            replace(own, nodes=nodes).saved(),
+        ]
+
+    def _refusal(self, in_the_way: Counter[str | None]) -> StoreError:
+        theirs, noun = "is a property that graphclust did not write", f"{self._origin.words} node"
+        reasons = [
+            f"{f'holds the clusters of {who}' if who else theirs}, on {counted(count, noun)}"
+            for who, count in in_the_way.most_common()
+        ]
+        return StoreError(
+            f"Nothing was changed: {quoted(self._name)} {listing(reasons, 3, ', and ')}. "
+            "Choose another name, or overwrite it with --replace."
+        )
 
     def _set(self, lock: WriteLock, changes: Sequence[tuple[_Found, int | None]]) -> int:
         """Returns how many of the nodes were still there."""
