@@ -1,13 +1,14 @@
 """One writer for each output format. In a spreadsheet, text stays text."""
 
+import codecs
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import partial
-from itertools import chain
+from functools import cache, partial
+from itertools import chain, repeat
 from pathlib import Path
 
 import pyarrow as pa
@@ -22,12 +23,14 @@ from graphclust.errors import LimitError
 from graphclust.progress import notice
 from graphclust.table.cells import (
     TEXT,
+    are_plain_numbers,
     as_text,
     cell_type,
+    from_objects,
     is_number,
-    is_text,
     plain,
 )
+from graphclust.table.columns import AS_TEXT, BUILT_IN, Forms
 from graphclust.threads import spans
 
 EXCEL_ROWS = 1_048_575
@@ -38,8 +41,12 @@ _CELLS_AT_ONCE = 4_000_000
 _FORMULA = r"^\s*[=+\-@]"
 # Signed numbers, and marks such as "-" or "++", which a spreadsheet cannot run.
 _HARMLESS = r"^\s*([+\-][$€£]?[\d.,' \x{a0}\x{202f}]+([eE][+\-]?\d+)?[%$€£]?|[=+\-@/]+)\s*$"
-# What Excel shows exactly as it was typed.
-_PLAIN_NUMBER = r"^(0|-?[1-9]\d{0,10}|-?(0|[1-9]\d{0,8})\.\d{0,5}[1-9])$"
+_TIME_FORMATS = {
+    date: "yyyy-mm-dd",
+    datetime: "yyyy-mm-dd hh:mm:ss",
+    time: "hh:mm:ss",
+    timedelta: "[h]:mm:ss",
+}
 
 
 def _row_spans(rows: pa.RecordBatch) -> list[slice]:
@@ -52,24 +59,37 @@ def _each_distinct(change: Callable[[pa.Array], pa.Array], cells: pa.Array) -> p
     return change(cells)
 
 
-def _write_delimited(rows: pa.RecordBatch, path: Path, separator: str) -> None:
-    formulas: list[str] = []
-    needs_quotes = False
+def _shown(rows: pa.RecordBatch, forms: Sequence[Forms]) -> list[pa.Array]:
+    """The columns, with the text that the input showed in place of a cell, where it had one."""
+
+    def shown(cells: pa.Array, texts: pa.Array | None) -> pa.Array:
+        if texts is None or texts.null_count == len(texts):
+            return cells
+        pairs = zip(plain(texts).to_pylist(), plain(cells).to_pylist(), strict=True)
+        return from_objects([text or cell for text, cell in pairs])
+
+    return [shown(cells, each.get("text")) for cells, each in zip(rows.columns, forms, strict=True)]
+
+
+def _write_delimited(
+    rows: pa.RecordBatch, path: Path, forms: Sequence[Forms], separator: str
+) -> None:
+    has_formulas = needs_quotes = False
 
     def escaped(cells: pa.Array) -> pa.Array:
-        nonlocal needs_quotes
+        nonlocal has_formulas, needs_quotes
         if is_number(cells.type):
             return cells if pa.types.is_integer(cells.type) else as_text(cells)
         texts = as_text(cells)
         is_formula = pc.and_not(
             pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _HARMLESS)
         )
-        formulas.extend(texts.filter(is_formula)[:1].to_pylist())
+        has_formulas |= bool(pc.any(is_formula).as_py())
         # Any usual separator counts: a spreadsheet may split at another one than ours.
         needs_quotes |= bool(pc.any(pc.match_substring_regex(texts, '[",;\t\r\n]')).as_py())
         return pc.if_else(is_formula, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
 
-    columns = [_each_distinct(escaped, column) for column in rows.columns]
+    columns = [_each_distinct(escaped, column) for column in _shown(rows, forms)]
     names = escaped(pa.array(rows.schema.names, TEXT))
     style = "needed" if needs_quotes else "none"
     options = pyarrow.csv.WriteOptions(
@@ -78,33 +98,35 @@ def _write_delimited(rows: pa.RecordBatch, path: Path, separator: str) -> None:
     header = [names[at : at + 1] for at in range(len(names))]
     body = ([plain(column[span]) for column in columns] for span in _row_spans(rows))
     with path.open("wb") as file:
+        if any("byte_order_mark" in each for each in forms):
+            file.write(codecs.BOM_UTF8)  # Without it, Excel on Windows garbles accents.
         for cells in chain([header], body):
             pyarrow.csv.write_csv(pa.record_batch(cells, rows.schema.names), file, options)
-    if formulas:
+    if has_formulas:
         notice(
             f"Put ' before the cells of {path.name} that look like formulas, so that a "
             "spreadsheet does not run them. Excel and Parquet output keep them unchanged."
         )
 
 
-def _write_json_lines(rows: pa.RecordBatch, path: Path) -> None:
+def _write_json_lines(rows: pa.RecordBatch, path: Path, forms: Sequence[Forms]) -> None:
     def in_json(cell: object) -> object:
         return str(cell) if isinstance(cell, float) and not math.isfinite(cell) else cell
 
-    names = rows.schema.names
+    names, columns = rows.schema.names, _shown(rows, forms)
     with path.open("w", encoding="utf-8") as file:
         for span in _row_spans(rows):
-            for row in zip(*(plain(each[span]).to_pylist() for each in rows.columns), strict=True):
+            for row in zip(*(plain(each[span]).to_pylist() for each in columns), strict=True):
                 fields = dict(zip(names, map(in_json, row), strict=True))
                 print(json.dumps(fields, ensure_ascii=False, default=str), file=file)
 
 
-def _write_parquet(rows: pa.RecordBatch, path: Path) -> None:
+def _write_parquet(rows: pa.RecordBatch, path: Path, forms: Sequence[Forms]) -> None:
     def storable(cells: pa.Array) -> pa.Array:
         return as_text(cells) if pa.types.is_union(cells.type) else cells
 
     names = rows.schema.names
-    columns = [_each_distinct(storable, column) for column in rows.columns]
+    columns = [_each_distinct(storable, column) for column in _shown(rows, forms)]
     schema = pa.schema(zip(names, map(cell_type, columns), strict=True))
     with pq.ParquetWriter(path, schema) as writer:
         for span in _row_spans(rows):
@@ -120,28 +142,51 @@ def check_excel_shape(n_rows: int, n_columns: int) -> None:
             )
 
 
-def _write_excel(rows: pa.RecordBatch, path: Path) -> None:
+def _write_excel(rows: pa.RecordBatch, path: Path, forms: Sequence[Forms]) -> None:
     check_excel_shape(rows.num_rows, rows.num_columns)
-    columns = [_each_distinct(_for_excel, column) for column in rows.columns]
+    are_numbers = list(map(_check_for_excel, rows.columns))
     with workbook(path) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
-        formats = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
-        styles = {kind: book.add_format({"num_format": text}) for kind, text in formats.items()}
 
-        def write_row(number: int, cells: Iterable[object]) -> None:
-            for position, cell in enumerate(cells):
-                if _is_native_to_excel(cell):
-                    kind = datetime if isinstance(cell, datetime) else type(cell)
-                    sheet.write(number, position, cell, styles.get(kind))
-                elif cell is not None:
-                    write_text(sheet, number, position, str(cell))
+        @cache
+        def style(code: str | None) -> object:
+            is_built_in = code and code.startswith(BUILT_IN) and code[len(BUILT_IN) :].isdecimal()
+            given = int(code[len(BUILT_IN) :]) if code and is_built_in else code
+            return book.add_format({"num_format": given}) if code else None
 
-        write_row(0, rows.schema.names)
+        for position, name in enumerate(rows.schema.names):
+            write_text(sheet, 0, position, name)
         for span in _row_spans(rows):
-            cells = zip(*(plain(column[span]).to_pylist() for column in columns), strict=True)
-            for number, row in enumerate(cells, span.start + 1):
-                write_row(number, row)
+            columns = map(partial(_excel_cells, span), rows.columns, forms, are_numbers)
+            for number, row in enumerate(zip(*columns, strict=True), span.start + 1):
+                for position, (cell, code) in enumerate(row):
+                    if _is_native_to_excel(cell):
+                        sheet.write(
+                            number, position, cell, style(code or _time_format(cell.__class__))
+                        )
+                    elif cell is not None:
+                        write_text(sheet, number, position, str(cell))
+
+
+@cache
+def _time_format(kind: type) -> str | None:
+    return next((_TIME_FORMATS[each] for each in kind.__mro__ if each in _TIME_FORMATS), None)
+
+
+def _excel_cells(
+    span: slice, column: pa.Array, forms: Forms, are_numbers: bool
+) -> Iterator[tuple[object, str | None]]:
+    """Some cells, each with its number format."""
+    texts, codes = (
+        plain(each[span]).to_pylist() if each is not None else repeat(None)
+        for each in (forms.get("text"), forms.get("number_format"))
+    )
+    for cell, text, code in zip(plain(column[span]).to_pylist(), texts, codes, strict=False):
+        if text and (not code or isinstance(cell, str)):
+            yield text, None
+        else:
+            yield float(cell) if are_numbers and cell and code != AS_TEXT else cell, code
 
 
 def write_text(sheet: Worksheet, row: int, column: int, text: str, *style: object) -> None:
@@ -163,17 +208,16 @@ def workbook(path: Path) -> Iterator[xlsxwriter.Workbook]:
         raise OSError(str(error)) from error
 
 
-def _for_excel(cells: pa.Array) -> pa.Array:
-    """Check the cells' size, and turn text into numbers where they all would look the same."""
+def _check_for_excel(cells: pa.Array) -> bool:
+    """Check the cells' size. Returns whether they are text that would look the same as numbers."""
+    cells = cells.dictionary if pa.types.is_dictionary(cells.type) else cells
     texts = as_text(cells)
     if (longest := pc.max(pc.utf8_length(texts)).as_py() or 0) > EXCEL_CELL_CHARACTERS:
         raise LimitError(
             f"An Excel cell holds {EXCEL_CELL_CHARACTERS:,} characters, and one here has "
             f"{longest:,}. Write .csv or .parquet instead."
         )
-    if is_text(cells.type) and pc.all(pc.match_substring_regex(texts, _PLAIN_NUMBER)).as_py():
-        return texts.cast(pa.float64())
-    return cells
+    return are_plain_numbers(cells)
 
 
 def _is_native_to_excel(cell: object) -> bool:
@@ -184,10 +228,10 @@ def _is_native_to_excel(cell: object) -> bool:
         return len(Decimal(cell).as_tuple().digits) <= 15
     if isinstance(cell, date | time):
         return getattr(cell, "tzinfo", None) is None and getattr(cell, "year", 1900) >= 1900
-    return False
+    return isinstance(cell, timedelta) and cell >= timedelta(0)
 
 
-WRITERS: dict[str, Callable[[pa.RecordBatch, Path], None]] = {
+WRITERS: dict[str, Callable[[pa.RecordBatch, Path, Sequence[Forms]], None]] = {
     ".csv": partial(_write_delimited, separator=","),
     ".tsv": partial(_write_delimited, separator="\t"),
     ".jsonl": _write_json_lines,

@@ -13,6 +13,7 @@ from graphclust.output.files import FilePath, checked_path
 from graphclust.output.formats import WRITERS, check_excel_shape
 from graphclust.progress import phase
 from graphclust.table.cells import cell_type, from_series, plain
+from graphclust.table.columns import Forms
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Outline
 
@@ -40,7 +41,9 @@ def write_labelled(table: EncodedTable, added: Mapping[str, Any], path: FilePath
     """Write the user's own cells, and then some columns of ours."""
     check_labelled(table, path, added)
     ours = {name: pa.array(cells, from_pandas=True) for name, cells in added.items()}
-    _write(pa.record_batch(_own_cells(table) | ours), path)
+    forms = table.file_forms()
+    own_forms = {name: forms[at] for name, at in table.layout}
+    _write(pa.record_batch(_own_cells(table) | ours), path, own_forms)
 
 
 def write_labelled_parts(table: "PartitionedTable", label: Labeller, folder: Path) -> None:
@@ -53,7 +56,7 @@ def write_labelled_parts(table: "PartitionedTable", label: Labeller, folder: Pat
 def write_frame(frame: pd.DataFrame, path: FilePath) -> None:
     """Write a DataFrame, without its index, in the format that the suffix names."""
     columns = [from_series(series) for _, series in frame.items()]
-    _write(pa.RecordBatch.from_arrays(columns, [str(name) for name in frame]), path)
+    _write(pa.RecordBatch.from_arrays(columns, [str(name) for name in frame]), path, {})
 
 
 def to_frame(table: EncodedTable) -> pd.DataFrame:
@@ -72,10 +75,12 @@ def _series(cells: pa.Array) -> pd.Series:
     return plain(cells).to_pandas(integer_object_nulls=True)
 
 
-def _write(rows: pa.RecordBatch, path: FilePath) -> None:
+def _write(rows: pa.RecordBatch, path: FilePath, forms: Mapping[str, Forms]) -> None:
     target = checked_path(path, WRITERS)
     with phase(f"Writing {target.name}"):
-        WRITERS[Path(path).suffix.lower()](rows, target)
+        WRITERS[Path(path).suffix.lower()](
+            rows, target, [forms.get(name, {}) for name in rows.schema.names]
+        )
 
 
 def _write_part(label: Labeller, folder: Path, number: int, part: EncodedTable) -> None:

@@ -23,7 +23,7 @@ from graphclust.stores.schema.elements import with_ids
 from graphclust.stores.streams import from_stream, to_stream
 from graphclust.table.basis import Basis
 from graphclust.table.cells import coded, whole
-from graphclust.table.columns import Column
+from graphclust.table.columns import Column, Form, Forms
 from graphclust.table.options import ReadOptions
 from graphclust.table.ranges import Range
 from graphclust.table.schema import Attribute, Box, Outline
@@ -45,6 +45,8 @@ _OPTIONS = (
         "where",
     ),
 )
+# A column's blob may have each of these, followed by the number of one of the file's columns.
+_FORMS: dict[Form, str] = {"text": "text", "number_format": "format", "byte_order_mark": "bom"}
 
 
 def to_json(value: Any) -> str:
@@ -76,6 +78,8 @@ def decode_schema(data: bytes, n_rows: int) -> tuple[Attribute, ...]:
 def encode_column(column: Column) -> bytes:
     sets = None if column.combinations is None else coded(column.codes, column.combinations)
     fields = {"codes": column.codes, "numbers": column.numbers, "cells": column.cells, "sets": sets}
+    for at, forms in enumerate(column.forms):
+        fields |= {f"{key}{at}": forms.get(form) for form, key in _FORMS.items()}
     return to_stream({name: field for name, field in fields.items() if field is not None})
 
 
@@ -86,6 +90,10 @@ def column_length(data: bytes) -> int:
 def decode_column(attribute: Attribute, data: bytes) -> Column:
     packed = from_stream(data)
     fields = dict(zip(packed.column_names, packed.columns, strict=True))
+    forms: list[Forms] = [
+        {form: whole(fields[key + at]) for form, key in _FORMS.items() if key + at in fields}
+        for at in map(str, range(len(attribute.in_file)))
+    ]
     # Copies, because kernels would be compiled again for Arrow's read-only arrays.
     return Column(
         attribute,
@@ -93,6 +101,7 @@ def decode_column(attribute: Attribute, data: bytes) -> Column:
         numbers=fields["numbers"].to_numpy().copy() if "numbers" in fields else None,
         cells=fields.get("cells"),
         combinations=whole(fields["sets"]).dictionary if "sets" in fields else None,
+        forms=tuple(forms),
     )
 
 

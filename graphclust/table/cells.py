@@ -1,9 +1,10 @@
 """Cells as the user had them: Arrow arrays of any type, and how they read as text."""
 
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from datetime import datetime
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from graphclust.errors import LimitError
 from graphclust.threads import spans
 
 TEXT = pa.large_string()
 # Unicode's white space, and the invisible marks that come along with pasted text.
 SPACE = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\u200e\u200f\ufeff"
 _COLLECTIONS = list | tuple | Set | np.ndarray
+_NESTED = _COLLECTIONS | dict
+_DEEPEST = 30
 _AT_ONCE = 1 << 20
+# What Excel shows exactly as it was typed.
+_PLAIN_NUMBER = r"^(0|-?[1-9]\d{0,10}|-?(0|[1-9]\d{0,8})\.\d{0,5}[1-9])$"
+# How Arrow refuses objects.
+_UNFIT = pa.ArrowException, ArithmeticError, TypeError, ValueError
 _MIDNIGHT = " 00:00:00"
 # Objects that Arrow converts without loss. It would cut the time off a datetime among dates.
 _UNIFORM = ("string", "integer", "floating", "mixed-integer-float", "boolean", "empty")
@@ -58,10 +66,22 @@ def is_number(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
 
 
+def are_plain_numbers(cells: pa.Array) -> bool:
+    """Whether cells are text that would look the same as numbers."""
+    if not is_text(cells.type) or cells.null_count == len(cells):
+        return False
+    found = (
+        pc.match_substring_regex(each.cast(TEXT), _PLAIN_NUMBER) for each in (cells[:9], cells)
+    )
+    return all(pc.all(each, min_count=0).as_py() for each in found)
+
+
 def without_extension(cells: pa.Array) -> pa.Array:
-    """UUIDs, JSON and the like as text."""
+    """UUIDs, JSON, pandas's periods and the like as text."""
     if not isinstance(cells.type, pa.BaseExtensionType):
         return cells
+    if cells.type.extension_name.startswith("pandas."):
+        return from_series(cells.to_pandas())
     return cells.storage if is_text(cells.storage.type) else as_text(cells)
 
 
@@ -74,12 +94,39 @@ def from_series(series: pd.Series) -> pa.Array:
     if isinstance(series.dtype, pd.SparseDtype):
         series = series.sparse.to_dense()
     if series.dtype != object or pd.api.types.infer_dtype(series) in _UNIFORM:
-        with suppress(pa.ArrowException, OverflowError, UnicodeError):
+        with suppress(*_UNFIT):
             return whole(pa.array(series))
     objects = series.astype(object).where(series.notna(), None).tolist()
+    _check_nesting(objects)
     if all(isinstance(each, _COLLECTIONS | None) for each in objects):
         return _from_lists(objects)
     return from_objects(objects)
+
+
+def _check_nesting(objects: list[Any]) -> None:
+    """Arrow would follow a list that holds itself until the process crashed."""
+    if not _any_nested(objects) or not _any_nested(chain.from_iterable(map(_items, objects))):
+        return
+    for number, cell in enumerate(objects, 1):
+        level, depth = [cell], 0
+        while level:
+            inner = (x for each in level for x in _items(each) if isinstance(x, _NESTED))
+            level, depth = list(islice(inner, _AT_ONCE)), depth + 1
+            if depth > _DEEPEST or len(level) == _AT_ONCE:
+                raise LimitError(
+                    f"A cell in row {number:,} holds itself, or lists nested more than {_DEEPEST} "
+                    "deep, or a million of them. Flatten it."
+                )
+
+
+def _any_nested(objects: Iterable[object]) -> bool:
+    return any(issubclass(kind, _NESTED) for kind in set(map(type, objects)))
+
+
+def _items(cell: object) -> Iterable[object]:
+    if isinstance(cell, np.ndarray):
+        return cell.flat if cell.dtype == object else ()
+    return cell.values() if isinstance(cell, dict) else cell if isinstance(cell, _NESTED) else ()
 
 
 def _from_lists(collections: list[Any]) -> pa.Array:
@@ -90,7 +137,7 @@ def _from_lists(collections: list[Any]) -> pa.Array:
     ]
     try:
         return pa.array(lists)
-    except (pa.ArrowException, OverflowError, UnicodeError):
+    except _UNFIT:
         return pa.array([each and as_text(from_objects(each)).to_pylist() for each in lists])
 
 
@@ -111,7 +158,7 @@ def from_objects(objects: Sequence[object]) -> pa.Array:
 def _of_one_type(objects: list[object]) -> pa.Array:
     try:
         return pa.array(objects)
-    except (pa.ArrowException, OverflowError, UnicodeError):
+    except _UNFIT:
         return pa.array([str(each).encode(errors="replace").decode() for each in objects])
 
 

@@ -1,8 +1,8 @@
 """One column's rows, as small integer codes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,17 @@ if TYPE_CHECKING:
 Codes = NDArray[np.signedinteger]
 # Some of a table's rows: a span of them, or their positions.
 Selection = slice | NDArray[np.integer]
+
+# What a file has beside a cell's value, only so that output can give the cell back as it was.
+#   text: what it shows in place of the value, such as 00123 or #N/A.
+#   number_format: a workbook's format code, or `BUILT_IN` and the number of one.
+#   byte_order_mark: any text, in the first column of a file that starts with the mark.
+Form = Literal["text", "number_format", "byte_order_mark"]
+# Of each form that a column has, a dictionary array with a text or a null for each row.
+Forms = Mapping[Form, pa.Array]
+BUILT_IN = "built-in "
+# The number format of a cell that is text, however much it looks like a number.
+AS_TEXT = "@"
 
 MISSING = -1
 ALL_ROWS = slice(None)
@@ -39,6 +50,7 @@ class Column:
     novelty : in new rows, how far each cell lies from the values of the fit, as a share of their
         span: 0 for one of them, and infinite for an unknown category.
     row_sets : each value's rows, if they have been read from the stored graph.
+    forms : those of each of ``attribute.in_file``. It may be empty.
     """
 
     attribute: Attribute
@@ -48,6 +60,7 @@ class Column:
     combinations: pa.Array | None = None
     novelty: NDArray[np.float64] | None = None
     row_sets: "Sequence[BitMap] | None" = None
+    forms: tuple[Forms, ...] = ()
 
     def own_cells(self) -> pa.Array:
         """The user's cells, often as a dictionary array. Blank cells are null."""
@@ -136,7 +149,8 @@ class Column:
             codes = recode(codes, mapping)
         numbers = None if self.numbers is None else self.numbers[rows]
         cells = None if self.cells is None else self.cells.take(rows)
-        return Column(attribute, codes, numbers, cells, combinations)
+        forms = tuple(forms_in(each, rows) for each in self.forms)
+        return Column(attribute, codes, numbers, cells, combinations, forms=forms)
 
     def with_role(self, role: Role) -> "Column":
         return replace(self, attribute=replace(self.attribute, role=role))
@@ -170,6 +184,11 @@ class Option:
 
 # The rows of one variable.
 Variable = Column | Option
+
+
+def forms_in(forms: Forms, rows: NDArray[np.integer]) -> Forms:
+    """The forms of some rows. Row -1 has none."""
+    return {form: texts.take(pa.array(rows, mask=rows < 0)) for form, texts in forms.items()}
 
 
 def code_type(n_values: int) -> np.dtype[np.signedinteger]:

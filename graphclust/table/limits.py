@@ -15,8 +15,10 @@ MAX_VALUES = 1_000_000
 MAX_OPTIONS = MAX_COLUMNS
 MAX_CELL_BYTES = 1_000_000
 MAX_LINE_CHARACTERS = 16_000_000
-# The Excel reader's own limit, which counts the blanks between cells.
-MAX_SHEET_CELLS = 100_000_000
+# A sheet, a record or a short row leaves blanks out, but each is a cell once it is read. So a small
+# file may stand for this many cells, and for so many more with each of its bytes.
+MAX_CELLS_OF_SMALL_FILE = 10_000_000
+MAX_CELLS_A_BYTE = 100
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:
@@ -27,6 +29,18 @@ def check_shape(n_rows: int, n_columns: int) -> None:
         )
     if n_rows > MAX_ROWS:
         raise LimitError(f"The table has more than {MAX_ROWS:,} rows, the limit. Use a sample.")
+
+
+def most_cells(n_bytes: int) -> int:
+    return MAX_CELLS_OF_SMALL_FILE + MAX_CELLS_A_BYTE * n_bytes
+
+
+def check_blanks(n_rows: int, n_columns: int, n_bytes: int) -> None:
+    if n_rows * n_columns > most_cells(n_bytes):
+        raise LimitError(
+            f"{n_rows:,} rows of {n_columns:,} columns are nearly all blank, past the limit. "
+            "Remove empty rows, or list what each row has in one column."
+        )
 
 
 def check_options(name: str, spellings: pa.Array) -> None:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from graphclust.errors import InputError
-from graphclust.table.columns import ALL_ROWS, MISSING, Column, Selection, Variable
+from graphclust.table.columns import ALL_ROWS, MISSING, Column, Forms, Selection, Variable
 from graphclust.table.options import ReadOptions
 from graphclust.table.schema import Outline, Role
 from graphclust.threads import in_threads
@@ -79,6 +79,12 @@ class EncodedTable(Table):
     def file_cells(self) -> list[pa.Array]:
         """The user's own cells, for each of ``headers``."""
         return [cells for column in self.columns for cells in column.file_cells()]
+
+    def file_forms(self) -> list[Forms]:
+        """The forms of those cells."""
+        return [
+            f for each in self.columns for f in each.forms or [{}] * len(each.attribute.in_file)
+        ]
 
     @cached_property
     def features(self) -> tuple[Column, ...]:

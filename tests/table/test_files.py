@@ -202,7 +202,7 @@ def test_a_missing_file_gets_a_message(tmp_path):
     for source in (tmp_path / "absent.csv", tmp_path / "*.csv", ""):
         with pytest.raises(InputError, match="There is no file"):
             read_table(source)
-    with pytest.raises(InputError, match="holds no CSV"):
+    with pytest.raises(InputError, match="holds no table"):
         read_table(tmp_path)
 
 

@@ -1,5 +1,7 @@
 import gzip
 import json
+import subprocess
+import sys
 import uuid
 
 import numpy as np
@@ -13,6 +15,7 @@ from scipy import sparse
 import graphclust as gc
 from graphclust.errors import InputError
 from graphclust.output.tables import to_frame
+from graphclust.table.reading.formats import json_records, text
 from tests.table.exports import TASTES, answers, as_csv, tastes
 
 EXPECTED = tastes().to_dict("list")
@@ -80,6 +83,19 @@ def test_json_keys_nest_come_late_and_change_type(read):
     }
 
 
+@pytest.mark.parametrize("form", ["json array", "indented json", "wrapped json"])
+def test_json_is_read_across_windows(read, monkeypatch, form):
+    monkeypatch.setattr(text, "HEAD_CHARACTERS", 50)
+    for module in (text, json_records):
+        monkeypatch.setattr(module, "MAX_LINE_CHARACTERS", 200)
+    assert answers(read(TEXTS[form])) == EXPECTED
+    for broken in (TEXTS[form][:-1], TEXTS[form] + "]", TEXTS[form].replace("},", "}")):
+        with pytest.raises(json.JSONDecodeError) as expected:
+            json.loads(broken)
+        with pytest.raises(InputError, match=f"Line {expected.value.lineno:,} of .* is not JSON"):
+            read(broken)
+
+
 def test_broken_json_is_named_by_its_line(read):
     with pytest.raises(InputError, match=r"Line 151 .* is not JSON"):
         read(LINES + '{"travel": ')
@@ -132,6 +148,22 @@ def test_statistics_packages(tmp_path, package):
     path.write_bytes(path.read_bytes()[:100])
     with pytest.raises(InputError, match="Cannot read"):
         gc.read_table(path)
+
+
+def test_a_portable_file_ignores_the_encoding(tmp_path):
+    pyreadstat.write_por(tastes().astype(object), path := tmp_path / "survey.por")
+    assert answers(gc.read_table(path, gc.ReadOptions(encoding="cp1252")))["PET"] == EXPECTED["pet"]
+
+
+def test_periods_and_intervals_in_parquet_are_read_as_in_their_frame(tmp_path):
+    months, spans = pd.period_range("2020-01", periods=3, freq="M"), pd.interval_range(0, 3)
+    pd.DataFrame({"month": months, "span": spans}).to_parquet(path := tmp_path / "t.parquet")
+    # In a new process, where pandas has not yet told Arrow of these types.
+    script = (
+        "import sys, graphclust as gc; print([c.values for c in gc.read_table(sys.argv[1]).schema])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, path], text=True)
+    assert printed == "[('2020-01', '2020-02', '2020-03'), ('(0, 1]', '(1, 2]', '(2, 3]')]\n"
 
 
 def test_stata_labels_as_pandas_writes_them(tmp_path):

@@ -33,7 +33,8 @@ def read_table(source: Any, options: ReadOptions = ReadOptions()) -> EncodedTabl
         raws = readable.columns(options, decisions)
         n_rows = len(raws[0].codes)
         if not n_rows:
-            raise InputError("The table has a header but no rows. Give it at least one.")
+            name = source if is_path(source) else "The table"
+            raise InputError(f"{name} has a header but no rows. Give it at least one.")
         options = options.with_columns(known_names(raws))
         if is_path(source):
             check_not_long(raws, options)

@@ -120,10 +120,7 @@ def grouped(raws: list[RawColumn], options: ReadOptions) -> list[RawColumn]:
         )
     groups, _ = pd.factorize(raw_column("", key.distinct.texts).codes[key.codes])
     _, firsts = np.unique(groups, return_index=True)
-    return [
-        replace(key, codes=key.codes[firsts]) if raw is key else _by_group(raw, groups, len(firsts))
-        for raw in raws
-    ]
+    return [key.take(firsts) if raw is key else _by_group(raw, groups, len(firsts)) for raw in raws]
 
 
 def _by_group(raw: RawColumn, groups: np.ndarray, n_groups: int) -> RawColumn:
@@ -132,9 +129,9 @@ def _by_group(raw: RawColumn, groups: np.ndarray, n_groups: int) -> RawColumn:
     pairs = pd.DataFrame({"group": groups[is_filled], "code": raw.codes[is_filled]})
     pairs = pairs.drop_duplicates().sort_values("group", kind="stable")
     if pairs["group"].is_unique:
-        codes = np.full(n_groups, MISSING, raw.codes.dtype)
-        codes[pairs["group"]] = pairs["code"]
-        return replace(raw, codes=codes)
+        rows = np.full(n_groups, MISSING)
+        rows[pairs["group"]] = np.flatnonzero(is_filled)[pairs.index]
+        return raw.take(rows)
     ends = np.searchsorted(pairs["group"], np.arange(n_groups + 1))
     lists = pa.LargeListArray.from_arrays(ends, pc.take(raw.distinct.texts, pairs["code"].values))
     return replace(raw_column(raw.name, lists), hints=raw.hints).hinted(is_in_order=False)

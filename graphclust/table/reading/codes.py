@@ -61,10 +61,10 @@ def encode_all(
             wanted[at,] = Attribute(raw.name, "text", "ignored", header=raw.header)
 
     def encoded(places: Places) -> Column:
-        attribute = wanted[places]
+        attribute, forms = wanted[places], tuple(raws[at].forms for at in places)
         if attribute.boxes:
-            return encode_boxes([raws[at] for at in places], attribute)
-        return encode(raws[places[0]], attribute, options)
+            return replace(encode_boxes([raws[at] for at in places], attribute), forms=forms)
+        return replace(encode(raws[places[0]], attribute, options), forms=forms)
 
     ranks = {at: rank for rank, at in enumerate(chain.from_iterable(wanted))}
     layout = [(raw.header or raw.name, ranks[at]) for at, raw in enumerate(raws)]

@@ -51,7 +51,8 @@ def _without_filler(
     # Empty lines at the end of a file are not worth a word.
     if inside := np.count_nonzero(filler[: len(filler) - int(filler[::-1].argmin())]):
         decisions.add(Decision.NO_DATA, file, f"{inside:,}")
-    return [_without_unused(replace(column, codes=column.codes[~filler])) for column in columns]
+    kept = np.flatnonzero(~filler)
+    return [_without_unused(column.take(kept)) for column in columns]
 
 
 def _are_answers(columns: list[RawColumn], texts: Sequence[str], others: NDArray[np.bool_]) -> bool:

@@ -131,14 +131,14 @@ class _Part:
 
 def _read_parts(source: Any, options: ReadOptions) -> list[Delayed]:
     if is_path(source):
-        folder = Path(source).resolve() if Path(source).is_dir() else None
+        folder = Path(source).expanduser().absolute()
         read = delayed(partial(_read_file, folder=folder, options=options))
-        return [read(path.resolve()) for path in require_parts(source)]
+        return [read(path.absolute()) for path in require_parts(source)]
     read = delayed(partial(_read_partition, options=options))
     return [read(*each) for each in enumerate(source.to_delayed())]
 
 
-def _read_file(path: Path, folder: Path | None, options: ReadOptions) -> _Part:
+def _read_file(path: Path, folder: Path, options: ReadOptions) -> _Part:
     decisions = Decisions()
     return _Part(path, grouped(read_part(path, options, decisions, folder), options), decisions)
 

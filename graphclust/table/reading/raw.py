@@ -5,7 +5,7 @@ Everything that reading decides, it decides from the distinct cells and their co
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -18,13 +18,26 @@ from numpy.typing import NDArray
 from graphclust.errors import LimitError
 from graphclust.table.cells import (
     TEXT,
+    are_plain_numbers,
     as_text,
+    coded,
+    from_objects,
     is_list,
     is_number,
     trimmed_text,
     without_extension,
 )
-from graphclust.table.columns import MISSING, Codes, code_type, count_codes, recode
+from graphclust.table.columns import (
+    AS_TEXT,
+    MISSING,
+    Codes,
+    Form,
+    Forms,
+    code_type,
+    count_codes,
+    forms_in,
+    recode,
+)
 from graphclust.table.limits import MAX_CELL_BYTES, MAX_VALUES, check_shape
 from graphclust.table.reading.numbers import ZERO_PADDED, Numbers, finite, matches, parse_numbers
 from graphclust.table.schema import Scale
@@ -112,12 +125,13 @@ class Hints:
 
 @dataclass(frozen=True, eq=False)
 class RawColumn:
-    """``codes`` index the distinct cells; -1 is no cell."""
+    """``codes`` index the distinct cells; -1 is no cell. No decision looks at ``forms``."""
 
     name: str
     distinct: Distinct
     codes: Codes
     hints: Hints = Hints()
+    forms: Forms = field(default_factory=dict)
 
     @property
     def header(self) -> str:
@@ -125,6 +139,25 @@ class RawColumn:
 
     def hinted(self, **hints: Any) -> "RawColumn":
         return replace(self, hints=replace(self.hints, **hints))
+
+    def with_form(
+        self, form: Form, texts: Sequence[str | None], picks: Codes | None = None
+    ) -> "RawColumn":
+        """Give each row the text that it picks, or by default the first."""
+        distinct, codes = _factorize(pa.array(texts, TEXT))
+        codes = recode(np.zeros(len(self.codes), np.int8) if picks is None else picks, codes)
+        return replace(self, forms={**self.forms, form: coded(codes, distinct)})
+
+    def typed(self) -> "RawColumn":
+        """The column of a source that has types, in which text such as 12 is meant as text."""
+        is_numeric = are_plain_numbers(self.distinct.cells)
+        return self.with_form("number_format", [AS_TEXT]) if is_numeric else self
+
+    def take(self, rows: NDArray[np.integer]) -> "RawColumn":
+        """The rows at some positions. Row -1 is blank."""
+        codes = self.codes[rows]
+        codes[rows < 0] = MISSING
+        return replace(self, codes=codes, forms=forms_in(self.forms, rows))
 
     def present(self, missing: Iterable[str]) -> NDArray[np.bool_]:
         """Which distinct cells are not missing, by the user's word or the source's."""
@@ -223,7 +256,15 @@ def concatenate(pieces: Sequence[RawColumn]) -> RawColumn:
     ends = np.cumsum([len(piece.distinct.cells) for piece in pieces])
     mappings = np.split(renumbered, ends[:-1])
     codes = [recode(piece.codes, mapping) for piece, mapping in zip(pieces, mappings, strict=True)]
-    return replace(pieces[0], distinct=Distinct(cells), codes=np.concatenate(codes))
+    kinds = {form for piece in pieces for form in piece.forms}
+    forms = {form: _joined(form, pieces) for form in sorted(kinds)}
+    return replace(pieces[0], distinct=Distinct(cells), codes=np.concatenate(codes), forms=forms)
+
+
+def _joined(form: Form, pieces: Sequence[RawColumn]) -> pa.Array:
+    kind = pa.dictionary(pa.int32(), TEXT)
+    each = (piece.forms.get(form) or pa.nulls(len(piece.codes), kind) for piece in pieces)
+    return pa.concat_arrays([texts.cast(kind) for texts in each])
 
 
 def count_distinct(cells: pa.Array) -> int:
@@ -262,7 +303,12 @@ def _end_to_end(arrays: list[pa.Array]) -> pa.Array:
             return pa.concat_arrays([each.cast(widest) for each in arrays])
     if any(is_list(each.type) for each in arrays):
         return pa.concat_arrays([_as_lists(each) for each in arrays])
-    return pa.concat_arrays([as_text(each) for each in arrays])
+    texts = pa.concat_arrays([as_text(each) for each in arrays])
+    if any(pa.types.is_union(each.type) for each in arrays):
+        # As in one sheet, each cell keeps its type, unless that would change how it reads.
+        mixed = from_objects([cell for each in arrays for cell in each.to_pylist()])
+        return mixed if as_text(mixed).equals(texts) else texts
+    return texts
 
 
 def _as_lists(cells: pa.Array) -> pa.Array:

@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from graphclust.errors import InputError
+from graphclust.progress import notice
 from graphclust.table.fingerprint import file_digest
 from graphclust.table.limits import check_shape
 from graphclust.table.options import ReadOptions
@@ -22,16 +23,19 @@ from graphclust.table.reading.baskets import grouped
 from graphclust.table.reading.decisions import Decisions
 from graphclust.table.reading.formats import read_part
 from graphclust.table.reading.formats.frames import read_frame
+from graphclust.table.reading.formats.refusals import refusing
 from graphclust.table.reading.raw import RawColumn, concatenate
-from graphclust.wording import quoted
+from graphclust.wording import listing, quoted
 
 STANDARD_INPUT = "-"
-_TABLE_SUFFIXES = {
-    *(".csv", ".tsv", ".tab", ".jsonl", ".ndjson"),
-    *(".parquet", ".pq", ".xlsx", ".xls", ".xlsm", ".xlsb"),
-}
-# Hidden files, Spark's markers and the lock files of Excel.
-_NOT_PARTS = (".", "_", "~$")
+# Every file in a folder is a part, but for hidden files, Spark's markers, the lock files of Excel,
+# documents, pictures, programs, databases and SAS's catalogs.
+_HIDDEN = (".", "_", "~$")
+_NO_TABLE = re.compile(
+    r"(readme|licen[cs]e)(\.txt)?|.*\.(md|rst|pdf|docx?|pptx?|html?|graphml|png|jpe?g|gif|svg"
+    r"|py|ipynb|r|do|sps|sas|sh|sql|ya?ml|toml|ini|crc|md5|sha256|(db|sqlite)(-\w+)?|sas7bcat)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -92,27 +96,51 @@ def exists(source: str) -> bool:
 
 def find_parts(source: str | PathLike[str]) -> list[Path]:
     """The files of one table, ``part-2`` before ``part-10``. There may be none."""
-    path = Path(source).expanduser()
-    if not source:
-        return []
-    if path.is_dir():
-        found = [each for each in path.rglob("*") if _is_part(each.relative_to(path))]
-    elif path.exists():
-        return [path]
-    else:
-        found = [Path(each) for each in glob(str(path), recursive=True)]  # noqa: PTH207
-    return sorted((each for each in found if each.is_file()), key=_natural_order)
+    return _parts_and_others(source)[0]
 
 
 def require_parts(source: str | PathLike[str]) -> list[Path]:
-    """The files of one table, of which there must be one at least."""
-    if parts := find_parts(source):
-        return parts
-    if source and Path(source).is_dir():
-        raise InputError(
-            f"The folder {source} holds no CSV, TSV, JSON lines, Parquet or Excel file."
+    """The files of one table, of which there must be one at least. Says which it leaves out."""
+    parts, others = _parts_and_others(source)
+    for path in parts:
+        with refusing(path):
+            path.stat()  # It may be a link to nothing.
+    if names := [quoted(each.name) for each in others if each.exists() and each.stat().st_size]:
+        notice(
+            f"Left out as hidden or as no table: {listing(names, 3)}. A pattern can name any file."
         )
+    if parts:
+        return parts
+    if source and Path(source).expanduser().is_dir():
+        raise InputError(f"The folder {source} holds no table.")
     raise InputError(f"There is no file {source}. Check its name and the working folder.")
+
+
+def _parts_and_others(source: str | PathLike[str]) -> tuple[list[Path], list[Path]]:
+    if not source:
+        return [], []
+    path = Path(source).expanduser()
+    matches = [path] if path.exists() else [*map(Path, glob(str(path), recursive=True))]  # noqa: PTH207
+    parts, others = {each for each in matches if not each.is_dir()}, set()
+    # Real folders come before links, so that one that is reached both ways is read once.
+    folders, seen = sorted(set(matches) - parts), set()
+    while folders:
+        folder = folders.pop(next((at for at, f in enumerate(folders) if not f.is_symlink()), 0))
+        if folder.resolve() in seen:
+            continue
+        seen.add(folder.resolve())
+        with refusing(folder):
+            for each in folder.iterdir():
+                if each.name.startswith(_HIDDEN):
+                    others.add(each)
+                elif each.is_dir():
+                    folders.append(each)
+                elif _NO_TABLE.fullmatch(each.name) or (each.exists() and not each.is_file()):
+                    others.add(each)
+                else:
+                    parts.add(each)
+    once = {(each.parent.resolve(), each.name): each for each in sorted(parts, reverse=True)}
+    return sorted(once.values(), key=_natural_order), sorted(others - parts)
 
 
 def check_same_columns(names_by_part: Mapping[Any, Collection[str]]) -> None:
@@ -120,7 +148,7 @@ def check_same_columns(names_by_part: Mapping[Any, Collection[str]]) -> None:
         if odd := set(names) ^ set(other_names):
             raise InputError(
                 f"Only one of {one} and {other} has the column {quoted(min(odd))}. "
-                "The parts of a table need the same columns."
+                "The parts of a table need the same columns. A pattern can pick some of them."
             )
 
 
@@ -129,7 +157,7 @@ def _read_files(
 ) -> list[RawColumn]:
     """The columns of a file, or of the files in a folder or a pattern."""
     folder = Path(source).expanduser()
-    read = ((path, read_part(path, options, decisions, folder)) for path in require_parts(source))
+    read = ((path, read_part(path, options, decisions, folder)) for path in find_parts(source))
     parts = {path: {each.name: each for each in part} for path, part in read if part}
     if not parts:
         raise InputError(f"{source} is empty. A table needs a header and at least one row.")
@@ -141,11 +169,6 @@ def _read_files(
 
 def _is_pipe(source: str | PathLike[str]) -> bool:
     return source == STANDARD_INPUT or Path(source).is_fifo()
-
-
-def _is_part(path: Path) -> bool:
-    is_hidden = any(name.startswith(_NOT_PARTS) for name in path.parts)
-    return not is_hidden and not _TABLE_SUFFIXES.isdisjoint(map(str.lower, path.suffixes))
 
 
 def _natural_order(path: Path) -> list[str | int]:

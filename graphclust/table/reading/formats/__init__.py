@@ -1,13 +1,11 @@
 """From a file to raw columns. Its format is told by its content, whatever its name."""
 
-import csv
 from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
-from python_calamine import CalamineError
 
-from graphclust.errors import InputError
+from graphclust.table.cells import is_number, is_text
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading.decisions import Decisions
 from graphclust.table.reading.formats.arff import is_arff, read_arff
@@ -16,32 +14,21 @@ from graphclust.table.reading.formats.excel import is_workbook, read_workbook
 from graphclust.table.reading.formats.json_records import is_json, read_json
 from graphclust.table.reading.formats.packages import package_of, read_package
 from graphclust.table.reading.formats.parquet import read_parquet
-from graphclust.table.reading.formats.text import DECOMPRESSION_ERRORS, not_text, open_text
+from graphclust.table.reading.formats.refusals import refusing
+from graphclust.table.reading.formats.text import open_text
 from graphclust.table.reading.names import with_unique_names
 from graphclust.table.reading.raw import RawColumn, raw_column
-
-_DAMAGE = (
-    OSError,
-    EOFError,
-    csv.Error,
-    *DECOMPRESSION_ERRORS,
-    pa.ArrowInvalid,
-    pa.ArrowNotImplementedError,
-    CalamineError,
-)
 
 
 def read_part(
     path: Path, options: ReadOptions, decisions: Decisions, folder: Path | None = None
 ) -> list[RawColumn]:
     """The columns of a file, perhaps a part of the table in ``folder``. An empty one has none."""
-    try:
+    with refusing(path):
         columns = _read(path, options, decisions)
-    except UnicodeError as error:
-        raise not_text(path) from error
-    except _DAMAGE as error:
-        cause = str(getattr(error, "strerror", None) or error).partition("\n")[0].rstrip(".")
-        raise InputError(f"Cannot read {path}: {cause}. Check that the file is whole.") from error
+        for each in columns:
+            if not (is_number(kind := each.distinct.cells.type) or is_text(kind)):
+                _ = each.distinct.texts  # A damaged date may have no text, which fails here.
     if columns and folder and path.parent.is_relative_to(folder):
         columns += _folder_keys(path.parent.relative_to(folder), columns)
     return with_unique_names(columns, decisions)
@@ -51,17 +38,21 @@ def _read(path: Path, options: ReadOptions, decisions: Decisions) -> list[RawCol
     with path.open("rb") as file:
         start = file.read(32)
     if start.startswith(b"PAR1"):
-        return read_parquet(path, decisions.preview)
+        return [each.typed() for each in read_parquet(path, decisions.preview)]
     if is_workbook(path, start[:4]):
-        return read_workbook(path, options, decisions)
+        return [each.typed() for each in read_workbook(path, options, decisions)]
     if package := package_of(path, start):
         return read_package(path, package, options)
     with open_text(path, options.encoding, decisions) as text:
         if options.separator is None and is_json(text.head):
-            return read_json(text)
-        if is_arff(text.head):
-            return read_arff(text)
-        return read_delimited(text, options, decisions)
+            columns = [each.typed() for each in read_json(text)]
+        elif is_arff(text.head):
+            columns = read_arff(text)
+        else:
+            columns = read_delimited(text, options, decisions)
+    if columns and text.has_byte_order_mark:
+        columns[0] = columns[0].with_form("byte_order_mark", ["yes"])
+    return columns
 
 
 def _folder_keys(folders: Path, columns: list[RawColumn]) -> list[RawColumn]:

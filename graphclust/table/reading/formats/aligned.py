@@ -55,15 +55,18 @@ def read_aligned(text: Text, options: ReadOptions, decisions: Decisions) -> list
 
     commented = _commented_header(text.head, words) if options.header is None else []
     commented = [cells(fields[1])] if fields else commented
-    rows = chain(commented, (cells(line) for line in text.lines() if not _NO_ROW.fullmatch(line)))
+    below = (cells(line) for line in text.lines() if not _NO_ROW.fullmatch(line))
+    rows = chain(commented, text.checked(below))
     if options.baskets:
         return [basket_column(rows, options)]
-    head = list(islice(rows, HEAD_ROWS))
+    numbered = ((text.lines_read, row) for row in rows)
+    first = list(islice(numbered, HEAD_ROWS))
+    head = [row for _, row in first]
     check_not_baskets(head, file, options)
     header = find_header(head, file, options, decisions)
     check_shape(0, header.width)
     names = [name for name, _ in header.names()]
-    body = (_checked(row, header.width, text) for row in chain(head[header.end :], rows))
+    body = (_checked(*each, header.width, text) for each in chain(first[header.end :], numbered))
     raws = gather_rows(names, body)
     return table_in(raws, header, file, options, decisions)
 
@@ -114,10 +117,10 @@ def _cut(line: str, starts: list[int], text: Text) -> list[str]:
     return [line[start:end].strip() for start, end in zip(starts, [*starts[1:], None], strict=True)]
 
 
-def _checked(row: list[str], width: int, text: Text) -> list[str | None]:
+def _checked(line: int, row: list[str], width: int, text: Text) -> list[str | None]:
     if len(row) != width:
         raise InputError(
-            f"The line {' '.join(row)[:60]!r} of {text.path} has {counted(len(row), 'cell')}, "
+            f"Line {line:,} of {text.path} has {counted(len(row), 'cell')}, "
             f"but the table has {counted(width, 'column')}. Quote cells that hold a "
             "space, or give another --separator."
         )

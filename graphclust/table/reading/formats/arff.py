@@ -1,12 +1,13 @@
 """Reads Weka's ARFF, dense or sparse."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from graphclust.errors import InputError
 from graphclust.table.columns import recode
-from graphclust.table.limits import check_shape
+from graphclust.table.limits import check_blanks, check_shape
 from graphclust.table.reading.formats.text import Text
 from graphclust.table.reading.raw import Distinct, Hints, RawColumn, gather_rows
 from graphclust.wording import counted
@@ -36,9 +37,16 @@ def read_arff(text: Text) -> list[RawColumn]:
     check_shape(0, len(names))
     # A sparse row leaves out zeros, and each attribute's first value.
     defaults = [values[0] if values else "0" for values in listed]
-    rows = (_row(line, defaults, text) for line in lines)
+    rows = text.checked(_rows(lines, defaults, text))
     raws = gather_rows(names, rows) if names else []
     return [_in_order(raw, values) for raw, values in zip(raws, listed, strict=True)]
+
+
+def _rows(lines: Iterator[str], defaults: list[str], text: Text) -> Iterator[list[str]]:
+    n_bytes = 0
+    for n_rows, line in enumerate(lines, 1):
+        check_blanks(n_rows, len(defaults), n_bytes := n_bytes + len(line))
+        yield _row(line, defaults, text)
 
 
 def _row(line: str, defaults: list[str], text: Text) -> list[str]:

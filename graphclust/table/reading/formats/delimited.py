@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from graphclust.errors import InputError
 from graphclust.table.cells import SPACE
-from graphclust.table.limits import MAX_LINE_CHARACTERS, check_shape
+from graphclust.table.limits import MAX_CELLS_A_BYTE, MAX_LINE_CHARACTERS, check_blanks, check_shape
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading.baskets import basket_column, check_not_baskets
 from graphclust.table.reading.decisions import Decision, Decisions
@@ -43,7 +43,7 @@ def read_delimited(text: Text, options: ReadOptions, decisions: Decisions) -> li
     separator = separator or ("\t" if ".tsv" in text.path.suffixes else ",")
     if options.baskets:
         rows = csv.reader(text.lines(), delimiter=separator, skipinitialspace=True, strict=True)
-        return [basket_column(rows, options)]
+        return [basket_column(text.checked(rows), options)]
 
     file, head, ends = text.path.name, [], [0]
     reader = csv.reader(io.StringIO(text.head), delimiter=separator, skipinitialspace=True)
@@ -109,6 +109,8 @@ class _Body:
 
         All count an empty last line, which a quote that is left open would swallow.
         """
+        if self._width > MAX_CELLS_A_BYTE:
+            check_blanks(block.count("\n"), self._width, len(block))
         data, ragged = block.encode() + b"\n", []
         names = [str(position) for position in range(self._width)]
 

@@ -13,17 +13,20 @@ from graphclust.table.options import ReadOptions
 from graphclust.table.reading.baskets import ITEMS
 from graphclust.table.reading.decisions import Decisions
 from graphclust.table.reading.formats.records import Gathered
+from graphclust.table.reading.formats.refusals import refusing
 from graphclust.table.reading.names import with_unique_names
 from graphclust.table.reading.raw import Distinct, Hints, RawColumn, checked, raw_column
 from graphclust.threads import in_threads
+from graphclust.wording import quoted
 
 
 def read_frame(source: Any, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
     """The columns of a table in memory. Those of an array are named ``0``, ``1`` and so on."""
     if isinstance(source, Gathered):
-        return with_unique_names(list(source.columns), decisions)
+        return with_unique_names([each.typed() for each in source.columns], decisions)
     if options.baskets or _are_baskets(source):
-        return [_baskets(source)]
+        with refusing("the baskets"):
+            return [_baskets(source)]
     shape: Any = getattr(source, "shape", ())
     if len(shape) == 2:
         check_shape(*shape)
@@ -36,7 +39,7 @@ def read_frame(source: Any, options: ReadOptions, decisions: Decisions) -> list[
         raise InputError(
             f"The table has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required."
         )
-    raws = in_threads(lambda pair: _raw(_header(pair[0]), pair[1]), frame.items())
+    raws = in_threads(lambda pair: _column(_header(pair[0]), pair[1]), frame.items())
     return with_unique_names(raws, decisions)
 
 
@@ -53,7 +56,7 @@ def _baskets(source: Any) -> RawColumn:
         source = source.get(ITEMS, source.iloc[:, 0])
     rows = source.to_numpy(object) if isinstance(source, pd.DataFrame) else source
     baskets = [
-        (row if isinstance(row, Set) else [item for item in row if not pd.isna(item)])
+        (row if isinstance(row, Set) else [item for item in row if not _is_missing(item)])
         if pd.api.types.is_list_like(row)
         else []
         if pd.isna(row)
@@ -61,6 +64,10 @@ def _baskets(source: Any) -> RawColumn:
         for row in rows
     ]
     return raw_column(ITEMS, from_series(pd.Series(baskets, dtype=object)))
+
+
+def _is_missing(item: Any) -> bool:
+    return not pd.api.types.is_list_like(item) and pd.isna(item)
 
 
 def _as_frame(source: Any) -> pd.DataFrame:
@@ -85,6 +92,11 @@ def _as_frame(source: Any) -> pd.DataFrame:
 
 def _header(label: object) -> str:
     return " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+
+
+def _column(name: str, series: pd.Series) -> RawColumn:
+    with refusing(f"column {quoted(name)}"):
+        return _raw(name, series).typed()
 
 
 def _raw(name: str, series: pd.Series) -> RawColumn:

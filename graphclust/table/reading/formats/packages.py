@@ -1,16 +1,17 @@
 """Reads the files of SPSS, Stata and SAS, with their questions, labels and missing codes."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
-from graphclust.errors import InputError
 from graphclust.table.cells import TEXT, as_text, from_series
 from graphclust.table.columns import code_type
 from graphclust.table.limits import check_shape
 from graphclust.table.options import ReadOptions
+from graphclust.table.reading.formats.native import in_child, package_file
 from graphclust.table.reading.raw import Distinct, Hints, RawColumn
 from graphclust.table.reading.scales.evidence import FEW_VALUES
 
@@ -31,43 +32,38 @@ def package_of(path: Path, start: bytes) -> str | None:
 
 
 def read_package(path: Path, package: str, options: ReadOptions) -> list[RawColumn]:
-    import pyreadstat  # slow to import
-
-    read = getattr(pyreadstat, f"read_{package}")
-    given: dict[str, Any] = {"encoding": options.encoding} if options.encoding else {}
-    try:
-        _, about = read(path, metadataonly=True, **given)
-        check_shape(about.number_rows or 0, about.number_columns)
-        frame, about = read(path, **given, **({"user_missing": True} if package == "sav" else {}))
-        labels = about.variable_value_labels
-        # SAS keeps its labels in a catalog beside the data.
-        catalogs = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
-        if package == "sas7bdat" and (catalog := next(filter(Path.exists, catalogs), None)):
-            formats = pyreadstat.read_sas7bcat(str(catalog))[1].value_labels
-            labels = {name: formats.get(each, {}) for name, each in about.variable_to_label.items()}
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        raise InputError(f"Cannot read {path}: {error}. Check that the file is whole.") from error
-    return [_column(name, frame[name], labels.get(name, {}), about) for name in frame]
+    columns, about = in_child(package_file, path, package, options.encoding)
+    check_shape(0, len(columns))
+    return [_column(name, pd.Series(columns.pop(name)), about) for name in list(columns)]
 
 
-def _column(name: str, series: pd.Series, labels: dict[Any, str], about: Any) -> RawColumn:
+def _column(name: str, series: pd.Series, about: dict[str, Any]) -> RawColumn:
     codes, found = pd.factorize(series, sort=True)
-    ranges = about.missing_ranges.get(name, ())
+    labels = about["variable_value_labels"].get(name, {})
+    ranges = about["missing_ranges"].get(name, ())
     is_missing = [any(each["lo"] <= cell <= each["hi"] for each in ranges) for cell in found]
     answers = [cell for cell, is_gap in zip(found, is_missing, strict=True) if not is_gap]
     cells = from_series(pd.Series(found))
-    texts = as_text(cells).to_pylist() if labels or ranges else []
+    texts = written = as_text(cells).to_pylist() if labels or ranges else []
     # Of an age, only a few numbers have labels. It stays a number.
     has_labels = any(labels.get(cell) for cell in answers)
     is_labelled = has_labels and sum(cell not in labels for cell in answers) <= FEW_VALUES
-    measure = about.variable_measure.get(name)
+    measure = about["variable_measure"].get(name)
     scale: Any = None
     if is_labelled:
         texts = [labels.get(cell) or text for cell, text in zip(found, texts, strict=True)]
         cells = pa.array(texts, TEXT)
         is_partly = any(cell not in labels for cell in answers)
         scale = "ordinal" if measure == "ordinal" or is_partly else "nominal"
-    question = " ".join((about.column_names_to_labels.get(name) or "").split())
+    question = " ".join((about["column_names_to_labels"].get(name) or "").split())
     missing = tuple(text for text, is_gap in zip(texts, is_missing, strict=False) if is_gap)
     hints = Hints(name if question else "", scale, is_labelled, missing)
-    return RawColumn(question or name, Distinct(cells), codes.astype(code_type(len(found))), hints)
+    raw = RawColumn(question or name, Distinct(cells), codes.astype(code_type(len(found))), hints)
+    if not is_labelled:
+        return raw.typed()
+    # Codes that share a label are one value, but output keeps them apart.
+    uses = Counter(texts)
+    apart = [
+        f"{t} ({code})" if uses[t] > 1 else None for t, code in zip(texts, written, strict=True)
+    ]
+    return raw.with_form("text", apart, raw.codes) if any(apart) else raw

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,12 @@ import pyarrow as pa
 
 from graphclust.table.cells import TEXT, from_series
 from graphclust.table.columns import MISSING
-from graphclust.table.limits import check_shape
+from graphclust.table.limits import check_blanks, check_shape
 from graphclust.table.reading.raw import Distinct, RawColumn, concatenate, raw_column
 
 _RECORDS_AT_ONCE = 20_000
+# About what a key and its value take in a file.
+_BYTES_A_PAIR = 10
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,19 @@ class Gathered:
 
 def gather_records(records: Iterator[dict[str, Any]]) -> list[RawColumn]:
     """A column for each key. That of a nested object's key is ``a.b``."""
-    chunks, names = [], dict[str, None]()
-    while rows := list(islice(records, _RECORDS_AT_ONCE)):
-        keys = dict.fromkeys(key for row in rows for key in row)
-        check_shape(0, len(names := names | keys))
+    chunks, names = [], dict[str, Any]()
+    n_rows = n_pairs = 0
+    while True:
+        rows = []
+        for row in islice(records, _RECORDS_AT_ONCE):
+            rows.append(row)
+            names |= row
+            check_shape(0, len(names))
+        if not rows:
+            break
+        n_rows, n_pairs = n_rows + len(rows), n_pairs + sum(map(len, rows))
+        check_blanks(n_rows, len(names), _BYTES_A_PAIR * n_pairs)
+        keys = dict.fromkeys(chain.from_iterable(rows))
         chunks.append((len(rows), {key: _column(key, rows) for key in keys}))
 
     def blank(name: str, n_rows: int) -> RawColumn:
@@ -45,6 +56,6 @@ def gather_records(records: Iterator[dict[str, Any]]) -> list[RawColumn]:
 
 def _column(key: str, rows: list[dict[str, Any]]) -> RawColumn:
     cells = [row.get(key) for row in rows]
-    if any(isinstance(cell, list) for cell in cells):
+    if any(issubclass(kind, list) for kind in set(map(type, cells))):
         cells = [cell if isinstance(cell, list | None) else [cell] for cell in cells]
     return raw_column(key, from_series(pd.Series(cells, dtype=object)))

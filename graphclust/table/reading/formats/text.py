@@ -1,13 +1,11 @@
 """Opens a text file, compressed or not, in any common encoding."""
 
+import codecs
 import io
-import lzma
 import re
 import zipfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -15,10 +13,10 @@ import chardet
 from xopen import xopen
 
 from graphclust.errors import InputError, LimitError, ParameterError
-from graphclust.table.limits import MAX_LINE_CHARACTERS
+from graphclust.table.limits import MAX_CELL_BYTES, MAX_LINE_CHARACTERS
 from graphclust.table.reading.decisions import Decision, Decisions
+from graphclust.table.reading.formats.refusals import not_text
 
-DECOMPRESSION_ERRORS = zlib.error, lzma.LZMAError, zipfile.BadZipFile
 HEAD_CHARACTERS = 1 << 20
 
 # The rarer encodings would often be taken for these, on the few words that a table has.
@@ -27,6 +25,7 @@ _ENCODINGS = [
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
     *("cp932", "euc-jp", "cp949", "gb18030", "big5"),
 ]
+_BYTE_ORDER_MARKS = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE
 # Only letters show an encoding. A pound or degree sign alone is taken as Windows-1252.
 _HAS_LETTERS = re.compile(rb"[\xc0-\xff\0]|[\x80-\xff]{2}")
 
@@ -34,8 +33,8 @@ _HAS_LETTERS = re.compile(rb"[\xc0-\xff\0]|[\x80-\xff]{2}")
 class Text:
     """A file's text, in which every kind of line end is a line feed. ``head`` is its next lines."""
 
-    def __init__(self, stream: IO[str], path: Path) -> None:
-        self._stream, self.path = stream, path
+    def __init__(self, stream: IO[str], path: Path, has_byte_order_mark: bool) -> None:
+        self._stream, self.path, self.has_byte_order_mark = stream, path, has_byte_order_mark
         self.head, self.lines_read = "", 0
         self.head = self.read(HEAD_CHARACTERS, may_be_one_line=True).removeprefix("\ufeff")
         if "\0" in self.head.partition("\n")[0]:
@@ -45,7 +44,7 @@ class Text:
         """The head and some more, up to the end of a line."""
         start, self.head = self.head + self._stream.read(size), ""
         rest = self._stream.readline(MAX_LINE_CHARACTERS + 1)
-        if len(rest) > MAX_LINE_CHARACTERS and not (may_be_one_line and start.lstrip()[0] in "[{"):
+        if len(rest) > MAX_LINE_CHARACTERS and not (may_be_one_line and start.lstrip()[:1] in "[{"):
             raise LimitError(
                 f"{self.path} has a line of more than {MAX_LINE_CHARACTERS:,} characters, the "
                 "limit. Check that it is a table with one row a line."
@@ -68,8 +67,20 @@ class Text:
                 self.lines_read += 1
                 yield line
 
-    def rest(self) -> str:
-        return self.read(-1)
+    def characters(self, size: int) -> str:
+        """The head and some more, wherever that ends."""
+        start, self.head = self.head, ""
+        return start + self._stream.read(size)
+
+    def checked(self, rows: Iterable[list[str]]) -> Iterator[list[str]]:
+        """Rows of its lines. A cell past the limit is refused before more of them pile up."""
+        for row in rows:
+            if max(map(len, row), default=0) > MAX_CELL_BYTES:
+                raise LimitError(
+                    f"A cell in line {self.lines_read:,} of {self.path} has more than "
+                    f"{MAX_CELL_BYTES:,} bytes, the limit. Shorten it."
+                )
+            yield row
 
 
 @contextmanager
@@ -79,25 +90,23 @@ def open_text(path: Path, encoding: str | None, decisions: Decisions) -> Iterato
         if not re.match("utf|ascii", encoding, re.IGNORECASE):
             decisions.add(Decision.ENCODING, path.name, encoding)
     with _open_bytes(path) as file:
+        has_mark = file.read(4).startswith(_BYTE_ORDER_MARKS)
+    with _open_bytes(path) as file:
         try:
             stream = io.TextIOWrapper(file, encoding)
         except LookupError:
             message = f"There is no encoding {encoding!r}. Try utf-8 or cp1252."
             raise ParameterError(message) from None
-        yield Text(stream, path)
-
-
-def not_text(path: Path) -> InputError:
-    return InputError(
-        f"{path} is in no format that graphclust reads, nor text in a common encoding. "
-        "If it is text, name its encoding with --encoding."
-    )
+        yield Text(stream, path, has_mark)
 
 
 def _encoding(path: Path) -> str:
     with _open_bytes(path) as file:
-        blocks = iter(partial(file.read, 1 << 18), b"")
-        block = next((each for each in blocks if not each.isascii() or b"\0" in each), b"")
+        unbroken = 0
+        while (block := file.read(1 << 18)) and block.isascii() and b"\0" not in block:
+            unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)
+            if unbroken > MAX_LINE_CHARACTERS:
+                return "utf-8"  # It is JSON, or past the limit.
         block += file.readline(MAX_LINE_CHARACTERS)
     found = chardet.detect(
         b"".join(filter(_HAS_LETTERS.search, dict.fromkeys(block.splitlines(keepends=True)))),
