@@ -18,6 +18,7 @@ from graphclust.mining.bron_kerbosch import (
     is_exhausted,
     search,
 )
+from graphclust.mining.graph import IS_OPTION
 from graphclust.mining.neighbourhood import Adjacency, new_neighbourhood
 from graphclust.mining.vertex_sets import VertexSets
 from graphclust.progress import phase
@@ -36,6 +37,7 @@ _FIRST_ROOM = 1 << 17
 def maximal_cliques(
     graph: igraph.Graph,
     *,
+    by: str = "attribute",
     full_space: bool = False,
     vertical: bool = False,
     max_cliques: int = 1_000_000,
@@ -48,7 +50,8 @@ def maximal_cliques(
     Parameters
     ----------
     graph : every vertex has an ``attribute``. Direction and edges within an attribute are ignored.
-        If the vertices also have a ``part``, that divides them instead.
+    by : the property of the vertices that divides them, if it is not ``attribute``. In the graph
+        of a table, each option of a set stands alone.
     full_space : keep only the cliques that span every attribute.
     vertical : cut branches that, by the vertices' ``tids``, can hold no row.
     max_cliques : raise `LimitError` past this many, or past a proportionate amount of search.
@@ -65,11 +68,11 @@ def maximal_cliques(
     """
     if graph.vcount() == 0:
         return VertexSets.of([])
-    for name in ("attribute", "tids") if vertical else ("attribute",):
-        if name not in graph.vs.attributes():
+    for name in (by, "tids") if vertical else (by,):
+        if name not in graph.vs.attributes() or any(each is None for each in graph.vs[name]):
             raise InputError(f"Every vertex of the graph needs a value for {name!r}.")
     with phase("Searching for cliques"):
-        adjacency, ids = _adjacency(graph)
+        adjacency, ids = _adjacency(graph, by)
         roots = np.argsort(adjacency.ranks)[np.count_nonzero(np.diff(adjacency.starts) == 0) :]
         needed = max(int(adjacency.owners[-1]), 1) if full_space else 1
         row_bits = _row_bits(graph, ids, roots if vertical else roots[:0])
@@ -78,10 +81,14 @@ def maximal_cliques(
         return replace(found, members=ids.take(found.members)) if is_renumbered else found
 
 
-def _adjacency(graph: igraph.Graph) -> tuple[Adjacency, NDArray[np.int32]]:
+def _adjacency(graph: igraph.Graph, by: str) -> tuple[Adjacency, NDArray[np.int32]]:
     """The graph renumbered attribute by attribute, and each new number's vertex id."""
     positions: dict[object, int] = {}
-    parts = graph.vs["part" if "part" in graph.vs.attributes() else "attribute"]
+    parts = graph.vs[by]
+    if by == "attribute" and IS_OPTION in graph.vs.attributes():
+        parts = [
+            object() if alone else x for x, alone in zip(parts, graph.vs[IS_OPTION], strict=True)
+        ]
     owners = np.array([positions.setdefault(part, len(positions)) for part in parts])
     ids = np.argsort(owners, kind="stable").astype(np.int32)
     owners = owners[ids].astype(np.int32)

@@ -9,6 +9,9 @@ from graphclust.mining.rowsets import value_rows
 from graphclust.table.columns import Column
 from graphclust.table.schema import Attribute, variables_of
 
+# Marks the options of sets. Its name is none that a user's own graph would have.
+IS_OPTION = "graphclust_is_option"
+
 
 def k_partite_graph(attributes: Sequence[Attribute], links: Links | None) -> igraph.Graph:
     """One vertex a value, with attribute, value and support. Edges have support and lift.
@@ -21,6 +24,7 @@ def k_partite_graph(attributes: Sequence[Attribute], links: Links | None) -> igr
         vertex_attrs={
             "attribute": [each.name for each in attributes for _ in each.values],
             "part": [part for part, each in enumerate(variables) for _ in each.values],
+            IS_OPTION: [each.is_set for each in attributes for _ in each.values],
             "value": [value for each in attributes for value in each.values],
             "support": [support for each in attributes for support in each.supports],
         },

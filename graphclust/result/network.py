@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import igraph
 import pandas as pd
 
-from graphclust.mining.graph import k_partite_graph
+from graphclust.mining.graph import IS_OPTION, k_partite_graph
 from graphclust.mining.links import Links
 from graphclust.table.schema import Attribute
 from graphclust.wording import shorten
@@ -28,7 +28,7 @@ def cluster_graph(
     ``traits`` is `Clustering.traits`. ``clusters`` is text, ``"0, 3"``, which any format holds.
     """
     graph = k_partite_graph(attributes, links)
-    del graph.vs["part"]
+    del graph.vs["part"], graph.vs[IS_OPTION]
     graph.vs["kind"] = "value"
     places = {key: at for at, key in enumerate(_names(graph))}
     rows = traits.to_dict("records")

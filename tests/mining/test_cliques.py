@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphclust import maximal_cliques
+from graphclust import CLICK, maximal_cliques
 from graphclust.errors import InputError, LimitError
 from tests.oracles import maximal, subsets
 
@@ -109,6 +109,26 @@ def test_loops_repeats_and_edges_within_an_attribute_are_ignored():
 def test_vertices_need_an_attribute():
     with pytest.raises(InputError, match="'attribute'"):
         maximal_cliques(igraph.Graph([(0, 1)]))
+    with pytest.raises(InputError, match="'attribute'"):
+        maximal_cliques(igraph.Graph([(0, 1)], vertex_attrs={"attribute": ["a", None]}))
+
+
+@pytest.mark.parametrize("name", ["part", "tids", "value", "support", "name", "type"])
+def test_a_users_other_properties_count_only_when_named(name):
+    graph, other = random_graph([5, 5, 5], 0.5, seed=0), [str(v % 2) for v in range(15)]
+    expected = sorted(maximal_cliques(graph))
+    graph.vs[name] = other
+    assert sorted(maximal_cliques(graph)) == expected
+    by_other = sorted(maximal_cliques(graph, by=name))
+    graph.vs["attribute"] = other
+    assert by_other == sorted(maximal_cliques(graph)) != expected
+
+
+def test_the_options_of_a_set_are_parts_of_their_own():
+    graph = CLICK(alpha=1.1).fit([{"tea", "scone"}] * 30 + [{"soap", "towel"}] * 30).graph_
+    graph.vs["part"] = "mine"
+    found = {frozenset(graph.vs[clique]["value"]) for clique in maximal_cliques(graph)}
+    assert found == {frozenset(["tea", "scone"]), frozenset(["soap", "towel"])}
 
 
 ENDLESS_SEARCH = """
