@@ -1,7 +1,9 @@
 """The one way to declare a compiled kernel."""
 
 import hashlib
+import pickle
 import re
+import secrets
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -10,13 +12,16 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import event, serialize
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from graphclust.progress import COMPILING, phase
 
+# The cache rests on private parts of Numba. Keep this in step with pyproject.toml.
+_NEWEST_TRIED = (0, 68)
+_HASH_BYTES = hashlib.sha256().digest_size
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -29,9 +34,10 @@ def kernel(function: Function) -> Function:
     Each new mix of argument types compiles again, so callers pass one dtype and layout.
     """
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    # With no folder that it can write to, each process compiles for itself.
-    with suppress(RuntimeError):
-        compiled._cache = _KernelCache(function)
+    # With a later Numba, or no folder that it can write to, each process compiles for itself.
+    if numba.version_info.short <= _NEWEST_TRIED:
+        with suppress(RuntimeError):
+            compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
 
 
@@ -54,7 +60,9 @@ class _KernelCache(FunctionCache):
 
     def __init__(self, function: Callable[..., object]) -> None:
         super().__init__(function)
-        self._sources = _digest(function.__module__)
+        stamp = numba.__version__, self._impl.locator.get_source_stamp()
+        stem = Path(self.cache_path, self._impl.filename_base)
+        self._cache_file = _CheckedFiles(stem, f"{stamp}{_digest(function.__module__)}")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba would first import all that compiling needs, which a cached kernel does not."""
@@ -62,12 +70,42 @@ class _KernelCache(FunctionCache):
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), self._sources
-
     def _guard_against_spurious_io_errors(self) -> Any:
         """A cache that is another user's, or a full disk, only costs a compilation."""
         return suppress(OSError)
+
+
+class _CheckedFiles:
+    """A file for each signature, which starts with a hash of its content and of what made it.
+
+    So a stale file and a damaged one are alike: neither is run, and compiling writes over it.
+    """
+
+    def __init__(self, stem: Path, sources: str) -> None:
+        self._stem, self._sources = stem, sources.encode()
+
+    def load(self, key: Any) -> Any:
+        held = self._path(key).read_bytes()
+        if held[:_HASH_BYTES] != self._hash(content := held[_HASH_BYTES:]):
+            return None
+        held_key, compiled = pickle.loads(content)
+        return compiled if held_key == key else None
+
+    def save(self, key: Any, compiled: Any) -> None:
+        content, path = serialize.dumps((key, compiled)), self._path(key)
+        draft = path.with_suffix(f".{secrets.token_hex(8)}")
+        try:
+            draft.write_bytes(self._hash(content) + content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _hash(self, content: bytes) -> bytes:
+        return hashlib.sha256(self._sources + content).digest()
+
+    def _path(self, key: Any) -> Path:
+        """Numba's key starts with the signature and the processor."""
+        return Path(f"{self._stem}.{hashlib.sha256(str(key[:2]).encode()).hexdigest()[:12]}.nbc")
 
 
 @cache

@@ -38,9 +38,9 @@ def package(tmp_path, pytestconfig):
     return package
 
 
-def answer_and_hits(package, **environment):
+def answer_and_hits(package, first="", **environment):
     own = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA")}
-    command = [sys.executable, "-B", "-c", CALL]
+    command = [sys.executable, "-B", "-c", first + CALL]
     return subprocess.check_output(command, cwd=package.parent, env=own | environment).split()
 
 
@@ -63,3 +63,25 @@ def test_a_kernel_runs_when_its_cache_can_be_neither_read_nor_written(package):
         cached.unlink()
         cached.mkdir()
     assert answer_and_hits(package) == [b"2", b"0"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:500] + bytes([data[500] ^ 1]) + data[501:],
+    ],
+    ids=["emptied", "cut short", "a flipped bit"],
+)
+def test_a_damaged_cache_costs_one_compilation(package, damage):
+    answer_and_hits(package)
+    [cached] = package.glob("__pycache__/*")
+    cached.write_bytes(damage(cached.read_bytes()))
+    assert [answer_and_hits(package) for _ in range(2)] == [[b"2", b"0"], [b"2", b"1"]]
+
+
+def test_a_numba_that_was_not_tried_is_left_as_it_is(package):
+    later = "import numba; numba.version_info = numba.version_info._replace(short=(9, 0)); "
+    assert answer_and_hits(package, later) == [b"2", b"0"]
+    assert not list(package.glob("__pycache__/*"))
