@@ -4,8 +4,10 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from typing import Any
 
 from graphclust.errors import InputError, ParameterError
+from graphclust.wording import listing
 
 _SECONDS_TO_CONNECT = 8
 _SECONDS_FOR_A_WORKER = 30
@@ -35,6 +37,7 @@ def connected_to(address: str | None) -> Iterator[None]:
             raise ParameterError(
                 f"The scheduler at {address} has no workers. Start one."
             ) from error
+        _check_installed(client, address)
         try:
             yield
         except KilledWorker as error:
@@ -42,3 +45,18 @@ def connected_to(address: str | None) -> Iterator[None]:
                 "Dask's workers kept dying on one part, most likely for lack of memory. "
                 "Use smaller parts or larger workers."
             ) from error
+
+
+def _check_installed(client: Any, address: str) -> None:
+    """The scheduler needs graphclust too, as it unpacks the tasks that it hands out."""
+
+    def is_installed() -> bool:  # A local function is sent whole, and so runs without us.
+        return find_spec("graphclust") is not None
+
+    lacking = [] if client.run_on_scheduler(is_installed) else [f"the scheduler at {address}"]
+    lacking += [f"the worker at {at}" for at, has in client.run(is_installed).items() if not has]
+    if lacking:
+        raise ParameterError(
+            f"graphclust is not installed on {listing(lacking, 3)}. Install the same version on "
+            "the scheduler and on every worker."
+        )
