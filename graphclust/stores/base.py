@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from zipfile import BadZipFile
 
 from graphclust.errors import StoreError
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from graphclust.stores.neo4j.users_graph import UsersGraph
+
+Outcome = TypeVar("Outcome")
 
 FORMAT = 3
 # How long a writer waits for another, and when it says so.
@@ -220,12 +222,19 @@ class Store(ABC):
         """A whole `answer`. Nulls stay None, so whole numbers beside them stay whole."""
         import pandas as pd  # Which listing a store never needs.
 
-        with self.answer(cypher, parameters, layers) as (names, rows):
-            frame = pd.DataFrame(list(rows), columns=list(names), dtype=object)
-        for name in names:
+        def read() -> pd.DataFrame:
+            with self.answer(cypher, parameters, layers) as (names, rows):
+                return pd.DataFrame(list(rows), columns=list(names), dtype=object)
+
+        frame = self.retried(read)
+        for name in frame.columns:
             if len({type(value) for value in frame[name]}) == 1:
                 frame[name] = frame[name].infer_objects()
         return frame
+
+    def retried(self, work: Callable[[], Outcome]) -> Outcome:
+        """Do some reading, and again if an outage of the store broke it off."""
+        return work()
 
     @abstractmethod
     def close(self) -> None:

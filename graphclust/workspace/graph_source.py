@@ -64,9 +64,12 @@ def chosen_source(
 def read_graph(
     store: Store, origin: Origin, id_column: str | None, target: str | None
 ) -> GraphRows:
-    flattener = _Flattener(id_column)
-    with phase("Reading the graph"), _answer(store, origin) as answer:
-        columns = gather_records(flattener.records(answer))
+    def read() -> tuple[_Flattener, list[RawColumn]]:
+        flattener = _Flattener(id_column)
+        with phase("Reading the graph"), _answer(store, origin) as answer:
+            return flattener, gather_records(flattener.records(answer))
+
+    flattener, columns = store.retried(read)
     if not columns:
         raise InputError("The graph gave no rows, or only nodes without properties.")
     if flattener.vectors:

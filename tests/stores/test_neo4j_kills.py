@@ -8,7 +8,7 @@ import pytest
 
 import graphclust as gc
 from graphclust.errors import StoreError
-from graphclust.stores.neo4j import write_lock
+from graphclust.stores.neo4j import connection, write_lock
 from tests.stores.samples import PET_OPTIONS, assert_same_run, graph_size, pets
 
 # Copies a store in tiny transactions, and is killed in the one that has the given text.
@@ -100,6 +100,7 @@ def test_a_client_killed_while_deleting_shows_only_the_new(neo4j_location, sourc
 
 
 def test_a_killed_server_keeps_what_was_whole(killable_server, source, monkeypatch):
+    monkeypatch.setattr(connection, "RETRY_SECONDS", 1)
     apply = write_lock.WriteLock._apply
 
     def dying(turn, transaction):

@@ -4,18 +4,19 @@ import asyncio
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from neo4j import GraphDatabase, Record, Session
-from neo4j.exceptions import AuthError, DriverError, Neo4jError
+from neo4j.exceptions import AuthError, DriverError, Forbidden, Neo4jError
 
 from graphclust.errors import StoreError
+from graphclust.stores.base import Outcome
 from graphclust.wording import shorten
 
 CONNECT_SECONDS = 6
-RETRY_SECONDS = 3
+RETRY_SECONDS = 30
 OLDEST_SERVER = (5, 26)
 
 _ADDRESS = re.compile(r"(neo4j|bolt)(\+s|\+ssc)?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?", re.I)
@@ -71,6 +72,20 @@ class Connection:
         with self.session() as session:
             return session.execute_write(lambda each: list(each.run(cypher, parameters)))
 
+    def retried(self, work: Callable[[], Outcome]) -> Outcome:
+        """Do again what an outage broke off, once the server is back.
+
+        This is for results that are streamed, which the driver cannot retry itself.
+        """
+        try:
+            return work()
+        except (StoreError, DriverError) as error:
+            cause = error.__cause__ if isinstance(error, StoreError) else error
+            if not (isinstance(cause, DriverError) and cause.is_retryable()):
+                raise
+        self.read("RETURN 1")
+        return work()
+
     def close(self) -> None:
         self._is_closed = True
         self._driver.close()
@@ -86,6 +101,12 @@ class Connection:
                 f"{self.location} refused the user {self._username!r} with that password. "
                 "Set NEO4J_USERNAME and NEO4J_PASSWORD."
             ) from None
+        except Forbidden as error:
+            raise StoreError(
+                f"{self.location} refused the user {self._username!r}: {first_line(error)} "
+                "graphclust's first write needs the role architect, or CREATE CONSTRAINT and "
+                "CREATE INDEX. Every write needs the role publisher, or WRITE and NAME MANAGEMENT."
+            ) from error
         except Neo4jError as error:
             if error.code == "Neo.ClientError.Database.DatabaseNotFound":
                 raise StoreError(

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from neo4j import Result, Session, graph
-from neo4j.exceptions import ClientError
+from neo4j.exceptions import BrokenRecordError, ClientError
 from neo4j.spatial import Point
 from neo4j.time import Date, DateTime, Duration, Time
 
@@ -34,6 +34,8 @@ def answer(connection: Connection, cypher: str, parameters: Mapping[str, Any]) -
             _check_only_reads(session, cypher, dict(parameters))
             result = session.run(cypher, dict(parameters))
             yield Answer(result.keys(), _rows(result))
+        except BrokenRecordError as error:
+            raise _undecoded(error.__cause__) from error
         except ClientError as error:
             raise QueryError(f"The query failed: {first_line(error)}") from error
 
@@ -61,7 +63,17 @@ def plain(value: Any) -> Any:
             return iso_moment(value.iso_format())
         case Point():
             return {"srid": value.srid, **dict(zip_longest("xyz", value))}
+        # Inside a list, a map or a node, the driver leaves this for what it could not decode.
+        case object(error=Exception() as cause):
+            raise _undecoded(cause)
     return value
+
+
+def _undecoded(cause: BaseException | None) -> QueryError:
+    return QueryError(
+        f"Neo4j sent a value that Python cannot hold ({cause}), such as a date outside the years 1 "
+        "to 9999, or an unknown time zone. Read it with a query that returns toString(…) of it."
+    )
 
 
 def _properties(entity: graph.Entity) -> dict[str, Any]:

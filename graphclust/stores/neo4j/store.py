@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from graphclust.progress import phase
-from graphclust.stores.base import Answer, Change, ConflictError, Root, Store, check_format
+from graphclust.stores.base import Answer, Change, ConflictError, Outcome, Root, Store, check_format
 from graphclust.stores.neo4j import ledgers, querying
 from graphclust.stores.neo4j.adding import amendment, draft, piece_id, restoration
 from graphclust.stores.neo4j.connection import Connection
@@ -103,6 +103,9 @@ class Neo4jStore(Store):
     ) -> AbstractContextManager[Answer]:
         cypher = Labels(self._connection).applied_to(cypher)
         return querying.answer(self._connection, cypher, parameters)
+
+    def retried(self, work: Callable[[], Outcome]) -> Outcome:
+        return self._connection.retried(work)
 
     def close(self) -> None:
         self._connection.close()

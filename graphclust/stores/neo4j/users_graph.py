@@ -21,10 +21,13 @@ MATCH (note:GraphClustNote) WHERE note.property IS NOT NULL
 RETURN DISTINCT note.property, note.labels
 """
 _KEYS = " UNWIND keys(n) AS key RETURN DISTINCT key"
-# Of a vector, only enough is sent to know it by.
+# Of a vector, only enough is sent to know it by. A date that Python may not hold is sent as text.
 _VALUES = f"""
 [value IN [key IN $keys | n[key]] |
- CASE WHEN value IS :: LIST<FLOAT> THEN value[..{VECTOR_LENGTH}] ELSE value END]
+ CASE WHEN value IS :: LIST<FLOAT> THEN value[..{VECTOR_LENGTH}]
+      WHEN value IS :: DATE | LOCAL DATETIME | ZONED DATETIME
+          THEN CASE WHEN 1 < value.year < 9999 THEN value ELSE toString(value) END
+      ELSE value END]
 """
 
 

@@ -72,7 +72,7 @@ class WriteBack:
         self._given, self._may_replace = cache(given), replace
         source = hashed(json.dumps([origin.nodes, origin.cypher])).hex()
         self._own = Claim(name, dataset, source, origin.labels, origin.key)
-        self._find()
+        connection.retried(self._find)
 
     def write(self, values: Sequence[int]) -> Written:
         """Set each key's value where it differs, so that a repeat finishes an interrupted write."""

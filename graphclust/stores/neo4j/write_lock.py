@@ -105,7 +105,9 @@ def write_locked(connection: Connection) -> Iterator[WriteLock]:
     with connection.session() as holder, connection.session() as session:
         _create_indexes(session)
         metadata = {"graphclust": "turn to write", "token": token}
-        _take_turn(connection, holder.begin_transaction(metadata, timeout=0), token)
+        connection.retried(
+            lambda: _take_turn(connection, holder.begin_transaction(metadata, timeout=0), token)
+        )
         _run(session, _BEGIN, token=token)
         try:
             yield WriteLock(session, token)
@@ -140,7 +142,7 @@ def _take_turn(connection: Connection, transaction: Transaction, token: str) -> 
 
 
 def _create_indexes(session: Session) -> None:
-    present = session.run("SHOW INDEXES YIELD name").value()
+    present = session.execute_write(lambda each: each.run("SHOW INDEXES YIELD name").value())
     for name, definition in _INDEXES.items():
         if name not in present:
             _run(session, f"CREATE {definition}")
