@@ -67,6 +67,7 @@ class DamagedError(StoreError):
     """What a layer holds is not what was written."""
 
     def __init__(self, root: "Root") -> None:
+        self.root = root
         name = root.properties["name" if root.label == "Dataset" else "dataset"]
         what = f"The run {root.id} of {name!r}" if root.label == "Run" else f"The data set {name!r}"
         super().__init__(

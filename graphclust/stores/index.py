@@ -60,8 +60,8 @@ class Index:
         return [root for entry in self.datasets.values() for root in entry.roots if root.is_damaged]
 
     def of(self, root: Root) -> Entry:
-        """The data set that a run, or a set of records, belongs to."""
-        return self.datasets[root.properties["dataset"]]
+        """The data set that a layer belongs to."""
+        return self.datasets[root.properties["name" if root.label == "Dataset" else "dataset"]]
 
     def dataset(self, name: str) -> Entry:
         if name not in self.datasets:

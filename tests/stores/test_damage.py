@@ -71,9 +71,23 @@ def test_damaged_properties_stay_noticed_until_they_are_restored(tmp_path):
         store.drop(store.name(good, {0: "cats"}).id)
         with pytest.raises(StoreError, match=DAMAGED):
             store.run(bad.id)
+        values = "MATCH (v:Value) RETURN DISTINCT v.dataset"
+        assert len(store.query(values)) == 1
         store.restore("bad")
+        assert len(store.query(values)) == 2
         assert_same_run(store.run(bad.id), bad)
         assert store.datasets()["rows"].tolist() == [18, 18]
+
+
+def test_cypher_leaves_out_damaged_nodes_unless_it_asks_for_them(tmp_path, caplog):
+    path, cypher = tmp_path / "store.db", "MATCH (c:Cluster {run: $run}) RETURN c.support AS n"
+    with gc.open_store(path) as store:
+        _, bad = filled(store)
+        sql(path, f"UPDATE 'layer {bad.id}' SET data = x'00'")
+        assert sorted(store.query(cypher, run="good").n) == [7, 10]
+        assert f"Left out of this answer: The run {bad.id}" in caplog.text
+        with pytest.raises(StoreError, match=DAMAGED):
+            store.query(cypher, run="bad")
 
 
 @pytest.mark.parametrize("sample", ["format1-survey.db", "format2.db.gz"])

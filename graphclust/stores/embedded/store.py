@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphclust.errors import StoreError
-from graphclust.progress import phase
-from graphclust.stores.base import FORMAT, Answer, Change, Root, Store
+from graphclust.progress import notice, phase
+from graphclust.stores.base import FORMAT, Answer, Change, DamagedError, Root, Store
 from graphclust.stores.embedded.file import explained, format_of, open_file, transaction
 from graphclust.stores.embedded.tables import Tables
+from graphclust.stores.index import Index
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from graphclust.stores.embedded.projection import Projection
 
 
@@ -50,6 +53,24 @@ class EmbeddedStore(Store):
     def node_values(self, layer: str, label: str, name: str) -> dict[str, Any]:
         with self._tables() as tables:
             return tables.node_values(layer, label, name)
+
+    def query(
+        self, cypher: str, parameters: Mapping[str, Any], layers: Collection[str] | None = None
+    ) -> "pd.DataFrame":
+        """A damaged layer that the query does not name is left out, and a notice says so."""
+        index = Index(roots := self.roots())
+        sound = {r.id for r in roots if not r.is_damaged and (layers is None or r.id in layers)}
+        while True:
+            try:
+                return super().query(cypher, parameters, sound)
+            except DamagedError as error:
+                root, asked = error.root, f"{cypher} {parameters}".replace('"', "'")
+                entry = index.of(root)
+                names = [entry.name, *([root.id] if root.label == "Run" else entry.layer_ids)]
+                if layers is not None or any(f"'{name}'" in asked for name in names):
+                    raise
+                notice(f"Left out of this answer: {error}")
+                sound.remove(root.id)
 
     def blob(self, layer: str, name: str) -> bytes:
         with self._tables() as tables:

@@ -73,8 +73,7 @@ class Tables:
         return found
 
     def node_values(self, layer: str, label: str, name: str) -> dict[str, Any]:
-        batches = self._streams(self._items("nodes", layer, label))
-        tables = (each for each in batches if name in each.column_names)
+        tables = (each for each in self._nodes_of(layer, label) if name in each.column_names)
         rows = (row for each in tables for row in each.select(["id", name]).to_pylist())
         return {row["id"]: row[name] for row in rows if row[name] is not None}
 
@@ -194,6 +193,9 @@ class Tables:
 
     def _items(self, kind: str, layer: str, name: str) -> list[Item]:
         return self._catalogue.items[layer].get((kind, name), [])
+
+    def _nodes_of(self, layer: str, label: str) -> Iterator[pa.Table]:
+        return self._streams(self._items("nodes", layer, label))
 
     def _streams(self, items: list[Item]) -> Iterator[pa.Table]:
         return (from_stream(self._data(item)) for item in items)

@@ -129,6 +129,9 @@ class GraphQLiteTables(Tables):
         select = "SELECT data FROM graphclust_blobs WHERE layer = ? AND name = ? ORDER BY piece"
         return b"".join(piece for (piece,) in self._sql(select, (layer, name)))
 
+    def _nodes_of(self, layer: str, label: str) -> Iterator[pa.Table]:
+        return self._nodes(self._ranges[layer][0], label)
+
     def _nodes(self, ids: range, label: str) -> Iterator[pa.Table]:
         select = "SELECT node_id FROM node_labels WHERE node_id >= ? AND node_id < ? AND label = ?"
         for span in spans(len(ids), _ROWS_AT_ONCE):
