@@ -84,6 +84,8 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, form):
     if form in WRITERS:
         WRITERS[form](FRAME, path)
     whole = CONTENTS.get(form) or path.read_bytes()
+    path.write_bytes(whole)
+    assert read_table(path).n_rows in (len(FRAME), len(tastes()))
     for number in range(int(os.getenv("GRAPHCLUST_TEST_MUTANTS", 3 if form in WRITERS else 12))):
         damage = damaged_inside if form == "xlsx" and number % 2 else damaged
         path.write_bytes(damage(whole, chance))

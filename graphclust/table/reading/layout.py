@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphclust.table.columns import recode
+from graphclust.table.columns import forms_in, recode
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading.decisions import Decision, Decisions
 from graphclust.table.reading.headers import Header
@@ -51,8 +51,11 @@ def _without_filler(
     # Empty lines at the end of a file are not worth a word.
     if inside := np.count_nonzero(filler[: len(filler) - int(filler[::-1].argmin())]):
         decisions.add(Decision.NO_DATA, file, f"{inside:,}")
-    kept = np.flatnonzero(~filler)
-    return [_without_unused(column.take(kept)) for column in columns]
+    is_kept, kept = ~filler, np.flatnonzero(~filler)
+    return [
+        _without_unused(replace(each, codes=each.codes[is_kept], forms=forms_in(each.forms, kept)))
+        for each in columns
+    ]
 
 
 def _are_answers(columns: list[RawColumn], texts: Sequence[str], others: NDArray[np.bool_]) -> bool:
@@ -120,8 +123,7 @@ def _rows_holding(columns: list[RawColumn], texts: Sequence[str]) -> NDArray[np.
 
 
 def _without_unused(column: RawColumn) -> RawColumn:
-    used = column.tally().counts > 0
-    if used.all():
+    if not len(column.distinct.cells) or (used := column.tally().counts > 0).all():
         return column
     codes = recode(column.codes, (np.cumsum(used) - 1).astype(column.codes.dtype))
     return replace(column, distinct=Distinct(column.distinct.cells.filter(used)), codes=codes)

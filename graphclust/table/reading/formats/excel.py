@@ -2,12 +2,14 @@
 
 import zipfile
 from collections import defaultdict
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from graphclust.errors import InputError, LimitError
 from graphclust.table.cells import as_text, from_objects, from_series
@@ -53,7 +55,7 @@ def read_workbook(path: Path, options: ReadOptions, decisions: Decisions) -> lis
         decisions.add(Decision.SHEET, path.name, f"{quoted(name)} of {n_choices}")
     filled = (at for at, row in enumerate(rows) if row.count(None) + row.count("") < len(row))
     top = next((at for at in filled if at >= (options.skip_rows or 0)), len(rows))
-    texts = (as_text(from_objects(row)).fill_null("").to_pylist() for row in rows[top:])
+    texts = map(_texts, rows[top:])
     if options.baskets:
         return [basket_column(texts, options)]
     head = list(islice(texts, HEAD_ROWS))
@@ -62,15 +64,23 @@ def read_workbook(path: Path, options: ReadOptions, decisions: Decisions) -> lis
     top += header.end
     forms = _forms(path, name, rows, top, left, errors)
     raws, body = [], rows[top:]
+    # A stray cell far to the right leaves thousands of blank columns.
+    blank = raw_column("", pa.nulls(len(body)))
     for at, (title, _) in enumerate(header.names()):
-        cells = pd.Series([_native(row[at]) for row in body], dtype=object)
-        raw = raw_column(title, from_series(cells))
+        raw, cells = replace(blank, name=title), [row[at] for row in body]
+        if cells.count(None) < len(cells):
+            raw = raw_column(title, from_series(pd.Series([*map(_native, cells)], dtype=object)))
         for form, by_row in forms[at].items():
             picks = np.full(len(cells), MISSING)
             picks[list(by_row)] = np.arange(len(by_row))
             raw = raw.with_form(form, list(by_row.values()), picks)
         raws.append(raw)
     return table_in(raws, header, path.name, options, decisions)
+
+
+def _texts(row: list[Any]) -> list[str]:
+    filled = iter(as_text(from_objects([cell for cell in row if cell is not None])).to_pylist())
+    return ["" if cell is None else next(filled) for cell in row]
 
 
 def _forms(
