@@ -101,6 +101,12 @@ def test_broken_json_is_named_by_its_line(read):
         read(LINES + '{"travel": ')
 
 
+@pytest.mark.parametrize("above", ["// exported today", "```json"])
+def test_json_below_another_line_is_not_taken_for_csv(read, above):
+    with pytest.raises(InputError, match=r"Line 1 .* is not JSON"):
+        read(f"{above}\n{TEXTS['indented json']}")
+
+
 def test_arff_quotes_gaps_order_and_sparse_rows(read):
     table = read(
         "@relation r\n@attribute 'my size' {small, 'big, very', mid}\n@attribute n numeric\n"

@@ -14,7 +14,8 @@ from graphclust.table.reading.formats.records import gather_records
 from graphclust.table.reading.formats.text import Text
 from graphclust.table.reading.raw import RawColumn
 
-_START = re.compile(r'\s*(\[\s*)?\{\s*"(\\.|[^"\\])*"\s*:')
+# Below a comment or a Markdown fence it is refused as JSON, rather than misread as CSV.
+_START = re.compile(r'(?:\s*(?://|```).*\n)*\s*(\[\s*)?\{\s*"(\\.|[^"\\])*"\s*:')
 _SPACE = re.compile(r"\s*")
 _ARRAY_OF_OBJECTS = re.compile(r"\[\s*\{")
 _DECODER = json.JSONDecoder()
