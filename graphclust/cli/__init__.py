@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import graphclust
-from graphclust.cli import clustering, files, storage, study, terminal
+from graphclust.cli import clustering, columns, files, storage, study, terminal
 from graphclust.cli.options import Command, GroupedCommand
 from graphclust.errors import GraphClustError
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 _COMMANDS: dict[str, Command] = {
     "cluster": clustering.cluster,
+    "columns": columns.columns,
     "load": storage.load,
     "query": storage.query,
     "list": storage.list_contents,

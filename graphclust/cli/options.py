@@ -86,6 +86,7 @@ FILE_FORMAT: dict[str, Any] = {
     "encoding": _text("NAME", "The text encoding. Default: detected."),
 }
 COLUMN_ROLES: dict[str, Any] = {
+    "codebook": _text("FILE", "Read by this codebook, which `graphclust columns` writes."),
     "label": _text("COLUMN", "Known classes to score against; never clustered."),
     "id": _text("COLUMN", "The rows' key; never clustered."),
     "weight": _text("COLUMN", "The rows' weights, for Segments and k-modes; never clustered."),

@@ -124,14 +124,15 @@ class Groups:
             is_known = ~np.isnan(numbers)
             weights = None if self.weights is None else self.weights[rows][is_known]
             return numbers[is_known], weights, int(is_known.sum())
-        levels, codes = np.array(column.attribute.values, dtype=np.float64), column.codes[rows]
+        levels, codes = column.attribute.levels, column.codes[rows]
         counts = count_codes(codes, len(levels))
         weighted = (
             counts
             if self.weights is None
             else np.bincount(codes.astype(int) - MISSING, self.weights[rows], len(levels) + 1)[1:]
         )
-        return levels, weighted.astype(np.float64), int(counts.sum())
+        steps = column.attribute.on_scale
+        return levels[steps], weighted[steps].astype(np.float64), int(counts[steps].sum())
 
     def _add(self, cells: Positions, rows: Positions, size: int) -> Floats:
         counts = np.bincount(cells, minlength=size)

@@ -304,14 +304,17 @@ def _difference(store: Store, stored: Root, subject: Subject) -> str:
         return "damage"
     if (origin := Origin.of(subject.root)) and origin != Origin.of(stored):
         return "another source"
-    if changed := datasets.stored_options(stored).differences(subject.table.options):
+    options = datasets.stored_options(stored)
+    if changed := options.differences(subject.table.options):
         return f"other options ({listing(list(map(option_name, changed)), 5)})"
-    theirs = subject.root.properties["fingerprint"]
-    if theirs == stored.properties["fingerprint"]:
-        return ""
-    if not migrations.is_comparable(theirs):
-        theirs = fingerprint(subject.table)
-    return "" if theirs == datasets.stored_fingerprint(store, stored) else "other content"
+    if (theirs := subject.root.properties["fingerprint"]) != stored.properties["fingerprint"]:
+        theirs = theirs if migrations.is_comparable(theirs) else fingerprint(subject.table)
+        if theirs != datasets.stored_fingerprint(store, stored):
+            return "other content"
+    has_codebook = options.has_codebook or subject.table.options.has_codebook
+    if has_codebook and datasets.stored_outline(store, stored).schema != subject.table.schema:
+        return "another codebook"
+    return ""
 
 
 def _difference_as_read(store: Store, stored: Root, subject: Subject) -> str:

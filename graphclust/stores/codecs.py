@@ -1,4 +1,4 @@
-"""Format 2 on disk: tables and runs as bytes, and back.
+"""Format 3 on disk: tables and runs as bytes, and back.
 
 Every key is spelled out here, so that renaming a field elsewhere changes nothing stored. What an
 earlier format wrote goes through `migrations` first.
@@ -59,12 +59,15 @@ def to_json(value: Any) -> str:
 
 
 def encode_options(options: ReadOptions) -> str:
-    return to_json({name: getattr(options, name) for name in _OPTIONS})
+    """What a codebook said is in the schema, so they say only whether there was one."""
+    document = {name: getattr(options, name) for name in _OPTIONS}
+    return to_json(document | {"has_codebook": options.has_codebook})
 
 
 def decode_options(text: str) -> ReadOptions:
     document = migrations.options(json.loads(text))
-    return ReadOptions(**{name: document[name] for name in _OPTIONS})
+    codebook = () if document["has_codebook"] else None
+    return ReadOptions(**{name: document[name] for name in _OPTIONS}, codebook=codebook)
 
 
 def encode_schema(schema: Sequence[Attribute]) -> bytes:
@@ -183,12 +186,17 @@ def _encode_attribute(attribute: Attribute) -> Document:
         "period": attribute.period,
         "separator": attribute.separator,
         "header": attribute.header,
-        "missing_codes": attribute.missing_codes,
+        "missing": attribute.missing,
+        "recodes": attribute.recodes,
+        "off_scale": attribute.off_scale,
+        "personal": attribute.is_personal,
+        "why": attribute.why,
         "boxes": [[box.name, box.header, box.option, box.tick] for box in attribute.boxes],
     }
 
 
 def _decode_attribute(document: Document) -> Attribute:
+    document = migrations.column(document)
     return Attribute(
         name=document["name"],
         scale=document["scale"],
@@ -201,7 +209,11 @@ def _decode_attribute(document: Document) -> Attribute:
         period=document["period"],
         separator=document["separator"],
         header=document["header"],
-        missing_codes=tuple(document["missing_codes"]),
+        missing=tuple(document["missing"]),
+        recodes=tuple(map(tuple, document["recodes"])),
+        off_scale=tuple(document["off_scale"]),
+        is_personal=document["personal"],
+        why=document["why"],
         boxes=tuple(Box(*each) for each in document["boxes"]),
     )
 

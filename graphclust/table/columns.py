@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphclust.table.cells import TEXT, coded, whole
-from graphclust.table.schema import Attribute, Role
+from graphclust.table.codebook import Role
+from graphclust.table.schema import Attribute
 
 if TYPE_CHECKING:
     from pyroaring import BitMap
@@ -81,7 +82,7 @@ class Column:
         if not self.attribute.values or self.combinations is not None:
             return None
         try:
-            return np.array([*self.attribute.values, "nan"], dtype=np.float64)[self.codes]
+            return np.append(self.attribute.levels, np.nan)[self.codes]
         except ValueError:
             return None
 

@@ -3,10 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import combinations
-from typing import Any, Self
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
 
 from graphclust.errors import InputError, ParameterError
+from graphclust.table.codebook import Codebook
 from graphclust.wording import option_name, suggest
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _ROLES = ("label", "id", "ignore", "weight")
 _SCALES = ("numeric", "categorical", "ordinal", "multi")
@@ -102,6 +107,7 @@ class ColumnRoles(_Options):
     weight: str | None = None
     weight_kind: str | None = None
     where: Names = ()
+    codebook: "str | PathLike[str] | pd.DataFrame | Codebook | None" = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -109,7 +115,9 @@ class ColumnRoles(_Options):
             raise ParameterError(f"--baskets must be True or False, not {self.baskets!r}.")
         if self.baskets and self.group_by:
             raise ParameterError("--baskets and --group-by are for different layouts. Choose one.")
-        for option in (each for each in fields(ColumnRoles) if each.name != "baskets"):
+        for option in (
+            each for each in fields(ColumnRoles) if each.name not in ("baskets", "codebook")
+        ):
             given = getattr(self, option.name)
             items = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
             names = tuple(sorted({str(item) for item in items if item is not None}))
@@ -119,6 +127,10 @@ class ColumnRoles(_Options):
         if both := set(self.missing) & set(self.keep):
             raise ParameterError(f"Both --missing and --keep name {min(both)!r}. Choose one.")
 
+    @property
+    def has_codebook(self) -> bool:
+        return self.codebook is not None
+
     def with_columns(self, known: Mapping[str, Sequence[str]]) -> Self:
         """The options with each column under its own name. ``known`` gives those of any name.
 
@@ -126,30 +138,26 @@ class ColumnRoles(_Options):
         """
         changes: dict[str, Any] = {}
         for option in (*_NAME_COLUMNS, "group_by"):
-            if unknown := self._columns(option).difference(known):
+            if unknown := self.columns_of(option).difference(known):
                 name = min(unknown)
                 raise InputError(
                     f"There is no column {name!r} for {option_name(option)}. {suggest(name, known)}"
                 )
-            changes[option] = [own for name in self._columns(option) for own in known[name]]
+            changes[option] = [own for name in self.columns_of(option) for own in known[name]]
         options = replace(self, **changes)
         options._check_pairs()
         return options
 
-    def names(self, column: str) -> bool:
-        """Whether the user has said what a column is, or is for."""
-        return any(column in self._columns(option) for option in _ROLES + _SCALES)
-
     def _check_pairs(self) -> None:
         for pair in (*combinations(_ROLES + _SCALES, 2), _CASE_RULES):
             one, other = pair
-            if pair not in _COMPATIBLE and (both := self._columns(one) & self._columns(other)):
+            if pair not in _COMPATIBLE and (both := self.columns_of(one) & self.columns_of(other)):
                 raise ParameterError(
                     f"Both {option_name(one)} and {option_name(other)} name {min(both)!r}. "
                     "Choose one."
                 )
 
-    def _columns(self, option: str) -> set[str]:
+    def columns_of(self, option: str) -> set[str]:
         named = getattr(self, option)
         return {named} if isinstance(named, str) else set(named or ())
 
@@ -163,6 +171,11 @@ class ReadOptions(FileFormat, ColumnRoles):
         return ReadOptions(**vars(self) | vars(file_format))
 
     def differences(self, other: "ReadOptions") -> list[str]:
-        """The names of the options in which two readings differ."""
+        """The names of the options in which two readings differ.
+
+        A codebook can say what most of them do, so beside one only the schemas can be compared.
+        """
+        edits = (*_NAME_COLUMNS, "missing", "keep", "codebook")
+        skipped = edits if self.has_codebook or other.has_codebook else ()
         ours, theirs = (vars(each) | {"header": each.header is not False} for each in (self, other))
-        return [name for name in ours if ours[name] != theirs[name]]
+        return [name for name in ours if name not in skipped and ours[name] != theirs[name]]

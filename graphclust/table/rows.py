@@ -12,9 +12,10 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from graphclust.errors import InputError
+from graphclust.table.codebook import Role
 from graphclust.table.columns import ALL_ROWS, MISSING, Column, Forms, Selection, Variable
 from graphclust.table.options import ReadOptions
-from graphclust.table.schema import Outline, Role
+from graphclust.table.schema import Outline
 from graphclust.threads import in_threads
 
 if TYPE_CHECKING:

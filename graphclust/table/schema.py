@@ -10,26 +10,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphclust.table.codebook import Role, Scale
 from graphclust.table.options import ReadOptions
 from graphclust.table.ranges import Range
-
-Scale = Literal["nominal", "ordinal", "numeric", "date", "set", "text"]
-# A profile column is described but not clustered, in one run or in all.
-Role = Literal["feature", "profile", "label", "weight", "id", "ignored"]
 
 # A word processor's quotes and dashes, and full-width letters. NFKC would also make 10² of 102.
 _LOOK_ALIKES = str.maketrans("\u2018’“”–—", "''\"\"--") | {
     0xFF00 + at: 0x20 + at for at in range(1, 95)
 }
-_OFF_SCALE = re.compile(
-    r"(i )?(don'?t|do not) know.*|(i )?(prefer|rather) not.*|not applicable|does not apply|other"
-    r"|no (opinion|answer)|refused|can'?t say|unknown|n/?a|\?"
-)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -58,7 +50,11 @@ class Attribute:
     period : what dates are grouped by, if they are.
     separator : what stands between a set's options in a cell of text. A tick box has none.
     header : the file's own header, such as ``Q1``, where the name is the question.
-    missing_codes : numbers such as 999 that stand for no answer.
+    missing : the cells that stand for no answer in this column, such as NA or 999.
+    recodes : pairs of a spelling and the value that a codebook reads it as.
+    off_scale : on an ordered scale, the values that are neither high nor low.
+    is_personal : whether it identifies people, if a codebook has overruled the guess.
+    why : the reasons for its scale and its role, in sentences.
     boxes : for a set that the file has as tick-box columns, those columns.
     """
 
@@ -73,7 +69,11 @@ class Attribute:
     period: str = ""
     separator: str = ""
     header: str = ""
-    missing_codes: tuple[float, ...] = ()
+    missing: tuple[str, ...] = field(default=(), compare=False)
+    recodes: tuple[tuple[str, str], ...] = ()
+    off_scale: tuple[str, ...] = ()
+    is_personal: bool | None = None
+    why: str = field(default="", compare=False)
     boxes: tuple[Box, ...] = ()
 
     @property
@@ -99,7 +99,7 @@ class Attribute:
     @property
     def on_scale(self) -> NDArray[np.bool_]:
         """Which values have a place in its order."""
-        return np.array([self.is_ordered and not is_off_scale(each) for each in self.values], bool)
+        return np.array([self.is_ordered and v not in self.off_scale for v in self.values], bool)
 
     @property
     def is_described(self) -> bool:
@@ -109,10 +109,21 @@ class Attribute:
     @property
     def is_measured(self) -> bool:
         """Whether it is described, and holds numbers that have a mean."""
-        is_counted = self.scale == "ordinal" and all(map(_NUMBER.fullmatch, self.values))
+        steps = [each for each in self.values if each not in self.off_scale]
+        is_counted = self.scale == "ordinal" and bool(steps) and all(map(_NUMBER.fullmatch, steps))
         return (
             self.is_described and self.role != "label" and (is_counted or self.scale == "numeric")
         )
+
+    @property
+    def levels(self) -> NDArray[np.float64]:
+        """Each value as a number, and NaN if it is off the scale. A word is a `ValueError`."""
+        steps = ["nan" if each in self.off_scale else each for each in self.values]
+        return np.array(steps, dtype=np.float64)
+
+    @property
+    def supports_by_value(self) -> dict[str, int]:
+        return dict(zip(self.values, self.supports, strict=True))
 
     @property
     def is_set(self) -> bool:
@@ -140,6 +151,18 @@ class Attribute:
         """The place of each spelling among the values."""
         codes = {value_key(text, self.ignores_case): at for at, text in enumerate(self.values)}
         return [codes.get(value_key(text, self.ignores_case), unknown) for text in spellings]
+
+    def codes_of_cells(self, spellings: Sequence[str], unknown: int) -> list[int]:
+        """`codes_of` what each spelling is read as."""
+        if self.recodes:
+            names = {value_key(text, self.ignores_case): value for text, value in self.recodes}
+            spellings = [names.get(value_key(text, self.ignores_case), text) for text in spellings]
+        return self.codes_of(spellings, unknown)
+
+    def because(self, reason: str) -> "Attribute":
+        return replace(
+            self, why=f"{self.why} {reason}".strip() if reason not in self.why else self.why
+        )
 
     def span_words(self, codes: Sequence[int] | NDArray[np.integer]) -> str:
         """Adjacent ranges or dates as one phrase. Empty where a list reads as well."""
@@ -215,11 +238,6 @@ class Outline:
 
 def variables_of(attributes: Sequence[Attribute]) -> tuple[Attribute, ...]:
     return tuple(variable for attribute in attributes for variable in attribute.variables)
-
-
-def is_off_scale(value: str) -> bool:
-    """Whether an answer is such as "Don't know", which is neither high nor low."""
-    return _OFF_SCALE.fullmatch(value_key(value, True).rstrip(".")) is not None
 
 
 def value_key(text: str, ignores_case: bool) -> str:

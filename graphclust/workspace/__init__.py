@@ -78,6 +78,42 @@ class Workspace(Study):
                 is_new = changes.put(self._store, subject, records=records).dataset
         return Dataset(subject.name, subject.table.n_rows, reused=not is_new)
 
+    def columns(
+        self,
+        name: str | None = None,
+        *,
+        source: Any = None,
+        nodes: str | None = None,
+        cypher: str | None = None,
+        values: bool = False,
+        output: FilePath | None = None,
+        overwrite: bool = False,
+        **read_options: Any,
+    ) -> pd.DataFrame:
+        """What each column of a data set, or of a source, is taken for. Nothing is stored.
+
+        A row has the ``column``, its ``scale`` and ``role``, and ``why``. With ``values``, it is
+        the whole codebook, which has a row for each value too. ``output`` is where to write that.
+        """
+        from graphclust.output import codebook
+        from graphclust.table.options import ReadOptions
+        from graphclust.table.reading import read_table
+        from graphclust.table.reading.codebook.listing import codebook_frame, columns_frame
+
+        if output:
+            self._check_file(output, codebook.SUFFIXES, overwrite, source)
+        source = chosen_source(self._store, source, nodes, cypher, read_options)
+        if source is None:
+            table = subject_of(self._store, None, name, read_options).table
+        else:
+            table = read_table(source, ReadOptions.of(**read_options))
+        if output:
+            forms = table.file_forms() if isinstance(table, EncodedTable) else []
+            has_mark = any("byte_order_mark" in each for each in forms)
+            with replacing(output) as draft:
+                codebook.write_codebook(codebook_frame(table.schema), draft, has_mark)
+        return (codebook_frame if values else columns_frame)(table.schema)
+
     def add_records(self, name: str) -> None:
         """Give a stored data set a Record node for each row, unless it has them."""
         self.load(None, name, records=True)

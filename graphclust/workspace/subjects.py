@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace as replace_fields
 from pathlib import Path
 from typing import Any
 
@@ -38,9 +39,12 @@ def subject_of(
             raise ParameterError(f"--replace and --scheduler go with a file; {name!r} is stored.")
         subject = changes.stored_subject(store, name)
         options = options.with_columns(known_names(subject.table.schema))
-        if set(subject.table.options.differences(options)) & read_options.keys():
+        # Whether a codebook changes anything shows only when the file is read by it.
+        others = replace_fields(subject.table.options, codebook=None).differences(options)
+        if options.has_codebook or set(others) & read_options.keys():
             raise ParameterError(
-                f"{name!r} was stored with other options. Give its file and --replace or --name."
+                f"{name!r} keeps the reading that it was stored with. For other options, give "
+                "its file and --replace or --name."
             )
         return subject
     if isinstance(source, Table):

@@ -1,5 +1,6 @@
 """Gives the nodes that a data set was read from their clusters, as a property."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +18,7 @@ from graphclust.stores.schema.origin import Origin, Written
 from graphclust.stores.schema.runs import stored_run
 from graphclust.table.cells import as_text, plain
 from graphclust.table.reading import read_table
+from graphclust.table.reading.codebook.listing import codebook_of
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted, listing, quoted
 from graphclust.workspace.graph_source import GraphRows, read_graph
@@ -87,7 +89,8 @@ def refreshed(store: Store, subject: Subject, run: Run, name: str, *, replace: b
     rows = model.encode(source)
     labels = model.predict(rows)
     if run.basis.where:
-        chosen = run.basis.rows_of(read_table(source, run.options))
+        options = dataclasses.replace(run.options, codebook=codebook_of(subject.table.schema))
+        chosen = run.basis.rows_of(read_table(source, options))
         labels = np.where(np.isin(np.arange(len(labels)), chosen), labels, UNCLUSTERED)
     today = rows, labels.tolist()
     return prepared(store, subject, name, replace=replace, today=today).write(today[1])

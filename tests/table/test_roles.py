@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphclust.errors import InputError, ParameterError
+from graphclust.table.codebook import Entry
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading import read_table
 from graphclust.table.reading.codes import encode_all, places_of
 from graphclust.table.reading.decisions import Decisions
 from graphclust.table.reading.formats.frames import read_frame
-from graphclust.table.reading.scales import decide
+from graphclust.table.reading.scales.column import decide
 
 X = ("x",)
 
@@ -138,7 +139,7 @@ def test_options_override_roles(column):
     assert column(["a", "a"], ignore=X).attribute.kind == "aside"
     with pytest.raises(InputError, match="has no numbers"):
         column(["a", "b"], numeric=X)
-    with pytest.raises(InputError, match=r"order of 'cat', 'dog' .* is not known"):
+    with pytest.raises(InputError, match=r"order .* is not known.* --codebook"):
         column(["dog", "cat"], ordinal=X)
 
 
@@ -286,7 +287,8 @@ def test_parts_decide_and_encode_like_the_whole(varied):
     frames = [varied[:1], varied[1:1], varied[1:100], varied[100:]]
     parts = pickle.loads(pickle.dumps([read_frame(frame, options, decisions) for frame in frames]))
     tallies = [[raw.tally() for raw in pieces] for pieces in zip(*parts, strict=True)]
-    schema = tuple(decide(reduce(operator.add, each), options, decisions) for each in tallies)
+    totals = [reduce(operator.add, each) for each in tallies]
+    schema = tuple(decide(each, Entry(each.name), options, decisions) for each in totals)
     whole = read_table(varied)
     assert schema == whole.schema
     blocks = [encode_all(part, places_of(schema, part), options).block() for part in parts]

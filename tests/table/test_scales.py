@@ -68,7 +68,7 @@ def test_na_beside_short_answers_is_missing():
 )
 def test_codes_far_outside_the_numbers_are_missing(numbers, codes):
     found = attribute([*numbers, *codes], numeric="x")
-    assert (sum(found.supports), set(found.missing_codes)) == (len(numbers), set(codes))
+    assert (sum(found.supports), set(map(float, found.missing))) == (len(numbers), set(codes))
     kept = attribute([*numbers, *codes], numeric="x", keep=codes)
     assert sum(kept.supports) == len(numbers + codes)
 

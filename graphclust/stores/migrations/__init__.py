@@ -12,20 +12,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.table.schema import Outline
+from graphclust.table.schema import Outline, value_key
 from graphclust.wording import number_words
 
 Document = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
 
 _ROLES_BY_KIND = {"label": "label", "id": "id", "aside": "ignored"}
+_OFF_SCALE_IN_FORMAT_2 = re.compile(
+    r"(i )?(don'?t|do not) know.*|(i )?(prefer|rather) not.*|not applicable|does not apply|other"
+    r"|no (opinion|answer)|refused|can'?t say|unknown|n/?a|\?"
+)
 
 
 def options(document: Document) -> Document:
-    """Format 1 had fewer options."""
+    """Formats 1 and 2 had fewer options."""
     lists: Document = {"ordinal": [], "multi": [], "keep": [], "where": []}
     unset = dict.fromkeys(["header_rows", "group_by", "weight", "weight_kind"])
-    return lists | unset | {"baskets": False} | document
+    return lists | unset | {"baskets": False, "has_codebook": False} | document
 
 
 def is_comparable(fingerprint: str) -> bool:
@@ -51,6 +55,21 @@ def schema(document: Document | list[Document], n_rows: int) -> Document:
         for column in document
     ]
     return {"columns": columns}
+
+
+def column(document: Document) -> Document:
+    """Format 2 had no codebook, and knew the answers that are off a scale by their words."""
+    if "recodes" in document:
+        return document
+    values = document["values"] if document["scale"] == "ordinal" else ()
+    is_off_scale = _OFF_SCALE_IN_FORMAT_2.fullmatch
+    return document | {
+        "missing": list(map(number_words, document["missing_codes"])),
+        "recodes": [],
+        "off_scale": [each for each in values if is_off_scale(value_key(each, True).rstrip("."))],
+        "personal": None,
+        "why": "",
+    }
 
 
 def run(

@@ -144,8 +144,10 @@ def _bounds(attribute: Attribute) -> list[tuple[float | None, float | None]]:
     """A range's ends, of which an open one is left out. A single number is both."""
     if attribute.ranges:
         return [(finite(each.low), finite(each.high)) for each in attribute.ranges]
-    is_number = attribute.is_measured
-    return [(float(each), float(each)) if is_number else (None, None) for each in attribute.values]
+    levels = (
+        attribute.levels.tolist() if attribute.is_measured else [math.nan] * len(attribute.values)
+    )
+    return [(finite(each), finite(each)) for each in levels]
 
 
 def _tids(table: Outline, positions: range) -> Sequence[Sequence[bytes | None]]:

@@ -6,6 +6,7 @@ to see, and `codes` encodes them. The steps are separate so that Dask can take t
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,12 +14,14 @@ from graphclust.errors import InputError
 from graphclust.progress import phase
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading.baskets import check_not_long
-from graphclust.table.reading.codes import encode_all, places_of
+from graphclust.table.reading.codebook.entries import entries_of
+from graphclust.table.reading.codes import encode_all, places_of, recounted
 from graphclust.table.reading.decisions import Decisions
+from graphclust.table.reading.formats.codebooks import with_codebook_read
 from graphclust.table.reading.missing import report_blanks
 from graphclust.table.reading.names import known_names
 from graphclust.table.reading.raw import RawColumn
-from graphclust.table.reading.scales import decide
+from graphclust.table.reading.scales.column import decide
 from graphclust.table.reading.scales.evidence import ID_SHARE
 from graphclust.table.reading.sources import is_path, opened
 from graphclust.table.reading.surveys import schema_of
@@ -28,6 +31,7 @@ from graphclust.threads import in_threads
 
 def read_table(source: Any, options: ReadOptions = ReadOptions()) -> EncodedTable:  # noqa: B008
     """Read and encode a path, folder, pattern, ``-``, DataFrame, 2-D array or list of rows."""
+    options = with_codebook_read(options)
     decisions = Decisions(partial(_refuse_early, options))
     with phase("Reading the table"), opened(source) as readable:
         raws = readable.columns(options, decisions)
@@ -35,23 +39,29 @@ def read_table(source: Any, options: ReadOptions = ReadOptions()) -> EncodedTabl
         if not n_rows:
             name = source if is_path(source) else "The table"
             raise InputError(f"{name} has a header but no rows. Give it at least one.")
-        options = options.with_columns(known_names(raws))
+        entries, options = entries_of(options, known_names(raws))
         if is_path(source):
-            check_not_long(raws, options)
-        attributes = in_threads(lambda raw: decide(raw.tally(), options, decisions), raws)
-        schema = schema_of(attributes, options, decisions)
-        columns = encode_all(raws, places_of(schema, raws), options).columns
+            check_not_long(raws, entries, options)
+        attributes = in_threads(
+            lambda raw: decide(raw.tally(), entries[raw.name], options, decisions), raws
+        )
+        schema = schema_of(attributes, entries, decisions)
+        table = encode_all(raws, places_of(schema, raws), options)
+        schema = recounted(schema, table)
     decisions.report()
     report_blanks(schema, n_rows)
+    columns = [replace(c, attribute=a) for c, a in zip(table.columns, schema, strict=True)]
     return EncodedTable(columns, n_rows, options, sources=readable.digests())
 
 
 def _refuse_early(options: ReadOptions, start: RawColumn, names: Sequence[str]) -> None:
     """Decide the first rows of a column as all of them will be, for the sake of its limits."""
     try:
-        options = options.with_columns({name: [name] for name in names})
+        entries, options = entries_of(options, {name: [name] for name in names})
     except InputError:
         return  # An option has a column under another of its names, which may be this one.
+    entry = replace(entries[start.name], values=())
     may_be_ids = len(start.distinct.cells) > ID_SHARE * len(start.codes)
-    if not options.group_by and (options.names(start.name) or not may_be_ids):
-        decide(start.tally(), options, Decisions())
+    is_sure = not options.group_by and entries.keys() <= set(names)
+    if is_sure and (entry.is_spoken_for or not may_be_ids):
+        decide(start.tally(), entry, options, Decisions())

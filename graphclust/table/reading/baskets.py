@@ -1,6 +1,5 @@
 """Rows that are sets of items: a basket a line, or a line an item."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -15,20 +14,19 @@ from graphclust.errors import InputError
 from graphclust.table.cells import SPACE, TEXT
 from graphclust.table.columns import MISSING
 from graphclust.table.options import ReadOptions
+from graphclust.table.reading.codebook.entries import Entries
 from graphclust.table.reading.headers import HEAD_ROWS
 from graphclust.table.reading.likeness import Rows, is_numeral
 from graphclust.table.reading.names import known_names, words_of
 from graphclust.table.reading.raw import RawColumn, gather, raw_column
 from graphclust.table.reading.sets import SEPARATORS
+from graphclust.table.reading.words import is_one_of, pattern
 from graphclust.wording import quoted
 
 # The one column of a table of baskets.
 ITEMS = "items"
 
 _BASKETS_AT_ONCE = 50_000
-_ITEM_HEADER = re.compile(r"(item|product|article) ?(s|\d+)?")
-_ITEM_COLUMN = re.compile(r"(item|product|article|sku)\b")
-_BASKET_KEY = re.compile(r"(order|basket|transaction|invoice|receipt|cart|t)( ?(id|no|number))?")
 _ENOUGH_BASKETS = 10
 
 
@@ -84,16 +82,18 @@ def _has_header(head: Rows) -> bool:
 
 def _is_header(items: Sequence[str]) -> bool:
     is_numbered = len(items) > 3 and list(items) == list(map(str, range(len(items))))
-    return is_numbered or all(_ITEM_HEADER.fullmatch(words_of(item)) for item in items)
+    return is_numbered or all(
+        pattern(r"{names.item} ?(s|\d+)?").fullmatch(words_of(item)) for item in items
+    )
 
 
-def check_not_long(raws: Sequence[RawColumn], options: ReadOptions) -> None:
+def check_not_long(raws: Sequence[RawColumn], entries: Entries, options: ReadOptions) -> None:
     """Refuse a narrow table with a row for each item of an order, unless told what its key is."""
     key, *others = raws
-    if not 0 < len(others) < 3 or options.group_by or options.names(key.name):
+    if not 0 < len(others) < 3 or options.group_by or entries[key.name].is_spoken_for:
         return
-    has_items = any(_ITEM_COLUMN.match(words_of(each.name)) for each in others)
-    is_named = has_items or _BASKET_KEY.fullmatch(words_of(key.name))
+    has_items = any(pattern(r"{names.item}\b").match(words_of(each.name)) for each in others)
+    is_named = has_items or is_one_of("names.basket", words_of(key.name))
     if is_named and _ENOUGH_BASKETS * 2 < len(key.distinct.cells) < 0.8 * len(key.codes):
         rows = pd.DataFrame({at: raw.codes[:10_000] for at, raw in enumerate(raws)})
         if rows.duplicated().mean() < 0.2 and not all(map(_is_numbers, others)):

@@ -2,34 +2,41 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
 
 from graphclust.table.cells import coded
+from graphclust.table.codebook import SINGLE_ROLES, Entry
 from graphclust.table.columns import MISSING, Column, combine
-from graphclust.table.options import ReadOptions
+from graphclust.table.reading.codebook.edits import edited
+from graphclust.table.reading.codebook.entries import Entries
+from graphclust.table.reading.codebook.matching import matched
 from graphclust.table.reading.decisions import Decision, Decisions
 from graphclust.table.reading.names import question_and_option
 from graphclust.table.reading.raw import RawColumn
+from graphclust.table.reading.words import listed, pattern
 from graphclust.table.schema import Attribute, Box, value_key
+from graphclust.wording import quoted
 
-# Ticks that do not name their option, and what stands for none beside them.
-_TICKS = {"1", "x", "y", "yes", "true", "on", "✓", "✔", "checked", "selected"}
-_NO_TICKS = {"0", "n", "no", "false", "off"}
-_ONLY_NO_TICKS = {"unchecked", "not selected", "not checked"}
-# A grid of yes/no questions looks the same, but there a blank is not a no.
-_MANY_ANSWERS = re.compile(r"all that apply|\b(select|tick|check|choose) all\b|___\w+$|\]$", re.I)
+_TICKS = listed("cells.ticked")
+# A grid of yes/no questions looks the same, but there a blank is not a no. The last two forms are
+# REDCap's and LimeSurvey's.
+_MANY_ANSWERS = r"{names.many_answers}|___\w+$|\]$"
 
 
 def with_boxes_joined(
-    attributes: Sequence[Attribute], options: ReadOptions, decisions: Decisions
+    attributes: Sequence[Attribute], entries: Entries, spare: dict[str, Entry], decisions: Decisions
 ) -> Iterator[Attribute]:
-    """The attributes, with a set in place of each run of tick boxes that share a question."""
+    """The attributes, with a set in place of each run of tick boxes that share a question.
+
+    A question takes its own entry out of ``spare``, which has those that name no column.
+    """
 
     def question_of(attribute: Attribute) -> str:
-        is_box = not options.names(attribute.name) and _tick_of(attribute) is not None
+        is_box = not entries[attribute.name].is_spoken_for and _tick_of(attribute) is not None
         return _question_and_option(attribute)[0] if is_box else ""
 
     taken = {attribute.name for attribute in attributes}
@@ -38,18 +45,34 @@ def with_boxes_joined(
         name = question
         while name in taken:
             name += "_"
-        if joined := question and _as_set(name, members):
-            taken.add(name)
-            for each in members:
-                decisions.forget(each.name)
-            decisions.add(Decision.BOXES, name, f"{len(members)} columns")
-            yield joined
-        else:
+        if not (joined := question and _as_set(name, members)):
             yield from members
+            continue
+        taken.add(name)
+        entry = next(map(spare.pop, matched([name], spare).values()), None) or Entry(name)
+        for each in members:
+            decisions.forget(each.name)
+        if entry.scale in (None, "set") and entry.role in (None, "feature", "profile"):
+            decisions.add(Decision.BOXES, name, f"{len(members)} columns")
+            yield edited(joined, entry, decisions)
+        else:
+            yield from (_kept_apart(each, entry) for each in members)
+
+
+def _kept_apart(box: Attribute, entry: Entry) -> Attribute:
+    why = f"Set by {entry.origin}."
+    if entry.role == "ignored" or "text" in (entry.scale, box.scale):
+        return Attribute(box.name, "text", "ignored", header=box.header, why=why)
+    if entry.scale != "nominal" or entry.role in SINGLE_ROLES:
+        raise entry.refusal(
+            f"{quoted(entry.column)} is several columns of tick boxes, which can be one set, "
+            "nominal or ignored."
+        )
+    return replace(box, scale="nominal", role=entry.role or box.role, why=why)
 
 
 def encode_boxes(raws: Sequence[RawColumn], attribute: Attribute) -> Column:
-    codes = attribute.codes_of([box.option for box in attribute.boxes], MISSING)
+    codes = attribute.codes_of_cells([box.option for box in attribute.boxes], MISSING)
     rows = [np.flatnonzero(_is_ticked(*pair)) for pair in zip(raws, attribute.boxes, strict=True)]
     options = np.repeat(codes, list(map(len, rows)))
     n_rows, n_options = len(raws[0].codes), len(attribute.values)
@@ -73,8 +96,8 @@ def _tick_of(attribute: Attribute) -> str | None:
         return "" if attribute.supports == (0,) else None
     if attribute.separator or not attribute.is_feature or len(attribute.values) > 2:
         return None
-    is_asked = _MANY_ANSWERS.search(attribute.name) or _MANY_ANSWERS.search(attribute.header)
-    no_ticks = _ONLY_NO_TICKS | (_NO_TICKS if is_asked else set())
+    is_asked = any(map(pattern(_MANY_ANSWERS).search, (attribute.name, attribute.header)))
+    no_ticks = [*listed("cells.unticked"), *(listed("cells.no") if is_asked else ())]
     match [value for value in attribute.values if value.casefold() not in no_ticks]:
         case []:
             return ""
@@ -82,7 +105,7 @@ def _tick_of(attribute: Attribute) -> str | None:
             return tick if is_asked or attribute.is_set or len(attribute.values) == 2 else None
         case [tick] if attribute.name.casefold().endswith(tick.casefold()):
             return tick
-        case [tick] if attribute.is_set and tick.casefold() not in _NO_TICKS:
+        case [tick] if attribute.is_set and tick.casefold() not in listed("cells.no"):
             return tick
     return None
 
@@ -111,4 +134,5 @@ def _as_set(name: str, members: list[Attribute]) -> Attribute | None:
     # A grid that got one answer in each column has that answer again and again.
     if len(supports) < 2 or len({box.option for box in boxes}) < len(boxes):
         return None
-    return Attribute(name, "set", "feature", (*supports,), (*supports.values(),), boxes=(*boxes,))
+    joined = Attribute(name, "set", "feature", (*supports,), (*supports.values(),), boxes=(*boxes,))
+    return joined.because(f"It joins {len(boxes)} tick-box columns that share this question.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -17,9 +18,9 @@ from graphclust.table.reading import dates, sets
 from graphclust.table.reading.boxes import encode_boxes
 from graphclust.table.reading.missing import no_answers
 from graphclust.table.reading.numbers import MARKS
-from graphclust.table.reading.raw import Distinct, RawColumn
+from graphclust.table.reading.raw import RawColumn, numbers_in
 from graphclust.table.reading.spellings import spell
-from graphclust.table.rows import EncodedTable
+from graphclust.table.rows import EncodedTable, Table
 from graphclust.table.schema import Attribute
 from graphclust.threads import in_threads
 
@@ -39,8 +40,9 @@ def encode(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> Column
         numbers = _numbers(raw, attribute, options)
         mapping[:] = _range_codes(numbers, attribute.ranges)
     elif attribute.values:
-        present = raw.present(options.missing)
-        mapping[present] = attribute.codes_of(spell(raw.distinct, present, attribute), MISSING)
+        present = _present(raw, attribute, options)
+        spellings = spell(raw.distinct, present, attribute)
+        mapping[present] = attribute.codes_of_cells(spellings, MISSING)
     elif attribute.notation:
         numbers = _numbers(raw, attribute, options)
     return Column(
@@ -77,6 +79,20 @@ def places_of(schema: Sequence[Attribute], raws: Sequence[RawColumn]) -> dict[Pl
     return {tuple(places[each.name] for each in whole.in_file): whole for whole in schema}
 
 
+def recounted(schema: Sequence[Attribute], table: Table) -> tuple[Attribute, ...]:
+    """Only the rows show how many have either of two tick boxes that a codebook has merged."""
+    merged = [at for at, each in enumerate(schema) if each.boxes and each.recodes]
+    counted = {at: table.total(partial(_supports, at)).tolist() for at in merged}
+    return tuple(
+        replace(each, supports=tuple(counted[at])) if at in counted else each
+        for at, each in enumerate(schema)
+    )
+
+
+def _supports(position: int, part: EncodedTable) -> NDArray[np.int64]:
+    return part.columns[position].supports()
+
+
 def in_own_notation(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> Attribute:
     """The attribute for a new file, which may write numbers, dates or sets in another way."""
     if attribute.separator:
@@ -87,7 +103,7 @@ def in_own_notation(raw: RawColumn, attribute: Attribute, options: ReadOptions) 
         return replace(attribute, separator=separator or attribute.separator)
     notation = None
     if attribute.notation in MARKS:
-        present = raw.distinct.present(options.missing)
+        present = raw.present(options.missing)
         notation = options.decimal or raw.distinct.numbers.evident_mark(present)
     elif attribute.notation:
         words = raw.distinct.words
@@ -101,17 +117,24 @@ def unseen_cells(raw: RawColumn, column: Column, options: ReadOptions) -> NDArra
     """The filled cells that got no code, or have an item that is none of a set's options."""
     if column.attribute.separator:
         return np.append(sets.has_unseen(raw.distinct, column.attribute, options), False)[raw.codes]
-    is_answer = raw.present(options.missing) & ~no_answers(raw.distinct, options.keep)
-    is_answer &= ~np.isin(raw.distinct.numbers.read("."), column.attribute.missing_codes)
+    is_answer = raw.present((*options.missing, *column.attribute.missing))
+    is_answer &= ~no_answers(raw.distinct, options.keep)
     return np.append(is_answer, False)[raw.codes] & (column.codes == MISSING)
 
 
-def with_unseen_numbers(raw: RawColumn, column: Column, options: ReadOptions) -> Column:
+def with_unseen_numbers(
+    raw: RawColumn, column: Column, is_unseen: NDArray[np.bool_], options: ReadOptions
+) -> Column:
     """A new number is none of a column's categories, but the numeric algorithms can place it."""
-    if column.numbers is not None or column.attribute.separator or column.as_numbers() is None:
+    if (
+        column.numbers is not None
+        or column.attribute.separator
+        or (known := column.as_numbers()) is None
+    ):
         return column
     written = replace(column.attribute, notation=column.attribute.notation or ".")
-    return replace(column, numbers=np.append(_numbers(raw, written, options), np.nan)[raw.codes])
+    numbers = np.append(_numbers(raw, written, options), np.nan)[raw.codes]
+    return replace(column, numbers=np.where(is_unseen, numbers, known))
 
 
 def nearest_values(
@@ -129,7 +152,7 @@ def nearest_values(
         new = _numbers(raw, attribute, options)
         known = np.clip([each.low for each in attribute.ranges], np.fmin.reduce(new), None)
     elif attribute.is_ordered:
-        known = Distinct(pa.array(attribute.values, TEXT)).numbers.read(".")
+        known = np.where(attribute.on_scale, numbers_in(attribute.values, "."), np.nan)
         new = _numbers(raw, attribute, options)
     order = np.argsort(known)[: np.count_nonzero(~np.isnan(known))]
     if not len(order):
@@ -148,9 +171,16 @@ def _range_codes(numbers: NDArray[np.float64], ranges: Sequence[Range]) -> NDArr
 
 
 def _numbers(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> NDArray[np.float64]:
-    numbers = raw.distinct.numbers.read(attribute.notation)
-    is_answer = raw.present(options.missing) & ~np.isin(numbers, attribute.missing_codes)
-    return np.where(is_answer, numbers, np.nan)
+    mark = attribute.notation
+    is_code = np.isin(raw.distinct.numbers.read(mark), numbers_in(attribute.missing, mark))
+    numbers = raw.distinct.recoded_numbers(mark, attribute.recodes)
+    return np.where(_present(raw, attribute, options) & ~is_code, numbers, np.nan)
+
+
+def _present(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> NDArray[np.bool_]:
+    # A missing day may lie in a month that is a value.
+    missing = attribute.missing if attribute.period else ()
+    return raw.present((*options.missing, *missing), kept=dict(attribute.recodes))
 
 
 def _rebuilds(
@@ -158,7 +188,8 @@ def _rebuilds(
 ) -> bool:
     """Whether the numbers, or the codes and values, are the very cells."""
     if numbers is not None:
-        return bool(cells.type == pa.float64() and not np.isnan(numbers).any())
+        is_whole = not (attribute.recodes or np.isnan(numbers).any())
+        return bool(cells.type == pa.float64() and is_whole)
     if cells.type != TEXT or (mapping == MISSING).any():
         return False
     values = pa.array(attribute.values, TEXT).take(mapping)

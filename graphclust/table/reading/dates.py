@@ -7,6 +7,8 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import lru_cache
 
+from graphclust.table.reading.words import listed, pattern
+
 # The notation of a column in which no date depends on the order.
 EITHER_ORDER = "ymd"
 # The notation of a column of numbers that are dates: a spreadsheet's 45322, or 20240131.
@@ -27,9 +29,9 @@ _SHAPES = {
     r"\d\d\.\d\d\.\d\d": ("%d %m %y", "%d %m %y"),
     r"\d\d?([-/])\d\d?\1\d{4}": ("%d %m %Y", "%m %d %Y"),
     r"\d\d?/\d\d?/\d\d": ("%d %m %y", "%m %d %y"),
-    r"\d\d?(st|nd|rd|th)?\W+[a-z]{3,9}\W+\d{4}": ("%d %b %Y", "%d %b %Y"),
-    r"\d\d?\W[a-z]{3}\W\d\d": ("%d %b %y", "%d %b %y"),
-    r"[a-z]{3,9}\W+\d\d?(st|nd|rd|th)?\W+\d{4}": ("%b %d %Y", "%b %d %Y"),
+    r"\d\d?{cells.day_endings}?\W+[^\W\d]{3,10}\W+\d{4}": ("%d %m %Y", "%d %m %Y"),
+    r"\d\d?\W[^\W\d]{3}\W\d\d": ("%d %m %y", "%d %m %y"),
+    r"[^\W\d]{3,10}\W+\d\d?{cells.day_endings}?\W+\d{4}": ("%m %d %Y", "%m %d %Y"),
 }
 
 
@@ -73,11 +75,17 @@ def evident_order(texts: Iterable[str]) -> str | None:
     return orders.pop() if len(orders) == 1 else None
 
 
+def numbers_of(date: str) -> list[str]:
+    """The numbers in a date, a month's name being one."""
+    found = pattern(r"(\d+)|\b({cells.months})").findall(date.lower())
+    return [digits or str(listed("cells.months")[month]) for digits, month in found]
+
+
 @lru_cache(maxsize=1 << 16)
 def _readings(day: str) -> tuple[str | None, str | None]:
     for shape, (day_first, month_first) in _SHAPES.items():
-        if re.fullmatch(shape, day, re.IGNORECASE):
-            words = " ".join(re.findall(r"\d+|(?<![a-z])[a-z]{3}", day.lower()))
+        if pattern(shape).fullmatch(day):
+            words = " ".join(numbers_of(day))
             return _iso(words, day_first), _iso(words, month_first)
     return None, None
 

@@ -13,12 +13,12 @@ from graphclust.table.options import ReadOptions
 from graphclust.table.reading.decisions import Decision, Decisions
 from graphclust.table.reading.headers import Header
 from graphclust.table.reading.raw import Distinct, RawColumn
+from graphclust.table.reading.words import is_one_of
 from graphclust.wording import counted
 
 _FOOTER_ROWS = 20
 _FEW_REMARKS = 5
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _NOTE = re.compile("[ :#`]")
 
 
@@ -73,7 +73,7 @@ def _footer_start(columns: list[RawColumn], filler: NDArray[np.bool_]) -> int | 
         cells = (_text_at(column, at) for column in columns)
         filled = ((column, text) for column, text in zip(columns, cells, strict=True) if text)
         column, text = next(filled)
-        if _TOTAL.fullmatch(text):
+        if is_one_of("cells.total", text):
             sums = [_NUMBER.search(other) for _, other in filled]
             if not (sums and all(sums)):
                 break

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from graphclust.table.reading.missing import NO_ANSWER
+from graphclust.table.reading.words import listed
 
 Row = Sequence[str]
 Rows = Sequence[Row]
 
 _NUMERAL = re.compile(r"[-+]?[$€£]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?%?")
 _CELLS_COMPARED = 60
-_UNKNOWN = {"", "?", *NO_ANSWER}
+_UNKNOWN = {"", "?", *listed("cells.no_answer")}
 
 
 @dataclass(frozen=True)

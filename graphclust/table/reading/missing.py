@@ -12,13 +12,9 @@ from numpy.typing import NDArray
 from graphclust.progress import notice
 from graphclust.table.cells import TEXT, is_list
 from graphclust.table.reading.raw import Distinct
+from graphclust.table.reading.words import listed
 from graphclust.table.schema import Attribute
 
-# In lower case: what R, pandas, SQL, SPSS, SAS and spreadsheets write.
-NO_ANSWER = ("na", "n/a", "n.a.", "#n/a", "<na>", "null", "#null!", "nan", "\\n", "-", ".")
-
-_REGIONS = {"emea", "apac", "latam"}
-_SHORT_ANSWERS = {"no", "si", "sí", "ja", "ok", "ko", "da", "ne"}
 _CODE = re.compile(r"-?(9*[6-9]|7+|8+|6+)")
 _LEAST_CODE = 66
 # A code lies this many times the span of the real numbers beyond them.
@@ -29,9 +25,10 @@ def no_answers(distinct: Distinct, keep: Iterable[str]) -> NDArray[np.bool_]:
     """Which cells are spelled as no answer is."""
     if is_list(distinct.cells.type) or distinct.is_plain:
         return np.zeros(len(distinct.cells), bool)
-    spellings = set(NO_ANSWER) - {each.casefold() for each in keep}
-    found = np.asarray(pc.binary_length(distinct.texts)) <= max(map(len, NO_ANSWER))
-    short = pc.ascii_lower(distinct.texts.filter(found))
+    known = listed("cells.no_answer")
+    spellings = set(known) - {each.casefold() for each in keep}
+    found = np.asarray(pc.binary_length(distinct.texts)) <= max(len(w.encode()) for w in known)
+    short = pc.utf8_lower(distinct.texts.filter(found))
     found[found] = np.asarray(pc.is_in(short, pa.array(spellings, TEXT)))
     return found
 
@@ -46,7 +43,8 @@ def is_answer_among(text: str, others: set[str]) -> bool:
         return False
     codes = {each for each in others if len(each) == 2 and each.isalpha()}
     are_codes = len(codes) > 1 and 4 * sum(len(each) <= 2 for each in others) >= 3 * len(others)
-    return bool(others & _REGIONS) or (are_codes and not codes <= _SHORT_ANSWERS)
+    has_regions = not others.isdisjoint(listed("cells.regions"))
+    return has_regions or (are_codes and not codes.issubset(listed("cells.short_answers")))
 
 
 def may_have_codes(numbers: NDArray[np.float64]) -> bool:

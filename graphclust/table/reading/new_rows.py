@@ -97,7 +97,7 @@ def _with_unseen(
     if is_placed.any():
         codes = np.where(is_placed, placed, column.codes)
         column = replace(column, codes=codes, cells=pa.chunked_array([column.own_cells()]))
-    return with_unseen_numbers(raw, column, options)
+    return with_unseen_numbers(raw, column, is_unseen, options)
 
 
 def _absent(raws: Sequence[RawColumn], fitted: Outline, needed: Collection[str]) -> list[Attribute]:

@@ -19,18 +19,21 @@ from numpy.typing import NDArray
 
 from graphclust.errors import InputError, LimitError
 from graphclust.progress import phase
+from graphclust.table.codebook import UNREAD_ROLES, Entry
 from graphclust.table.fingerprint import file_digest
 from graphclust.table.options import ReadOptions
 from graphclust.table.partitioned import PartitionedTable, fold, on_each
 from graphclust.table.reading.baskets import grouped
-from graphclust.table.reading.codes import encode_all, places_of
+from graphclust.table.reading.codebook.entries import entries_of
+from graphclust.table.reading.codes import encode_all, places_of, recounted
 from graphclust.table.reading.decisions import Decisions
 from graphclust.table.reading.formats import read_part
+from graphclust.table.reading.formats.codebooks import with_codebook_read
 from graphclust.table.reading.formats.frames import read_frame
 from graphclust.table.reading.missing import report_blanks
 from graphclust.table.reading.names import known_names
 from graphclust.table.reading.raw import Distinct, RawColumn, Tally
-from graphclust.table.reading.scales import decide
+from graphclust.table.reading.scales.column import decide
 from graphclust.table.reading.sources import check_same_columns, is_path, require_parts
 from graphclust.table.reading.surveys import schema_of
 from graphclust.table.rows import EncodedTable
@@ -52,8 +55,9 @@ def read_partitioned(
 
     If they are the rows that ``stored`` was made from, they get its schema.
     """
+    options = with_codebook_read(options)
     with phase("Reading the parts"):
-        parts = dask.persist(*_read_parts(source, options))
+        parts = dask.persist(*_read_parts(source, replace(options, codebook=None)))
         summaries = dask.compute(*on_each(_Part.summary, parts))
         check_same_columns({each.origin: list(each.sizes) for each in summaries if each.sizes})
         filled = [part for part, summary in zip(parts, summaries, strict=True) if summary.n_rows]
@@ -64,20 +68,24 @@ def read_partitioned(
         for summary in summaries:
             sizes.update(summary.sizes)
             decisions.update(summary.decisions)
-        options = options.with_columns(next(each.known for each in summaries if each.sizes))
+        entries, options = entries_of(options, next(s.known for s in summaries if s.sizes))
         if options.group_by:
             _check_groups_are_whole(filled, options.group_by)
 
-        large = [name for name in sizes if sizes[name] > _MANY_CELLS]
+        large = [replace(entries[name], values=()) for name in sizes if sizes[name] > _MANY_CELLS]
         decided = _decide(filled, large, options, decisions, sample=True)
-        decided |= _decide(filled, [n for n in sizes if n not in decided], options, decisions)
-        schema = schema_of([decided[name] for name in sizes], options, decisions)
+        decided |= _decide(
+            filled, [entries[n] for n in sizes if n not in decided], options, decisions
+        )
+        schema = schema_of([decided[name] for name in sizes], entries, decisions)
         n_rows = sum(summary.n_rows for summary in summaries)
+        schema = recounted(schema, _encoded(filled, schema, n_rows, options))
         decisions.report()
         report_blanks(schema, n_rows)
         table = _encoded(filled, schema, n_rows, options)
         stored_names = stored and [each.name for whole in stored.schema for each in whole.in_file]
         is_alike = stored and (stored_names, stored.n_rows) == (list(sizes), n_rows)
+        is_alike = is_alike and not options.has_codebook
         if stored and is_alike and stored.schema != table.schema:
             as_stored = _encoded(filled, stored.schema, n_rows, options)
             if as_stored.total(_supports).tolist() == [
@@ -160,33 +168,32 @@ def _check_groups_are_whole(parts: Sequence[Delayed], key: str) -> None:
 
 def _decide(
     parts: Sequence[Delayed],
-    names: list[str],
+    entries: list[Entry],
     options: ReadOptions,
     decisions: Decisions,
     *,
     sample: bool = False,
 ) -> dict[str, Attribute]:
     """Decide on a worker. A sample settles only the columns whose values are not needed."""
-    if not names:
+    if not (names := {each.column for each in entries}):
         return {}
-    tallies = on_each(partial(_Part.tallies, names=set(names), sample=sample), parts)
-    work = partial(_decide_all, options=options, sample=sample)
+    tallies = on_each(partial(_Part.tallies, names=names, sample=sample), parts)
+    work = partial(_decide_all, entries=entries, options=options, sample=sample)
     attributes, made = delayed(work)(fold(_add_tallies, tallies)).compute()
     decisions.update(made)
     return attributes
 
 
 def _decide_all(
-    tallies: dict[str, Tally], options: ReadOptions, sample: bool
+    tallies: dict[str, Tally], entries: list[Entry], options: ReadOptions, sample: bool
 ) -> tuple[dict[str, Attribute], Decisions]:
     attributes, decisions = {}, Decisions()
-    for name, tally in tallies.items():
-        own = Decisions()
-        attribute = decide(tally, options, own)
-        is_told = name in (options.id, options.weight, *options.ignore)
+    for entry in entries:
+        tally, own = tallies[entry.column], Decisions()
+        attribute, is_told = decide(tally, entry, options, own), entry.role in UNREAD_ROLES
         is_plain_id = attribute.role == "ignored" and set(tally.counts) == {1}
         if not sample or is_told or is_plain_id:
-            attributes[name] = attribute
+            attributes[entry.column] = attribute
             decisions.update(own)
     return attributes, decisions
 

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from graphclust.table.reading.names import words_of
-from graphclust.table.reading.scales import named
 from graphclust.table.reading.scales.evidence import FEW_VALUES
+from graphclust.table.reading.words import pattern
 from graphclust.table.schema import Attribute
 
 # An e-mail address, or a telephone number with its country or its area in brackets.
@@ -16,6 +16,9 @@ _SERIAL = re.compile(r"(\D*\d){4}")
 # Where most rows share their value with fewer rows than this, a value stands for someone.
 _FEW_ROWS = 10
 _SAMPLED_VALUES = 1000
+_IDENTIFIER_NAME = r"\b({people.person} ?{people.key}|{people.identifier})$"
+_PERSON_NAME = r"^{people.person}s?$|\b{people.contact}$"
+_THING_NAME = r"\b{people.thing}s?\b"
 
 
 def is_contact(text: str) -> bool:
@@ -24,20 +27,22 @@ def is_contact(text: str) -> bool:
 
 def identifies_people(attribute: Attribute) -> bool:
     """Judge a column by its name and its values, however often those repeat."""
+    if attribute.is_personal is not None:
+        return attribute.is_personal
     values = attribute.values[:: 1 + len(attribute.values) // _SAMPLED_VALUES]
     if attribute.ranges or attribute.period or attribute.boxes:
         return False
     if 2 * sum(map(is_contact, values)) > len(values):
         return True
     names = [words_of(each) for each in (attribute.name, attribute.header)]
-    if any(map(named.IDENTIFIER.search, names)):
+    if any(map(pattern(_IDENTIFIER_NAME).search, names)):
         return True
     # A few values under "email" or "customer" are answers, such as yes and no, or new and old.
     has_few = 0 < len(attribute.values) <= FEW_VALUES
     are_serials = attribute.scale == "nominal" and all(map(_SERIAL.match, values))
-    if any(map(named.PERSON.search, names)):
+    if any(map(pattern(_PERSON_NAME).search, names)):
         return are_serials or not has_few
-    if has_few or attribute.scale != "nominal" or any(map(named.THING.search, names)):
+    if has_few or attribute.scale != "nominal" or any(map(pattern(_THING_NAME).search, names)):
         return False
     supports = np.array(attribute.supports)
     return bool(

@@ -3,7 +3,7 @@
 Everything that reading decides, it decides from the distinct cells and their counts.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -27,6 +27,7 @@ from graphclust.table.cells import (
     trimmed_text,
     without_extension,
 )
+from graphclust.table.codebook import Scale
 from graphclust.table.columns import (
     AS_TEXT,
     MISSING,
@@ -40,7 +41,6 @@ from graphclust.table.columns import (
 )
 from graphclust.table.limits import MAX_CELL_BYTES, MAX_VALUES, check_shape
 from graphclust.table.reading.numbers import ZERO_PADDED, Numbers, finite, matches, parse_numbers
-from graphclust.table.schema import Scale
 from graphclust.wording import quoted
 
 # Words this short are codes, in which letter case matters.
@@ -87,18 +87,33 @@ class Distinct:
             return np.asarray(pc.list_value_length(self.cells).fill_null(0)) == 0
         return np.asarray(pc.binary_length(self.texts)) == 0
 
-    def present(self, missing: Iterable[str]) -> NDArray[np.bool_]:
+    def present(self, missing: Collection[str]) -> NDArray[np.bool_]:
         """Which cells are neither blank nor named as missing."""
-        if not missing:
-            return ~self.is_blank
-        named = Distinct(pa.array([str(each) for each in missing], TEXT))
+        return ~(self.is_blank | self.named(missing)) if missing else ~self.is_blank
+
+    def named(self, spellings: Iterable[str]) -> NDArray[np.bool_]:
+        """Which cells are one of some words, in any letter case, or one of some numbers."""
+        named = Distinct(pa.array([str(each) for each in spellings], TEXT))
         words = named.texts.filter(pc.greater(pc.utf8_length(named.texts), CODE_LENGTH))
         is_word = pc.is_in(pc.utf8_lower(self.texts), pc.utf8_lower(words))
         is_named = np.asarray(pc.or_(pc.is_in(self.texts, named.texts), is_word))
         # -99 also names -99.0, but 7 does not name 007.
         numbers = named.numbers.read(".")[~matches(named.texts, ZERO_PADDED)]
         is_equal = np.isin(self.numbers.read("."), numbers) & ~matches(self.texts, ZERO_PADDED)
-        return ~(self.is_blank | is_named | is_equal)
+        return is_named | is_equal
+
+    def recoded_numbers(self, mark: str, recodes: Iterable[tuple[str, str]]) -> NDArray[np.float64]:
+        """The cells as numbers, with some spellings read as others: ``10+`` as ``10``."""
+        numbers = self.numbers.read(mark)
+        for spelling, target in recodes:
+            if spelling != target:
+                numbers = np.where(self.named([spelling]), numbers_in([target], mark), numbers)
+        return numbers
+
+
+def numbers_in(texts: Sequence[str], mark: str) -> NDArray[np.float64]:
+    """NaN for a text that is no number."""
+    return Distinct(pa.array(texts, TEXT)).numbers.read(mark) if texts else np.zeros(0)
 
 
 @dataclass(frozen=True)
@@ -159,9 +174,9 @@ class RawColumn:
         codes[rows < 0] = MISSING
         return replace(self, codes=codes, forms=forms_in(self.forms, rows))
 
-    def present(self, missing: Iterable[str]) -> NDArray[np.bool_]:
+    def present(self, missing: Iterable[str], kept: Iterable[str] = ()) -> NDArray[np.bool_]:
         """Which distinct cells are not missing, by the user's word or the source's."""
-        return self.distinct.present((*missing, *self.hints.missing))
+        return self.distinct.present({*missing, *set(self.hints.missing).difference(kept)})
 
     def blank_rows(self, rows: slice = slice(None)) -> NDArray[np.bool_]:
         return np.append(self.distinct.is_blank, True)[self.codes[rows]]

@@ -86,8 +86,10 @@ def _option_codes(
     distinct: Distinct, attribute: Attribute, options: ReadOptions
 ) -> tuple[NDArray[np.intp], Codes]:
     """For each item that is not missing: its cell, and its code or -1."""
-    places, items = split(distinct, attribute.separator, attribute.values)
-    codes = np.array(attribute.codes_of(items.distinct.words.tolist(), MISSING), dtype=np.int32)
-    is_no_answer = no_answers(items.distinct, options.keep) & (codes == MISSING)
+    spellings = (*attribute.values, *dict(attribute.recodes), *attribute.missing)
+    places, items = split(distinct, attribute.separator, spellings)
+    codes = np.array(attribute.codes_of_cells(items.distinct.words.tolist(), MISSING), np.int32)
+    is_no_answer = no_answers(items.distinct, options.keep) | ~items.present(attribute.missing)
+    is_no_answer &= codes == MISSING
     present = (items.present(options.missing) & ~is_no_answer)[items.codes]
     return places[present], codes[items.codes[present]]

@@ -5,17 +5,13 @@ from itertools import pairwise, zip_longest
 
 from graphclust.table.reading.likeness import Row, Rows, likeness
 from graphclust.table.reading.names import words_of
+from graphclust.table.reading.words import listed, pattern
 
-# What SurveyMonkey puts under a question that has no options.
-_NO_OPTION = ("response", "open-ended response")
 _IMPORT_ID = re.compile(r"\{\W+ImportId\W", re.IGNORECASE)
 _ORANGE_TYPE = re.compile(r"[dcst]|discrete|continuous|string|text|time|basket", re.IGNORECASE)
 _ORANGE_ROLE = re.compile(r"[cmiw]?|class|meta|ignore|weight|\w+=\S+", re.IGNORECASE)
 _QUESTION_CODE = re.compile(r"(Q|V|QID)\d[\w.#]*", re.IGNORECASE)
-_UNIT = re.compile(
-    r"[(\[].+[)\]]|[%$€£]|°\w|\w+/\w+|[kcmµ]?[gmls]|kwh?|k?pa|min|h|ft|lbs?|years?|days?|usd|eur",
-    re.IGNORECASE,
-)
+_UNIT = r"[(\[].+[)\]]|[%$€£]|°\w|{cells.unit}"
 
 
 def count_subheaders(top: Row, below: Rows) -> int:
@@ -50,7 +46,7 @@ def echoes(top: Row, row: Row) -> bool:
 
 
 def has_no_option(row: Row) -> bool:
-    return any(cell.casefold() in _NO_OPTION for cell in row)
+    return any(cell.casefold() in listed("cells.no_option") for cell in row)
 
 
 def _is_subheader(top: Row, row: Row, below: Rows) -> bool:
@@ -60,7 +56,7 @@ def _is_subheader(top: Row, row: Row, below: Rows) -> bool:
         return True
     if row == top or len(row) > len(top) or 10 * found.alike > found.unlike:
         return False
-    has_units = found.over_numbers and any(map(_UNIT.fullmatch, row))
+    has_units = found.over_numbers and any(map(pattern(_UNIT).fullmatch, row))
     has_labels = found.over_numbers > 1 and len(set(filter(None, row))) >= found.over_numbers
     has_options = found.unlike and sum(map(bool, top)) > 1 and _has_spans(top, row)
     has_codes = 2 * sum(bool(_QUESTION_CODE.fullmatch(cell)) for cell in top) >= len(top)
@@ -70,7 +66,9 @@ def _is_subheader(top: Row, row: Row, below: Rows) -> bool:
 
 
 def _is_wordier(row: Row, top: Row) -> bool:
-    has_units = any(map(_UNIT.fullmatch, row)) and not any(cell.count(" ") > 1 for cell in row)
+    has_units = any(map(pattern(_UNIT).fullmatch, row)) and not any(
+        cell.count(" ") > 1 for cell in row
+    )
     return sum(map(len, row)) > sum(map(len, top)) and not has_units
 
 
@@ -93,7 +91,7 @@ def _is_orange_types(row: Row) -> bool:
 
 
 def _question(text: str) -> str:
-    return re.sub(" - Selected Choice", "", " ".join(text.split()), flags=re.IGNORECASE)
+    return pattern("{survey_tools.choice_marks}").sub("", " ".join(text.split()))
 
 
 def _joined(rows: Rows) -> list[str]:
@@ -102,6 +100,6 @@ def _joined(rows: Rows) -> list[str]:
     for cells in zip(*rows, strict=True):
         first = next((level for level, cell in enumerate(cells) if cell), 0)
         last = [*last[:first], *cells[first:]]
-        parts = [part for part in last if part and part.casefold() not in _NO_OPTION]
+        parts = [part for part in last if part and part.casefold() not in listed("cells.no_option")]
         names.append(": ".join(dict.fromkeys(parts)))
     return names

@@ -13,7 +13,7 @@ from graphclust.table.cells import as_text, plain
 from graphclust.table.reading.names import known_names, words_of
 from graphclust.table.reading.numbers import MARKS
 from graphclust.table.reading.raw import raw_column
-from graphclust.table.reading.scales import named
+from graphclust.table.reading.words import is_one_of
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.table.weights import KINDS, Summary, as_kind
 from graphclust.wording import counted, quoted, suggest
@@ -83,8 +83,8 @@ def _are_counts(table: Table, name: str, summary: Summary) -> bool:
     words = words_of(name)
     if summary.n_fractions:
         return False
-    if named.COUNT.fullmatch(words) or named.SURVEY_WEIGHT.fullmatch(words):
-        return bool(named.COUNT.fullmatch(words))
+    if is_one_of("names.count", words) or is_one_of("names.survey_weight", words):
+        return is_one_of("names.count", words)
     # A cross-table in long form has a row for most combinations of its values, and none twice.
     n_combinations = math.prod(len(each.values) + each.is_set for each in table.variables[:64])
     is_varied = summary.effective_rows < 0.999 * summary.n_rows

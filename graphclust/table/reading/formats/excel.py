@@ -36,16 +36,28 @@ def is_workbook(path: Path, start: bytes) -> bool:
     return start == _OLD_EXCEL
 
 
-def read_workbook(path: Path, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
+def sheet_texts(path: Path) -> list[list[str]]:
+    """Every row of a workbook's first table, as text."""
+    sheet = _sheet(path, None)[1]
+    return list(map(_texts, sheet[3])) if sheet else []
+
+
+def _texts(row: list[Any]) -> list[str]:
+    return as_text(from_objects(row)).fill_null("").to_pylist()
+
+
+def _sheet(path: Path, name: str | None) -> tuple[list[str], tuple[Any, ...] | None]:
     try:
-        names, sheet = in_child(
-            workbook_sheet, path, options.sheet, most_cells(path.stat().st_size)
-        )
+        return in_child(workbook_sheet, path, name, most_cells(path.stat().st_size))
     except MemoryError as error:
         raise LimitError(
             f"A sheet of {path} spans more than the limit on cells, or than memory holds. "
             "Delete stray cells far from the table, or save it as CSV."
         ) from error
+
+
+def read_workbook(path: Path, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
+    names, sheet = _sheet(path, options.sheet)
     if options.sheet is not None and options.sheet not in names:
         raise InputError(f"{path} has no sheet {options.sheet!r}. {suggest(options.sheet, names)}")
     if not sheet:

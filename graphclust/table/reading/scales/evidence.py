@@ -1,6 +1,5 @@
 """What a column's tally shows: whether its cells are numbers, codes, dates or ids."""
 
-import re
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -10,13 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from graphclust.table.codebook import Entry
 from graphclust.table.limits import MAX_VALUES
 from graphclust.table.options import ReadOptions
 from graphclust.table.reading import dates
 from graphclust.table.reading.names import words_of
 from graphclust.table.reading.numbers import UNIT, ZERO_PADDED, matches
 from graphclust.table.reading.raw import Tally, count_distinct
-from graphclust.table.reading.scales import named
+from graphclust.table.reading.words import pattern
 
 # A column with no more distinct values than this is categorical, whatever they are.
 FEW_VALUES = 20
@@ -30,33 +30,43 @@ FEW_STRAYS = 5
 # Distinct whole numbers of one width, and this many digits, are ids unless they are round.
 LONG_NUMBER = 8
 
+_KEY_NAME = r"\b{names.key_last}$|^{names.key_first} |^{names.key_whole}$|\b{names.key}\b"
+_AMOUNT_NAME = r"\b{names.amount}\b"
+
 
 class Evidence:
     """Facts about a column's filled cells, each worked out when first needed.
 
-    ``missing`` has more cells to leave out, beside the blank ones and those named as missing.
+    ``left_out`` has more cells that are missing, beside the blank ones and those named as such.
+
+    Attributes
+    ----------
+    kept : the spellings that the user has said are values.
+    overruled : those of them that the source, an option or a guess would make missing.
     """
 
     def __init__(
-        self, tally: Tally, options: ReadOptions, missing: NDArray[np.bool_] | None = None
+        self, tally: Tally, entry: Entry, options: ReadOptions, left_out: NDArray[np.bool_] | None
     ) -> None:
-        self.tally, self.options = tally, options
-        self.name, self.distinct = self.tally.name, self.tally.distinct
-        self.filled = self.distinct.present((*options.missing, *tally.hints.missing))
+        self.tally, self.entry, self.options = tally, entry, options
+        self.name, self.distinct = tally.name, tally.distinct
+        self.kept = {*options.keep, *entry.kept}
+        self.overruled = self.kept.intersection(tally.hints.missing)
+        declared = set(tally.hints.missing) - self.overruled
+        self.filled = self.distinct.present({*options.missing, *declared, *entry.missing})
         self.filled &= tally.counts > 0
-        if missing is not None:
-            self.filled &= ~missing
+        if left_out is not None:
+            self.filled &= ~left_out
         self.counts = self._of_filled(tally.counts)
 
     def _of_filled(self, by_cell: NDArray[Any]) -> NDArray[Any]:
         """Without a copy if all are filled, as a column of ids has millions."""
         return by_cell if self.filled.all() else by_cell[self.filled]
 
-    def is_named(self, pattern: re.Pattern[str]) -> bool:
-        return any(pattern.search(words_of(each)) for each in (self.name, self.tally.hints.header))
-
-    def is_called(self, pattern: re.Pattern[str]) -> bool:
-        return any(pattern.fullmatch(words_of(n)) for n in (self.name, self.tally.hints.header))
+    def is_named(self, template: str) -> bool:
+        """Whether the words of its name or its header have a `words.pattern`."""
+        names = (self.name, self.tally.hints.header)
+        return any(pattern(template).search(words_of(each)) for each in names)
 
     @cached_property
     def texts(self) -> pa.Array:
@@ -73,7 +83,8 @@ class Evidence:
 
     @cached_property
     def numbers(self) -> NDArray[np.float64]:
-        return self._of_filled(self.distinct.numbers.read(self.mark))
+        recodes = self.entry.recodes if self.entry.scale == "numeric" else ()
+        return self._of_filled(self.distinct.recoded_numbers(self.mark, recodes))
 
     @cached_property
     def is_stray(self) -> NDArray[np.bool_]:
@@ -105,7 +116,7 @@ class Evidence:
     @cached_property
     def date_order(self) -> str | None:
         """An order in which the cells, but for a few, are dates."""
-        if self.are_numbers and not self.is_named(named.DATE):
+        if self.are_numbers and not self.is_named(r"\b{names.date}\b"):
             return None
         order = dates.NUMBERED if self.are_numbers else "dmy"
         cells = (text.as_py() for text in self.texts)
@@ -129,7 +140,7 @@ class Evidence:
 
     def are_keys(self) -> bool:
         """Whether the name says that whole numbers are ids or codes."""
-        is_named = self.is_named(named.KEY) and not self.is_named(named.AMOUNT)
+        is_named = self.is_named(_KEY_NAME) and not self.is_named(_AMOUNT_NAME)
         return is_named and self.are_numbers and not self.has_fractions
 
     def are_serial(self) -> bool:
@@ -152,7 +163,7 @@ class Evidence:
         """Whether it is the text beside "Other", which few fill in and each in their own way."""
         is_varied = len(self.counts) > max(1, self.counts.sum() / 3)
         is_rare = 2 * self.counts.sum() < self.tally.n_rows
-        return is_varied and is_rare and self.is_named(named.WRITE_IN) and not self.are_numbers
+        return is_varied and is_rare and self.is_named("{names.write_in}$") and not self.are_numbers
 
     def are_codes(self) -> bool:
         """Whether whole numbers that repeat are categories, as postcodes are."""
@@ -166,7 +177,7 @@ class Evidence:
 
     def may_be_amounts(self) -> bool:
         """By their name, or as no code is written: ``$12`` or ``12.5``."""
-        is_named = self.is_named(named.AMOUNT)
+        is_named = self.is_named(_AMOUNT_NAME)
         return is_named or self.has_fractions or bool(matches(self.texts, rf"{UNIT}|^-").any())
 
     @cached_property
@@ -195,8 +206,8 @@ class Evidence:
 
     def are_weights(self) -> bool:
         """Survey weights average 1, or count rows and so are often 1. Body weights do neither."""
-        is_sure = self.is_called(named.SURVEY_WEIGHT)
-        if not ((is_sure or self.is_called(named.ANY_WEIGHT)) and self.are_numbers):
+        is_sure = self.is_named("^{names.survey_weight}$")
+        if not ((is_sure or self.is_named(r"^{names.weight} ?\d*$")) and self.are_numbers):
             return False
         numbers, counts = self.number_tally
         are_counts = not self.has_fractions and numbers[0] == 1 and 2 * counts[0] >= counts.sum()
