@@ -10,7 +10,7 @@ __version__ = "0.2.0"
 # Names load on first use, so that `graphclust list` does not wait for Numba.
 _HOMES = {
     "open_store": "workspace",
-    "read_table": "table.reading",
+    "read_table": "reading.tables",
     "ReadOptions": "table.options",
     "maximal_cliques": "mining.cliques",
     "Cluster": "result",

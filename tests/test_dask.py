@@ -18,8 +18,8 @@ import graphclust as gc
 from graphclust.datasets import make_boxes
 from graphclust.errors import InputError, ParameterError, RowsOnDaskError, StoreError
 from graphclust.progress import watching
-from graphclust.table.reading import on_dask
-from graphclust.table.reading.scales import cuts
+from graphclust.reading import on_dask
+from graphclust.reading.guesses import cuts
 from tests.table.exports import HOBBIES, as_csv, hobbies, tastes
 
 

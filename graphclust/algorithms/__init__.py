@@ -27,6 +27,7 @@ ESTIMATORS = (
     "Segments",
     "STIRR",
 )
+_MAIN_METHODS = ("click", "patterns", "segments")
 ALGORITHMS = {name.lower(): name for name in ESTIMATORS}
 
 
@@ -34,7 +35,8 @@ def algorithm_named(name: str) -> type[Clusterer]:
     """Look up an estimator by its name on the command line."""
     if name.lower() not in ALGORITHMS:
         raise ParameterError(f"There is no algorithm {name!r}. {suggest(name, ALGORITHMS)}")
-    return getattr(import_module(f"{__name__}.{name.lower()}"), ALGORITHMS[name.lower()])
+    home = __name__ if name.lower() in _MAIN_METHODS else f"{__name__}.baselines"
+    return getattr(import_module(f"{home}.{name.lower()}"), ALGORITHMS[name.lower()])
 
 
 def __getattr__(name: str) -> Any:

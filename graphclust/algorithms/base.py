@@ -13,15 +13,15 @@ from graphclust.algorithms.constraints import Constraint
 from graphclust.algorithms.conventions import Estimator
 from graphclust.compiled import timed
 from graphclust.errors import InputError, ParameterError
+from graphclust.reading.names import are_positional
+from graphclust.reading.new_rows import Leeway, read_like
+from graphclust.reading.tables import read_table
+from graphclust.reading.weighting import with_weights
 from graphclust.result import UNCLUSTERED, Cluster, Clustering, Findings, metrics, typicality
 from graphclust.result.groups import Groups
 from graphclust.result.profile import profile
+from graphclust.sources.files import is_dask_frame
 from graphclust.table.options import FileFormat, ReadOptions
-from graphclust.table.reading import read_table
-from graphclust.table.reading.names import are_positional
-from graphclust.table.reading.new_rows import Leeway, read_like
-from graphclust.table.reading.sources import is_dask_frame
-from graphclust.table.reading.weighting import with_weights
 from graphclust.table.rows import EncodedTable, Table
 
 if TYPE_CHECKING:
@@ -255,7 +255,7 @@ class Clusterer(Estimator, ABC):
         if not is_dask_frame(X):
             return X if isinstance(X, Table) else read_table(X, options)
         self.check_distributes()
-        from graphclust.table.reading.on_dask import read_partitioned  # Dask is an extra.
+        from graphclust.reading.on_dask import read_partitioned  # Dask is an extra.
 
         return read_partitioned(X, options)
 

@@ -20,8 +20,8 @@ from graphclust.mixture.count import MAX_SEGMENTS
 from graphclust.mixture.model import Mixture
 from graphclust.mixture.solution import Solution, solve
 from graphclust.progress import phase
+from graphclust.reading.new_rows import Leeway
 from graphclust.result import Cluster, Findings, metrics, typicality
-from graphclust.table.reading.new_rows import Leeway
 from graphclust.table.rows import EncodedTable, Table
 
 

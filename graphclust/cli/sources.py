@@ -17,7 +17,7 @@ def opened(
     source: str | None, nodes: str | None, cypher: str | None, name: str | None, store: str | None
 ) -> Iterator[tuple["Workspace", dict[str, Any]]]:
     """The open store, and the source and name to call it with. A file comes first."""
-    from graphclust.table.reading.sources import exists
+    from graphclust.sources.files import exists
 
     if sum(each is not None for each in (source, nodes, cypher)) != 1:
         raise ParameterError("Give one source: a file, a stored data set, --nodes or --cypher.")

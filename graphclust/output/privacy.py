@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclust.progress import notice
+from graphclust.reading.guesses.evidence import FEW_VALUES
+from graphclust.reading.guesses.personal import identifies_people, is_contact
+from graphclust.reading.raw import raw_column
 from graphclust.result import Cluster, Run, Trait
 from graphclust.result.groups import Groups
 from graphclust.table.columns import MISSING, Codes, Column
-from graphclust.table.reading.personal import identifies_people, is_contact
-from graphclust.table.reading.raw import raw_column
-from graphclust.table.reading.scales.evidence import FEW_VALUES
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute, value_key
 from graphclust.wording import listing, not_ticked, quoted

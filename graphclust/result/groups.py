@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclust.arrays import Floats
+from graphclust.reading.weighting import weights_in
 from graphclust.result.runs import Clustering, Run
 from graphclust.table.columns import MISSING, Column, count_codes
-from graphclust.table.reading.weighting import weights_in
 from graphclust.table.rows import EncodedTable
 
 Positions = NDArray[np.int64]

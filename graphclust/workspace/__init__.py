@@ -96,9 +96,9 @@ class Workspace(Study):
         the whole codebook, which has a row for each value too. ``output`` is where to write that.
         """
         from graphclust.output import codebook
+        from graphclust.reading.codebook.listing import codebook_frame, columns_frame
+        from graphclust.reading.tables import read_table
         from graphclust.table.options import ReadOptions
-        from graphclust.table.reading import read_table
-        from graphclust.table.reading.codebook.listing import codebook_frame, columns_frame
 
         if output:
             self._check_file(output, codebook.SUFFIXES, overwrite, source)
@@ -161,7 +161,7 @@ class Workspace(Study):
         write_property : the property that each source node gets its cluster in. ``replace`` then
             also lets it overwrite a property of your own, or another data set's clusters.
         """
-        from graphclust.table.reading.sources import is_dask_frame
+        from graphclust.sources.files import is_dask_frame
         from graphclust.workspace import fitting, guard, write_back
 
         estimator = fitting.checked_estimator(estimator)

@@ -9,6 +9,7 @@ from graphclust.algorithms import Clusterer, algorithm_named
 from graphclust.errors import ParameterError
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.progress import phase
+from graphclust.reading.names import known_names
 from graphclust.result import Cluster, Clustering, Run, metrics
 from graphclust.stores.base import Store
 from graphclust.stores.changes import Subject
@@ -16,7 +17,6 @@ from graphclust.stores.index import Index
 from graphclust.stores.schema.datasets import stored_row_sets
 from graphclust.stores.schema.elements import fresh_id, now
 from graphclust.table.basis import Basis
-from graphclust.table.reading.names import known_names
 from graphclust.table.rows import EncodedTable, Table
 
 

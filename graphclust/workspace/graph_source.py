@@ -10,6 +10,8 @@ import pyarrow as pa
 
 from graphclust.errors import InputError, ParameterError, QueryError
 from graphclust.progress import notice, phase
+from graphclust.reading.raw import RawColumn
+from graphclust.sources.records import Gathered, gather_records
 from graphclust.stores import cypher_patterns, queries
 from graphclust.stores.base import (
     PLAIN_TYPES,
@@ -24,8 +26,6 @@ from graphclust.stores.index import Index
 from graphclust.stores.schema.origin import Origin, key_text
 from graphclust.table.cells import as_text
 from graphclust.table.options import FileFormat, ReadOptions
-from graphclust.table.reading.formats.records import Gathered, gather_records
-from graphclust.table.reading.raw import RawColumn
 from graphclust.wording import listing, option_name, quoted
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from graphclust.errors import InputError
 from graphclust.output.files import FilePath, checked_path, is_as_we_wrote_it
+from graphclust.sources.files import STANDARD_INPUT, find_parts, is_path
 from graphclust.stores.base import Store
 from graphclust.stores.index import Index
 from graphclust.table.fingerprint import is_among
-from graphclust.table.reading.sources import STANDARD_INPUT, find_parts, is_path
 
 
 def check_file(

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from graphclust.algorithms import Clusterer
 from graphclust.output.tables import to_frame, write_labelled, write_labelled_parts
 from graphclust.progress import notice
+from graphclust.reading.weighting import weights_in
 from graphclust.result import Run
 from graphclust.stores.changes import Subject
 from graphclust.table.cells import as_text, plain
-from graphclust.table.reading.weighting import weights_in
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import value_key
 from graphclust.wording import listing, quoted

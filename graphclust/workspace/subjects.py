@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from graphclust.errors import ParameterError
+from graphclust.reading.names import known_names
 from graphclust.stores import changes
 from graphclust.stores.base import Store
 from graphclust.stores.changes import Subject
@@ -14,7 +15,6 @@ from graphclust.stores.index import Index
 from graphclust.stores.schema.datasets import stored_options, stored_outline
 from graphclust.table.basis import Basis, Where
 from graphclust.table.options import ReadOptions
-from graphclust.table.reading.names import known_names
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.workspace.graph_source import GraphRows
 
@@ -54,13 +54,13 @@ def subject_of(
             raise ParameterError("A store keeps weights as a column. Name it with weight=.")
         table = source
     elif on_dask:
-        from graphclust.table.reading.on_dask import read_partitioned  # Dask is an extra.
+        from graphclust.reading.on_dask import read_partitioned  # Dask is an extra.
 
         entry = Index(store.roots()).datasets.get(name)
         stored = stored_outline(store, entry.dataset) if entry else None
         table = read_partitioned(source, options, stored)
     else:
-        from graphclust.table.reading import read_table
+        from graphclust.reading.tables import read_table
 
         table = read_table(source, options)
     origin = source.origin if isinstance(source, GraphRows) else None

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphclust.errors import GraphClustError, InputError, ParameterError, StoreError
+from graphclust.reading.codebook.listing import codebook_of
+from graphclust.reading.tables import read_table
 from graphclust.result import UNCLUSTERED, Run
 from graphclust.stores.base import Store
 from graphclust.stores.changes import Subject, stored_subject
@@ -17,8 +19,6 @@ from graphclust.stores.index import Index
 from graphclust.stores.schema.origin import Origin, Written
 from graphclust.stores.schema.runs import stored_run
 from graphclust.table.cells import as_text, plain
-from graphclust.table.reading import read_table
-from graphclust.table.reading.codebook.listing import codebook_of
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted, listing, quoted
 from graphclust.workspace.graph_source import GraphRows, read_graph

@@ -6,18 +6,18 @@ import pandas as pd
 from kmodes import kmodes
 
 from benchmarks.harness import best_seconds, data_folder, in_process, print_table
-from graphclust.algorithms.cactus import CACTUS
-from graphclust.algorithms.coolcat import COOLCAT
-from graphclust.algorithms.genetic import Genetic
-from graphclust.algorithms.kmodes import KModes
-from graphclust.algorithms.rock import ROCK
-from graphclust.algorithms.stirr import STIRR
+from graphclust.algorithms.baselines.cactus import CACTUS
+from graphclust.algorithms.baselines.coolcat import COOLCAT
+from graphclust.algorithms.baselines.genetic import Genetic
+from graphclust.algorithms.baselines.kmodes import KModes
+from graphclust.algorithms.baselines.rock import ROCK
+from graphclust.algorithms.baselines.stirr import STIRR
 from graphclust.datasets import make_boxes
 
 ROCK_ON_MUSHROOM = """
 import sys
 import pandas as pd
-from graphclust.algorithms.rock import ROCK
+from graphclust.algorithms.baselines.rock import ROCK
 frame = pd.read_csv(sys.argv[1], na_values="?").drop(columns="class")
 assert len(ROCK(20, theta=0.8, sample_size=None).fit(frame).clusters_) == 21
 """

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphclust.algorithms.cactus import CACTUS
+from graphclust.algorithms.baselines.cactus import CACTUS
 from graphclust.algorithms.click import CLICK
 from graphclust.datasets import make_boxes
 from graphclust.errors import LimitError

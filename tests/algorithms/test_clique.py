@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphclust.algorithms._grid.dense_units import dense_levels
-from graphclust.algorithms.clique import CLIQUE
+from graphclust.algorithms.baselines._grid.dense_units import dense_levels
+from graphclust.algorithms.baselines.clique import CLIQUE
 from graphclust.datasets import make_grid_clusters
 from graphclust.errors import LimitError
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from graphclust import read_table
-from graphclust.algorithms._order import rows_by_content
-from graphclust.algorithms.coolcat import COOLCAT
+from graphclust.algorithms.baselines._order import rows_by_content
+from graphclust.algorithms.baselines.coolcat import COOLCAT
 from tests.algorithms.categorical import by_class, item_sets, noisy_groups, partition
 
 

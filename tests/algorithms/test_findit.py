@@ -6,7 +6,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
-from graphclust.algorithms.findit import FINDIT, _average_linkage
+from graphclust.algorithms.baselines.findit import FINDIT, _average_linkage
 from graphclust.datasets import make_projected_clusters
 from graphclust.errors import LimitError
 from tests.algorithms.numeric import found_dimensions, planted_dimensions

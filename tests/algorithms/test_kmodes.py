@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphclust.algorithms.kmodes import KModes, _descend
+from graphclust.algorithms.baselines.kmodes import KModes, _descend
 from tests.algorithms.categorical import by_class, item_sets, noisy_groups
 
 

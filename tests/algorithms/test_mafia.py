@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from graphclust import CLIQUE, MAFIA
-from graphclust.algorithms._grid.dense_units import dense_levels
+from graphclust.algorithms.baselines._grid.dense_units import dense_levels
 from graphclust.datasets import make_grid_clusters
 
 

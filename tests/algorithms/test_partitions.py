@@ -8,12 +8,12 @@ import pytest
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
-from graphclust.algorithms.coolcat import COOLCAT
-from graphclust.algorithms.kmodes import KModes
-from graphclust.algorithms.rock import ROCK
-from graphclust.algorithms.stirr import STIRR
+from graphclust.algorithms.baselines.coolcat import COOLCAT
+from graphclust.algorithms.baselines.kmodes import KModes
+from graphclust.algorithms.baselines.rock import ROCK
+from graphclust.algorithms.baselines.stirr import STIRR
 from graphclust.errors import LimitError
-from graphclust.table.reading import read_table
+from graphclust.reading.tables import read_table
 from tests.algorithms.categorical import noisy_groups, partition
 
 COUNTED = [KModes(3), KModes(3, init="huang"), COOLCAT(3), ROCK(3), ROCK(3, sample_size=80)]

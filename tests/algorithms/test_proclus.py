@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import zscore
 from sklearn.metrics import adjusted_rand_score
 
-from graphclust.algorithms.proclus import PROCLUS, _find_dimensions
+from graphclust.algorithms.baselines.proclus import PROCLUS, _find_dimensions
 from graphclust.datasets import make_projected_clusters
 from graphclust.errors import ParameterError
 from tests.algorithms.numeric import found_dimensions, planted_dimensions

@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from graphclust.algorithms.rock import MAX_SAMPLE, ROCK
+from graphclust.algorithms.baselines.rock import MAX_SAMPLE, ROCK
 from graphclust.errors import LimitError
 from tests.algorithms.categorical import by_class, item_sets, noisy_groups, partition
 

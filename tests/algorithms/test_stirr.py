@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.linalg import eigh
 
-from graphclust.algorithms.stirr import STIRR
+from graphclust.algorithms.baselines.stirr import STIRR
 from graphclust.datasets import make_boxes
 from graphclust.errors import ParameterError
 from graphclust.explain import by_content

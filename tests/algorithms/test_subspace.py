@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from graphclust.algorithms.clique import CLIQUE
-from graphclust.algorithms.findit import FINDIT
-from graphclust.algorithms.kmodes import KModes
-from graphclust.algorithms.proclus import PROCLUS
+from graphclust.algorithms.baselines.clique import CLIQUE
+from graphclust.algorithms.baselines.findit import FINDIT
+from graphclust.algorithms.baselines.kmodes import KModes
+from graphclust.algorithms.baselines.proclus import PROCLUS
 from graphclust.datasets import make_grid_clusters
-from graphclust.table.reading import read_table
+from graphclust.reading.tables import read_table
 from tests.algorithms.numeric import found_dimensions, planted_dimensions
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -20,9 +20,9 @@ from make_format_sample import contents
 
 import graphclust as gc
 from graphclust.errors import StoreError
+from graphclust.reading.guesses import cuts
 from graphclust.result import Trait
 from graphclust.stores import codecs
-from graphclust.table.reading.scales import cuts
 from graphclust.table.schema import Scale
 
 SAMPLE = Path(__file__).with_name("format1.db")

@@ -10,8 +10,8 @@ from sklearn.metrics import adjusted_rand_score
 
 import graphclust as gc
 from graphclust.errors import GraphClustError, QueryError, StoreError
+from graphclust.sources import records
 from graphclust.stores.neo4j import write_back, write_lock
-from graphclust.table.reading.formats import records
 from tests.servers import TEST_LABEL
 from tests.stores.samples import PET_OPTIONS, graph_size, pets
 

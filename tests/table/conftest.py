@@ -1,7 +1,7 @@
 import pytest
 
+from graphclust.reading.tables import read_table
 from graphclust.table.options import ReadOptions
-from graphclust.table.reading import read_table
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 
 import graphclust as gc
 from graphclust.errors import InputError, ParameterError, StoreError
-from graphclust.table.reading.codebook.listing import codebook_frame
+from graphclust.reading.codebook.listing import codebook_frame
 
 ROOT = Path(__file__).parents[2]
 CASES = [

@@ -19,9 +19,9 @@ import pytest
 
 from graphclust.errors import GraphClustError, InputError
 from graphclust.output.tables import to_frame
+from graphclust.reading.tables import read_table
+from graphclust.sources.formats import native
 from graphclust.table.fingerprint import fingerprint
-from graphclust.table.reading import read_table
-from graphclust.table.reading.formats import native
 from tests.table.exports import tastes
 from tests.table.test_formats import TEXTS
 

@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 
 from graphclust.errors import InputError, ParameterError
 from graphclust.output.tables import to_frame
+from graphclust.reading.tables import read_table
+from graphclust.sources.formats import delimited
+from graphclust.sources.formats import text as text_files
 from graphclust.table.options import ReadOptions
-from graphclust.table.reading import read_table
-from graphclust.table.reading.formats import delimited
-from graphclust.table.reading.formats import text as text_files
 
 CLEAN = "name,size,city\nZoë,1.5,Köln\nBo,2,Oslo\nZoë,2,\nAl,1.5,Oslo\n"
 EXPECTED = {

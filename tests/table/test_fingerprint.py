@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 
+from graphclust.reading.guesses import cuts
+from graphclust.reading.tables import read_table
 from graphclust.table.fingerprint import fingerprint
-from graphclust.table.reading import read_table
-from graphclust.table.reading.scales import cuts
 
 HEADER = "id,word,size\n"
 ROWS = [f"C{n},{['yes', 'Yes', 'no', ''][n % 4]},{n / 4:.2f}\n" for n in range(40)]
@@ -52,7 +52,7 @@ def test_the_fingerprint_stays_the_same_for_stores_already_written(read):
 
 
 def test_leaving_ids_unmerged_changes_nothing(read, save, tmp_path, monkeypatch):
-    monkeypatch.setattr("graphclust.table.reading.raw.MAX_VALUES", 5)
+    monkeypatch.setattr("graphclust.reading.raw.MAX_VALUES", 5)
     save(TEXT, "parts/1.csv")
     save(HEADER + ROWS[0], "parts/2.csv")
     parts, whole = read_table(tmp_path / "parts"), read(TEXT + ROWS[0])

@@ -15,7 +15,7 @@ from scipy import sparse
 import graphclust as gc
 from graphclust.errors import InputError
 from graphclust.output.tables import to_frame
-from graphclust.table.reading.formats import json_records, text
+from graphclust.sources.formats import json_records, text
 from tests.table.exports import TASTES, answers, as_csv, tastes
 
 EXPECTED = tastes().to_dict("list")

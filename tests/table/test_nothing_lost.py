@@ -15,9 +15,9 @@ import pytest
 import graphclust as gc
 from graphclust.errors import InputError
 from graphclust.output.tables import to_frame, write_labelled
+from graphclust.reading.on_dask import read_partitioned
+from graphclust.reading.tables import read_table
 from graphclust.table.fingerprint import fingerprint
-from graphclust.table.reading import read_table
-from graphclust.table.reading.on_dask import read_partitioned
 from tests.table.exports import tastes
 
 

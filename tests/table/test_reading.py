@@ -7,11 +7,11 @@ import pytest
 
 from graphclust.errors import InputError
 from graphclust.output.tables import to_frame, write_labelled
+from graphclust.reading.new_rows import read_like
+from graphclust.reading.tables import read_table
 from graphclust.stores.codecs import decode_column, encode_column
 from graphclust.table.fingerprint import fingerprint
 from graphclust.table.options import FileFormat
-from graphclust.table.reading import read_table
-from graphclust.table.reading.new_rows import read_like
 
 DTYPES = {
     "mixed": (pd.Series([1, "5+", None, 1.0]), ["1", "5+", None, "1"]),

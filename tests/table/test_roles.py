@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphclust.errors import InputError, ParameterError
+from graphclust.reading.codes import encode_all, places_of
+from graphclust.reading.decisions import Decisions
+from graphclust.reading.guesses.column import decide
+from graphclust.reading.tables import read_table
+from graphclust.sources.frames import read_frame
 from graphclust.table.codebook import Entry
 from graphclust.table.options import ReadOptions
-from graphclust.table.reading import read_table
-from graphclust.table.reading.codes import encode_all, places_of
-from graphclust.table.reading.decisions import Decisions
-from graphclust.table.reading.formats.frames import read_frame
-from graphclust.table.reading.scales.column import decide
 
 X = ("x",)
 

@@ -1,0 +1,1 @@
+"""The published methods that the main ones are compared with."""

@@ -1,0 +1,116 @@
+"""Dates as people write them, turned into ``2024-01-31`` or ``2024-01-31 09:30:00``."""
+
+import math
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from graphclust.reading.words import listed, pattern
+
+# The notation of a column in which no date depends on the order.
+EITHER_ORDER = "ymd"
+# The notation of a column of numbers that are dates: a spreadsheet's 45322, or 20240131.
+NUMBERED = "numbered"
+# How much of a date names each period.
+PERIODS = {"day": 10, "month": 7, "year": 4}
+
+_MOMENT = re.compile(
+    r"(?P<day>.{6,32}?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?"
+    r"(?:\.0+(?!\d))?(?:\s?(?P<half>[AP])M)?(?P<rest>[-+Z.\d: ]*))?",
+    re.IGNORECASE,
+)
+# Each shape of date, with its formats when the day comes first and when the month does.
+# Two-digit years need slashes or full width, or version numbers would pass for dates.
+_SHAPES = {
+    r"\d{4}([-/.])\d\d?\1\d\d?": ("%Y %m %d", "%Y %m %d"),
+    r"\d\d?\. ?\d\d?\. ?\d{4}": ("%d %m %Y", "%d %m %Y"),
+    r"\d\d\.\d\d\.\d\d": ("%d %m %y", "%d %m %y"),
+    r"\d\d?([-/])\d\d?\1\d{4}": ("%d %m %Y", "%m %d %Y"),
+    r"\d\d?/\d\d?/\d\d": ("%d %m %y", "%m %d %y"),
+    r"\d\d?{cells.day_endings}?\W+[^\W\d]{3,10}\W+\d{4}": ("%d %m %Y", "%d %m %Y"),
+    r"\d\d?\W[^\W\d]{3}\W\d\d": ("%d %m %y", "%d %m %y"),
+    r"[^\W\d]{3,10}\W+\d\d?{cells.day_endings}?\W+\d{4}": ("%m %d %Y", "%m %d %Y"),
+}
+
+
+def read_date(text: str, order: str) -> str | None:
+    """The date in a text. None if there is none, or if it is ambiguous and no order settles it."""
+    if order == NUMBERED and (numbered := _numbered(text)):
+        return numbered
+    moment = _MOMENT.fullmatch(text)
+    if not moment:
+        return None
+    day_first, month_first = _readings(moment["day"])
+    day = day_first or month_first
+    if day_first and month_first and day_first != month_first:
+        day = {"dmy": day_first, "mdy": month_first}.get(order)
+    return day and day + _time_of_day(moment)
+
+
+def is_iso(text: str) -> bool:
+    """Whether a text is a date or a period as we write them, which sort in the order of time."""
+    return bool(re.fullmatch(r"\d{4}(-\d\d){0,2}( \d\d:.*)?", text))
+
+
+def in_days(text: str) -> float:
+    """Where a date or a period as we write them begins, in days. NaN for any other text."""
+    try:
+        moment = (
+            datetime.fromisoformat(text[:19] + "-01-01"[len(text) - 4 :]) if is_iso(text) else None
+        )
+    except ValueError:
+        moment = None
+    return (moment - datetime.min) / timedelta(days=1) if moment else math.nan
+
+
+def evident_order(texts: Iterable[str]) -> str | None:
+    """The order of day and month, if some dates allow only one and none allows only the other."""
+    moments = filter(None, map(_MOMENT.fullmatch, texts))
+    readings = {_readings(moment["day"]) for moment in moments}
+    orders = {
+        "dmy" if first else "mdy" for first, second in readings if bool(first) != bool(second)
+    }
+    return orders.pop() if len(orders) == 1 else None
+
+
+def numbers_of(date: str) -> list[str]:
+    """The numbers in a date, a month's name being one."""
+    found = pattern(r"(\d+)|\b({cells.months})").findall(date.lower())
+    return [digits or str(listed("cells.months")[month]) for digits, month in found]
+
+
+@lru_cache(maxsize=1 << 16)
+def _readings(day: str) -> tuple[str | None, str | None]:
+    for shape, (day_first, month_first) in _SHAPES.items():
+        if pattern(shape).fullmatch(day):
+            words = " ".join(numbers_of(day))
+            return _iso(words, day_first), _iso(words, month_first)
+    return None, None
+
+
+def _numbered(text: str) -> str | None:
+    if re.fullmatch(r"(19|20)\d{6}", text):
+        return _iso(text, "%Y%m%d")
+    if not re.fullmatch(r"[1-6]\d{4}([.,]\d+)?", text):
+        return None
+    seconds = round(float(text.replace(",", ".")) * 86_400)
+    return str(datetime(1899, 12, 30) + timedelta(seconds=seconds)).removesuffix(" 00:00:00")
+
+
+def _iso(words: str, form: str) -> str | None:
+    with suppress(ValueError):
+        return datetime.strptime(words, form).date().isoformat()
+    return None
+
+
+def _time_of_day(moment: re.Match[str]) -> str:
+    if not moment["hour"]:
+        return ""
+    hour = int(moment["hour"])
+    if moment["half"]:
+        hour = hour % 12 + (12 if moment["half"] in "pP" else 0)
+    zone = moment["rest"].replace(":", "").replace("Z", "+0000")
+    time = f" {hour:02}:{moment['minute']}:{moment['second'] or '00'}{zone}"
+    return time.removesuffix(" 00:00:00")

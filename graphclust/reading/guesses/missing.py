@@ -1,0 +1,98 @@
+"""Cells that stand for no answer: ``NA`` and its kin, and codes such as 999."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphclust.progress import notice
+from graphclust.reading.raw import Distinct
+from graphclust.reading.words import listed
+from graphclust.table.cells import TEXT, is_list
+from graphclust.table.schema import Attribute
+
+_CODE = re.compile(r"-?(9*[6-9]|7+|8+|6+)")
+_LEAST_CODE = 66
+# A code lies this many times the span of the real numbers beyond them.
+_FAR = 3
+
+
+def no_answers(distinct: Distinct, keep: Iterable[str]) -> NDArray[np.bool_]:
+    """Which cells are spelled as no answer is."""
+    if is_list(distinct.cells.type) or distinct.is_plain:
+        return np.zeros(len(distinct.cells), bool)
+    known = listed("cells.no_answer")
+    spellings = set(known) - {each.casefold() for each in keep}
+    found = np.asarray(pc.binary_length(distinct.texts)) <= max(len(w.encode()) for w in known)
+    short = pc.utf8_lower(distinct.texts.filter(found))
+    found[found] = np.asarray(pc.is_in(short, pa.array(spellings, TEXT)))
+    return found
+
+
+def is_answer_among(text: str, others: set[str]) -> bool:
+    """Whether such a cell is a value, as NA is among countries. All are in lower case."""
+    if text == "-":
+        return any(each.strip("+-/") == "" for each in others)
+    if text == ".":
+        return not all(re.fullmatch(r"[-+\d.,e]+", each) for each in others)
+    if text != "na":
+        return False
+    codes = {each for each in others if len(each) == 2 and each.isalpha()}
+    are_codes = len(codes) > 1 and 4 * sum(len(each) <= 2 for each in others) >= 3 * len(others)
+    has_regions = not others.isdisjoint(listed("cells.regions"))
+    return has_regions or (are_codes and not codes.issubset(listed("cells.short_answers")))
+
+
+def may_have_codes(numbers: NDArray[np.float64]) -> bool:
+    """A code would be the least number or the greatest."""
+    return _is_code(np.nanmin(numbers)) or _is_code(np.nanmax(numbers))
+
+
+def _is_code(number: float) -> bool:
+    is_extreme = number.is_integer() and not 0 <= number < _LEAST_CODE
+    return is_extreme and _CODE.fullmatch(f"{number:.0f}") is not None
+
+
+def missing_codes(numbers: NDArray[np.float64], counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Those of some ascending distinct numbers that are codes for no answer, such as 999 or -9."""
+
+    def count_codes(end: NDArray[np.float64]) -> int:
+        return len(list(takewhile(_is_code, end)))
+
+    n_low = count_codes(numbers[numbers < 0])
+    n_high = count_codes(numbers[numbers >= _LEAST_CODE][::-1])
+    core = numbers[n_low : len(numbers) - n_high]
+    if not len(core):
+        return core
+    # A real 88 or 99 is close to the rest, and then part of it.
+    low, high = n_low, len(numbers) - n_high
+    while high < len(numbers) and not _is_far(numbers[high], numbers[low:high]):
+        high += 1
+    # Among prices such as 19 and 49, 999 is one more.
+    if len(core) > 1 and np.mean(core % 10 == 9) > 0.5:
+        high = len(numbers)
+    if core[0] >= 0 and low:
+        step = np.median(np.diff(core)) if len(core) > 1 else 1
+        is_repeated = numbers[low - 1] <= -_LEAST_CODE and counts[:low].sum() > 1
+        if is_repeated or core[0] - numbers[low - 1] > 5 * step:
+            return np.concatenate([numbers[:low], numbers[high:]])
+    while low and not _is_far(numbers[low - 1], numbers[low:high]):
+        low -= 1
+    return np.concatenate([numbers[:low], numbers[high:]])
+
+
+def _is_far(number: float, others: NDArray[np.float64]) -> bool:
+    gap = max(number - others[-1], others[0] - number)
+    return bool(len(others) > 1 and gap > _FAR * (others[-1] - others[0]))
+
+
+def report_blanks(schema: Sequence[Attribute], n_rows: int) -> None:
+    """An option that is not ticked is an answer, so sets do not count."""
+    answered = [sum(each.supports) for each in schema if each.is_feature and not each.is_set]
+    if blanks := len(answered) * n_rows - sum(answered):
+        verb = "is" if blanks == 1 else "are"
+        notice(f"{blanks:,} of {len(answered) * n_rows:,} cells {verb} blank or missing.")

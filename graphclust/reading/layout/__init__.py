@@ -1,0 +1,1 @@
+"""Where a table lies in a sheet or a text file: its header, its rows, and what is neither."""
