@@ -152,7 +152,8 @@ def test_the_documents_of_format_3_keep_their_keys():
     frame = pd.DataFrame({"x": [1.0, 5.0, 5.0, 9.0], "y": ["a;b", "a", None, "b"]})
     table = gc.read_table(frame, gc.ReadOptions(numeric="x", multi="y"))
     usual = {"role": "feature", "ignores_case": False, "period": ""}
-    usual |= {"header": "", "missing_codes": [], "boxes": []}
+    usual |= {"header": "", "boxes": [], "missing": [], "recodes": [], "off_scale": []}
+    usual |= {"personal": None}
     ranges = [(None, 3, 1), (3, 7, 5), (7, None, 9)]
     assert json.loads(codecs.encode_schema(table.schema)) == {
         "format": 3,
@@ -160,6 +161,7 @@ def test_the_documents_of_format_3_keep_their_keys():
             usual
             | {
                 "name": "x",
+                "why": table.schema[0].why,
                 "scale": "numeric",
                 "values": ["1", "5", "9"],
                 "supports": [1, 2, 1],
@@ -173,6 +175,7 @@ def test_the_documents_of_format_3_keep_their_keys():
             usual
             | {
                 "name": "y",
+                "why": table.schema[1].why,
                 "scale": "set",
                 "values": ["a", "b"],
                 "supports": [2, 2],
@@ -184,7 +187,8 @@ def test_the_documents_of_format_3_keep_their_keys():
     }
     packed = pa.ipc.open_stream(codecs.encode_column(table.columns[1])).read_all().to_pydict()
     assert (packed["sets"], packed["cells"]) == ([[0, 1], [0], None, [1]], ["a;b", "a", None, "b"])
-    assert json.loads(codecs.encode_options(table.options)).keys() == vars(table.options).keys()
+    stored = json.loads(codecs.encode_options(table.options))
+    assert stored.keys() ^ vars(table.options).keys() == {"codebook", "has_codebook"}
 
 
 def assert_format_1(store):
