@@ -46,7 +46,10 @@ class Disclosure:
     def announce(self) -> None:
         if self.personal:
             names = listing(list(map(quoted, self.personal)), 5)
-            notice(f"Withheld the values of {names}, which may identify people.")
+            notice(
+                f"Withheld the values of {names}, which may identify people. "
+                "A --codebook can say that a column is not personal."
+            )
 
     def clusters(self, clusters: Sequence[Cluster]) -> tuple[Cluster, ...]:
         """Those of more than one row, without the values that are withheld."""

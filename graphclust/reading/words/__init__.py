@@ -9,6 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+FOLDER = Path(__file__).parent
+
 
 def _merged(known: Any, new: Any) -> Any:
     if isinstance(new, dict):
@@ -19,7 +21,7 @@ def _merged(known: Any, new: Any) -> Any:
 @cache
 def _all_languages() -> dict[str, Any]:
     known: dict[str, Any] = {}
-    for path in sorted(Path(__file__).parent.glob("*.toml")):
+    for path in sorted(FOLDER.glob("*.toml")):
         known = _merged(known, tomllib.loads(path.read_text("utf-8")))
     return known
 
