@@ -30,7 +30,7 @@ from graphclust.table.cells import TEXT
 from graphclust.table.columns import MISSING, Column
 from graphclust.table.options import FileFormat, ReadOptions
 from graphclust.table.rows import EncodedTable
-from graphclust.table.schema import Attribute, Box, Outline, value_key
+from graphclust.table.schema import Attribute, Outline, TickBox, value_key
 from graphclust.wording import counted, listing, quoted, suggest
 
 
@@ -172,7 +172,7 @@ def _by_place(names: list[str], fitted: Outline) -> list[int]:
     )
 
 
-def _found_by_name(raws: Sequence[RawColumn], wanted: list[Attribute | Box]) -> dict[str, int]:
+def _found_by_name(raws: Sequence[RawColumn], wanted: list[Attribute | TickBox]) -> dict[str, int]:
     """In any order and letter case. By the question first, as Q1 may be Q2 in the next wave."""
     found: dict[str, int] = {}
     for ours, theirs in product(("name", "header"), repeat=2):
@@ -190,7 +190,7 @@ def _found_by_name(raws: Sequence[RawColumn], wanted: list[Attribute | Box]) -> 
     return found
 
 
-def _by_name(raws: Sequence[RawColumn], wanted: list[Attribute | Box]) -> list[int]:
+def _by_name(raws: Sequence[RawColumn], wanted: list[Attribute | TickBox]) -> list[int]:
     found = _found_by_name(raws, wanted)
     absent = [each.name for each in wanted if each.name not in found]
     if not absent:

@@ -26,7 +26,7 @@ from graphclust.table.cells import coded, whole
 from graphclust.table.columns import Column, Form, Forms
 from graphclust.table.options import ReadOptions
 from graphclust.table.ranges import Range
-from graphclust.table.schema import Attribute, Box, Outline
+from graphclust.table.schema import Attribute, Outline, TickBox
 
 Document = dict[str, Any]
 
@@ -214,7 +214,7 @@ def _decode_attribute(document: Document) -> Attribute:
         off_scale=tuple(document["off_scale"]),
         is_personal=document["personal"],
         why=document["why"],
-        boxes=tuple(Box(*each) for each in document["boxes"]),
+        boxes=tuple(TickBox(*each) for each in document["boxes"]),
     )
 
 

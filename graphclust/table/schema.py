@@ -26,7 +26,7 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
 @dataclass(frozen=True)
-class Box:
+class TickBox:
     """One of a question's tick-box columns. A row has ``option`` where its cell is ``tick``."""
 
     name: str
@@ -74,10 +74,10 @@ class Attribute:
     off_scale: tuple[str, ...] = ()
     is_personal: bool | None = None
     why: str = field(default="", compare=False)
-    boxes: tuple[Box, ...] = ()
+    boxes: tuple[TickBox, ...] = ()
 
     @property
-    def in_file(self) -> tuple["Attribute | Box", ...]:
+    def in_file(self) -> tuple["Attribute | TickBox", ...]:
         """The file's columns that make it up."""
         return self.boxes or (self,)
 

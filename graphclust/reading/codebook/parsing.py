@@ -32,7 +32,7 @@ _MARKS = {"missing": AS_MISSING, "off scale": AS_OFF_SCALE}
 # Our CSV files have an apostrophe before what a spreadsheet would run.
 _GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 
-Row = dict[str, str]
+Fields = dict[str, str]
 
 
 def is_header(cells: Iterable[str]) -> bool:
@@ -72,7 +72,7 @@ def _field(header: str) -> str:
     return words_of(header).replace(" ", "_")
 
 
-def _rows(grid: Iterable[Sequence[str]], name: str) -> Iterator[tuple[str, Row]]:
+def _rows(grid: Iterable[Sequence[str]], name: str) -> Iterator[tuple[str, Fields]]:
     """Each row below the header that says something, and where it is."""
     numbered = enumerate(grid, start=1)
     header = next((list(map(_field, cells)) for _, cells in numbered if is_header(cells)), None)
@@ -88,7 +88,7 @@ def _rows(grid: Iterable[Sequence[str]], name: str) -> Iterator[tuple[str, Row]]
             yield f"row {number:,} of {name}", row
 
 
-def _with_settings(entry: Entry, row: Row, origin: str) -> Entry:
+def _with_settings(entry: Entry, row: Fields, origin: str) -> Entry:
     for field, (setting, meanings) in _SETTINGS.items():
         if not (word := row[field].casefold()):
             continue

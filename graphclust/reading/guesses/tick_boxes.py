@@ -18,7 +18,7 @@ from graphclust.reading.words import listed, pattern
 from graphclust.table.cells import coded
 from graphclust.table.codebook import SINGLE_ROLES, Entry
 from graphclust.table.columns import MISSING, Column, combine
-from graphclust.table.schema import Attribute, Box, value_key
+from graphclust.table.schema import Attribute, TickBox, value_key
 from graphclust.wording import quoted
 
 _TICKS = listed("cells.ticked")
@@ -83,7 +83,7 @@ def encode_boxes(raws: Sequence[RawColumn], attribute: Attribute) -> Column:
     return Column(attribute, mapping, None, pa.chunked_array([cells]), combinations)
 
 
-def _is_ticked(raw: RawColumn, box: Box) -> np.ndarray:
+def _is_ticked(raw: RawColumn, box: TickBox) -> np.ndarray:
     """A later export may write the option's name where this one had 1, or 1.0."""
     ticks = {value_key(box.tick, True), value_key(box.option, True), *_TICKS, "1.0"} - {""}
     is_tick = [value_key(text, True) in ticks for text in raw.distinct.words]
@@ -123,7 +123,7 @@ def _question_and_option(attribute: Attribute) -> tuple[str, str]:
 
 def _as_set(name: str, members: list[Attribute]) -> Attribute | None:
     boxes = [
-        Box(each.name, each.header, _question_and_option(each)[1], _tick_of(each) or "")
+        TickBox(each.name, each.header, _question_and_option(each)[1], _tick_of(each) or "")
         for each in members
     ]
     supports = {

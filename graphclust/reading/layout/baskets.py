@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from graphclust.errors import InputError
 from graphclust.reading.codebook.entries import Entries
 from graphclust.reading.layout.headers import HEAD_ROWS
-from graphclust.reading.layout.likeness import Rows, is_numeral
+from graphclust.reading.layout.likeness import Grid, is_numeral
 from graphclust.reading.names import known_names, words_of
 from graphclust.reading.raw import RawColumn, gather, raw_column
 from graphclust.reading.sets import SEPARATORS
@@ -45,7 +45,7 @@ def basket_column(rows: Iterable[Sequence[str]], options: ReadOptions) -> RawCol
     return gather([ITEMS], ([pa.array(chunk, pa.large_list(TEXT))] for chunk in chunks))[0]
 
 
-def check_not_baskets(head: Rows, file: str, options: ReadOptions) -> None:
+def check_not_baskets(head: Grid, file: str, options: ReadOptions) -> None:
     """Refuse lines that list different items, each in any place, unless told about the header."""
     if options.header is not None or len({sum(map(bool, row)) for row in head} - {0}) < 3:
         return
@@ -71,7 +71,7 @@ def check_not_baskets(head: Rows, file: str, options: ReadOptions) -> None:
         )
 
 
-def _has_header(head: Rows) -> bool:
+def _has_header(head: Grid) -> bool:
     """A lone word on the first line is a header too, if every real item is seen again."""
     if not head or _is_header(head[0]):
         return bool(head)

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from graphclust.errors import InputError
 from graphclust.reading.decisions import Decision, Decisions
-from graphclust.reading.layout.likeness import Row, Rows, is_numeral, likeness
+from graphclust.reading.layout.likeness import Grid, Row, is_numeral, likeness
 from graphclust.reading.layout.subheaders import count_subheaders, echoes, has_no_option, names_in
 from graphclust.reading.raw import RawColumn
 from graphclust.table.cells import SPACE
@@ -23,7 +23,7 @@ HEAD_ROWS = 200
 class Header:
     """The rows that name the columns, and where the data starts. An empty table has no width."""
 
-    rows: Rows = ()
+    rows: Grid = ()
     width: int = 0
     end: int = 0
 
@@ -36,7 +36,7 @@ class Header:
         return names_in(*(self.rows or [[""] * self.width]))
 
 
-def find_header(head: Rows, file: str, options: ReadOptions, decisions: Decisions) -> Header:
+def find_header(head: Grid, file: str, options: ReadOptions, decisions: Decisions) -> Header:
     """The header of a table that starts with these rows."""
     trimmed = [[cell.strip(SPACE) for cell in row] for row in head]
     places = [at for at, row in enumerate(trimmed) if any(row)]
@@ -67,12 +67,12 @@ def find_header(head: Rows, file: str, options: ReadOptions, decisions: Decision
     return Header([[*row, *[""] * (width - len(row))] for row in header], width, end)
 
 
-def usual_width(rows: Rows) -> int:
+def usual_width(rows: Grid) -> int:
     widths = Counter(map(len, rows))
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def _count_titles(rows: Rows, places: Sequence[int]) -> int:
+def _count_titles(rows: Grid, places: Sequence[int]) -> int:
     width = usual_width(rows)
     fullest = max(_filled(row) for row in rows if len(row) == width)
     start = next(at for at, row in enumerate(rows) if not _may_be_title(row, width, fullest))
@@ -100,7 +100,7 @@ def _may_be_title(row: Row, width: int, fullest: int) -> bool:
     return not row[width - 1] and 2 * _filled(row) <= fullest
 
 
-def _may_be_header(row: Row, below: Rows, under_plain_title: bool) -> bool:
+def _may_be_header(row: Row, below: Grid, under_plain_title: bool) -> bool:
     """Tell a header under a title from the first row of data under a sparse header."""
     numbers = sum(map(is_numeral, row))
     few_numbers = numbers < _filled(row) if under_plain_title else numbers == 0
@@ -108,11 +108,11 @@ def _may_be_header(row: Row, below: Rows, under_plain_title: bool) -> bool:
     return few_numbers and 3 * found.recurring <= found.unlike
 
 
-def _is_plain_header(row: Row, above: Row, below: Rows) -> bool:
+def _is_plain_header(row: Row, above: Row, below: Grid) -> bool:
     return all(row) and likeness(row, below).is_foreign and not echoes(above, row)
 
 
-def _is_data(row: Row, below: Rows, file: str) -> bool:
+def _is_data(row: Row, below: Grid, file: str) -> bool:
     found = likeness(row, below)
     if found.over_numbers or 2 * found.alike < found.compared or found.alike < min(len(row), 2):
         return False
@@ -141,7 +141,7 @@ def _counts_up(row: Row) -> bool:
     return len(numbers) > 2 and steps == {1}
 
 
-def _lacks_row_names(rows: Rows) -> bool:
+def _lacks_row_names(rows: Grid) -> bool:
     """R's write.table numbers the rows, and has no header for that column."""
     header, *below = rows
     is_short = len(below) > 2 and all(len(row) == len(header) + 1 for row in below[:-1])

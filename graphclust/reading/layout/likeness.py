@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from graphclust.reading.words import listed
 
 Row = Sequence[str]
-Rows = Sequence[Row]
+Grid = Sequence[Row]
 
 _NUMERAL = re.compile(r"[-+]?[$€£]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?%?")
 _CELLS_COMPARED = 60
@@ -51,7 +51,7 @@ class Likeness:
         return self.unlike > 2 and not self.alike
 
 
-def likeness(row: Row, below: Rows) -> Likeness:
+def likeness(row: Row, below: Grid) -> Likeness:
     # Files that were joined end to end repeat their header, which must not pass for data.
     others = [other for other in below if other != row or len(row) == 1]
     if 4 * (len(below) - len(others)) > len(below) > 8:

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise, zip_longest
 
-from graphclust.reading.layout.likeness import Row, Rows, likeness
+from graphclust.reading.layout.likeness import Grid, Row, likeness
 from graphclust.reading.names import words_of
 from graphclust.reading.words import listed, pattern
 
@@ -14,7 +14,7 @@ _QUESTION_CODE = re.compile(r"(Q|V|QID)\d[\w.#]*", re.IGNORECASE)
 _UNIT = r"[(\[].+[)\]]|[%$€£]|°\w|{cells.unit}"
 
 
-def count_subheaders(top: Row, below: Rows) -> int:
+def count_subheaders(top: Row, below: Grid) -> int:
     """How many of the rows below a header belong to it."""
     if len(below) < 2:
         return sum(map(_is_import_ids, below))
@@ -49,7 +49,7 @@ def has_no_option(row: Row) -> bool:
     return any(cell.casefold() in listed("cells.no_option") for cell in row)
 
 
-def _is_subheader(top: Row, row: Row, below: Rows) -> bool:
+def _is_subheader(top: Row, row: Row, below: Grid) -> bool:
     """A respondent may give rare answers too, so a row needs more than to be unlike the others."""
     found = likeness(row, below)
     if has_no_option(row) and found.unlike > 2 * found.alike:
@@ -94,7 +94,7 @@ def _question(text: str) -> str:
     return pattern("{survey_tools.choice_marks}").sub("", " ".join(text.split()))
 
 
-def _joined(rows: Rows) -> list[str]:
+def _joined(rows: Grid) -> list[str]:
     """A blank header continues the one to its left, if a row below names its column."""
     names, last = [], [""] * len(rows)
     for cells in zip(*rows, strict=True):
