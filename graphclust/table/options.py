@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import combinations
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypedDict
 
 from graphclust.errors import InputError, ParameterError
 from graphclust.table.codebook import Codebook
@@ -23,6 +23,7 @@ _TAB = ("tab", "\\t")
 
 # One name, or several in any order.
 Names = str | Iterable[str]
+CodebookSource: TypeAlias = "str | PathLike[str] | pd.DataFrame | Codebook | None"
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class FileFormat(_Options):
         super().__post_init__()
         if self.header in (0, 1):
             self._set("header", bool(self.header))
+        elif self.header is not None:
+            raise ParameterError(f"header must be True or False, not {self.header!r}.")
         if self.separator in _TAB:
             self._set("separator", "\t")
         if self.separator == "space":
@@ -66,7 +69,6 @@ class FileFormat(_Options):
         mark, skipped, rows = self.separator, self.skip_rows, self.header_rows
         is_plain = mark is None or (len(mark) == 1 and mark.isascii() and mark not in '"\r\n\0')
         for name, is_valid, words in (
-            ("header", self.header in (None, True, False), "True or False"),
             ("header_rows", rows is None or rows in range(MOST_HEADER_ROWS + 1), "0 to 10"),
             ("skip_rows", skipped is None or skipped >= 0, "0 or more"),
             ("separator", is_plain, "one plain character or tab"),
@@ -107,12 +109,12 @@ class ColumnRoles(_Options):
     weight: str | None = None
     weight_kind: str | None = None
     where: Names = ()
-    codebook: "str | PathLike[str] | pd.DataFrame | Codebook | None" = None
+    codebook: CodebookSource = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.baskets not in (True, False):
-            raise ParameterError(f"--baskets must be True or False, not {self.baskets!r}.")
+            raise ParameterError(f"baskets must be True or False, not {self.baskets!r}.")
         if self.baskets and self.group_by:
             raise ParameterError("--baskets and --group-by are for different layouts. Choose one.")
         for option in (
@@ -164,7 +166,39 @@ class ColumnRoles(_Options):
 
 @dataclass(frozen=True)
 class ReadOptions(FileFormat, ColumnRoles):
-    """Overrides for the decisions that reading makes. Each is also a command-line option."""
+    """Overrides for what reading would guess. Each is also a command-line option.
+
+    An option that names columns or cells takes one name, or a list where several make sense.
+
+    Parameters
+    ----------
+    codebook : a path or a DataFrame that sets the scale, role, order, merges and missing codes
+        of any column. `Workspace.columns` writes one to edit. What it leaves out is guessed.
+    label : the column of known classes, to score against. It is never clustered.
+    id : the column of the rows' keys. It is never clustered.
+    weight : the column of the rows' weights. It is never clustered.
+    weight_kind : "counts" or "sampling". By default it is judged from the weights.
+    ignore : columns to keep with the rows, but neither cluster nor describe.
+    numeric : columns to read as numbers, cut into ranges.
+    categorical : columns in which each distinct cell is a value.
+    ordinal : columns whose values have an order.
+    multi : columns in which a cell is a set of options, joined by ``;``, ``|`` or a comma.
+    missing : cells that mean missing in every column, such as "?".
+    keep : cells such as "NA" or "999" that are values after all.
+    keep_case : columns in which letter cases stay apart.
+    ignore_case : columns in which letter cases are joined.
+    baskets : whether each line is a set of items.
+    group_by : a column of keys. Each key becomes one row, and its other cells become sets.
+    where : conditions such as "region!=south", which a stored data set's runs use by default.
+    header : whether the first row names the columns.
+    header_rows : how many rows make the header, from 0 to 10.
+    skip_rows : how many lines stand above the header.
+    sheet : the name of a workbook's sheet. By default, the first that holds a table.
+    separator : the character between cells, or "tab" or "space".
+    decimal : the decimal mark, "." or ",".
+    date_order : "dmy" or "mdy", for dates such as 01/02/2024.
+    encoding : the text's encoding, such as "cp1252".
+    """
 
     def with_format(self, file_format: FileFormat) -> "ReadOptions":
         """The same roles, for a file that was saved in its own way."""
@@ -179,3 +213,37 @@ class ReadOptions(FileFormat, ColumnRoles):
         skipped = edits if self.has_codebook or other.has_codebook else ()
         ours, theirs = (vars(each) | {"header": each.header is not False} for each in (self, other))
         return [name for name in ours if name not in skipped and ours[name] != theirs[name]]
+
+
+class FormatKeywords(TypedDict, total=False):
+    """`FileFormat` as keyword arguments, for ``**file_format: Unpack[FormatKeywords]``."""
+
+    header: bool | None
+    header_rows: int | None
+    skip_rows: int | None
+    sheet: str | None
+    separator: str | None
+    decimal: str | None
+    date_order: str | None
+    encoding: str | None
+
+
+class ReadKeywords(FormatKeywords, total=False):
+    """`ReadOptions` as keyword arguments, but for ``where``, which a method takes by itself."""
+
+    label: str | None
+    id: str | None
+    ignore: Names
+    numeric: Names
+    categorical: Names
+    missing: Names
+    keep_case: Names
+    ignore_case: Names
+    ordinal: Names
+    multi: Names
+    keep: Names
+    group_by: str | None
+    baskets: bool
+    weight: str | None
+    weight_kind: str | None
+    codebook: CodebookSource
