@@ -62,6 +62,19 @@ def test_any_bit_of_a_layers_rows(tmp_path, table, caplog):
         assert sql(path, "PRAGMA integrity_check") == [("ok",)]
 
 
+def test_a_bit_in_the_header_of_a_row(tmp_path):
+    path = tmp_path / "store.db"
+    with gc.open_store(path) as store:
+        (good, bad), size = filled(store), graph_size(store)
+    data = path.read_bytes()
+    # The last byte but one of the header is part of the length of the properties.
+    path.write_bytes(flipped(data, data.index(f"{bad.id}Run{{".encode()) - 2, 1))
+    with gc.open_store(path) as store:
+        with pytest.raises(StoreError, match=DAMAGED):
+            store.run(bad.id)
+        assert_spared(store, good, size)
+
+
 def test_damaged_properties_stay_noticed_until_they_are_restored(tmp_path):
     path = tmp_path / "store.db"
     with gc.open_store(path) as store:

@@ -88,7 +88,13 @@ class Catalogue:
 def rows(connection: apsw.Connection, table: str, columns: Iterable[str]) -> list[list[str]]:
     """Each cell as text, as a damaged one may have another type, or be no UTF-8."""
     cells = ", ".join(f"CAST(ifnull({each}, '') AS BLOB)" for each in columns)
-    found: list[Any] = connection.execute(f"SELECT {cells} FROM {table}").fetchall()
+    select, found = f"SELECT {cells} FROM {table}", list[Any]()
+    try:
+        found = connection.execute(select).fetchall()
+    except apsw.CorruptError:  # One row's header is damaged. The others can be read one by one.
+        for (rowid,) in connection.execute(f"SELECT rowid FROM {table}").fetchall():
+            with suppress(apsw.CorruptError):
+                found += connection.execute(f"{select} WHERE rowid = ?", (rowid,)).fetchall()
     return [[(cell or b"").decode(errors="replace") for cell in row] for row in found]
 
 

@@ -74,7 +74,8 @@ def transaction(connection: apsw.Connection, *, write: bool) -> Iterator[None]:
     try:
         connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         yield
-        connection.execute("COMMIT")
+        if write:  # After a read that met a damaged row, SQLite would refuse to commit.
+            connection.execute("COMMIT")
     finally:
         if connection.in_transaction:
             connection.execute("ROLLBACK")

@@ -33,6 +33,7 @@ class EmbeddedStore(Store):
         self._projection: Projection | None = None
 
     def change(self, plan: Callable[[list[Root]], Change]) -> None:
+        self.roots()  # Beforehand, as a transaction that meets a damaged row can no longer write.
         with self._tables(write=True) as tables:
             change = plan(tables.roots())
             if removed := [*change.remove, *(layer.root.id for layer in change.restore)]:
@@ -106,7 +107,7 @@ class EmbeddedStore(Store):
             with nullcontext() if is_inside else transaction(self._connection, write=write):
                 found = format_of(self._connection, self.location)
                 version = self._connection.execute("PRAGMA data_version").get
-                if write or not self._last or self._last[0] != version:
+                if (write and found < FORMAT) or not self._last or self._last[0] != version:
                     self._last = version, self._tables_of(found, write)
                 try:
                     yield self._last[1]

@@ -31,6 +31,7 @@ from graphclust.stores.embedded.catalogue import ROOT_COPY, Catalogue, Item, che
 from graphclust.stores.streams import from_stream, to_stream
 from graphclust.threads import spans
 
+_ADD_ITEM = "INSERT OR IGNORE INTO graphclust_contents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _PIECES = "(content INTEGER, piece INTEGER, data BLOB NOT NULL, PRIMARY KEY (content, piece))"
 
 
@@ -122,16 +123,14 @@ class Tables:
     def remove(self, layers: Sequence[str]) -> None:
         """Remove some layers, and other layers' relationships that lead into them."""
         gone = set(layers)
-        kept = [root for root in self.roots() if root.id not in gone]
+        kept = [root for root in self.roots() if root.id not in gone]  # The sound ones come first.
         items = [item for root in kept for item in self._catalogue.items_of(root.id)]
+        # Written afresh, which also takes away any row that is too damaged to be found.
+        self._sql("DELETE FROM graphclust_contents")
+        self._connection.executemany(_ADD_ITEM, items)
         self._delete([each for each in items if gone & {each.source_layer, each.target_layer}])
         for layer in layers:
             self._sql(f"DROP TABLE IF EXISTS {table_of(layer)}")
-        # This also takes an item whose layer's id is damaged.
-        self._sql(
-            "DELETE FROM graphclust_contents WHERE layer NOT IN (SELECT value FROM json_each(?))",
-            (json.dumps([root.id for root in kept]),),
-        )
         self._write_roots(kept)
 
     @cached_property
@@ -176,10 +175,7 @@ class Tables:
 
     def _add(self, layer: str, kind: str, blob: Blob, *ends: str) -> Item:
         item = Item(0, layer, kind, blob.name, zlib.crc32(blob.data), *ends)
-        content = self._sql(
-            "INSERT INTO graphclust_contents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-            item[1:],
-        ).get
+        content = self._sql(f"{_ADD_ITEM} RETURNING id", (None, *item[1:])).get
         self._connection.executemany(
             f"INSERT INTO {table_of(layer)} VALUES (?, ?, ?)",
             ((content, *piece) for piece in enumerate(blob.pieces())),
