@@ -68,7 +68,7 @@ class DamagedError(StoreError):
 
     def __init__(self, root: "Root") -> None:
         self.root = root
-        name = root.properties["name" if root.label == "Dataset" else "dataset"]
+        name = root.dataset_name
         what = f"The run {root.id} of {name!r}" if root.label == "Run" else f"The data set {name!r}"
         super().__init__(
             f"{what} is damaged: some of its nodes were deleted or changed. "
@@ -90,6 +90,16 @@ class Root:
     id: str
     properties: Mapping[str, Any]
     is_damaged: bool = False
+
+    @classmethod
+    def lost(cls, label: str, id_: str, dataset: str) -> "Root":
+        """The root of a layer of which nothing is known but its data set's name."""
+        properties = {"name" if label == "Dataset" else "dataset": dataset, "created": ""}
+        return cls(label, id_, properties, is_damaged=True)
+
+    @property
+    def dataset_name(self) -> str:
+        return self.properties["name" if self.label == "Dataset" else "dataset"]
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ LATEST = "latest"
 
 
 @dataclass
-class Entry:
-    """The layers of one data set. Its runs are in the order that they were made."""
+class DatasetRoots:
+    """The roots of one data set's layers. Its runs are in the order that they were made."""
 
     dataset: Root
     runs: list[Root] = field(default_factory=list)
@@ -20,11 +20,11 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return self.dataset.properties["name"]
+        return self.dataset.dataset_name
 
     @property
     def roots(self) -> list[Root]:
-        """Each comes before the layers that it hangs on."""
+        """Each comes before those that it refers to, which is the order to remove them in."""
         return [root for root in (*self.runs, self.records, self.dataset) if root]
 
     @property
@@ -37,14 +37,11 @@ class Index:
 
     def __init__(self, roots: Iterable[Root]) -> None:
         ordered = sorted(roots, key=lambda root: (root.properties["created"], root.id))
-        self.datasets = {r.properties["name"]: Entry(r) for r in ordered if r.label == "Dataset"}
+        self.datasets = {r.dataset_name: DatasetRoots(r) for r in ordered if r.label == "Dataset"}
         self.runs = {root.id: root for root in ordered if root.label == "Run"}
         for root in ordered:
-            if (
-                root.label != "Dataset"
-                and (name := root.properties["dataset"]) not in self.datasets
-            ):
-                self.datasets[name] = Entry(Root("Dataset", "", {"name": name}, is_damaged=True))
+            if (name := root.dataset_name) not in self.datasets:
+                self.datasets[name] = DatasetRoots(Root.lost("Dataset", "", name))
             if root.label == "Run":
                 self.of(root).runs.append(root)
             elif root.label == "RecordSet":
@@ -57,18 +54,18 @@ class Index:
 
     @property
     def damaged(self) -> list[Root]:
-        return [root for entry in self.datasets.values() for root in entry.roots if root.is_damaged]
+        return [root for each in self.datasets.values() for root in each.roots if root.is_damaged]
 
-    def of(self, root: Root) -> Entry:
+    def of(self, root: Root) -> DatasetRoots:
         """The data set that a layer belongs to."""
-        return self.datasets[root.properties["name" if root.label == "Dataset" else "dataset"]]
+        return self.datasets[root.dataset_name]
 
-    def dataset(self, name: str) -> Entry:
+    def dataset(self, name: str) -> DatasetRoots:
         if name not in self.datasets:
             raise StoreError(f"There is no data set {name!r}. {suggest(str(name), self.datasets)}")
         return self.datasets[name]
 
-    def named(self, reference: str) -> Entry | Root:
+    def named(self, reference: str) -> DatasetRoots | Root:
         """The data set with this name, or else the run with this id."""
         if found := self.datasets.get(reference) or self.runs.get(reference):
             return found
@@ -80,7 +77,7 @@ class Index:
         if reference is None or (reference == LATEST and LATEST not in self.datasets):
             return self._latest(dataset)
         found = self.named(reference)
-        run = self._latest(found.name) if isinstance(found, Entry) else found
+        run = self._latest(found.name) if isinstance(found, DatasetRoots) else found
         if dataset is not None and self.dataset(dataset) is not self.of(run):
             raise StoreError(f"{run.id} is a run of {self.of(run).name!r}, not of {dataset!r}.")
         return run

@@ -16,7 +16,8 @@ from graphclust.output.files import FilePath, replacing
 from graphclust.progress import notice, phase
 from graphclust.result import Run
 from graphclust.result.comparison import Comparison
-from graphclust.stores import changes, connect, listing, queries
+from graphclust.stores import changes, connect, copying, listing, queries
+from graphclust.stores.subject import stored_subject
 from graphclust.table.basis import Basis, Where
 from graphclust.table.rows import EncodedTable
 from graphclust.workspace.graph_source import chosen_source
@@ -120,7 +121,7 @@ class Workspace(Study):
 
     def table(self, name: str) -> EncodedTable:
         """Read a data set back."""
-        return changes.stored_subject(self._store, name).require_rows()
+        return stored_subject(self._store, name).require_rows()
 
     def cluster(
         self,
@@ -310,7 +311,7 @@ class Workspace(Study):
     ) -> list[changes.Added]:
         """Copy what ``other`` lacks of some data sets, by default all, with runs and records."""
         chosen = [names] if isinstance(names, str) else names
-        return changes.copy(self._store, other._store, chosen, replace=replace)
+        return copying.copy(self._store, other._store, chosen, replace=replace)
 
     def check_output(self, path: FilePath, *, overwrite: bool = False) -> None:
         """Refuse now, before any work, a file that `write` would refuse."""

@@ -12,10 +12,10 @@ from graphclust.progress import phase
 from graphclust.reading.names import known_names
 from graphclust.result import Cluster, Clustering, Run, metrics
 from graphclust.stores.base import Store
-from graphclust.stores.changes import Subject
 from graphclust.stores.index import Index
 from graphclust.stores.schema.datasets import stored_row_sets
 from graphclust.stores.schema.elements import fresh_id, now
+from graphclust.stores.subject import Subject
 from graphclust.table.basis import Basis
 from graphclust.table.rows import EncodedTable, Table
 

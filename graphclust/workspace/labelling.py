@@ -15,7 +15,7 @@ from graphclust.output.tables import to_frame, write_labelled, write_labelled_pa
 from graphclust.progress import notice
 from graphclust.reading.weighting import weights_in
 from graphclust.result import Run
-from graphclust.stores.changes import Subject
+from graphclust.stores.subject import Subject
 from graphclust.table.cells import as_text, plain
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import value_key

@@ -11,7 +11,7 @@ from graphclust.progress import notice
 from graphclust.result import Run
 from graphclust.stores import codecs
 from graphclust.stores.base import Change, DamagedError, Layer, Root, Store, intact
-from graphclust.stores.index import Entry, Index
+from graphclust.stores.index import DatasetRoots, Index
 from graphclust.stores.schema import datasets
 from graphclust.stores.schema.elements import Vocabulary, now
 from graphclust.stores.schema.records import records_layer
@@ -28,7 +28,7 @@ def restore(store: Store, reference: str) -> str:
     def plan(roots: list[Root]) -> Change:
         index = Index(roots)
         found = index.named(reference)
-        entry = found if isinstance(found, Entry) else index.of(found)
+        entry = found if isinstance(found, DatasetRoots) else index.of(found)
         names.append(entry.name)
         return Change(restore=list(_layers(store, entry, lost)))
 
@@ -41,7 +41,7 @@ def restore(store: Store, reference: str) -> str:
     return names[0]
 
 
-def _layers(store: Store, entry: Entry, lost: list[str]) -> Iterator[Layer]:
+def _layers(store: Store, entry: DatasetRoots, lost: list[str]) -> Iterator[Layer]:
     root = replace(entry.dataset, is_damaged=False)
     if "rows" not in root.properties:
         root = _root_from_blobs(store, root)

@@ -17,11 +17,11 @@ from graphclust.progress import phase
 from graphclust.result import Run
 from graphclust.stores import changes
 from graphclust.stores.base import Store
-from graphclust.stores.changes import Subject
 from graphclust.stores.index import Index
 from graphclust.stores.schema.datasets import stored_outline, stored_row_sets
 from graphclust.stores.schema.origin import Written
 from graphclust.stores.schema.runs import as_revised, stored_run
+from graphclust.stores.subject import Subject, stored_subject
 from graphclust.table.options import FileFormat
 from graphclust.wording import stability_words
 
@@ -271,7 +271,7 @@ class Study:
 
     def _subject_of(self, run: Run) -> Subject:
         index = self._index()
-        return changes.stored_subject(self._store, index.of(index.run(run.id)).name)
+        return stored_subject(self._store, index.of(index.run(run.id)).name)
 
     def _groups_of(self, run: Run) -> "Groups":
         from graphclust.result.groups import Groups

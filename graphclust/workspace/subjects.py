@@ -8,11 +8,10 @@ from typing import Any
 
 from graphclust.errors import ParameterError
 from graphclust.reading.names import known_names
-from graphclust.stores import changes
 from graphclust.stores.base import Store
-from graphclust.stores.changes import Subject
 from graphclust.stores.index import Index
 from graphclust.stores.schema.datasets import stored_options, stored_outline
+from graphclust.stores.subject import Subject, stored_subject, subject_for
 from graphclust.table.basis import Basis, Where
 from graphclust.table.options import ReadOptions
 from graphclust.table.rows import EncodedTable, Table
@@ -37,7 +36,7 @@ def subject_of(
     if source is None:
         if replace or on_dask:
             raise ParameterError(f"--replace and --scheduler go with a file; {name!r} is stored.")
-        subject = changes.stored_subject(store, name)
+        subject = stored_subject(store, name)
         options = options.with_columns(known_names(subject.table.schema))
         # Whether a codebook changes anything shows only when the file is read by it.
         others = replace_fields(subject.table.options, codebook=None).differences(options)
@@ -64,7 +63,7 @@ def subject_of(
 
         table = read_table(source, options)
     origin = source.origin if isinstance(source, GraphRows) else None
-    return changes.subject_for(store, name, table, origin, replace=replace)
+    return subject_for(store, name, table, origin, replace=replace)
 
 
 def subject_and_basis(

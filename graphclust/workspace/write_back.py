@@ -14,10 +14,10 @@ from graphclust.reading.codebook.listing import codebook_of
 from graphclust.reading.tables import read_table
 from graphclust.result import UNCLUSTERED, Run
 from graphclust.stores.base import Store
-from graphclust.stores.changes import Subject, stored_subject
 from graphclust.stores.index import Index
 from graphclust.stores.schema.origin import Origin, Written
 from graphclust.stores.schema.runs import stored_run
+from graphclust.stores.subject import Subject, stored_subject
 from graphclust.table.cells import as_text, plain
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted, listing, quoted

@@ -18,6 +18,7 @@ from graphclust.mining.links import Links
 from graphclust.result import Cluster, Run, Trait
 from graphclust.stores import changes, connect
 from graphclust.stores.schema.elements import now
+from graphclust.stores.subject import subject_for
 from graphclust.table.basis import Basis
 from graphclust.table.rows import EncodedTable
 
@@ -86,9 +87,7 @@ def _graphs(path: Path) -> list[dict[str, object]]:
         return {"written": name, "seconds": seconds, "MB": (path.stat().st_size - size) / 1e6}
 
     with closing(connect(str(path), create=True)) as store:
-        put = partial(
-            changes.put, store, changes.subject_for(store, "names", table, None, replace=False)
-        )
+        put = partial(changes.put, store, subject_for(store, "names", table, None, replace=False))
         return [
             measured("40,000 values", put),
             measured("200,000 links", lambda: put([linked])),

@@ -4,21 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, starmap
+from typing import Any
 
 import numpy as np
 
 from graphclust.mining.links import Links
 from graphclust.result import Cluster, Run
 from graphclust.stores import codecs
-from graphclust.stores.base import (
-    Blob,
-    Content,
-    Layer,
-    Relationships,
-    Root,
-    Store,
-    intact,
-)
+from graphclust.stores.base import Blob, Content, Layer, Relationships, Root, Store, intact
 from graphclust.stores.codecs import to_json
 from graphclust.stores.schema.elements import (
     BATCH,
@@ -32,19 +25,19 @@ from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Outline
 from graphclust.threads import in_threads, spans
 
-# The numbers of more clusters than this would outweigh the run itself.
+# Past this many clusters, the MEASURES relationships would outweigh the rest of the run.
 MAX_MEASURED_CLUSTERS = 1000
 # What may be set on a cluster after its run has been stored.
-LATER = ("name", "stability")
+REVISABLE = ("name", "stability")
 
 
 def run_layer(
     run: Run, vocabulary: Vocabulary, table: EncodedTable | None, former: str | None = None
 ) -> Layer:
-    """``former`` is that property of the stored run that this is a copy of."""
+    """``former`` is the past of its names and stability, if it is a copy: see `revisions`."""
     if len(run.clusters) > MAX_MEASURED_CLUSTERS:
         table = None
-    is_revised = any(getattr(each, name) is not None for each in run.clusters for name in LATER)
+    is_revised = any(getattr(each, name) is not None for each in run.clusters for name in REVISABLE)
     properties = {
         "dataset": run.dataset,
         "algorithm": run.algorithm,
@@ -77,13 +70,22 @@ def as_revised(store: Store, root: Root, run: Run) -> Run:
     """A run with the names and the stability that its clusters have now."""
     if "revised" not in root.properties:
         return run
-    with intact(store, root):
-        names, stability = (store.node_values(run.id, "Cluster", each) for each in LATER)
+    values = revised_values(store, root)
     clusters = tuple(
-        replace(each, name=names.get(id_), stability=stability.get(id_))
-        for id_, each in with_ids(run.id, run.clusters)
+        replace(each, name=values.get(("name", at)), stability=values.get(("stability", at)))
+        for at, each in enumerate(run.clusters)
     )
     return replace(run, clusters=clusters)
+
+
+def revised_values(store: Store, run: Root) -> dict[tuple[str, int], Any]:
+    """What has been set on a stored run's clusters, by property and cluster."""
+    with intact(store, run):
+        return {
+            (name, int(id_.rpartition(".")[2])): value
+            for name in (REVISABLE if "revised" in run.properties else ())
+            for id_, value in store.node_values(run.id, "Cluster", name).items()
+        }
 
 
 def _measures(run: Run, vocabulary: Vocabulary, table: EncodedTable) -> Iterator[Content]:
@@ -116,7 +118,7 @@ def _contents(run: Run, vocabulary: Vocabulary, is_revised: bool) -> Iterator[Co
     if run.links is not None:
         yield from _links(run.id, run.links, vocabulary.vertex_ids(run.attributes))
     clusters = with_ids(run.id, run.clusters)
-    yield from _clusters("Cluster", run, clusters, vocabulary, LATER * is_revised)
+    yield from _clusters("Cluster", run, clusters, vocabulary, REVISABLE if is_revised else ())
     yield from relationships("Run", "FOUND", "Cluster", ((run.id, id_) for id_, _ in clusters))
     parts = {id_: with_ids(id_, cluster.parts) for id_, cluster in clusters if cluster.parts}
     yield from _clusters("Part", run, [p for each in parts.values() for p in each], vocabulary, ())
@@ -147,7 +149,7 @@ def _clusters(
     run: Run,
     clusters: list[tuple[str, Cluster]],
     vocabulary: Vocabulary,
-    later: tuple[str, ...],
+    revisable: tuple[str, ...],
 ) -> Iterator[Content]:
     rows = (
         (
@@ -159,12 +161,12 @@ def _clusters(
             finite(c.lift),
             c.description,
             _tids(c),
-            *(getattr(c, name) for name in later),
+            *(getattr(c, name) for name in revisable),
         )
         for id_, c in clusters
     )
     yield from nodes(
-        label, rows, "run", "number", "support", "share", "lift", "description", "tids", *later
+        label, rows, "run", "number", "support", "share", "lift", "description", "tids", *revisable
     )
     attributes, values = vocabulary.attribute_ids_by_name, vocabulary.value_ids_by_name
     spanned = (
