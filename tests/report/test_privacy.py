@@ -14,6 +14,7 @@ KEYS = {
     "Kontakt": lambda n: f"zz{n}@example.com",
     "patient_id": lambda n: f"ZZ{n}",
     "CustomerName": NAMES.__getitem__,
+    "Kunde": NAMES.__getitem__,
     "Kennung": lambda n: f"ZZ{100_000 + 37 * n}",
     "reach": lambda n: f"+49 30 5550{n:03}",
     "client_ip": lambda n: f"10.77.0.{n}",
@@ -61,9 +62,9 @@ def test_nor_is_it_in_a_trait_a_label_a_remark_or_a_condition(passed_on, estimat
         assert "@example" not in text
 
 
-def test_names_under_any_header_are_known_by_their_few_rows(passed_on):
+def test_one_word_for_a_person_is_known_by_its_few_rows(passed_on):
     people, frame = visits()
-    for text in passed_on(frame.assign(Wer=[NAMES[at] for at in people])):
+    for text in passed_on(frame.assign(Wer=[NAMES[at].split()[1] for at in people])):
         assert "Zz" not in text
 
 

@@ -25,6 +25,11 @@ def is_contact(text: str) -> bool:
     return _CONTACT.search(text) is not None
 
 
+def _is_full_name(text: str) -> bool:
+    words = text.split()
+    return 1 < len(words) < 5 and all(each[0].isupper() for each in (words[0], words[-1]))
+
+
 def identifies_people(attribute: Attribute) -> bool:
     """Judge a column by its name and its values, however often those repeat."""
     if attribute.is_personal is not None:
@@ -47,5 +52,6 @@ def identifies_people(attribute: Attribute) -> bool:
     supports = np.array(attribute.supports)
     return bool(
         2 * sum(bool(_SERIAL.match(each)) for each in values) > len(values)
+        or 10 * sum(map(_is_full_name, values)) >= 9 * len(values)
         or 2 * supports[supports < _FEW_ROWS].sum() > supports.sum()
     )
