@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,7 +99,8 @@ class Attribute:
     @property
     def on_scale(self) -> NDArray[np.bool_]:
         """Which values have a place in its order."""
-        return np.array([self.is_ordered and v not in self.off_scale for v in self.values], bool)
+        off_scale = set(self.off_scale)
+        return np.array([self.is_ordered and each not in off_scale for each in self.values], bool)
 
     @property
     def is_described(self) -> bool:
@@ -109,8 +110,8 @@ class Attribute:
     @property
     def is_measured(self) -> bool:
         """Whether it is described, and holds numbers that have a mean."""
-        steps = [each for each in self.values if each not in self.off_scale]
-        is_counted = self.scale == "ordinal" and bool(steps) and all(map(_NUMBER.fullmatch, steps))
+        steps = list(compress(self.values, self.on_scale)) if self.scale == "ordinal" else []
+        is_counted = bool(steps) and all(map(_NUMBER.fullmatch, steps))
         return (
             self.is_described and self.role != "label" and (is_counted or self.scale == "numeric")
         )
@@ -118,8 +119,8 @@ class Attribute:
     @property
     def levels(self) -> NDArray[np.float64]:
         """Each value as a number, and NaN if it is off the scale. A word is a `ValueError`."""
-        steps = ["nan" if each in self.off_scale else each for each in self.values]
-        return np.array(steps, dtype=np.float64)
+        off_scale = set(self.off_scale)
+        return np.array(["nan" if v in off_scale else v for v in self.values], dtype=np.float64)
 
     @property
     def supports_by_value(self) -> dict[str, int]:

@@ -303,6 +303,8 @@ def test_values_are_found_after_a_spreadsheet_has_rewritten_them(save):
         "3-5": "3/5/2027",
         "1.5": '"1,5"',
         "=a": "'=a",
+        "6+": "6",
+        "10%": "0.1",
     }
     frame = pd.DataFrame({"01": list(saved) * 9})
     lines = "".join(f"1,,{each}\n" for each in saved.values())

@@ -1,7 +1,7 @@
 """Applies a codebook's entry to a column: its role, and the names and order of its values."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -17,15 +17,12 @@ from graphclust.wording import counted, quoted, suggest
 
 
 def edited(
-    attribute: Attribute,
-    entry: Entry,
-    decisions: Decisions,
-    is_about_cells: Callable[[ValueRow], bool] = lambda _: False,
+    attribute: Attribute, entry: Entry, decisions: Decisions, excused: Collection[str] = ()
 ) -> Attribute:
-    """``is_about_cells`` excuses a row that names none of the attribute's values."""
+    """A listed value that the attribute lacks is an error, unless it is ``excused``."""
     if attribute.scale == "text":
         return attribute
-    rows = _found_rows(attribute, entry, is_about_cells)
+    rows = _found_rows(attribute, entry, excused)
     changed = replace(attribute, role=entry.role or attribute.role)
     if attribute.ranges:
         _check_numeric(entry)
@@ -36,9 +33,7 @@ def edited(
     return attribute if changed == attribute else changed.because(f"Set by {entry.origin}.")
 
 
-def _found_rows(
-    attribute: Attribute, entry: Entry, is_about_cells: Callable[[ValueRow], bool]
-) -> list[ValueRow]:
+def _found_rows(attribute: Attribute, entry: Entry, excused: Collection[str]) -> list[ValueRow]:
     """The rows that are about the attribute's values, or new names for them, as it spells those."""
     values = () if attribute.ranges else attribute.values
     known = [*values, *attribute.missing]
@@ -48,7 +43,7 @@ def _found_rows(
     for row in entry.values:
         if row.value in spelled or row.value in new_names:
             rows.append(row._replace(value=spelled.get(row.value, row.value)))
-        elif row.origin and not is_about_cells(row):
+        elif row.origin and row.value not in excused:
             raise InputError(
                 f"Column {quoted(attribute.name)} has no value {quoted(row.value)}, which "
                 f"{row.origin} names. {suggest(row.value, known) if known else 'Remove that row.'}"

@@ -3,6 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
+from itertools import combinations
+
+import numpy as np
 
 from graphclust.reading.dates import numbers_of
 from graphclust.reading.raw import numbers_in
@@ -16,7 +19,7 @@ Keys = Callable[[list[str]], Iterable[Hashable]]
 def matched(typed: Iterable[str], known: Collection[str]) -> dict[str, str]:
     """For each text, the known one that it stands for, where there is no doubt.
 
-    A spreadsheet makes TRUE of true, 7 of 007, 1,5 of 1.5, and 2 January of 1-2.
+    A spreadsheet makes TRUE of true, 7 of 007, 6 of 6+, 0.1 of 10%, and 2 January of 1-2.
     """
     left, spare = dict.fromkeys(typed), dict.fromkeys(known)
     found: dict[str, str] = {}
@@ -33,8 +36,14 @@ def matched(typed: Iterable[str], known: Collection[str]) -> dict[str, str]:
             by_key[key].append(text)
         for text, key in zip(list(left), keys_of(list(left)), strict=True):
             take(text, by_key.get(key, []))
+    by_numbers = defaultdict(list)
+    for text in filter(_TAKEN_FOR_A_DATE.fullmatch, spare if left else ()):
+        by_numbers[_date_key(text)].append(text)
     for text in list(left):
-        take(text, [each for each in spare if _became_date(each, text)])
+        key = _date_key(text)
+        # A spreadsheet adds this year to a day and a month, or the first day to a month and a year.
+        if len(key) == 3 or (len(key) == 2 and re.search(r"[^\W\d]", text)):
+            take(text, [each for some in {key, *combinations(key, 2)} for each in by_numbers[some]])
     return found
 
 
@@ -44,13 +53,12 @@ def _without_case(texts: list[str]) -> list[str]:
 
 def _as_numbers(texts: list[str]) -> list[float]:
     """NaN, which equals nothing, for a text that is no number."""
-    return numbers_in(texts, ".").tolist()
+    numbers = numbers_in([text.removesuffix("+") for text in texts], ".")
+    return (
+        np.where([text.endswith("%") for text in texts], numbers / 100, numbers).round(12).tolist()
+    )
 
 
-def _became_date(original: str, saved: str) -> bool:
-    """``1-2`` may come back as ``02-Jan``, or with a year as ``1/2/2027``."""
-    if not _TAKEN_FOR_A_DATE.fullmatch(original):
-        return False
-    ours, theirs = ([int(n) % 100 for n in numbers_of(each)] for each in (original, saved))
-    is_date = len(theirs) == 3 or re.search(r"[^\W\d]", saved)
-    return bool(is_date) and all(theirs.count(n) >= ours.count(n) for n in ours)
+def _date_key(text: str) -> tuple[int, ...]:
+    """What ``1-2``, ``02-Jan`` and, but for its year, ``1/2/2027`` have in common."""
+    return tuple(sorted(int(number[-2:]) for number in numbers_of(text)))

@@ -18,6 +18,7 @@ from graphclust.table.codebook import (
     Scale,
     ValueRow,
 )
+from graphclust.table.schema import value_key
 from graphclust.wording import quoted, suggest
 
 # For each field about a whole column: the entry's name for it, and what its words mean.
@@ -90,7 +91,7 @@ def _rows(grid: Iterable[Sequence[str]], name: str) -> Iterator[tuple[str, Field
 
 def _with_settings(entry: Entry, row: Fields, origin: str) -> Entry:
     for field, (setting, meanings) in _SETTINGS.items():
-        if not (word := row[field].casefold()):
+        if not (word := value_key(row[field], True)):
             continue
         if word not in meanings:
             raise InputError(

@@ -2,20 +2,21 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from graphclust.errors import LimitError
 from graphclust.reading import sets
 from graphclust.reading.codebook.edits import edited
+from graphclust.reading.codebook.matching import matched
 from graphclust.reading.decisions import Decision, Decisions
 from graphclust.reading.guesses.multiple import Listing
 from graphclust.reading.guesses.verdict import Verdict
 from graphclust.reading.numbers import matches
 from graphclust.reading.raw import Tally
 from graphclust.table.cells import is_list
-from graphclust.table.codebook import UNREAD_ROLES, Entry, ValueRow
+from graphclust.table.codebook import UNREAD_ROLES, Entry
 from graphclust.table.limits import check_options
 from graphclust.table.options import ReadOptions
 from graphclust.table.schema import Attribute
@@ -36,7 +37,7 @@ def decide(tally: Tally, entry: Entry, options: ReadOptions, decisions: Decision
         attribute = _as_guessed_if_agreed(tally, entry, options, decisions)
 
     attribute = replace(attribute, header=tally.hints.header)
-    attribute = edited(attribute, entry, decisions, partial(_is_about_cells, tally, attribute))
+    attribute = edited(attribute, entry, decisions, _spent_values(tally, entry, attribute))
     if attribute.separator:
         # A cell that has an option twice counts once.
         supports = sets.supports(tally, attribute, options)
@@ -44,17 +45,20 @@ def decide(tally: Tally, entry: Entry, options: ReadOptions, decisions: Decision
     return attribute
 
 
-def _is_about_cells(tally: Tally, attribute: Attribute, row: ValueRow) -> bool:
-    """Whether a row that names none of the values has been applied to cells, or asks for nothing.
+def _spent_values(tally: Tally, entry: Entry, attribute: Attribute) -> set[str]:
+    """Of the listed values that the attribute lacks, those that name cells and so are no mistake.
 
-    A column whose scale was edited still has the rows of the values that it had before.
+    They have made cells missing, or are left from the scale that the column had before an edit.
     """
-    found = [tally.distinct]
-    if not row.read_as:
-        marks = sets.separators_in(tally.distinct)
-        found += (sets.split(tally.distinct, mark, [row.value])[1].distinct for mark in marks)
-    is_done = attribute.ranges or not row.is_recoded
-    return bool(is_done) and any(each.named([row.value]).any() for each in found)
+    known = {*attribute.missing, *(() if attribute.ranges else attribute.values)}
+    rows = [row for row in entry.values if attribute.ranges or not row.is_recoded]
+    if not (others := [row.value for row in rows if row.value not in known]):
+        return set()
+    marks = sets.separators_in(tally.distinct)
+    items = (sets.split(tally.distinct, mark, others)[1].distinct.words for mark in marks)
+    unedited = (row.value for row in rows if not row.read_as)
+    as_items = matched(unedited, {*chain.from_iterable(items)})
+    return {*matched(others, {*tally.distinct.words}), *as_items}
 
 
 def _unread(tally: Tally, entry: Entry, options: ReadOptions) -> Attribute:
