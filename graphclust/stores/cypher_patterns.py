@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from graphclust.stores.cypher_text import Items, item_lists, result_columns, with_literals_hidden
+from graphclust.stores.cypher_text import result_columns, returned_items, with_literals_hidden
 
 NAME = r"\w+|`\d+`"
 LABELS = rf":\s*(?:{NAME})(?:\s*[:&|]\s*(?:{NAME}))*"
@@ -29,7 +29,7 @@ def labels_of(cypher: str, variable: str) -> frozenset[str]:
 def property_behind(cypher: str, column: str, key: str) -> tuple[str, str]:
     """The variable and the property that a result's column, or a key of a map there, plainly is."""
     hidden, literals = with_literals_hidden(cypher)
-    items = [Items([], []), *item_lists(hidden)][-1].items
+    items = returned_items(hidden)
     for (start, end), name in zip(items, result_columns(cypher), strict=False):
         item = re.sub(r"\s+AS\s+[\w`]+$", "", hidden[start:end], flags=re.IGNORECASE)
         if name != column:

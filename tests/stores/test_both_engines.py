@@ -12,13 +12,17 @@ import graphclust as gc
 from graphclust.errors import QueryError
 from graphclust.stores import changes, cypher_text
 from graphclust.stores.cypher_text import parameter_names
-from graphclust.stores.embedded import defects, projection
+from graphclust.stores.embedded.rewriting import clauses, collected, defects
 from tests.stores.generated_queries import generated_query
 
-LINES = Path(__file__).with_name("analyst_queries.cypher").read_text("utf-8").splitlines()
-QUERIES = [line for line in LINES if line and not line.startswith("//")]
+
+def queries_in(name):
+    lines = Path(__file__).with_name(f"{name}_queries.cypher").read_text("utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("//")]
+
+
 N_GENERATED = int(os.environ.get("GRAPHCLUST_TEST_QUERIES", 330))
-# A query for each rule of defects.py, with the advice if it is refused.
+# A query for each rule of `rewriting`, with the advice if it is refused.
 DEFECTS = {
     "MATCH (c:Cluster) WITH c.number AS c WHERE c > 12 RETURN c": None,
     "MATCH (c:Cluster) WHERE NOT 10 < c.support <= 21 RETURN c.id": None,
@@ -33,7 +37,6 @@ DEFECTS = {
     "LIMIT 1 } RETURN a": None,
     "MATCH (c:Cluster) RETURN c.run, CASE WHEN count(*) > 5 THEN c.run END AS many": None,
     "MATCH (c:Cluster) RETURN c.run, count(*) AS n ORDER BY count(*) DESC": None,
-    "MATCH (c:Cluster) RETURN c.id, c.name, c.title": None,
     "MATCH (a:Attribute) RETURN a, properties(a)": None,
     "MATCH (a:Attribute) RETURN size(keys(a))": None,
     "MATCH (c:Cluster) RETURN 1.0 * percentileCont(c.support, 0.5)": None,
@@ -60,7 +63,7 @@ DEFECTS = {
     "RETURN 1; RETURN 2": "one at a time",
     "MATCH (c:Cluster) RETURN degree(c)": "COUNT {",
     "RETURN toString(duration.between(date('2020-01-01'), date('2020-03-15')))": "inDays",
-    "RETURN date('2020-01-31') = '2020-01-31'": "Convert the text",
+    "RETURN date('2020-01-31') = '2020-01-31'": None,
     "MATCH (v:Value) RETURN sum(v.value)": "toFloat",
     "MATCH (v:Value) WITH v.value AS x RETURN avg(x)": "toFloat",
     "MATCH (a:Value {value: 'cat'}), (b:Value {value: 'hen'}) "
@@ -69,13 +72,33 @@ DEFECTS = {
     "MATCH (c:Cluster) RETURN c.lift / c.number": "CASE WHEN b <> 0",
     "RETURN split('a;b,c', [';', ','])": "replace()",
     "RETURN round(2.59, 1, 'FLOOR')": "floor()",
-    "UNWIND [1, 1.0] AS x RETURN x, count(*)": "one type",
+    "UNWIND [1, 1.0] AS x RETURN x, count(*)": None,
     "UNWIND [1, 1.0] AS x RETURN count(DISTINCT x)": "one type",
-    "MATCH (c:Cluster) RETURN c.type, c.label": "labels()",
-    "MATCH (c:Cluster {type: 'Cluster'}) RETURN count(*)": "a label",
-    "MATCH (:Cluster)-[s:SPANS]->() RETURN s.id": "type()",
+    "MATCH (c:Cluster) RETURN c.type, c.label": None,
+    "MATCH (c:Cluster {type: 'Cluster'}) RETURN count(*)": None,
+    "MATCH (:Cluster)-[s:SPANS]->() RETURN s.id": None,
     "MATCH (:Cluster)-[s:SPANS]->() RETURN s {.values}": None,
     "MATCH (:Cluster)-[s:SPANS]->() RETURN properties(s)": "Return it whole",
+    "MATCH (d:Dataset) RETURN labels(d)": None,
+    "MATCH (d:Dataset) RETURN id(d) IS :: INTEGER": None,
+    "MATCH (a:Run), (b:Run {id: a.id}) RETURN count(*)": None,
+    "MATCH (a:Cluster)-->()<--(:Cluster {run: a.run}) RETURN count(*)": "in WHERE",
+    "MATCH (r:Run)-->(c) RETURN r.clusters + count(c)": "its own column",
+    "MATCH (v:Value) WITH v.value AS x RETURN x * 2": "toFloat",
+    "MATCH (v:Value) WITH collect(v) AS vs UNWIND vs AS v RETURN -v.value": "toFloat",
+    "MATCH (c:Cluster) RETURN toUpper(c.number)": "toString",
+    "MATCH (c:Cluster) WHERE c.number RETURN count(*)": "Compare it",
+    "RETURN head('[1,2]')": "split()",
+    "RETURN toString([1])": "each of its parts",
+    "RETURN toString(0.0001)": None,
+    "RETURN toString(time('10:00Z'))": None,
+    "RETURN [1] + null": None,
+    "RETURN 1 AS x UNION RETURN 1.0 AS x": None,
+    "RETURN 9007199254740993 = 9007199254740992.0": "Convert one",
+    "RETURN [date('2020-01-01')] < ['2020-01-02']": "their parts",
+    "RETURN 'É' =~ '(?i)é'": None,
+    "RETURN 'aa' =~ 'a*+a'": "Write it out",
+    r"UNWIND ['\\w'] AS re RETURN 'é' =~ re": "Write it out",
 }
 
 
@@ -112,13 +135,6 @@ def neo4j(embedded, neo4j_server):
         yield store
 
 
-def add_untitled(graph, kind, elements, add=projection._add):
-    if len(kind) > 1:
-        add(graph, kind, elements)
-    else:
-        graph.add_nodes(elements.to_pandas(), kind[0], "id", labels=["GraphClust"])
-
-
 def rounded(value):
     if isinstance(value, dict):
         return sorted((key, rounded(item)) for key, item in value.items())
@@ -135,11 +151,19 @@ def answer(store, cypher):
     return list(frame), rows if is_sorted else sorted(rows, key=repr)
 
 
-@pytest.mark.parametrize("cypher", QUERIES)
+@pytest.mark.parametrize("cypher", queries_in("analyst"))
 def test_both_give_the_same_rows(embedded, neo4j, cypher):
     columns, rows = answer(neo4j, cypher)
     assert rows
     assert answer(embedded, cypher) == (columns, rows)
+
+
+@pytest.mark.parametrize("cypher", queries_in("awkward"))
+def test_both_give_the_same_types_however_long_a_list_is(embedded, neo4j, cypher, monkeypatch):
+    expected = repr(answer(neo4j, cypher))
+    for length in (0, 1000):
+        monkeypatch.setattr(collected, "LONG_LIST", length)
+        assert repr(answer(embedded, cypher)) == expected
 
 
 def test_generated_queries_are_answered_and_never_differ(embedded, neo4j):
@@ -174,14 +198,11 @@ def test_a_defect_of_the_engine_is_cured_or_refused_with_advice(embedded, neo4j,
 
 @pytest.mark.parametrize("cypher", DEFECTS)
 def test_the_engine_still_has_the_defect(embedded, neo4j, cypher, monkeypatch):
-    """When one of these fails, its rule in defects.py can go."""
-    monkeypatch.setattr(defects, "rewritten", lambda code: code)
-    monkeypatch.setattr(defects, "check_groups", lambda *_: None)
+    """When one of these fails, its rule in `rewriting` can go."""
+    monkeypatch.setattr(clauses.Rewriter, "query", lambda _: cypher)
     monkeypatch.setattr(defects, "without_phantoms", lambda mapping: mapping)
     monkeypatch.setattr(defects, "quote_for", lambda _: '"')
     monkeypatch.setattr(defects, "FAULTY_PASSES", [])
-    monkeypatch.setattr(projection, "_add", add_untitled)
-    monkeypatch.setattr(cypher_text, "with_literals_hidden", lambda cypher: (cypher, []))
     monkeypatch.setattr(cypher_text, "with_literals", lambda code, *_: code)
 
     def outcome(store):

@@ -302,7 +302,7 @@ def test_a_query_loads_only_what_it_can_reach(path, run):
     }.items():
         with gc.open_store(path) as store:
             store.query(cypher)
-            assert (("Record",) in store._store._projection.elements) == reaches_records, cypher
+            assert (("Record",) in store._store._idle[0].kinds) == reaches_records, cypher
 
 
 def test_damage_that_still_decodes_is_noticed(path, run):

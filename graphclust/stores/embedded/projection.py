@@ -1,101 +1,91 @@
-"""Builds kglite's graph in memory, from as much of the store as a query can reach."""
+"""Gives the engine as much of the store as a query can reach."""
 
-from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass, field
-from functools import cached_property
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
 
-import kglite
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphclust.stores.base import SHARED_LABEL
-from graphclust.stores.embedded import defects
+from graphclust.stores.embedded.engine import Engine
 from graphclust.stores.embedded.reach import Kind, reachable
+from graphclust.stores.embedded.rewriting import defects, terms
 from graphclust.stores.embedded.tables import Tables
 from graphclust.table.cells import is_text
 
-# With these, a whole number or a boolean stays one beside a null.
-_NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
-
-@dataclass(frozen=True)
 class Projection:
-    """Some kinds of node and relationship, from some layers as they were last revised."""
+    """An engine that holds some kinds of node and relationship, from some layers.
 
-    layers: dict[str, str | None] = field(default_factory=dict)
-    elements: dict[Kind, pa.Table] = field(default_factory=dict)
-    kinds: frozenset[Kind] = frozenset()
-    _graphs: dict[str, kglite.KnowledgeGraph] = field(default_factory=dict)
+    ``quote`` is how its graph spells a double quote, and ``types`` are those of each property.
+    """
 
-    def for_query(self, cypher: str, tables: Tables, only: Collection[str] | None) -> "Projection":
-        """This one if it has all that a query needs, and else a new one."""
+    def __init__(self) -> None:
+        self.engine = Engine()
+        self.kinds: set[Kind] = set()
+        self.quote = '"'
+        self.types: dict[str, terms.Types] = {}
+        self.with_tids: dict[str, bool] = {}
+        self._layers: dict[str, str | None] | None = None
+        self._marks: set[str] = set()
+
+    def load(
+        self, cypher: str, texts: list[str], tables: Tables, only: Collection[str] | None
+    ) -> None:
+        """Load afresh, unless the engine has all that a query with these texts needs."""
+        if not self.engine.is_running:
+            self.engine, self._layers = Engine(), None
         roots = [root for root in tables.roots() if only is None or root.id in only]
         layers = {root.id: root.properties.get("revised") for root in roots}
         batches = [batch for batch in tables.batches() if batch.layers <= layers.keys()]
         stored = {(root.label,) for root in roots} | {(b.name, *b.ends) for b in batches}
-        kinds = reachable(cypher, stored)
-        if layers == self.layers and kinds <= self.kinds:
-            return self
-        pieces: dict[Kind, list[pa.Table]] = defaultdict(list)
-        for root in roots:
-            pieces[root.label,].append(pa.Table.from_pylist([{"id": root.id, **root.properties}]))
-        for batch in batches:
-            if (kind := (batch.name, *batch.ends)) in kinds:
-                pieces[kind] += batch.read()
-        elements = {
-            kind: pa.concat_tables(each, promote_options="permissive")
-            for kind, each in pieces.items()
-            if each
-        }
-        return Projection(layers, elements, frozenset(kinds))
+        kinds, marks = reachable(cypher, stored), _marks_in(pa.array(texts, pa.large_string()))
+        lists_keys = re.search(r"(?i)\bkeys\s*\(", cypher)
+        tids = (tables.node_bytes(id_, "tids") for id_ in layers if lists_keys)
+        self.with_tids = {id_: True for each in tids for id_, cell in each.items() if cell}
+        is_loaded = layers == self._layers and kinds <= self.kinds
+        if is_loaded and self.quote == defects.quote_for(self._marks | marks):
+            return
 
-    def quote_with(self, texts: list[str]) -> str:
-        """How to spell a double quote, in this graph and in a query that has these texts."""
-        own = pa.array(texts, pa.large_string())
-        if not (self._has_bracketed_quote or pc.any(pc.starts_with(own, '["')).as_py()):
-            return '"'
-        columns = [own, *self._text_columns()]
-        return defects.quote_for(
-            mark
-            for mark in "!#"
-            if any(pc.any(pc.match_substring(c, mark)).as_py() for c in columns)
-        )
+        def pieces() -> Iterator[tuple[Kind, pa.Table]]:
+            for label in dict.fromkeys(root.label for root in roots):
+                rows = [{"id": r.id, **r.properties} for r in roots if r.label == label]
+                yield (label,), pa.Table.from_struct_array(pa.array(rows))
+            for batch in batches:
+                if (kind := (batch.name, *batch.ends)) in kinds:
+                    yield from ((kind, table) for table in batch.read())
 
-    def graph(self, quote: str) -> kglite.KnowledgeGraph:
-        """A graph that any number of threads may query."""
-        if quote not in self._graphs:
-            graph = kglite.KnowledgeGraph()
-            # Nodes first. Each kind goes in one call, or parallel relationships would be merged.
-            for kind in sorted(self.elements, key=len):
-                _add(graph, kind, _with_quote(self.elements[kind], quote))
-            graph.read_only(True)
-            self._graphs[quote] = graph
-        return self._graphs[quote]
-
-    @cached_property
-    def _has_bracketed_quote(self) -> bool:
-        return any(pc.any(pc.starts_with(each, '["')).as_py() for each in self._text_columns())
-
-    def _text_columns(self) -> list[pa.ChunkedArray]:
-        return [c for each in self.elements.values() for c in each.columns if is_text(c.type)]
+        self._layers, self._marks, self.types = None, set(), {}
+        self.engine.call("clear")
+        for kind, table in pieces():
+            for name, column in zip(table.column_names, table.columns, strict=True):
+                self.types[name] = self.types.get(name, frozenset()) | _types_of(column.type)
+                if is_text(column.type) and name not in ("id", "source", "target"):
+                    self._marks |= _marks_in(column)
+            self.engine.call("add", kind, {n: _cells(table[n]) for n in table.column_names})
+        self.quote = defects.quote_for(self._marks | marks)
+        self.engine.call("build", SHARED_LABEL, self.quote)
+        self._layers, self.kinds = layers, kinds
 
 
-def _with_quote(elements: pa.Table, quote: str) -> pa.Table:
-    if quote == '"':
-        return elements
-    columns = [
-        pc.replace_substring(c, '"', quote) if is_text(c.type) else c for c in elements.columns
-    ]
-    return pa.table(columns, elements.column_names)
+def _marks_in(texts: pa.Array | pa.ChunkedArray) -> set[str]:
+    marked = texts.filter(pc.match_substring_regex(texts, r'^\["|[!#]'))
+    return {mark for mark in ('["', "!", "#") if pc.any(pc.match_substring(marked, mark)).as_py()}
 
 
-def _add(graph: kglite.KnowledgeGraph, kind: Kind, elements: pa.Table) -> None:
-    frame = elements.to_pandas(types_mapper=_NULLABLE.get)
-    if len(kind) == 1:
-        frame[defects.TITLE] = None
-        graph.add_nodes(frame, kind[0], "id", defects.TITLE, labels=[SHARED_LABEL])
-    else:
-        type_, source, target = kind
-        graph.add_relationships(frame, type_, source, "source", target, "target")
+def _types_of(column: pa.DataType) -> terms.Types:
+    tests = {
+        is_text: terms.STRING,
+        pa.types.is_integer: terms.INTEGER,
+        pa.types.is_floating: terms.FLOAT,
+        pa.types.is_boolean: terms.BOOLEAN,
+        pa.types.is_null: frozenset[str](),
+    }
+    return next((types for test, types in tests.items() if test(column)), terms.LIST)
+
+
+def _cells(column: pa.ChunkedArray) -> list[Any]:
+    # Through NumPy is several times as quick, but would turn a number's nulls into NaN.
+    is_quick = is_text(column.type) or not (column.null_count or pa.types.is_nested(column.type))
+    return column.to_numpy().tolist() if is_quick else column.to_pylist()

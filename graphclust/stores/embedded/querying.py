@@ -2,64 +2,69 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date, datetime, time
 from typing import Any
 
-import kglite
-
 from graphclust.errors import QueryError
-from graphclust.stores import cypher_text
+from graphclust.stores import cypher_text, memory
 from graphclust.stores.base import WRITE_REFUSED, Answer, Moment, iso_moment
-from graphclust.stores.embedded import defects
-from graphclust.stores.embedded.collected import with_lists_as_parameters
+from graphclust.stores.embedded.engine import EngineError
 from graphclust.stores.embedded.projection import Projection
+from graphclust.stores.embedded.rewriting import defects
+from graphclust.stores.embedded.rewriting.clauses import Rewriter
+from graphclust.stores.embedded.rewriting.collected import UNHELD
+from graphclust.stores.embedded.rewriting.functions import WITH_TIDS
 from graphclust.wording import shorten
-
-# It would warn of each label or property that the store happens not to have.
-kglite.set_query_warning_policy("silent")
 
 
 class Query:
-    """A query that has been checked and rewritten for the engine."""
+    """A query that only reads, and that the engine can be given."""
 
     def __init__(self, cypher: str, parameters: Mapping[str, Any]) -> None:
         if cypher_text.writes(cypher):
             raise QueryError(WRITE_REFUSED)
         self._cypher, self._parameters = cypher, dict(parameters)
-        self._written, self._literals = cypher_text.with_literals_hidden(cypher)
-        self._code = defects.rewritten(self._written)
+        with _depth_checked():
+            Rewriter(cypher, parameters, {}).query()  # A refusal need not wait for the graph.
+            self.texts = [
+                *cypher_text.with_literals_hidden(cypher)[1],
+                *_texts_in(self._parameters),
+            ]
 
     def run(self, projection: Projection) -> Answer:
-        quote = projection.quote_with([*self._literals, *_texts_in(self._parameters)])
-
-        def spell(text: str) -> str:
-            return text.replace('"', quote)
-
-        def ask(code: str, lists: Mapping[str, Any]) -> Any:
-            return projection.graph(quote).cypher(
-                cypher_text.with_literals(code, self._literals, spell),
-                params={**_respelled(self._parameters, spell), **lists},
-                timeout_ms=0,
-                disabled_passes=defects.FAULTY_PASSES,
-            )
-
-        def first_rows(code: str, lists: Mapping[str, Any]) -> list[list[Any]]:
+        with _depth_checked():
             try:
-                return [list(row.values()) for row in ask(code, lists).to_list()]
-            except kglite.KgError:
-                return []  # any fault of the user's shows when the whole query runs
+                columns, rows = self._ask(projection, holds_lists=True)
+            except EngineError as error:
+                raise _failure(*error.args) from None
+            for row in rows:
+                row[:] = map(_plain, row)
+            if projection.quote != '"':
+                rows = _respelled(rows, lambda text: text.replace(projection.quote, '"'))
+        return Answer(self._names(columns), rows)
 
+    def _ask(self, projection: Projection, *, holds_lists: bool) -> tuple[list[str], list[Any]]:
+        def spell(text: str) -> str:
+            return text.replace('"', projection.quote)
+
+        def ask(code: str) -> tuple[list[str], list[Any]]:
+            own = {WITH_TIDS: projection.with_tids, **rewriter.lists}
+            given = _respelled(self._parameters, spell) | {n: own[n] for n in own if n in code}
+            options = {"params": given, "timeout_ms": 0, "disabled_passes": defects.FAULTY_PASSES}
+            cypher = cypher_text.with_literals(code, rewriter.literals, spell)
+            columns, rows, warnings = projection.engine.call("ask", cypher, options)
+            defects.check_warnings(warnings)
+            return columns, rows
+
+        rows_of = (lambda code: ask(code)[1]) if holds_lists else None
+        rewriter = Rewriter(self._cypher, self._parameters, projection.types, rows_of)
         try:
-            result = ask(*with_lists_as_parameters(self._code, first_rows))
-            rows = [[_plain(cell) for cell in row.values()] for row in result.to_list()]
-        except kglite.ReadOnlyError as error:
-            raise QueryError(WRITE_REFUSED) from error
-        except (kglite.KgError, OverflowError, UnicodeError) as error:
-            raise defects.refusal_in(str(error)) or self._failure(error) from error
-        defects.check_groups(self._written, rows)
-        if quote != '"':
-            rows = _respelled(rows, lambda text: text.replace(quote, '"'))
-        return Answer(self._names(result.columns), rows)
+            return ask(rewriter.query())
+        except EngineError as error:
+            if holds_lists and UNHELD in str(error):
+                return self._ask(projection, holds_lists=False)
+            raise
 
     def _names(self, engines: list[str]) -> list[str]:
         """The columns as the user wrote them, not as they were rewritten."""
@@ -68,11 +73,23 @@ class Query:
             written[:1] = engines[: len(engines) - len(written) + 1]
         return written if len(engines) in (0, len(written)) else engines
 
-    def _failure(self, error: Exception) -> QueryError:
-        reason = str(error).partition("\n")[0]
-        if self._code != self._written:  # the place would be one in the rewritten text
-            reason = re.sub(r" at (line \d+, col|position) \d+", "", reason)
-        return QueryError(f"The query failed: {shorten(reason, 300)}")
+
+@contextmanager
+def _depth_checked() -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise _failure("RecursionError", "") from None
+
+
+def _failure(kind: str, message: str) -> QueryError:
+    if kind == "RecursionError":
+        return QueryError("The query, or a value in it, is nested too deeply.")
+    if found := re.search(r"safety ceiling of ([\d,]+)", message):
+        return QueryError(f"The query holds over {found[1]} rows at once. {memory.ADVICE}")
+    # The place would be one in the rewritten text.
+    reason = re.sub(r" at (line \d+, col|position) \d+", "", message.partition("\n")[0])
+    return defects.refusal_in(message) or QueryError(f"The query failed: {shorten(reason, 300)}")
 
 
 def _texts_in(value: Any) -> Iterator[str]:

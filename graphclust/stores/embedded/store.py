@@ -30,7 +30,7 @@ class EmbeddedStore(Store):
         self._is_closed = False
         # The tables as last read, and SQLite's count of others' changes to the file at that time.
         self._last: tuple[int, Tables] | None = None
-        self._projection: Projection | None = None
+        self._idle: list[Projection] = []  # Threads that query at once take one each.
 
     def change(self, plan: Callable[[list[Root]], Change]) -> None:
         self.roots()  # Beforehand, as a transaction that meets a damaged row can no longer write.
@@ -87,15 +87,19 @@ class EmbeddedStore(Store):
 
         query = Query(cypher, parameters)
         with self._tables() as tables:
-            last = self._projection or Projection()
-            projection = self._projection = last.for_query(cypher, tables, layers)
-        yield query.run(projection)
+            projection = self._idle.pop() if self._idle else Projection()
+            projection.load(cypher, query.texts, tables, layers)
+        try:
+            yield query.run(projection)
+        finally:
+            self._idle.append(projection)
 
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
             self._connection.close()
-            self._projection = None
+            while self._idle:
+                self._idle.pop().engine.close()
 
     @contextmanager
     def _tables(self, *, write: bool = False) -> Iterator[Tables]:
