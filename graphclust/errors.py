@@ -1,8 +1,23 @@
 """Errors that a user can act on. Each message names the cause and the remedy in a line or two."""
 
+import sys
+from typing import Any
+
+from graphclust.messages import Message
+
 
 class GraphClustError(Exception):
     """The base of every error that the command line prints without a traceback."""
+
+    def __init__(self, message: str = "") -> None:
+        # One that quotes the error being handled keeps that one's flags.
+        if isinstance(quoted := sys.exception(), GraphClustError):
+            message = message.replace(str(quoted), Message(quoted.args[0]).written)
+        super().__init__(Message(message))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Unpickled, it skips the constructor, to which a subclass passes part of a message."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
 
 
 class InputError(GraphClustError, ValueError):

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 
+from graphclust.messages import Message
+
 Watcher = Callable[[str], AbstractContextManager[object]]
 
 COMPILING = "Compiling (first run only)"
@@ -14,7 +16,7 @@ _watchers: list[Watcher] = []
 
 def notice(message: str) -> None:
     """Report a decision made for the user. It goes to standard error unless logging is set up."""
-    logger.warning("%s", message)
+    logger.warning("%s", Message(message))
 
 
 @contextmanager

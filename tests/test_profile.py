@@ -166,6 +166,6 @@ def test_ids_are_not_profiled_and_a_huge_profile_is_refused(store, monkeypatch):
     with pytest.raises(InputError, match="Ids and ignored"):
         store.profile(run, "id")
     monkeypatch.setattr(profiling, "MAX_CELLS", 50)
-    with pytest.raises(LimitError, match="--column"):
+    with pytest.raises(LimitError, match="column="):
         store.profile(run)
     assert len(store.profile(run, "region"))

@@ -33,7 +33,7 @@ from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.wording import counted
 
-_TRY_PATTERNS = "Patterns (--algorithm patterns) lists the combinations that beat chance."
+_TRY_PATTERNS = "To list the combinations that beat chance, use --algorithm patterns."
 
 
 class CLICK(Clusterer):

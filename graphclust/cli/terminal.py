@@ -16,7 +16,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from graphclust import progress
+from graphclust import messages, progress
 
 # Control characters, and those that reverse the direction of the text after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -26,7 +26,7 @@ _PIPED_WIDTH = 100
 _UNLIMITED_WIDTH = 1_000_000
 _SECONDS_BEFORE_PROGRESS = 2
 
-_messages = Console(stderr=True, soft_wrap=True)
+_standard_error = Console(stderr=True, soft_wrap=True)
 
 
 def printable(text: str) -> Text:
@@ -53,12 +53,12 @@ def say_beside(label: str, text: str) -> None:
 
 
 def tell(message: str) -> None:
-    _messages.print(printable(message), style="dim")
+    _standard_error.print(printable(message), style="dim")
 
 
 def complain(message: str) -> None:
     lines = _PASSWORD.sub(r"\1:…@", message).split("\n")
-    _messages.print(Text("Error:", "bold red"), Text("\n").join(map(printable, lines)))
+    _standard_error.print(Text("Error:", "bold red"), Text("\n").join(map(printable, lines)))
 
 
 def print_table(
@@ -114,11 +114,12 @@ def _as_json(value: Any) -> Any:
 
 @contextmanager
 def reporting_progress() -> Iterator[None]:
-    """Show notices and phases while a command runs."""
+    """Show notices and phases while a command runs, and let its messages name flags."""
     handler = _Notices()
+    watcher = _Spinner() if _standard_error.is_terminal else _SlowPhases()
     progress.logger.addHandler(handler)
     try:
-        with progress.watching(_Spinner().phase if _messages.is_terminal else _SlowPhases().phase):
+        with messages.on_command_line(), progress.watching(watcher.phase):
             yield
     finally:
         progress.logger.removeHandler(handler)
@@ -134,7 +135,7 @@ class _Spinner:
 
     def __init__(self) -> None:
         self._names: list[str] = []
-        self._status = _messages.status("")
+        self._status = _standard_error.status("")
 
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:

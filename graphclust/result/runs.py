@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphclust.errors import ParameterError
+from graphclust.messages import Message
 from graphclust.mining.links import Links
 from graphclust.result.clusters import UNCLUSTERED, Cluster
 from graphclust.table.basis import Basis
@@ -45,6 +46,9 @@ class Findings:
     evidence: tuple[dict[str, Any], ...] = field(default=(), repr=False)
     statistics: dict[str, float] = field(default_factory=dict)
     remark: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "remark", Message(self.remark))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

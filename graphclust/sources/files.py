@@ -113,7 +113,7 @@ def require_parts(source: str | PathLike[str]) -> list[Path]:
         return parts
     if source and Path(source).expanduser().is_dir():
         raise InputError(f"The folder {source} holds no table.")
-    raise InputError(f"There is no file {source}. Check its name and the working folder.")
+    raise InputError(f"There is no file {str(source)!r}. Check its name and the working folder.")
 
 
 def _parts_and_others(source: str | PathLike[str]) -> tuple[list[Path], list[Path]]:

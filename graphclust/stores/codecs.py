@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
+from graphclust.messages import Message
 from graphclust.mining.links import Links
 from graphclust.result import Cluster, Run, Trait
 from graphclust.stores import migrations
@@ -115,7 +116,7 @@ def encode_run(run: Run) -> dict[str, bytes]:
         "clusters": run.clusters,
         "evidence": run.evidence,
         "statistics": run.statistics,
-        "remark": run.remark,
+        "remark": Message(run.remark).written,
         "scores": run.scores,
         "use": run.basis.use,
         "where": run.basis.where,

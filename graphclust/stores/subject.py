@@ -95,7 +95,9 @@ def replaces(
     if subject.can_be_renamed:
         advice += ", or --name to keep both"
     if stored.runs and Origin.of(stored.dataset) and Origin.of(subject.root):
-        advice += ". To place today's nodes in the stored clusters, use `write-property --refresh`"
+        advice += (
+            ". To place today's nodes in its clusters, use `graphclust write-property --refresh`"
+        )
     raise StoreError(f"{store.location} already has {stored.name!r}, with {difference}. {advice}.")
 
 

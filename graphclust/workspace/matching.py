@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
+from graphclust.messages import Message
 from graphclust.output.tables import to_frame
 from graphclust.result import Run
 from graphclust.result.overlap import jaccards
@@ -49,7 +50,7 @@ def made_like(run: Run, earlier: Run, table: EncodedTable, is_same_table: bool) 
         run,
         clusters=tuple(sorted(clusters, key=lambda each: each.number)),
         model=model,
-        remark=f"{run.remark} {remark}".lstrip(),
+        remark=f"{Message(run.remark).written} {remark}".lstrip(),
     )
 
 

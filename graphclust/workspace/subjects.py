@@ -113,5 +113,5 @@ def dataset_name(source: Any, name: str | None = None) -> str:
             path = path.parent
         name = "stdin" if source == "-" else path.name if path.is_dir() else path.stem
     if not (isinstance(name, str) and name.strip()):
-        raise ParameterError('The data set needs a name, such as name="survey" or --name survey.')
+        raise ParameterError('The data set needs a name, such as --name "survey".')
     return name

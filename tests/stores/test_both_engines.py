@@ -58,7 +58,7 @@ DEFECTS = {
     "UNWIND '[1,2]' AS x RETURN x": None,
     """RETURN 'a' = '["a"]', '["a"]' < '["a b"]', 'say "!"' AS quoted""": None,
     r"RETURN '12' =~ '\d+', '\b' AS backspace": None,
-    "MATCH (c:Cluster) RETURN c.tids IS NULL": "--records",
+    "MATCH (c:Cluster) RETURN c.tids IS NULL": "records=True",
     "MATCH (c:Cluster) RETURN c.id LIMIT 1 ORDER BY c.id": "then LIMIT",
     "RETURN 1; RETURN 2": "one at a time",
     "MATCH (c:Cluster) RETURN degree(c)": "COUNT {",

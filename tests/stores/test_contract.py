@@ -206,11 +206,11 @@ def test_the_same_content_is_reused(store, run):
     [
         (pets().replace("bird", "fox"), PET_OPTIONS, "other content"),
         (pets()[::-1], PET_OPTIONS, "other content"),
-        (pets(), {"id": "tag"}, r"other options \(--label\)"),
+        (pets(), {"id": "tag"}, r"other options \(label=\)"),
     ],
 )
 def test_other_content_or_options_need_replace(store, run, frame, options, words):
-    with pytest.raises(StoreError, match=f"{words}.*--replace.*1 run.*--name"):
+    with pytest.raises(StoreError, match=f"{words}.*replace=True.*1 run.*name="):
         store.load(frame, "pets", **options)
     assert_same_run(store.run(), run)
     assert not store.load(frame, "pets", replace=True, **options).reused
@@ -237,7 +237,7 @@ def test_a_failed_replace_loses_nothing(store, run, monkeypatch):
 
 
 def test_records_join_earlier_and_later_runs(store, run):
-    with pytest.raises(QueryError, match=r"no Record nodes.*load pets --records"):
+    with pytest.raises(QueryError, match=r"no Record nodes.*store.add_records\('pets'\)"):
         store.query(MEMBERS)
     assert store.load(pets(), "pets", records=True, **PET_OPTIONS).reused
     store.add_records("pets")
@@ -305,7 +305,7 @@ def test_rows_that_stayed_elsewhere(store, tmp_path):
     for needs_rows in (store.table, store.add_records, store.cluster):
         with pytest.raises(StoreError, match="stayed on a Dask cluster"):
             needs_rows("far")
-    with pytest.raises(StoreError, match="--replace"):
+    with pytest.raises(StoreError, match="replace=True"):
         store.cluster("far", source=Elsewhere(gc.read_table(pets(2), table.options)))
     with gc.open_store(tmp_path / "copy.db") as copy:
         store.copy_to(copy)
@@ -334,7 +334,7 @@ def test_a_copy_overwrites_only_when_told(store, run, tmp_path):
     with gc.open_store(tmp_path / "other.db") as other:
         other.load(pets(), "harmless")
         other.load(pets(2), "pets")
-        with pytest.raises(StoreError, match=r"already has 'pets'.*--replace"):
+        with pytest.raises(StoreError, match=r"already has 'pets'.*replace=True"):
             other.copy_to(store)
         assert store.datasets().name.tolist() == ["pets"]
         other.copy_to(store, replace=True)

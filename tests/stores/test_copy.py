@@ -63,7 +63,7 @@ def test_what_both_have_changed_needs_replace(stores, theirs, caplog):
     source.name(None, {0: "cats"})
     source.load(pets(2), "more")
     before = target.name(None, theirs)
-    with pytest.raises(StoreError, match=r"both stores have changed.*the name '\w+'.*--replace"):
+    with pytest.raises(StoreError, match=r"both stores have changed.*the name '\w+'.*replace=True"):
         source.copy_to(target)
     assert_same_run(target.run(), before)
     assert len(target.datasets()) == 1
@@ -116,14 +116,14 @@ def test_too_many_memberships_are_refused_on_every_path(stores, monkeypatch, tmp
     before = graph_size(source), graph_size(target)
     new = {"source": pets(9), "records": True, "output": tmp_path / "rows.csv"}
     for refused, advice in (
-        (lambda: target.cluster("new", patterns, **new), "leave out --records"),
-        (lambda: source.cluster("pets", gc.CLICK(1.2)), "another --name"),
+        (lambda: target.cluster("new", patterns, **new), "leave out records=True"),
+        (lambda: source.cluster("pets", gc.CLICK(1.2)), "another name="),
         (lambda: target.add_records("pets"), f"drop {target.run().id}"),
         (lambda: source.copy_to(target), f"drop {run.id}"),
     ):
         with pytest.raises(LimitError, match=f"relationships to their clusters.*{advice}"):
             refused()
     [(_, why)] = target.compare("new", [patterns], source=pets(9), records=True).failures
-    assert "--records" in why
+    assert "records=True" in why
     assert (graph_size(source), graph_size(target)) == before
     assert not new["output"].exists()

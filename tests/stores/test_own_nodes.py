@@ -188,10 +188,10 @@ def test_odd_labels_and_names_stay_text(store, server):
         ("WHERE c.code = 5 SET c.segment = 1", {}, "did not write, on 1 Customer node"),
         ("", {"write_property": "code", "replace": True}, "the nodes' key"),
         ("", {"write_property": ""}, "needs a name"),
-        ("", {"id": None}, "needs --id"),
+        ("", {"id": None}, "needs id="),
         ("", {"nodes": "customer"}, "Did you mean 'Customer'"),
         ("", {"cypher": "RETURN 1"}, "only one of"),
-        ("", {"sheet": "a"}, "--sheet is for files"),
+        ("", {"sheet": "a"}, "sheet= is for files"),
         ("", {"nodes": None, "source": pets(), "name": "p", "id": "tag"}, "not read from the"),
         ("", {"nodes": None, "cypher": CUSTOMERS + "SET c.a = 1 RETURN c"}, "only read"),
         ("", {"nodes": None, "cypher": CUSTOMERS + "WHERE c.code < 0 RETURN c"}, "no rows"),
@@ -258,7 +258,7 @@ def test_nodes_that_have_gone_are_reported_and_a_refresh_places_new_ones(store, 
     assert (written.nodes, written.gone_keys, written.others) == (N - 2, ("0", "1"), 30)
     assert "Gone since the rows were read: 2 nodes ('0', '1')." in str(written)
     before = segments(server)
-    with pytest.raises(StoreError, match=r"other content.*--replace.*--refresh"):
+    with pytest.raises(StoreError, match=r"other content.*replace=True.*refresh=True"):
         store.cluster(nodes="Customer", id="code", write_property="segment")
     graphclust("write-property", "Customer", "segment", "--refresh", "--store", server.uri)
     assert_planted(after := segments(server))

@@ -67,7 +67,7 @@ def test_runs_and_data_sets_default_to_the_latest(store):
     ("query", "given", "words"),
     [
         ("clustrs", {}, "no named query 'clustrs'. Did you mean 'clusters'"),
-        ("RETURN $a, $b, '$c'", {}, r"needs a value for \$a, \$b. Add --param a=… --param b=…$"),
+        ("RETURN $a, $b, '$c'", {}, r"needs a value for \$a, \$b. Add a=… b=…$"),
         ("RETURN $limit", {"limt": 1}, "no parameter 'limt'. Did you mean 'limit'"),
         ("RETURN $a", {"a": object()}, "must be text, a number"),
         ("RETURN $a", {"a": float("nan")}, "must be text, a number"),

@@ -93,7 +93,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, form):
 
 def test_skipped_rows_are_reported_and_can_be_kept(read, caplog):
     read("Survey,,\n" + CLEAN + "Total,7,\n")
-    assert ["--skip-rows 0" in message for message in caplog.messages] == [True, True, False]
+    assert ["skip_rows=0" in message for message in caplog.messages] == [True, True, False]
     assert read("Survey,,\n" + CLEAN + "Total,7,\n", skip_rows=0).n_rows == 6
     assert decoded(read("a,b,c\nd,e,f\n" + CLEAN, skip_rows=2)) == EXPECTED
 
@@ -207,7 +207,7 @@ def test_a_missing_file_gets_a_message(tmp_path):
 
 
 def test_an_unknown_column_suggests_the_nearest(read):
-    with pytest.raises(InputError, match=r"no column 'City' for --label\. Did you mean 'city'"):
+    with pytest.raises(InputError, match=r"no column 'City' for label=\. Did you mean 'city'"):
         read(CLEAN, label="City")
 
 

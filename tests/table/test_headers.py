@@ -114,7 +114,7 @@ def test_measurements_without_a_header(read):
 
 def test_a_first_row_that_may_be_either_needs_the_option(read):
     text = as_csv(["bike", "tea", "cat", "autumn", "golf"], *ROWS)
-    with pytest.raises(InputError, match=r"may be a header or data.*--no-header"):
+    with pytest.raises(InputError, match=r"may be a header or data.*header=False"):
         read(text)
     assert (read(text, header=True).n_rows, read(text, header=False).n_rows) == (150, 151)
 

@@ -145,7 +145,7 @@ def test_new_rows_for_a_run_without_names_may_have_a_header_or_none(read, save, 
 
 def test_a_first_row_that_could_be_either_is_an_error(read, save):
     fitted, path = read(NAMELESS, header=False), save("a,q,r\n" + NAMELESS, "new.csv")
-    with pytest.raises(InputError, match="--header or --no-header"):
+    with pytest.raises(InputError, match="header=True or header=False"):
         read_like(path, fitted, FileFormat())
     assert [read_like(path, fitted, FileFormat(header=x)).n_rows for x in (True, False)] == [3, 4]
 

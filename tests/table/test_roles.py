@@ -45,13 +45,13 @@ def test_numbers_come_in_numeric_order(column):
 def test_one_word_is_one_value_in_its_commonest_spelling(column, caplog):
     cells = ["Café", "café", "Cafe\u0301", "Café", "O'Neil", "O'Neil", "o’neil"]
     assert counts(column(cells)) == {"Café": 4, "O'Neil": 3}
-    assert "--keep-case" in caplog.text
+    assert "keep_case=" in caplog.text
     assert counts(column(cells[:4], keep_case=X)) == {"Café": 3, "café": 1}
 
 
 def test_short_codes_keep_their_case(column, caplog):
     assert counts(column(["AA", "Aa", "aa", "aa"])) == {"AA": 1, "Aa": 1, "aa": 2}
-    assert "--ignore-case" in caplog.text
+    assert "ignore_case=" in caplog.text
     assert counts(column(["Y", "y", "y"], ignore_case=X)) == {"y": 3}
 
 
@@ -139,7 +139,7 @@ def test_options_override_roles(column):
     assert column(["a", "a"], ignore=X).attribute.kind == "aside"
     with pytest.raises(InputError, match="has no numbers"):
         column(["a", "b"], numeric=X)
-    with pytest.raises(InputError, match=r"order .* is not known.* --codebook"):
+    with pytest.raises(InputError, match=r"order .* is not known.* codebook="):
         column(["dog", "cat"], ordinal=X)
 
 
@@ -169,7 +169,7 @@ def test_numbers_as_people_write_them(column, caplog, written):
 )
 def test_an_ambiguous_mark_is_named(column, caplog, separator, decimal, value):
     assert column(["1,234"], separator, decimal=decimal).attribute.values == (value,)
-    assert ("--decimal" in caplog.text) == (decimal is None)
+    assert ("decimal=" in caplog.text) == (decimal is None)
 
 
 def test_one_number_is_one_value_but_versions_differ(column, caplog):
@@ -229,7 +229,7 @@ def test_one_date_in_several_spellings_is_one_value(column):
 def test_ambiguous_dates_are_named(column, caplog):
     cells = ["2024-02-01", "01/02/2024"]
     assert set(counts(column(cells))) == set(cells)
-    assert "--date-order" in caplog.text
+    assert "date_order=" in caplog.text
     assert counts(column(cells, date_order="dmy")) == {"2024-02-01": 2}
     assert counts(column(cells, date_order="mdy")) == {"2024-01-02": 1, "2024-02-01": 1}
 

@@ -101,7 +101,7 @@ def test_yes_no_columns_stay_apart():
 @pytest.mark.parametrize("header", [[], [[f"Item {n}" for n in range(1, 10)]]])
 def test_a_basket_a_line(read, width, header):
     text = as_csv(*header, *([*each, *[""] * (width - len(each))] for each in hobbies()))
-    with pytest.raises(InputError, match="--baskets"):
+    with pytest.raises(InputError, match="baskets=True"):
         read(text)
     assert answers(read(text, baskets=True)) == {"items": TICKED}
 
@@ -126,9 +126,9 @@ def test_baskets_in_python():
 
 
 def test_a_row_an_item(read):
-    with pytest.raises(InputError, match="--group-by 'order'"):
+    with pytest.raises(InputError, match="group_by='order'"):
         read(as_csv(["order", "bought"], *LONG))
-    with pytest.raises(InputError, match="--group-by 'customer'"):
+    with pytest.raises(InputError, match="group_by='customer'"):
         read(as_csv(["customer", "product name"], *LONG))
     assert read(as_csv(["order", "item"], *LONG), categorical="order").n_rows == len(LONG)
     rows = sorted(([*row, f"shop {row[0] % 2}"] for row in LONG), key=lambda row: row[1])

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from graphclust.messages import Message
 from graphclust.reading.guesses.personal import identifies_people
 from graphclust.table.codebook import AS_MISSING, AS_OFF_SCALE, Codebook, Entry, ValueRow
 from graphclust.table.schema import Attribute
@@ -53,7 +54,7 @@ def columns_frame(schema: Sequence[Attribute]) -> pd.DataFrame:
 
 
 def _why(attribute: Attribute) -> str:
-    why = attribute.why or "As an earlier version stored it."
+    why = str(Message(attribute.why)) or "As an earlier version stored it."
     if attribute.is_described and identifies_people(attribute):
         return f"{why} It may identify people, so a report or a workbook withholds its values."
     return why
