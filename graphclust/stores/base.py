@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from zipfile import BadZipFile
 
-from graphclust.errors import StoreError
+from graphclust.errors import QueryError, StoreError
+from graphclust.stores import memory
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -235,9 +236,12 @@ class Store(ABC):
 
         def read() -> pd.DataFrame:
             with self.answer(cypher, parameters, layers) as (names, rows):
-                return pd.DataFrame(list(rows), columns=list(names), dtype=object)
+                return pd.DataFrame(memory.gathered(rows), columns=list(names), dtype=object)
 
-        frame = self.retried(read)
+        try:
+            frame = self.retried(read)
+        except MemoryError:
+            raise QueryError(memory.EXHAUSTED) from None
         for name in frame.columns:
             if len({type(value) for value in frame[name]}) == 1:
                 frame[name] = frame[name].infer_objects()

@@ -2,13 +2,20 @@
 
 import math
 import os
+import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from graphclust.errors import QueryError
 
+Row = TypeVar("Row")
+
+WATCH_SECONDS = 0.1
 SETTING = "GRAPHCLUST_QUERY_GB"
 ADVICE = "Narrow it, or join by a pattern rather than by a long list."
+EXHAUSTED = f"The query needs more memory than the system gives. {ADVICE}"
 
 
 def chosen_bytes() -> float | None:
@@ -41,6 +48,19 @@ def free_bytes() -> float:
         kinds = dict(map(str.split, (group / "memory.stat").read_text().splitlines()))
         free = limit - used + int(kinds["file"])  # Cached files give way.
     return min(free, float(psutil.virtual_memory().available))
+
+
+def gathered(rows: Iterable[Row]) -> list[Row]:
+    """All the rows of an answer as they arrive, unless they would take more than is left."""
+    kept, before, due = [], 0, time.monotonic() + WATCH_SECONDS
+    for row in rows:
+        kept.append(row)
+        if time.monotonic() > due:
+            used = resident_bytes(os.getpid())
+            before, due = before or used, time.monotonic() + WATCH_SECONDS
+            if used - before > (limit := chosen_bytes() or free_bytes()):
+                raise refusal(limit)
+    return kept
 
 
 def refusal(limit: float) -> QueryError:

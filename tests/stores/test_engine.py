@@ -127,6 +127,13 @@ def test_a_query_past_the_memory_limit_is_refused_and_the_next_is_answered(store
     assert cell(store, "MATCH (r:Record) RETURN count(r)") == RECORDS
 
 
+def test_an_endless_answer_is_refused(store_location, monkeypatch):
+    monkeypatch.setenv("GRAPHCLUST_QUERY_GB", "0.1")
+    text = "reduce(text = 'a', n IN range(1, 16) | text + text)"
+    with gc.open_store(store_location) as store, pytest.raises(QueryError, match=r"0\.1 GB"):
+        store.query(f"WITH {text} AS text UNWIND range(1, 50000) AS n RETURN text + n")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits another process")
 def test_a_failed_allocation_is_a_refusal(store):
     store.query("RETURN 1")

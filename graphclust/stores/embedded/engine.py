@@ -20,7 +20,6 @@ from graphclust.errors import QueryError
 from graphclust.stores import memory
 from graphclust.wording import shorten
 
-_WATCH_SECONDS = 0.1
 # A query may take the larger of these. One that runs away then ends soon, even on a large machine.
 _QUERY_BYTES = 4e9
 _QUERY_TIMES_GRAPH = 4
@@ -81,7 +80,7 @@ class Engine:
     def _watch(self, done: threading.Event, is_query: bool, chosen: float | None) -> None:
         """End the worker before it takes more than is left, as the caller must hold its answer."""
         allowed = max(_QUERY_BYTES, _QUERY_TIMES_GRAPH * self._graph_bytes)
-        while not done.wait(_WATCH_SECONDS):
+        while not done.wait(memory.WATCH_SECONDS):
             used = memory.resident_bytes(self._process.pid)
             limit = chosen or min(memory.free_bytes(), allowed if is_query else math.inf)
             if not is_query:
@@ -98,7 +97,7 @@ class Engine:
         if self._passed:
             return memory.refusal(self._passed)
         if "memory allocation" in said or "MemoryError" in said:
-            return QueryError(f"The query needs more memory than the system gives. {memory.ADVICE}")
+            return QueryError(memory.EXHAUSTED)
         if "overflowed its stack" in said or status == -11:
             return QueryError("The query crashed the engine. Nest its lists or paths less deeply.")
         cause = said.strip().rpartition("\n")[2] or "the system ended it, as when memory runs out"
