@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Self
 
 # Flags that take a value, and those that take none. The argument has _ in place of -.
@@ -23,7 +24,7 @@ COMMANDS = ("cluster", "columns", "drop", "load", "profile", "restore", "write-p
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _VALUE = rf"{_QUOTED}|\d+|[.,]|dmy or mdy|counts|sampling|FOLDER|neo4j://HOST"
 _END = r"(?=[.,;:)]*(?:\s|$))"
-_TOKEN = rf"""(?<![^\s(=])(?:
+_TOKEN = rf"""(?x)(?<![^\s(=])(?:
     (?:{_QUOTED})(?!\w)
     | `graphclust\ (?P<command>[a-z-]+)(?P<operand>[^`]*?)(?P<flags>(?:\ --[a-z-]+)*)`
     | --param\ (?P<parameter>\w+=)
@@ -32,6 +33,8 @@ _TOKEN = rf"""(?<![^\s(=])(?:
 )"""
 
 _is_command_line = False
+# Inside an estimator's method: what to add to a message that names an option of reading.
+_advice: ContextVar[str | None] = ContextVar("advice", default=None)
 
 
 class Message(str):
@@ -61,9 +64,27 @@ def on_command_line() -> Iterator[None]:
         _is_command_line = before
 
 
+@contextmanager
+def in_estimator(advice: str = "") -> Iterator[None]:
+    """Spell for `fit`, whose weights are ``sample_weight``, and which has no other option."""
+    before = _advice.set(advice)
+    try:
+        yield
+    except Exception as error:
+        # It may come from a thread or a worker, which this context does not reach.
+        error.args = tuple(Message(x) if isinstance(x, Message) else x for x in error.args)
+        raise
+    finally:
+        _advice.reset(before)
+
+
 def in_python(text: str) -> str:
     """The text with its flags as arguments, and its commands as methods of a store."""
-    return re.sub(_TOKEN, _token_in_python, text, flags=re.VERBOSE)
+    spelled, tokens = re.sub(_TOKEN, _token_in_python, text), re.finditer(_TOKEN, text)
+    flags = {each["flag"] for each in tokens if _token_in_python(each) != each[0]}
+    if (advice := _advice.get()) and flags - {None, "weight", "weight-kind"}:
+        return f"{spelled} {advice}"
+    return spelled
 
 
 def _token_in_python(token: re.Match[str]) -> str:
@@ -83,6 +104,8 @@ def _argument(flag: str, value: str) -> str | None:
         value = " or ".join(f'"{each}"' for each in value.split(" or "))
     if flag == "store":
         return f"gc.open_store({value})" if value else "location= of gc.open_store"
+    if flag == "weight" and _advice.get() is not None:
+        return f"sample_weight={value}"
     if flag in ARGUMENTS:
         return f"{flag.replace('-', '_')}={value}"
     if (switch := flag.removeprefix("no-")) in SWITCHES:

@@ -123,3 +123,17 @@ def test_one_stored_run_speaks_to_both_kinds_of_user(graphclust, customers, capl
     assert "--algorithm patterns" in graphclust("show").out
     assert "Set by --categorical" in graphclust("columns", "c").out
     assert "--categorical or --numeric" in graphclust("load", customers).err
+
+
+def test_fit_says_where_its_options_go(caplog):
+    frame = pd.DataFrame({"x": range(0, 300, 3), "y": [0.5, 1.5, 4.5, 7.25] * 25, "z": "a"})
+    frame["y"] *= frame.index
+    gc.CLICK().fit(frame)
+    assert re.search(r"categorical=.* gc\.read_table\(X, gc\.ReadOptions", caplog.text)
+    caplog.clear()
+    gc.CLICK().fit(gc.read_table(frame, gc.ReadOptions(categorical=["x", "y"])))
+    assert "categorical=" not in caplog.text
+    with pytest.raises(gc.InputError, match=r"categorical=\. For that, pass gc\.read_table"):
+        gc.CLICK().fit(pd.DataFrame({"x": [f"a long name {n}" for n in range(100)]}))
+    with pytest.raises(gc.ParameterError, match=r"with sample_weight=\.$"):
+        gc.KModes().fit(frame, weight_kind="counts")

@@ -3,25 +3,36 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Never, Self, Unpack, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from graphclust.algorithms import registry
 from graphclust.algorithms.constraints import Constraint
 from graphclust.algorithms.conventions import Estimator
 from graphclust.compiled import timed
 from graphclust.errors import InputError, ParameterError
+from graphclust.messages import in_estimator
 from graphclust.reading.names import are_positional
 from graphclust.reading.new_rows import Leeway, read_like
 from graphclust.reading.tables import read_table
 from graphclust.reading.weighting import with_weights
-from graphclust.result import UNCLUSTERED, Cluster, Clustering, Findings, metrics, typicality
+from graphclust.result import (
+    UNCLUSTERED,
+    Cluster,
+    Clustering,
+    Findings,
+    Presentation,
+    metrics,
+    typicality,
+)
 from graphclust.result.groups import Groups
 from graphclust.result.profile import profile
 from graphclust.sources.files import is_dask_frame
-from graphclust.table.options import FileFormat, ReadOptions
+from graphclust.table.options import FileFormat, FormatKeywords, ReadOptions
 from graphclust.table.rows import EncodedTable, Table
 
 if TYPE_CHECKING:
@@ -33,64 +44,90 @@ if TYPE_CHECKING:
 class Clusterer(Estimator, ABC):
     """The base of every estimator.
 
-    A subclass stores its arguments, declares `constraints`, and writes `_cluster` and `_label`.
-    All that it learns is in ``result_``, so a stored run can label new rows without a pickle.
+    A subclass stores its arguments, and writes `_cluster` and `_label`. All that it learns is in
+    ``result_``, so a stored run can label new rows without a pickle. The other names that start
+    with _ are for subclasses and for the rest of this package.
+
+    Attributes
+    ----------
+    constraints : what each parameter accepts.
+    presentation : what its clusters are, and how they are shown.
     """
 
-    constraints: ClassVar[dict[str, Constraint]]
+    constraints: ClassVar[dict[str, Constraint]] = {}
+    presentation: ClassVar[Presentation] = Presentation()
     # The kind of table it is made for, which decides whether `compare` picks it.
-    made_for: ClassVar[str] = "categorical"
+    _made_for: ClassVar[Literal["categorical", "numeric"]] = "categorical"
     # Whether `_cluster` reaches the rows only through `Table.total`, and so runs on Dask.
-    distributes: ClassVar[bool] = False
+    _distributes: ClassVar[bool] = False
+    # Whether it finds ``n_clusters`` itself. `compare` passes that count on, and refits keep it.
+    _chooses_count: ClassVar[bool] = False
+    _takes_weights: ClassVar[bool] = False
 
     result_: Clustering
     _dask_labels: Any = None
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        registry.defined.append(cls)
+
     @abstractmethod
     def _cluster(self, table: Any) -> Findings:
-        """Cluster an `EncodedTable` or, if the estimator `distributes`, any `Table`."""
+        """Cluster an `EncodedTable` or, if the estimator `_distributes`, any `Table`."""
 
     @abstractmethod
     def _label(self, table: EncodedTable) -> NDArray[np.integer]:
         """Label rows that have the fitted attributes, from the parameters and ``result_`` alone."""
 
     @classmethod
-    def from_params(cls, params: Mapping[str, Any]) -> Self:
+    def _from_params(cls, params: Mapping[str, Any]) -> Self:
         """An estimator from parameters that a person typed, each checked."""
         estimator = cls().set_params(**params)
-        estimator.check_params()
+        for name, constraint in cls.constraints.items():
+            # The command line cannot tell the word from None.
+            if getattr(estimator, name) is None and constraint.accepts("none"):
+                setattr(estimator, name, "none")
+        estimator._check_params()
         return estimator
 
     @classmethod
-    def from_result(cls, result: Clustering) -> Self:
+    def _from_result(cls, result: Clustering) -> Self:
         """The fitted estimator that gave a result."""
-        estimator = cls(**result.params)
-        estimator.result_ = result
+        estimator = cls(**{n: result.params[n] for n in cls._defaults().keys() & result.params})
+        vars(estimator).update(result.params, result_=result)
         return estimator
 
-    def fit(self, X: Any, y: Any = None, **weighting: Any) -> Self:
-        """Find the clusters in a DataFrame, a 2-D array or a Dask DataFrame. ``y`` is ignored."""
-        return self._fit(X, **weighting)
+    def fit(self, X: Any, y: Any = None, **unsupported: Never) -> Self:
+        """Find the clusters in a DataFrame, a 2-D array or a Dask DataFrame. ``y`` is ignored.
 
-    def fit_predict(self, X: Any, y: Any = None, **weighting: Any) -> Any:
-        return self.fit(X, **weighting).labels_
+        To say how columns are read, pass ``read_table(X, ReadOptions(...))`` as ``X``.
+        """
+        return self._fit(X, **unsupported)
+
+    def fit_predict(self, X: Any, y: Any = None, **unsupported: Never) -> Any:
+        """`fit`, and then ``labels_``."""
+        return self.fit(X, **unsupported).labels_
 
     def _fit(self, X: Any, sample_weight: Any = None, weight_kind: str | None = None) -> Self:
-        self.check_params()
-        table = self._read(X, sample_weight if isinstance(sample_weight, str) else None)
-        if sample_weight is None and not table.weight_kind:
-            sample_weight = table.options.weight
-            weight_kind = weight_kind or table.options.weight_kind
-        table = self.weigh(table, sample_weight, weight_kind)
-        if not table.attributes:
-            raise InputError("No column is left to cluster. Name one with --categorical.")
-        findings, seconds = timed(lambda: self._cluster(table))
+        self._check_params()
+        with in_estimator(_how_to_give_options(X)):
+            table = self._read(X, sample_weight if isinstance(sample_weight, str) else None)
+            if sample_weight is None and not table.weight_kind:
+                sample_weight = table.options.weight or None
+                weight_kind = weight_kind or table.options.weight_kind
+            self._check_weights(sample_weight is not None or bool(table.weight_kind))
+            table = weighed(table, sample_weight, weight_kind)
+            if not table.attributes:
+                raise InputError("No column is left to cluster. Name one with --categorical.")
+            findings, seconds = timed(lambda: self._cluster(table))
         if isinstance(table, EncodedTable) and len(tails := typicality.tails_of(table)):
             findings = replace(findings, model={"tails": tails} | findings.model)
         self.result_ = Clustering(
             **vars(findings),
-            algorithm=type(self).__name__.lower(),
-            params={name: _plain(value) for name, value in self.get_params().items()},
+            algorithm=registry.name_of(type(self)),
+            made_by=registry.reference_to(registry.class_needed(type(self))),
+            presentation=self.presentation,
+            params=self._settings(),
             n_rows=table.n_rows,
             seconds=seconds,
             schema=table.schema,
@@ -99,16 +136,18 @@ class Clusterer(Estimator, ABC):
         self._dask_labels = self.predict(X) if is_dask_frame(X) else None
         return self
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Any, **file_format: Unpack[FormatKeywords]) -> Any:
         """Label new rows. Columns match by name, and a row with no known value gets -1.
 
         The labels are an array, or for a Dask DataFrame a lazy Dask Series with the same index.
+        ``file_format`` says how the rows were saved, as in `ReadOptions`.
         """
         if is_dask_frame(X):
-            return X.map_partitions(self.for_workers()._predict_series, meta=("cluster", "int64"))
-        return self._predict(self.encode(X))
+            label = partial(self._for_workers()._predict_series, **file_format)
+            return X.map_partitions(label, meta=("cluster", "int64"))
+        return self._predict(self._encode(X, FileFormat.of(**file_format)))
 
-    def encode(self, X: Any, file_format: FileFormat = FileFormat()) -> EncodedTable:  # noqa: B008
+    def _encode(self, X: Any, file_format: FileFormat = FileFormat()) -> EncodedTable:  # noqa: B008
         """New rows with the fitted features. A file is read in its own format, not the fit's."""
         if not isinstance(X, EncodedTable):
             return read_like(X, self._fitted.outline, file_format, self._leeway)
@@ -120,11 +159,11 @@ class Clusterer(Estimator, ABC):
 
     def score(self, X: Any, y: Any = None) -> float:
         """Bits a row that the clusters save on ``X``: higher is better."""
-        return self.scores_on(self.encode(X))["bits_saved"]
+        return self._scores_on(self._encode(X))["bits_saved"]
 
     def score_samples(self, X: Any) -> NDArray[np.float64]:
         """Each row's typicality, from 0 to 1: about the share of its cluster that is stranger."""
-        table = self.encode(X)
+        table = self._encode(X)
         return typicality.typicality(self._fitted, table, self._predict(table))
 
     def profile(
@@ -134,8 +173,10 @@ class Clusterer(Estimator, ABC):
 
         If the fit was weighted by a column, so is this.
         """
-        result, encoded = self._fitted, self.encode(X)
-        labels, whole = self._predict(encoded), X if isinstance(X, EncodedTable) else read_table(X)
+        result, encoded = self._fitted, self._encode(X)
+        labels = self._predict(encoded)
+        with in_estimator(_how_to_give_options(X)):
+            whole = X if isinstance(X, EncodedTable) else read_table(X)
         # The features keep the fit's values and ranges, unless these rows have others too.
         own = {each.attribute.name: each for each in encoded.features if each.novelty is None}
         columns = [own.get(each.attribute.name, each) for each in whole.columns]
@@ -144,7 +185,8 @@ class Clusterer(Estimator, ABC):
         )
         named = (a.name for a in result.schema if a.role == "weight" and a.name in table.names)
         if (weight := next(named, None) if sample_weight is None else sample_weight) is not None:
-            table = with_weights(table, weight, weight_kind)
+            with in_estimator():
+                table = with_weights(table, weight, weight_kind)
         members = [np.flatnonzero(labels == each.number) for each in result.clusters]
         has_rows = all(each.rows is not None for each in result.clusters)
         if has_rows and np.array_equal(labels, result.labels):
@@ -154,24 +196,27 @@ class Clusterer(Estimator, ABC):
         )
 
     @property
-    def reads_row_sets(self) -> bool:
+    def _reads_row_sets(self) -> bool:
         """Whether it counts rows from the values' ``tids``, which a store should then supply."""
         return False
 
-    def counted_columns(self) -> list[str]:
+    def _counted_columns(self) -> list[str]:
         """The columns that bear on a row's label."""
         return [each.name for each in self._fitted.attributes]
 
-    def renumbered_model(self, numbers: NDArray[np.int64]) -> dict[str, NDArray[Any]] | None:
-        """The model with each cluster under a new number. None if their order means something."""
+    def _renumbered_model(self, numbers: NDArray[np.int64]) -> dict[str, NDArray[Any]] | None:
+        """The model with each cluster under a new number. None if their order means something.
+
+        By default that takes a model whose ``numbers`` give each of its groups a cluster.
+        """
         model = self._fitted.model
         if "numbers" not in model:
             return None
         return model | {"numbers": np.append(numbers, UNCLUSTERED)[model["numbers"]]}
 
-    def scores_on(self, table: Table) -> dict[str, float]:
+    def _scores_on(self, table: Table) -> dict[str, float]:
         """`metrics.scores` of the predicted labels, for a table with the fitted attributes."""
-        return metrics.scores(table.total(self.for_workers()._tally))
+        return metrics.scores(table.total(self._for_workers()._tally))
 
     def summary(self) -> pd.DataFrame:
         """One row a cluster."""
@@ -189,43 +234,44 @@ class Clusterer(Estimator, ABC):
         """`to_igraph`, for NetworkX."""
         return self._fitted.to_networkx()
 
-    def for_workers(self) -> Self:
+    def _for_workers(self) -> Self:
         """A copy that can predict, without the graph that would make it heavy to send."""
-        return self.from_result(replace(self._fitted, links=None))
+        return self._from_result(replace(self._fitted, links=None))
 
-    def check_distributes(self) -> None:
-        if not self.distributes:
+    def _check_distributes(self) -> None:
+        if not self._distributes:
             raise ParameterError(
                 f"{type(self).__name__} needs all the rows in one process. "
                 "Run it without Dask, or choose Segments or CLICK."
             )
 
-    def weigh(self, table: Table, weight: Any, kind: str | None) -> Table:
-        """The table with the weights that are given or named. An empty name is none."""
-        is_given = bool(weight) if isinstance(weight, str) else weight is not None
-        if (is_given or table.weight_kind) and not isinstance(self, WeightedClusterer):
+    def _check_weights(self, are_given: bool, remedy: str = "") -> None:
+        if are_given and not self._takes_weights:
             raise ParameterError(
                 f"{type(self).__name__} cannot use row weights. Choose Segments or KModes, or "
-                'leave them out: --weight "" overrides a data set\'s own.'
+                f"leave them out{remedy}."
             )
-        if kind and not (is_given or table.weight_kind):
-            raise ParameterError("--weight-kind needs weights. Name their column with --weight.")
-        return with_weights(table, weight, kind) if is_given else table
 
-    def check_params(self) -> None:
+    def _check_params(self) -> None:
         """Raise `ParameterError` for the first parameter that breaks its constraint."""
-        for name, value in self.get_params().items():
-            constraint = self.constraints[name]
-            if not constraint.accepts(value):
+        for name, constraint in sorted(self.constraints.items()):
+            if not constraint.accepts(value := getattr(self, name)):
                 raise ParameterError(f"{name} must be {constraint.words}, not {value!r}.")
+
+    def _settings(self) -> dict[str, Any]:
+        """The parameters, and those that a subclass fixes. A grid search passes NumPy's scalars."""
+        names = sorted({*self._defaults(), *self.constraints})
+        values = ((name, getattr(self, name)) for name in names)
+        return {name: x.item() if isinstance(x, np.generic) else x for name, x in values}
 
     @property
     def clusters_(self) -> list[Cluster]:
+        """What was found, numbered from 0."""
         return list(self._fitted.clusters)
 
     @property
     def labels_(self) -> Any:
-        """An array, or after fitting a Dask DataFrame a lazy Dask Series."""
+        """Each row's first cluster, or -1: an array, or for a Dask DataFrame a lazy Series."""
         return self._fitted.labels if self._dask_labels is None else self._dask_labels
 
     @property
@@ -254,7 +300,7 @@ class Clusterer(Estimator, ABC):
         options = ReadOptions(weight=weight or None)
         if not is_dask_frame(X):
             return X if isinstance(X, Table) else read_table(X, options)
-        self.check_distributes()
+        self._check_distributes()
         from graphclust.reading.on_dask import read_partitioned  # Dask is an extra.
 
         return read_partitioned(X, options)
@@ -262,14 +308,14 @@ class Clusterer(Estimator, ABC):
     def _predict(self, table: EncodedTable) -> NDArray[np.int64]:
         known = table.has_values()
         for column in table.features:
-            if self.made_for == "numeric" and column.numbers is not None:
+            if self._made_for == "numeric" and column.numbers is not None:
                 known |= ~np.isnan(column.numbers)
         if not (self.result_.clusters and known.any()):
             return np.full(table.n_rows, UNCLUSTERED, dtype=np.int64)
         return np.where(known, self._label(table), UNCLUSTERED).astype(np.int64)
 
-    def _predict_series(self, frame: pd.DataFrame) -> pd.Series:
-        return pd.Series(self.predict(frame), index=frame.index, name="cluster")
+    def _predict_series(self, frame: pd.DataFrame, **file_format: Any) -> pd.Series:
+        return pd.Series(self.predict(frame, **file_format), index=frame.index, name="cluster")
 
     def _tally(self, part: EncodedTable) -> metrics.Tally:
         return metrics.tally(part, self._predict(part), len(self.result_.clusters))
@@ -283,17 +329,39 @@ class Clusterer(Estimator, ABC):
 class WeightedClusterer(Clusterer):
     """An estimator whose `_cluster` heeds the table's weights."""
 
+    _takes_weights = True
+
     def fit(  # type: ignore[override]
         self, X: Any, y: Any = None, sample_weight: Any = None, weight_kind: str | None = None
     ) -> Self:
         """Find the clusters in a DataFrame, a 2-D array or a Dask DataFrame. ``y`` is ignored.
 
+        To say how columns are read, pass ``read_table(X, ReadOptions(...))`` as ``X``.
         ``sample_weight`` is a number for each row, or the name of a column. ``weight_kind`` is
         "counts" or "sampling", and by default is judged from the weights.
         """
         return self._fit(X, sample_weight, weight_kind)
 
+    def fit_predict(  # type: ignore[override]
+        self, X: Any, y: Any = None, sample_weight: Any = None, weight_kind: str | None = None
+    ) -> Any:
+        """`fit`, and then ``labels_``."""
+        return self.fit(X, sample_weight=sample_weight, weight_kind=weight_kind).labels_
 
-def _plain(value: Any) -> Any:
-    """A parameter as JSON can hold it: a grid search passes NumPy's scalars."""
-    return value.item() if isinstance(value, np.generic) else value
+
+def weighed(table: Table, weight: Any, kind: str | None) -> Table:
+    """The table with the weights that are given or named, if there are any."""
+    if weight is not None:
+        return with_weights(table, weight, kind)
+    if kind and not table.weight_kind:
+        raise ParameterError("--weight-kind needs weights. Name their column with --weight.")
+    return table
+
+
+def _how_to_give_options(X: Any) -> str:
+    """An estimator takes no reading option, so a message that names one says what does."""
+    if isinstance(X, Table):
+        return ""
+    if is_dask_frame(X):
+        return "Such options go to store.cluster(name, estimator, source=X, ...)."
+    return "For that, pass gc.read_table(X, gc.ReadOptions(...)) in place of X."

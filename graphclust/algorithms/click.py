@@ -27,7 +27,7 @@ from graphclust.mining.recovery import recover_boxes
 from graphclust.mining.vertex_sets import Box, VertexSets
 from graphclust.mining.vertical import rows_from_tids
 from graphclust.progress import phase
-from graphclust.result import Cluster, Findings
+from graphclust.result import Cluster, Findings, Presentation
 from graphclust.result.significance import LEAST_LIFT, LEAST_ROWS
 from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable, Table
@@ -80,7 +80,8 @@ class CLICK(Clusterer):
         "recover": FLAG,
         "max_cliques": whole(1),
     }
-    distributes = True
+    presentation = Presentation(cards="boxes")
+    _distributes = True
 
     _unlabelled: tuple[Column, ...]
 
@@ -103,7 +104,7 @@ class CLICK(Clusterer):
         self.max_cliques = max_cliques
 
     @property
-    def reads_row_sets(self) -> bool:
+    def _reads_row_sets(self) -> bool:
         return self.vertical
 
     @property

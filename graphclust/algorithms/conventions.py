@@ -14,25 +14,27 @@ class Estimator:
     """A constructor stores its arguments under their own names, and does nothing else."""
 
     @classmethod
-    def defaults(cls) -> dict[str, Any]:
-        return {name: each.default for name, each in inspect.signature(cls).parameters.items()}
+    def _defaults(cls) -> dict[str, Any]:
+        return {
+            name: each.default
+            for name, each in inspect.signature(cls).parameters.items()
+            if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+        }
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in sorted(self.defaults())}
+        """The constructor's arguments, by name."""
+        return {name: getattr(self, name) for name in sorted(self._defaults())}
 
     def set_params(self, **params: Any) -> Self:
-        for name in sorted(params.keys() - self.defaults()):
-            advice = suggest(name, self.defaults())
+        """Change some of the constructor's arguments."""
+        for name in sorted(params.keys() - self._defaults()):
+            advice = suggest(name, self._defaults())
             raise ParameterError(f"{type(self).__name__} has no parameter {name!r}. {advice}")
         vars(self).update(params)
         return self
 
-    def unfitted(self) -> Self:
-        """A new estimator with the same parameters."""
-        return type(self)(**self.get_params())
-
     def __repr__(self) -> str:
-        defaults, params = self.defaults(), self.get_params()
+        defaults, params = self._defaults(), self.get_params()
         changed = (f"{n}={v!r}" for n, v in params.items() if repr(v) != repr(defaults[n]))
         return f"{type(self).__name__}({', '.join(changed)})"
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from graphclust.algorithms import ALGORITHMS, Clusterer, algorithm_named
+from graphclust.algorithms.registry import name_of
 from graphclust.algorithms.segments import Segments
 from graphclust.errors import GraphClustError, ParameterError, StoreError
 from graphclust.progress import phase
@@ -13,10 +14,10 @@ from graphclust.table.rows import EncodedTable
 
 
 class Lineup:
-    """Checked estimators, `Segments` first.
+    """Checked estimators, with those first that choose their number of clusters.
 
     One that is given as an estimator runs as it is. One given by name gets the ``params`` that
-    start with it, such as ``click.alpha``, and ``n_clusters`` or else the count Segments found.
+    start with it, such as ``click.alpha``, and ``n_clusters`` or else the chosen count.
     Without ``algorithms``, all that fit the table run.
     """
 
@@ -26,12 +27,12 @@ class Lineup:
         n_clusters: int | None,
         params: Mapping[str, Any],
     ) -> None:
-        Segments(n_clusters).check_params()
+        Segments(n_clusters)._check_params()
         self._n_clusters, self._is_chosen = n_clusters, bool(algorithms)
         chosen = list(algorithms or ALGORITHMS)
         own = _by_algorithm(params, [each for each in chosen if isinstance(each, str)])
         entrants = [_entrant(each, own) for each in chosen]
-        self._entrants = sorted(entrants, key=lambda each: not isinstance(each[0], Segments))
+        self._entrants = sorted(entrants, key=lambda each: not each[0]._chooses_count)
 
     def run(self, dataset: str, table: EncodedTable, fit: Callable[[Clusterer], Run]) -> Comparison:
         """Pass each estimator to ``fit``. One that fails is reported beside the others."""
@@ -39,7 +40,7 @@ class Lineup:
         failures, count = [], self._n_clusters
         for estimator, takes_count in self._entrants:
             name = type(estimator).__name__
-            if estimator.made_for == "numeric" and not (self._is_chosen or _is_numeric(table)):
+            if estimator._made_for == "numeric" and not (self._is_chosen or _is_numeric(table)):
                 continue
             if takes_count and count:
                 estimator.set_params(n_clusters=count)
@@ -50,9 +51,10 @@ class Lineup:
                 raise
             except Exception as error:  # whatever it is, the other algorithms still get their turn
                 is_explained = isinstance(error, GraphClustError)
-                failures.append((name.lower(), str(error) if is_explained else repr(error)))
+                reason = str(error) if is_explained else repr(error)
+                failures.append((name_of(type(estimator)), reason))
             else:
-                if isinstance(estimator, Segments) and len(runs[-1].clusters) > 1:
+                if estimator._chooses_count and len(runs[-1].clusters) > 1:
                     count = count or len(runs[-1].clusters)
         return Comparison(dataset, tuple(runs), tuple(failures))
 
@@ -72,11 +74,11 @@ def _by_algorithm(params: Mapping[str, Any], names: list[str]) -> dict[str, dict
 def _entrant(given: str | Clusterer, own: Mapping[str, dict[str, Any]]) -> tuple[Clusterer, bool]:
     """An estimator, and whether it takes the count that all share."""
     if not isinstance(given, str):
-        given.check_params()
+        given._check_params()
         return given, False
     algorithm, params = algorithm_named(given), own[given.lower()]
     takes_count = "n_clusters" in algorithm.constraints and "n_clusters" not in params
-    return algorithm.from_params(params), takes_count
+    return algorithm._from_params(params), takes_count
 
 
 def _is_numeric(table: EncodedTable) -> bool:

@@ -21,7 +21,7 @@ from graphclust.mixture.model import Mixture
 from graphclust.mixture.solution import Solution, solve
 from graphclust.progress import phase
 from graphclust.reading.new_rows import Leeway
-from graphclust.result import Cluster, Findings, metrics, typicality
+from graphclust.result import Cluster, Findings, Presentation, metrics, typicality
 from graphclust.table.rows import EncodedTable, Table
 
 
@@ -48,7 +48,9 @@ class Segments(WeightedClusterer):
         "n_clusters": whole(1, MAX_SEGMENTS).or_none(),
         "random_state": SEED,
     }
-    distributes = True
+    presentation = Presentation(is_partition=True, among_clustered=True, evidence="counts")
+    _chooses_count = True
+    _distributes = True
 
     def __init__(self, n_clusters: int | None = None, *, random_state: int | None = 0) -> None:
         self.n_clusters = n_clusters
@@ -56,26 +58,26 @@ class Segments(WeightedClusterer):
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each row's probability of being in each segment; all 0 if it has no known value."""
-        table = self.encode(X)
+        table = self._encode(X)
         if not self.result_.clusters:
             return np.zeros((table.n_rows, 0))
         return passes.responsibilities(self._mixture_for(table), table)
 
-    def counted_columns(self) -> list[str]:
+    def _counted_columns(self) -> list[str]:
         if not self._fitted.clusters:
-            return super().counted_columns()
+            return super()._counted_columns()
         variables = self.result_.outline.variables
         positions = absence.counted_variables(Mixture.from_model(self.result_.model))
         return list(dict.fromkeys(variables[at].name for at in sorted(positions)))
 
-    def renumbered_model(self, numbers: NDArray[np.int64]) -> dict[str, NDArray[Any]]:
+    def _renumbered_model(self, numbers: NDArray[np.int64]) -> dict[str, NDArray[Any]]:
         model = self._fitted.model
         mixture = Mixture.from_model(model).select(np.argsort(numbers))
         return model | mixture.to_model() | typicality.renumbered(model, numbers)
 
     @property
     def _leeway(self) -> Leeway:
-        return Leeway(bool(self._fitted.model.get("places_unseen", True)), self.counted_columns())
+        return Leeway(bool(self._fitted.model.get("places_unseen", True)), self._counted_columns())
 
     def _label(self, table: EncodedTable) -> NDArray[np.integer]:
         return passes.labels(self._mixture_for(table), table)

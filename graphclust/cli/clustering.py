@@ -227,15 +227,15 @@ def algorithms(
 
 
 def _estimator(name: str | None, params: dict[str, Any]) -> "Clusterer":
-    """Without a name: Segments, or CLICK when the parameters are its own."""
-    from graphclust.algorithms import ALGORITHMS, algorithm_named
+    """Without a name, the first main method that takes the parameters."""
+    from graphclust.algorithms import ALGORITHMS, MAIN_METHODS, algorithm_named
 
     def takes(algorithm: str, names: Iterable[str]) -> bool:
         return algorithm_named(algorithm).constraints.keys() >= set(names)
 
-    name = name or next((each for each in ("segments", "click") if takes(each, params)), None)
+    name = name or next((each for each in MAIN_METHODS if takes(each, params)), None)
     if name:
-        return algorithm_named(name).from_params(params)
+        return algorithm_named(name)._from_params(params)
     flags = {own: _FLAGS.get(own, f"--param {own}") for own in params}
     if fitting := [each for each in ALGORITHMS if takes(each, params)]:
         given, choices = " and ".join(flags.values()), " or ".join(fitting)
@@ -265,6 +265,6 @@ def _described(algorithm: type["Clusterer"]) -> dict[str, Any]:
                 "accepts": algorithm.constraints[name].words,
                 "meaning": " ".join(meanings.get(name, "").replace("``", "").split()),
             }
-            for name, default in algorithm.defaults().items()
+            for name, default in algorithm._defaults().items()
         ],
     }

@@ -43,7 +43,7 @@ def print_run(run: "Run", limit: int) -> None:
         say(run.basis_in_words)
     first = run.listed()[: limit or None]
     if first:
-        if _are_boxes(run):
+        if run.presentation.cards == "boxes":
             say()
             _print_boxes(run, first)
         else:
@@ -54,7 +54,8 @@ def print_run(run: "Run", limit: int) -> None:
             say(f"… and {more:,} more. See them with: graphclust show {run.id} --limit 0")
         say()
         say(_scores(run))
-    _print_evidence(run.evidence)
+    if run.evidence and run.presentation.evidence:
+        _EVIDENCE[run.presentation.evidence](run.evidence)
     if run.remark:
         say(run.remark)
 
@@ -220,20 +221,12 @@ def print_frame(frame: "pd.DataFrame", *, as_json: bool, limit: int = 0) -> None
         say(f"… and {counted(more, 'more row')}. Get all with --limit 0, --json or --output.")
 
 
-def _are_boxes(run: "Run") -> bool:
-    """Whether the clusters are no partition, and their shares would all read 100%."""
-    is_partition = sum(cluster.support for cluster in run.clusters) == run.n_rows
-    return run.is_ranked or (
-        not is_partition and all(t.share == 1 for c in run.clusters for t in c.traits)
-    )
-
-
 def _print_boxes(run: "Run", clusters: Sequence["Cluster"]) -> None:
     def words(cluster: "Cluster") -> str:
         name = f'"{cluster.name}": ' if cluster.name else ""
         by_column: dict[str, str] = {}
         # A pattern is its values, where a box's first few stand for the rest.
-        most = 2 * _TRAITS_SHOWN if run.is_ranked else _TRAITS_SHOWN
+        most = 2 * _TRAITS_SHOWN if run.presentation.is_ranked else _TRAITS_SHOWN
         for trait in cluster.traits[:most]:
             said = by_column.get(trait.attribute)
             option = shorten(trait.words, _TEXT_WIDTH)
@@ -288,7 +281,7 @@ def _rest(cluster: "Cluster", shown: int) -> list[str]:
 
 def _scores(run: "Run") -> str:
     text = f"The clusters cover {percent(run.scores['coverage'])} of the rows."
-    if run.algorithm == "segments" and run.scores["coverage"] < 1:
+    if run.presentation.is_partition and run.scores["coverage"] < 1:
         text += f" {NO_VALUES}"
     if known := [f"{words} {run.scores[n]:.2f}" for n, words in _SCORES.items() if n in run.scores]:
         text += f" Against {run.options.label}: {', '.join(known)}."
@@ -297,17 +290,19 @@ def _scores(run: "Run") -> str:
     return text
 
 
-def _print_evidence(evidence: Sequence[dict[str, Any]]) -> None:
-    """A ranking of subspaces, or else each count and its score, the one taken in brackets."""
-    if evidence and "subspace" in evidence[0]:
-        rows = ((times(e["quality"]), e["cores"], ", ".join(e["subspace"])) for e in evidence)
-        print_table(["Quality", "Cores", "Best subspaces"], list(rows)[:_SUBSPACES_SHOWN])
-        return
-    if len(evidence) < 2:
-        return
-    count, score = (name.replace("_", " ") for name in list(evidence[0])[:2])
-    steps = [
-        ("[{}: {:.2f}]" if e.get("chosen") or e.get("given") else "{}: {:.2f}").format(*e.values())
-        for e in evidence
-    ]
-    say(f"{score.capitalize()} a row, by number of {count}:  {'  '.join(steps)}")
+def _print_subspaces(evidence: Sequence[dict[str, Any]]) -> None:
+    rows = ((times(e["quality"]), e["cores"], ", ".join(e["subspace"])) for e in evidence)
+    print_table(["Quality", "Cores", "Best subspaces"], list(rows)[:_SUBSPACES_SHOWN])
+
+
+def _print_counts(evidence: Sequence[dict[str, Any]]) -> None:
+    """Each count and its gain, the one taken in brackets."""
+    steps = []
+    for row in evidence:
+        step = f"{row['segments']}: {row['bits_gained']:.2f}"
+        steps.append(f"[{step}]" if row["chosen"] or row.get("given") else step)
+    if len(steps) > 1:
+        say(f"Bits gained a row, by number of segments:  {'  '.join(steps)}")
+
+
+_EVIDENCE = {"counts": _print_counts, "subspaces": _print_subspaces}

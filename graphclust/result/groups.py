@@ -73,7 +73,7 @@ class Groups:
         cls, result: Clustering, table: EncodedTable, members: Sequence[Positions], rows: Positions
     ) -> Self:
         is_in_base = np.array([not each.answered_little for each in result.clusters], dtype=bool)
-        if result.algorithm == "segments" and members:
+        if result.presentation.among_clustered and members:
             rows = np.concatenate(list(compress(members, is_in_base)))
         numbers = range(len(members))
         return cls(table, numbers, members, rows, is_in_base, table.weights, table.weight_kind)

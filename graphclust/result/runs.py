@@ -13,6 +13,7 @@ from graphclust.errors import ParameterError
 from graphclust.messages import Message
 from graphclust.mining.links import Links
 from graphclust.result.clusters import UNCLUSTERED, Cluster
+from graphclust.result.declarations import ClassReference, Presentation
 from graphclust.table.basis import Basis
 from graphclust.table.options import ReadOptions
 from graphclust.table.schema import Attribute, Outline
@@ -35,7 +36,7 @@ class Findings:
     clusters : numbered from 0. They may overlap, and need not cover every row.
     links : the k-partite edges, for algorithms that build them.
     model : the plain numeric arrays that labelling new rows needs, beyond the clusters.
-    evidence : rows of a small table that shows why this many clusters.
+    evidence : rows of a small table that shows why these clusters; see `Presentation`.
     statistics : the algorithm's own figures, such as ``candidates`` or ``cost``.
     remark : what the user should know; when nothing was found, why, and what to try.
     """
@@ -56,6 +57,8 @@ class Clustering(Findings):
     """Findings with their context: which algorithm, and the schema of the ``n_rows`` it saw."""
 
     algorithm: str
+    made_by: ClassReference = field(repr=False)
+    presentation: Presentation = field(repr=False)
     params: dict[str, Any]
     n_rows: int
     seconds: float
@@ -82,14 +85,9 @@ class Clustering(Findings):
             labels[cluster.tids] = cluster.number
         return labels
 
-    @property
-    def is_ranked(self) -> bool:
-        """Whether the clusters are numbered in the order in which they are worth reading."""
-        return self.algorithm == "patterns"
-
     def listed(self) -> list[Cluster]:
         """As they are ranked, or else the largest first and those who answered little last."""
-        if self.is_ranked:
+        if self.presentation.is_ranked:
             return list(self.clusters)
         return sorted(self.clusters, key=lambda each: (each.answered_little, -self.share(each)))
 

@@ -18,6 +18,7 @@ from pyroaring import BitMap
 from graphclust.messages import Message
 from graphclust.mining.links import Links
 from graphclust.result import Cluster, Run, Trait
+from graphclust.result.declarations import ClassReference, Presentation
 from graphclust.stores import migrations
 from graphclust.stores.base import FORMAT, Root
 from graphclust.stores.schema.elements import with_ids
@@ -34,17 +35,8 @@ Document = dict[str, Any]
 _OPTIONS = (
     *("label", "id", "ignore", "numeric", "categorical", "ordinal", "multi", "missing"),
     *("keep_case", "ignore_case", "header", "skip_rows", "sheet", "separator", "decimal"),
-    *(
-        "date_order",
-        "encoding",
-        "header_rows",
-        "keep",
-        "group_by",
-        "baskets",
-        "weight",
-        "weight_kind",
-        "where",
-    ),
+    *("date_order", "encoding", "header_rows", "keep", "group_by", "baskets", "weight"),
+    *("weight_kind", "where"),
 )
 # A column's blob may have each of these, followed by the number of one of the file's columns.
 _FORMS: dict[Form, str] = {"text": "text", "number_format": "format", "byte_order_mark": "bom"}
@@ -113,6 +105,8 @@ def encode_run(run: Run) -> dict[str, bytes]:
     """A run's blobs. Its name and parameters are on its root, and its row sets on its nodes."""
     findings = {
         "format": FORMAT,
+        "made_by": [run.made_by.name, run.made_by.module, run.made_by.digest],
+        "presentation": _encode_presentation(run.presentation),
         "clusters": run.clusters,
         "evidence": run.evidence,
         "statistics": run.statistics,
@@ -150,6 +144,8 @@ def decode_run(
         dataset=root.properties["dataset"],
         created=root.properties["created"],
         algorithm=algorithm,
+        made_by=ClassReference(*findings["made_by"]),
+        presentation=_decode_presentation(findings["presentation"]),
         params=json.loads(root.properties["params"]),
         seconds=root.properties["seconds"],
         options=dataset.options,
@@ -171,6 +167,26 @@ def decode_run(
         statistics=findings["statistics"],
         remark=findings["remark"],
         scores=findings["scores"],
+    )
+
+
+def _encode_presentation(presentation: Presentation) -> Document:
+    return {
+        "ranked": presentation.is_ranked,
+        "partition": presentation.is_partition,
+        "among_clustered": presentation.among_clustered,
+        "cards": presentation.cards,
+        "evidence": presentation.evidence,
+    }
+
+
+def _decode_presentation(document: Document) -> Presentation:
+    return Presentation(
+        is_ranked=document["ranked"],
+        is_partition=document["partition"],
+        among_clustered=document["among_clustered"],
+        cards=document["cards"],
+        evidence=document["evidence"],
     )
 
 

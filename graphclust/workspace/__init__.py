@@ -170,7 +170,7 @@ class Workspace(Study):
         if scores and not output:
             raise ParameterError("--scores adds columns to the labelled rows. Give --output too.")
         if on_dask := scheduler is not None or is_dask_frame(source):
-            estimator.check_distributes()
+            estimator._check_distributes()
             if records or use or where or earlier:
                 raise ParameterError(
                     "--records, --use, --where and --like need the rows, which Dask keeps."

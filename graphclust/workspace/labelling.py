@@ -45,7 +45,9 @@ def write_rows(subject: Subject, run: Run, scores: bool, path: Path) -> None:
     if subject.rows:
         write_labelled(subject.rows, _as_stored(run, subject.rows, scores), path)
     else:
-        label = partial(_predicted, replace(run, links=None), scores)
+        # The estimator goes along, so that the workers get its class if that is the user's.
+        light = replace(run, links=None)
+        label = partial(_predicted, light, model_of(light), scores)
         write_labelled_parts(cast("PartitionedTable", subject.table), label, path)
 
 
@@ -61,8 +63,8 @@ def _as_stored(run: Run, table: EncodedTable, scores: bool) -> dict[str, Any]:
     return added
 
 
-def _predicted(run: Run, scores: bool, part: EncodedTable) -> dict[str, Any]:
-    return labelled(run, part, model_of(run).predict(part), scores)
+def _predicted(run: Run, model: Clusterer, scores: bool, part: EncodedTable) -> dict[str, Any]:
+    return labelled(run, part, model.predict(part), scores)
 
 
 def confidence(model: Clusterer, table: EncodedTable) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def made_like(run: Run, earlier: Run, table: EncodedTable, is_same_table: bool) 
     kept = {new: old for new, old in matches.items() if old < len(run.clusters)}
     free = iter(sorted(set(range(len(run.clusters))) - set(kept.values())))
     numbers = np.array([kept[at] if at in kept else next(free) for at in range(len(run.clusters))])
-    model = model_of(run).renumbered_model(numbers) if run.clusters else None
+    model = model_of(run)._renumbered_model(numbers) if run.clusters else None
     if model is None:
         model, numbers = run.model, np.arange(len(run.clusters))
     names = {new: earlier.clusters[old].name for new, old in matches.items()}

@@ -6,22 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclust.algorithms import Clusterer
-from graphclust.algorithms.segments import Segments
 from graphclust.errors import ParameterError
 from graphclust.progress import steps
 from graphclust.result import Run
 from graphclust.result.groups import Groups
 from graphclust.result.overlap import jaccards
 from graphclust.table.rows import EncodedTable
-from graphclust.workspace.fitting import model_of
+from graphclust.workspace.fitting import fit_as_weighed, model_of
 
 
 def mean_jaccards(run: Run, table: EncodedTable, repeats: int) -> NDArray[np.float64]:
     """For each cluster, the mean Jaccard index with its best match in a refit."""
     groups, random = Groups.of_run(run, table), np.random.default_rng(0)
-    estimator = model_of(run).unfitted()
-    if isinstance(estimator, Segments):
-        estimator.set_params(n_clusters=int(groups.is_in_base.sum()))
+    estimator = model_of(run)
+    if estimator._chooses_count:
+        vars(estimator)["n_clusters"] = int(groups.is_in_base.sum())
     features = groups.table.using({each.name for each in run.attributes})
     totals = np.zeros(len(run.clusters))
     for _ in steps("Refit", repeats):
@@ -60,6 +59,6 @@ def _resample(
 
 def _refit(estimator: Clusterer, sample: EncodedTable) -> Sequence[NDArray[np.int64]]:
     try:
-        return [each.tids for each in estimator.fit(sample, sample_weight="").clusters_]
+        return [each.tids for each in fit_as_weighed(estimator, sample).clusters]
     except ParameterError:  # too few distinct rows were drawn for that many clusters
         return []

@@ -138,17 +138,14 @@ class Study:
         found = self.run(run)
         with phase("Choosing questions"):
             return shortlist(
-                self._groups_of(found), found.labels, model_of(found).counted_columns(), n
+                self._groups_of(found), found.labels, model_of(found)._counted_columns(), n
             )
 
     def predict(self, run: Run | str, source: Any, **file_format: Any) -> Any:
         """Label new rows as a stored run would. A file is read in its own format, not the run's."""
         from graphclust.workspace.fitting import model_of
 
-        model = model_of(self.run(run))
-        if file_format:
-            source = model.encode(source, FileFormat.of(**file_format))
-        return model.predict(source)
+        return model_of(self.run(run)).predict(source, **file_format)
 
     def label_rows(
         self,
@@ -173,7 +170,7 @@ class Study:
             self._check_file(output, tables.SUFFIXES, overwrite, source)
         found = self.run(run)
         model = model_of(found)
-        table = model.encode(source, FileFormat.of(**file_format))
+        table = model._encode(source, FileFormat.of(**file_format))
         labels = model.predict(table)
         added = labelling.labelled(found, table, labels, scores)
         columns = {"row": range(table.n_rows), **added}

@@ -95,10 +95,10 @@ def check_defaults(table: EncodedTable) -> None:
     """Refuse a table whose default conditions or weights no run could use."""
     options = table.options
     if options.where or options.weight or options.weight_kind:
-        from graphclust.algorithms.segments import Segments
+        from graphclust.algorithms.base import weighed
 
         table = Basis.of(None, options.where).applied_to(table)
-        Segments().weigh(table, options.weight, options.weight_kind)
+        weighed(table, options.weight or None, options.weight_kind)
 
 
 def dataset_name(source: Any, name: str | None = None) -> str:

@@ -86,7 +86,7 @@ def refreshed(store: Store, subject: Subject, run: Run, name: str, *, replace: b
 
     origin, column = _source_of(subject)
     source, model = read_graph(store, origin, column, name), model_of(run)
-    rows = model.encode(source)
+    rows = model._encode(source)
     labels = model.predict(rows)
     if run.basis.where:
         options = dataclasses.replace(run.options, codebook=codebook_of(subject.table.schema))

@@ -68,7 +68,7 @@ def test_equals_the_definition(seed, kappa, least):
     model = CACTUS(0.8, kappa, min_projection_size=least).fit(frame)
     assert expected
     assert boxes_of(model) == expected
-    assert CACTUS.from_result(model.result_).predict(frame).tolist() == model.labels_.tolist()
+    assert CACTUS._from_result(model.result_).predict(frame).tolist() == model.labels_.tolist()
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def estimator(request):
 
 @pytest.fixture
 def frame(estimator, tables):
-    return tables[estimator.made_for]
+    return tables[estimator._made_for]
 
 
 def test_the_same_seed_gives_the_same_result_and_the_input_is_untouched(estimator, frame):
@@ -196,7 +196,7 @@ def test_the_fitted_columns_are_known_and_an_array_must_match_them(estimator, fr
 def test_boxes_predict_without_their_traits(estimator, frame):
     result = estimator.fit(frame).result_
     wordless = replace(result, clusters=tuple(replace(c, traits=()) for c in result.clusters))
-    assert estimator.from_result(wordless).predict(frame).tolist() == result.labels.tolist()
+    assert estimator._from_result(wordless).predict(frame).tolist() == result.labels.tolist()
     assert result.labels.max() > 0
 
 
@@ -205,7 +205,7 @@ def test_boxes_predict_without_their_traits(estimator, frame):
 )
 def test_every_partition_has_the_same_lift(tables, name):
     estimator = algorithm_named(name)(**SETTINGS.get(name, {}))
-    clusters = estimator.fit(tables[estimator.made_for]).clusters_
+    clusters = estimator.fit(tables[estimator._made_for]).clusters_
     assert len(clusters) > 1
     for cluster in clusters:
         assert cluster.lift == pytest.approx(gmean([t.share / t.overall for t in cluster.traits]))

@@ -47,7 +47,7 @@ def test_planted_groups_are_found(counted_model, seed):
 def test_a_stored_result_repeats_the_labels_in_any_row_order(model, seed):
     frame, _ = noisy_groups(seed, noise=0.6, blank=0.15)
     labels = model.fit(frame).labels_
-    stored = type(model).from_result(model.result_)
+    stored = type(model)._from_result(model.result_)
     assert stored.predict(frame[::-1]).tolist() == labels[::-1].tolist()
     assert clone(model).fit(frame).labels_.tolist() == labels.tolist()
     assert all(array.dtype.kind in "if" for array in model.result_.model.values())

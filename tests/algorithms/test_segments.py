@@ -103,7 +103,7 @@ def test_a_table_in_parts_gives_the_same_segments_in_few_passes(sizes):
 def test_labels_predictions_and_chances_agree():
     frame, _ = planted([500, 300, 200], signal=0.35)
     model = Segments(3).fit(frame)
-    stored = Segments.from_result(model.result_)
+    stored = Segments._from_result(model.result_)
     chances = stored.predict_proba(frame)
     assert np.array_equal(stored.predict(frame), model.labels_)
     assert np.array_equal(chances.argmax(axis=1), model.labels_)

@@ -78,7 +78,7 @@ def test_missing_cells_are_passed_over_and_a_result_can_label_again(make, boxes)
     assert adjusted_rand_score(planted[labelled], model.labels_[labelled]) > 0.9
     assert not labelled[0]
     assert all(array.dtype.kind in "bif" for array in model.result_.model.values())
-    rebuilt = type(model).from_result(model.result_)
+    rebuilt = type(model)._from_result(model.result_)
     assert rebuilt.predict(holed).tolist() == model.labels_.tolist()
     assert rebuilt.predict(holed[5:6]).tolist() == [model.labels_[5]]
 

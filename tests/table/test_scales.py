@@ -77,7 +77,7 @@ def test_new_rows_share_the_missing_codes(caplog):
     frame = tastes().assign(age=[*drawn(18, 80, 149), 999], pet="cat")
     model = gc.KModes(3).fit(frame)
     caplog.clear()
-    table = model.encode(frame[-1:].assign(drink="NA"))
+    table = model._encode(frame[-1:].assign(drink="NA"))
     assert [each.codes[0] < 0 for each in table.features] == [False, True] + [False] * 3 + [True]
     assert "not seen" not in caplog.text
 

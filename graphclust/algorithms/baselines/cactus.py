@@ -31,7 +31,7 @@ from graphclust.mining.recovery import outermost
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.mining.vertex_sets import Box, VertexSets
 from graphclust.progress import phase
-from graphclust.result import Findings
+from graphclust.result import Findings, Presentation
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.wording import shorten
 
@@ -62,7 +62,8 @@ class CACTUS(Clusterer):
         "min_projection_size": whole(1),
         "max_candidates": whole(1),
     }
-    distributes = True
+    presentation = Presentation(cards="boxes")
+    _distributes = True
 
     def __init__(
         self,

@@ -20,7 +20,7 @@ from graphclust.algorithms.baselines._partitions import Indices, Rows
 from graphclust.algorithms.constraints import SEED, Constraint, number, whole
 from graphclust.compiled import kernel
 from graphclust.progress import phase
-from graphclust.result import Findings
+from graphclust.result import Findings, Presentation
 from graphclust.table.columns import MISSING
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads, spans
@@ -55,6 +55,7 @@ class COOLCAT(Clusterer):
         "refit_share": number(lambda x: 0 <= x <= 1, "from 0 to 1"),
         "random_state": SEED,
     }
+    presentation = Presentation(is_partition=True)
 
     def __init__(
         self,

@@ -57,7 +57,7 @@ class FINDIT(Clusterer):
         The seed for the sample and the medoids.
     """
 
-    made_for = "numeric"
+    _made_for = "numeric"
     constraints: ClassVar[dict[str, Constraint]] = {
         "min_cluster_size": whole(2).or_none(),
         "merge_distance": POSITIVE,

@@ -24,7 +24,7 @@ from graphclust.compiled import kernel, subkernel
 from graphclust.errors import LimitError, ParameterError
 from graphclust.explain import by_content
 from graphclust.progress import phase
-from graphclust.result import Findings
+from graphclust.result import Findings, Presentation
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads
 from graphclust.wording import counted, suggest
@@ -74,6 +74,7 @@ class Genetic(Clusterer):
         "sample_size": whole(2),
         "random_state": SEED,
     }
+    presentation = Presentation(is_partition=True)
 
     def __init__(
         self,

@@ -21,7 +21,7 @@ from graphclust.compiled import kernel
 from graphclust.errors import InputError
 from graphclust.explain import by_content
 from graphclust.progress import phase
-from graphclust.result import Findings
+from graphclust.result import Findings, Presentation
 from graphclust.table.columns import MISSING
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads
@@ -53,6 +53,7 @@ class KModes(WeightedClusterer):
         "max_iter": whole(1),
         "random_state": SEED,
     }
+    presentation = Presentation(is_partition=True)
 
     def __init__(
         self,

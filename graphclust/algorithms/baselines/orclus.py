@@ -25,7 +25,7 @@ from graphclust.algorithms.constraints import SEED, Constraint, whole
 from graphclust.arrays import Floats, Ints
 from graphclust.errors import LimitError
 from graphclust.progress import phase
-from graphclust.result import UNCLUSTERED, Findings
+from graphclust.result import UNCLUSTERED, Findings, Presentation
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads, spans
 from graphclust.wording import counted
@@ -53,13 +53,14 @@ class ORCLUS(Clusterer):
         The seed for choosing them.
     """
 
-    made_for = "numeric"
+    _made_for = "numeric"
     constraints: ClassVar[dict[str, Constraint]] = {
         "n_clusters": whole(1, MAX_CLUSTERS),
         "n_dimensions": whole(1).or_none(),
         "seeds_per_cluster": whole(1),
         "random_state": SEED,
     }
+    presentation = Presentation(is_partition=True)
 
     def __init__(
         self,

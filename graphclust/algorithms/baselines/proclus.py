@@ -54,7 +54,7 @@ class PROCLUS(Clusterer):
         The seed for the sample and the medoids.
     """
 
-    made_for = "numeric"
+    _made_for = "numeric"
     constraints: ClassVar[dict[str, Constraint]] = {
         "n_clusters": whole(2, MAX_CLUSTERS),
         "n_dimensions": number(lambda x: x >= 2, "from 2 up").or_none(),

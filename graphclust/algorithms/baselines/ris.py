@@ -32,7 +32,7 @@ from graphclust.compiled import kernel
 from graphclust.errors import LimitError
 from graphclust.mining.bits import popcount
 from graphclust.progress import phase
-from graphclust.result import UNCLUSTERED, Findings
+from graphclust.result import UNCLUSTERED, Findings, Presentation
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads, spans
 from graphclust.wording import counted
@@ -74,7 +74,7 @@ class RIS(Clusterer):
         The seed for the sample.
     """
 
-    made_for = "numeric"
+    _made_for = "numeric"
     constraints: ClassVar[dict[str, Constraint]] = {
         "epsilon": number(lambda x: 0 < x < 1, "above 0 and below 1"),
         "min_points": whole(2).or_none(),
@@ -82,6 +82,7 @@ class RIS(Clusterer):
         "sample_size": whole(2, MAX_SAMPLE),
         "random_state": SEED,
     }
+    presentation = Presentation(evidence="subspaces")
 
     def __init__(
         self,

@@ -28,7 +28,7 @@ from graphclust.compiled import kernel
 from graphclust.errors import ParameterError
 from graphclust.explain import by_content
 from graphclust.progress import phase
-from graphclust.result import Findings
+from graphclust.result import Findings, Presentation
 from graphclust.table.columns import MISSING, Column
 from graphclust.table.rows import EncodedTable
 
@@ -75,6 +75,7 @@ class STIRR(Clusterer):
         "max_iter": whole(1),
         "random_state": SEED,
     }
+    presentation = Presentation(is_partition=True)
 
     def __init__(
         self,
@@ -114,8 +115,8 @@ class STIRR(Clusterer):
         half = weights.abs().groupby("attribute").transform("max") / 2
         return (weights > half).astype(int) - (weights < -half).astype(int)
 
-    def check_params(self) -> None:
-        super().check_params()
+    def _check_params(self) -> None:
+        super()._check_params()
         if self.method == "zhang" and self.combiner != "sum":
             raise ParameterError("Zhang's method always sums. Leave out combiner.")
 

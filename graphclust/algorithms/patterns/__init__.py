@@ -22,7 +22,7 @@ from graphclust.mining.graph import k_partite_graph, label_with_rows
 from graphclust.mining.vertex_sets import owners_of
 from graphclust.mining.vertical import rows_from_tids
 from graphclust.progress import phase
-from graphclust.result import UNCLUSTERED, Findings
+from graphclust.result import UNCLUSTERED, Findings, Presentation
 from graphclust.result.significance import LEAST_LIFT, LEAST_ROWS
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted
@@ -55,6 +55,7 @@ class Patterns(Clusterer):
     """
 
     constraints: ClassVar[dict[str, Constraint]] = {"alpha": POSITIVE, "min_share": SHARE.or_none()}
+    presentation = Presentation(is_ranked=True, cards="boxes")
 
     graph_: igraph.Graph
 

@@ -53,7 +53,7 @@ def drawn_part(
     # Values that describe none come last.
     turns = ranked.groupby(["band", "first"]).cumcount().mask(np.isinf(ranked["first"]))
     ranked = ranked.assign(turn=turns).sort_values(
-        ["first", "turn"] if run.is_ranked else ["turn", "first"]
+        ["first", "turn"] if run.presentation.is_ranked else ["turn", "first"]
     )
     kept = ranked.groupby("band").head(MAX_GRAPH_VALUES).sort_index()
     # Values go in the order of their clusters, so that each cluster runs down the page.

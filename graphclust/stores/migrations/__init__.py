@@ -19,6 +19,8 @@ Document = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
 
 _ROLES_BY_KIND = {"label": "label", "id": "id", "aside": "ignored"}
+_PARTITIONS = ("coolcat", "genetic", "kmodes", "orclus", "segments", "stirr")
+_BOXES = ("cactus", "click", "clique", "mafia", "patterns")
 _OFF_SCALE_IN_FORMAT_2 = re.compile(
     r"(i )?(don'?t|do not) know.*|(i )?(prefer|rather) not.*|not applicable|does not apply|other"
     r"|no (opinion|answer)|refused|can'?t say|unknown|n/?a|\?"
@@ -76,6 +78,7 @@ def run(
     findings: Document, model: Arrays, algorithm: str, dataset: Outline
 ) -> tuple[Document, Arrays]:
     """A run of format 1 was fitted to the whole data set, and left some of its model implicit."""
+    findings = _declarations(algorithm) | findings
     if "format" in findings:
         return findings, model
     if algorithm in ("click", "cactus"):
@@ -85,6 +88,21 @@ def run(
     basis: Document = {"use": [], "where": {}, "weight": "", "weight_kind": ""}
     whole = {"rows": dataset.n_rows, "columns": None, "clusters": _clusters(findings["clusters"])}
     return findings | basis | whole, model
+
+
+def _declarations(algorithm: str) -> Document:
+    """Formats 1 and 2 had only the name of the estimator's class, which may have been a user's."""
+    is_ours = algorithm in (*_PARTITIONS, *_BOXES, "findit", "proclus", "ris", "rock")
+    return {
+        "made_by": [algorithm, "graphclust" if is_ours else "", ""],
+        "presentation": {
+            "ranked": algorithm == "patterns",
+            "partition": algorithm in _PARTITIONS,
+            "among_clustered": algorithm == "segments",
+            "cards": "boxes" if algorithm in _BOXES else "shares",
+            "evidence": {"segments": "counts", "ris": "subspaces"}.get(algorithm),
+        },
+    }
 
 
 def _clusters(clusters: list[Document]) -> list[Document]:

@@ -13,7 +13,7 @@ from graphclust.algorithms.baselines._grid.cells import Box, Grid, cover_of
 from graphclust.algorithms.baselines._grid.dense_units import Level
 from graphclust.arrays import Ints
 from graphclust.progress import phase
-from graphclust.result import UNCLUSTERED, Findings
+from graphclust.result import UNCLUSTERED, Findings, Presentation
 from graphclust.table.rows import EncodedTable
 
 MAX_CLUSTERS = 10_000
@@ -25,7 +25,8 @@ Units = tuple[Level, Ints]
 class GridClusterer(Clusterer):
     """An estimator whose clusters are unions of boxes on a grid."""
 
-    made_for = "numeric"
+    presentation = Presentation(cards="boxes")
+    _made_for = "numeric"
 
     def _label(self, table: EncodedTable) -> Ints:
         grid = Grid(table, self.result_.model["edges"])
