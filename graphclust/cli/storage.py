@@ -197,5 +197,5 @@ def copy(
     if as_json:
         terminal.print_json([vars(each) for each in copied])
         return
-    for each in copied or ["nothing: the store is empty,"]:
+    for each in list(map(str, copied)) or ["nothing: the store is empty,"]:
         terminal.say(f"Copied {each} to {target.location}.")

@@ -16,6 +16,7 @@ from benchmarks.harness import best_seconds, print_table
 from graphclust.datasets import make_boxes
 from graphclust.mining.links import Links
 from graphclust.result import Cluster, Run, Trait
+from graphclust.result.declarations import ClassReference, Presentation
 from graphclust.stores import changes, connect
 from graphclust.stores.schema.elements import now
 from graphclust.stores.subject import subject_for
@@ -107,6 +108,8 @@ def _run(
     table: EncodedTable, run_id: str, clusters: tuple[Cluster, ...], links: Links | None
 ) -> Run:
     return Run(
+        made_by=ClassReference("click"),
+        presentation=Presentation(cards="boxes"),
         clusters=clusters,
         links=links,
         algorithm="click",

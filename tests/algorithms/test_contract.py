@@ -59,6 +59,22 @@ EXPECTED_FAILURES = {
 }
 
 
+# Stored runs have these arrays. To change one, convert the earlier form in stores/migrations.
+MODEL_KEYS = {
+    **dict.fromkeys(["cactus", "click", "patterns"], "starts members"),
+    **dict.fromkeys(["clique", "mafia"], "tails edges sides"),
+    "coolcat": "counts numbers",
+    "findit": "tails scales medoids epsilon numbers",
+    "genetic": "order weights rows copies groups numbers",
+    "kmodes": "modes numbers",
+    "orclus": "tails scales centres bases numbers",
+    "proclus": "tails scales medoids dimensions numbers",
+    "ris": "tails scales cores groups numbers",
+    "rock": "sample groups numbers",
+    "stirr": "basins numbers",
+}
+
+
 def with_blanks(frame):
     frame = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.03)
     frame.iloc[5] = None
@@ -114,6 +130,19 @@ def test_labels_are_each_rows_first_cluster(estimator, frame):
         assert cluster.support == len(cluster.tids) > 0
         assert set(cluster.values) <= set(frame)
     assert labels[5] == estimator.predict(frame)[5] == -1
+
+
+def test_the_result_is_what_the_algorithm_declares(estimator, frame):
+    result, declared = estimator.fit(frame).result_, estimator.presentation
+    n_with_values = frame.notna().any(axis=1).sum()
+    if declared.is_partition:
+        assert sum(c.support for c in result.clusters) == (result.labels >= 0).sum()
+        assert (result.labels >= 0).sum() == n_with_values
+    if declared.cards == "boxes":
+        assert {trait.share for cluster in result.clusters for trait in cluster.traits} == {1}
+    assert bool(result.evidence) == bool(declared.evidence)
+    if result.algorithm != "segments":  # tests/mixture has its keys.
+        assert set(result.model) == set(MODEL_KEYS[result.algorithm].split())
 
 
 def test_a_stored_run_reads_back_equal_and_predicts_alike(estimator, frame, store_location):

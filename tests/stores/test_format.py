@@ -8,6 +8,7 @@ import hashlib
 import json
 import math
 import shutil
+import zlib
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -19,6 +20,7 @@ import pytest
 from make_format_sample import contents
 
 import graphclust as gc
+from graphclust.algorithms import algorithm_named
 from graphclust.errors import StoreError
 from graphclust.reading.guesses import cuts
 from graphclust.result import Trait
@@ -145,6 +147,11 @@ def test_format_2_reads_whole_and_takes_new_runs(tmp_path):
     with gc.open_store(path, create=False) as store:
         store.drop(store.cluster(source=SURVEY, **SURVEY_OPTIONS).id)
         assert {name: contents(store, name) for name in store.datasets().name} == FORMAT_2
+        for run in map(store.run, store.runs().id):
+            assert run.presentation == algorithm_named(run.algorithm).presentation
+        findings = json.loads(zlib.decompress(codecs.encode_run(run)["findings"]))
+    assert findings["made_by"] == [run.algorithm, "graphclust", ""]
+    assert " ".join(findings["presentation"]) == "ranked partition among_clustered cards evidence"
     assert len({run["algorithm"] for run in FORMAT_2["survey"]["runs"].values()}) == 15
 
 
