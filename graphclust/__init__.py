@@ -33,7 +33,7 @@ __all__ = [  # noqa: RUF022
 # are estimators.
 _HOMES = {
     "workspace": ("open_store", "Workspace"),
-    "reading.tables": ("read_table",),
+    "sources": ("read_table",),
     "table.options": ("ReadOptions",),
     "mining.cliques": ("maximal_cliques",),
     "result": ("Cluster", "Trait", "Clustering", "Run", "Findings", "Presentation"),
@@ -59,9 +59,9 @@ if TYPE_CHECKING:
     from graphclust.algorithms.patterns import Patterns
     from graphclust.algorithms.segments import Segments
     from graphclust.mining.cliques import maximal_cliques
-    from graphclust.reading.tables import read_table
     from graphclust.result import Cluster, Clustering, Findings, Presentation, Run, Trait
     from graphclust.result.comparison import Comparison
+    from graphclust.sources import read_table
     from graphclust.table.options import ReadOptions
     from graphclust.workspace import Workspace, open_store
 else:  # A type checker that saw this function would accept any name.

@@ -20,6 +20,7 @@ from graphclust.errors import InputError, ParameterError, RowsOnDaskError, Store
 from graphclust.progress import watching
 from graphclust.reading import on_dask
 from graphclust.reading.guesses import cuts
+from graphclust.sources import source_of
 from tests.table.exports import HOBBIES, as_csv, hobbies, tastes
 
 
@@ -105,7 +106,9 @@ def test_weights_on_dask(client, frame, tmp_path):
 def test_ids_are_set_aside_from_a_sample(frame, monkeypatch):
     monkeypatch.setattr(on_dask, "_MANY_CELLS", 10)
     monkeypatch.setattr(on_dask, "MAX_DISTINCT_CELLS", len(frame) // 2)
-    assert on_dask.read_partitioned(dask_frame(frame)).schema == gc.read_table(frame).schema
+    assert (
+        on_dask.read_partitioned(source_of(dask_frame(frame))).schema == gc.read_table(frame).schema
+    )
 
 
 def test_what_needs_all_rows_is_refused(frame):
@@ -186,9 +189,9 @@ def test_the_parts_of_an_export_are_read_as_the_whole_is(client, tmp_path, form)
         else:
             part.to_json(path, orient="records", lines=True)
     whole = gc.read_table(tmp_path)
-    assert on_dask.read_partitioned(tmp_path).schema == whole.schema
+    assert on_dask.read_partitioned(source_of(tmp_path)).schema == whole.schema
     assert [each.name for each in whole.schema if each.is_set] == ["Hobby", "bought"]
-    assert (whole.schema[2].values, whole.schema[-1].missing_codes) == (("cat", "dog"), (999,))
+    assert (whole.schema[2].values, whole.schema[-1].missing) == (("cat", "dog"), ("999",))
 
 
 def test_baskets_and_groups_in_parts(client, tmp_path):
@@ -197,8 +200,8 @@ def test_baskets_and_groups_in_parts(client, tmp_path):
     for name, part in (("a", rows[:3]), ("b", rows[3:])):
         (tmp_path / f"{name}.csv").write_text(as_csv(["order", "item"], ["x", "golf"], *part))
     with pytest.raises(InputError, match="lie in several parts"):
-        on_dask.read_partitioned(tmp_path, grouping)
+        on_dask.read_partitioned(source_of(tmp_path), grouping)
     (tmp_path / "a.csv").write_text(as_csv(["order", "item"], ["y", "golf"]))
     for options in (grouping, gc.ReadOptions(baskets=True)):
-        spread = on_dask.read_partitioned(tmp_path, options)
+        spread = on_dask.read_partitioned(source_of(tmp_path), options)
         assert spread.schema == gc.read_table(tmp_path, options).schema

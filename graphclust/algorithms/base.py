@@ -18,7 +18,6 @@ from graphclust.errors import InputError, ParameterError
 from graphclust.messages import in_estimator
 from graphclust.reading.names import are_positional
 from graphclust.reading.new_rows import Leeway, read_like
-from graphclust.reading.tables import read_table
 from graphclust.reading.weighting import with_weights
 from graphclust.result import (
     UNCLUSTERED,
@@ -31,7 +30,7 @@ from graphclust.result import (
 )
 from graphclust.result.groups import Groups
 from graphclust.result.profile import profile
-from graphclust.sources.files import is_dask_frame
+from graphclust.sources import read_table, source_of
 from graphclust.table.options import FileFormat, FormatKeywords, ReadOptions
 from graphclust.table.rows import EncodedTable, Table
 
@@ -133,7 +132,7 @@ class Clusterer(Estimator, ABC):
             schema=table.schema,
             options=table.options,
         )
-        self._dask_labels = self.predict(X) if is_dask_frame(X) else None
+        self._dask_labels = self.predict(X) if source_of(X).is_distributed else None
         return self
 
     def predict(self, X: Any, **file_format: Unpack[FormatKeywords]) -> Any:
@@ -142,7 +141,7 @@ class Clusterer(Estimator, ABC):
         The labels are an array, or for a Dask DataFrame a lazy Dask Series with the same index.
         ``file_format`` says how the rows were saved, as in `ReadOptions`.
         """
-        if is_dask_frame(X):
+        if source_of(X).is_distributed:
             label = partial(self._for_workers()._predict_series, **file_format)
             return X.map_partitions(label, meta=("cluster", "int64"))
         return self._predict(self._encode(X, FileFormat.of(**file_format)))
@@ -150,7 +149,7 @@ class Clusterer(Estimator, ABC):
     def _encode(self, X: Any, file_format: FileFormat = FileFormat()) -> EncodedTable:  # noqa: B008
         """New rows with the fitted features. A file is read in its own format, not the fit's."""
         if not isinstance(X, EncodedTable):
-            return read_like(X, self._fitted.outline, file_format, self._leeway)
+            return read_like(source_of(X), self._fitted.outline, file_format, self._leeway)
         if X.attributes != self._fitted.attributes:
             X = X.using({each.name for each in self._fitted.attributes})
         if X.attributes != self._fitted.attributes:
@@ -298,12 +297,12 @@ class Clusterer(Estimator, ABC):
 
     def _read(self, X: Any, weight: str | None) -> Table:
         options = ReadOptions(weight=weight or None)
-        if not is_dask_frame(X):
+        if not (source := source_of(X)).is_distributed:
             return X if isinstance(X, Table) else read_table(X, options)
         self._check_distributes()
         from graphclust.reading.on_dask import read_partitioned  # Dask is an extra.
 
-        return read_partitioned(X, options)
+        return read_partitioned(source, options)
 
     def _predict(self, table: EncodedTable) -> NDArray[np.int64]:
         known = table.has_values()
@@ -362,6 +361,6 @@ def _how_to_give_options(X: Any) -> str:
     """An estimator takes no reading option, so a message that names one says what does."""
     if isinstance(X, Table):
         return ""
-    if is_dask_frame(X):
+    if source_of(X).is_distributed:
         return "Such options go to store.cluster(name, estimator, source=X, ...)."
     return "For that, pass gc.read_table(X, gc.ReadOptions(...)) in place of X."

@@ -9,7 +9,6 @@ from typer import Argument, Exit, Option
 
 import graphclust
 from graphclust.cli import display, options, terminal
-from graphclust.cli.sources import opened
 from graphclust.errors import ParameterError
 from graphclust.wording import counted, suggest
 
@@ -25,27 +24,15 @@ _FLAGS = {
     "vertical": "--vertical",
 }
 
-Source = Annotated[
-    str | None,
-    Argument(help="A file, a folder of parts, - for standard input, or a stored data set."),
-]
 
-
-@options.with_reading(options.COLUMN_ROLES | options.FILE_FORMAT)
+@options.passing_on(options.CLUSTERING)
 def cluster(
-    source: Source = None,
+    source: options.Source = None,
     *,
-    nodes: options.Nodes = None,
-    cypher: options.Cypher = None,
     algorithm: Annotated[
         str | None, Option(metavar="NAME", help="Default: segments. See `graphclust algorithms`.")
     ] = None,
     clusters: options.Clusters = None,
-    use: options.Use = None,
-    where: options.Where = None,
-    like: Annotated[
-        str | None, Option(metavar="RUN", help="Number and name the clusters after this run's.")
-    ] = None,
     alpha: Annotated[
         float | None,
         Option(
@@ -62,29 +49,10 @@ def cluster(
         bool, Option("--vertical", help="CLICK: take supports from the vertices' rows.")
     ] = False,
     params: options.Params = None,
-    output: options.Output = None,
-    scores: options.Scores = False,
-    report: options.Report = None,
-    overwrite: options.Overwrite = False,
-    write_property: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="Set this property to each source node's cluster. Needs --id, and --replace to "
-            "overwrite a property of your own.",
-        ),
-    ] = None,
     limit: options.Limit = 10,
     as_json: options.AsJson = False,
     store: options.Store = None,
-    scheduler: Annotated[
-        str | None,
-        Option(metavar="ADDRESS", help="Run on a Dask cluster; --output is then a new folder."),
-    ] = None,
-    name: options.Name = None,
-    records: options.Records = False,
-    replace: options.Replace = False,
-    reading: dict[str, Any],
+    keywords: dict[str, Any],
 ) -> None:
     """Find, store and describe a table's clusters.
 
@@ -98,37 +66,19 @@ def cluster(
         "vertical": vertical or None,
     }
     estimator = _estimator(algorithm, options.named_values(params, flags))
-    with opened(source, nodes, cypher, name, store) as (workspace, dataset):
-        run = workspace.cluster(
-            **dataset,
-            estimator=estimator,
-            use=use,
-            where=where,
-            like=like,
-            scores=scores,
-            output=output,
-            report=report,
-            overwrite=overwrite,
-            records=records,
-            replace=replace,
-            scheduler=scheduler,
-            write_property=write_property,
-            **reading,
-        )
+    with options.store_to_fill(store) as workspace:
+        run = workspace.cluster(source=source, estimator=estimator, **keywords)
     if as_json:
         terminal.print_json(run.to_dict())
     else:
         display.print_run(run, limit)
-    for path in filter(None, (output, report)):
-        terminal.tell(f"Wrote {path}.")
+    _tell_written(keywords)
 
 
-@options.with_reading(options.COLUMN_ROLES | options.FILE_FORMAT)
+@options.passing_on(options.FITTING)
 def compare(
-    source: Source = None,
+    source: options.Source = None,
     *,
-    nodes: options.Nodes = None,
-    cypher: options.Cypher = None,
     algorithm: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="Repeatable, or with commas. Default: all that fit the table."),
@@ -137,51 +87,34 @@ def compare(
         int | None,
         Option("--clusters", "-k", metavar="N", help="Default: the number that segments finds."),
     ] = None,
-    use: options.Use = None,
-    where: options.Where = None,
     params: Annotated[
         list[str] | None,
         Option("--param", metavar="ALGORITHM.NAME=VALUE", help="Set a parameter. Repeatable."),
     ] = None,
-    report: options.Report = None,
-    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     store: options.Store = None,
-    name: options.Name = None,
-    records: options.Records = False,
-    replace: options.Replace = False,
-    reading: dict[str, Any],
+    keywords: dict[str, Any],
 ) -> None:
     """Score several algorithms side by side on one data set."""
     names = [each.strip() for given in algorithm or () for each in given.split(",")]
-    with opened(source, nodes, cypher, name, store) as (workspace, dataset):
+    values = options.named_values(params)
+    with options.store_to_fill(store) as workspace:
         comparison = workspace.compare(
-            **dataset,
-            algorithms=names,
-            n_clusters=clusters,
-            use=use,
-            where=where,
-            params=options.named_values(params),
-            report=report,
-            overwrite=overwrite,
-            records=records,
-            replace=replace,
-            **reading,
+            source=source, algorithms=names, n_clusters=clusters, params=values, **keywords
         )
     if as_json:
         failures = [{"algorithm": each, "error": why} for each, why in comparison.failures]
         terminal.print_json(comparison.summary().to_dict("records") + failures)
     else:
         display.print_comparison(comparison)
-    if report:
-        terminal.tell(f"Wrote {report}.")
+    _tell_written(keywords)
     if not comparison.runs:
         raise Exit(1)
 
 
-@options.with_reading(options.FILE_FORMAT)
+@options.passing_on(options.FILE_FORMAT)
 def predict(
-    run: Annotated[str, Argument(help="A run's id, a data set (its latest run), or latest.")],
+    run: options.Run,
     file: Annotated[str, Argument(help="The new rows, with the same column names.")],
     *,
     output: options.Output = None,
@@ -190,16 +123,15 @@ def predict(
     limit: options.Limit = 20,
     as_json: options.AsJson = False,
     store: options.Store = None,
-    reading: dict[str, Any],
+    keywords: dict[str, Any],
 ) -> None:
     """Label new rows from a stored run. -1 is no cluster."""
     with graphclust.open_store(store, create=False) as workspace:
         found = workspace.run(run)
         rows = workspace.label_rows(
-            found, file, scores=scores, output=output, overwrite=overwrite, **reading
+            found, file, scores=scores, output=output, overwrite=overwrite, **keywords
         )
-    if output:
-        terminal.tell(f"Wrote {output}.")
+    _tell_written({"output": output})
     if as_json or not output:
         display.print_frame(rows, as_json=as_json, limit=limit)
     display.print_moves(rows.attrs["sizes"], aside=as_json)
@@ -224,6 +156,11 @@ def algorithms(
         rows = ((p["name"], str(p["default"]), p["meaning"]) for p in each["parameters"])
         terminal.print_table(["--param", "default", "meaning"], rows)
         terminal.say()
+
+
+def _tell_written(keywords: dict[str, Any]) -> None:
+    for path in filter(None, map(keywords.get, ("output", "report"))):
+        terminal.tell(f"Wrote {path}.")
 
 
 def _estimator(name: str | None, params: dict[str, Any]) -> "Clusterer":

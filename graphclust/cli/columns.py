@@ -5,20 +5,16 @@ from typing import Annotated, Any
 from typer import Option
 
 from graphclust.cli import options, terminal
-from graphclust.cli.clustering import Source
-from graphclust.cli.sources import opened
 from graphclust.wording import in_words, listing, shorten
 
 _VALUES_SHOWN = 8
 _VALUE_WIDTH = 40
 
 
-@options.with_reading(options.COLUMN_ROLES | options.FILE_FORMAT)
+@options.passing_on(options.ANY_SOURCE)
 def columns(
-    source: Source = None,
+    source: options.Source = None,
     *,
-    nodes: options.Nodes = None,
-    cypher: options.Cypher = None,
     output: Annotated[
         str | None,
         Option(
@@ -28,12 +24,12 @@ def columns(
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     store: options.Store = None,
-    reading: dict[str, Any],
+    keywords: dict[str, Any],
 ) -> None:
     """Show what each column is taken for, and why. Nothing is stored."""
-    with opened(source, nodes, cypher, None, store) as (workspace, dataset):
+    with options.store_to_fill(store) as workspace:
         rows = workspace.columns(
-            **dataset, values=True, output=output, overwrite=overwrite, **reading
+            source=source, values=True, output=output, overwrite=overwrite, **keywords
         )
     by_column: dict[str, list[dict[str, Any]]] = {}
     for row in rows.to_dict("records"):

@@ -5,12 +5,15 @@ import inspect
 import json
 from collections import Counter
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 from typer.core import TyperCommand
 
 from graphclust.errors import ParameterError
+
+if TYPE_CHECKING:
+    from graphclust.workspace import Workspace
 
 Command = Callable[..., None]
 
@@ -23,6 +26,7 @@ Store = Annotated[
 ]
 UnusedStore = Annotated[str | None, Option("--store", hidden=True)]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Run = Annotated[str, Argument(help="A run's id, a data set (its latest run), or latest.")]
 RunName = Annotated[
     str, Argument(metavar="[RUN]", help="A run's id, a data set (its latest run), or latest.")
 ]
@@ -40,18 +44,10 @@ Output = Annotated[
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Let an output replace a file that graphclust did not write.")
 ]
-Report = Annotated[str | None, Option(metavar="FILE", help="Write a self-contained .html page.")]
 
-Nodes = Annotated[
-    str | None, Option(metavar="LABEL", help="Read your own nodes from the Neo4j store instead.")
-]
-Cypher = Annotated[
-    str | None, Option(metavar="TEXT", help="Read the rows of a query on the store instead.")
-]
-Name = Annotated[str | None, Option(help="The data set's name. Default: the file's stem.")]
-Records = Annotated[bool, Option("--records", help="Also store a Record node for each row.")]
-Replace = Annotated[
-    bool, Option("--replace", help="Replace a different data set of that name, and its runs.")
+Source = Annotated[
+    str | None,
+    Argument(help="A file, a folder, - for standard input, a stored data set, or neo4j://host."),
 ]
 
 
@@ -59,18 +55,14 @@ def _text(metavar: str, purpose: str) -> Any:
     return Annotated[str | None, Option(metavar=metavar, help=purpose)]
 
 
+def _switch(flag: str, purpose: str) -> Any:
+    return Annotated[bool | None, Option(flag, help=purpose)]
+
+
 def _texts(metavar: str, purpose: str) -> Any:
     return Annotated[list[str] | None, Option(metavar=metavar, help=f"{purpose} Repeatable.")]
 
 
-Use = Annotated[
-    list[str] | None,
-    Option(metavar="PATTERN", help="Cluster only these columns, such as 'Q5_*'. Repeatable."),
-]
-Where = Annotated[
-    list[str] | None,
-    Option(metavar="COLUMN=VALUE", help="Cluster only these rows; also != < <= > >=. Repeatable."),
-]
 Scores = Annotated[bool, Option("--scores", help="Add each row's confidence and typicality.")]
 
 FILE_FORMAT: dict[str, Any] = {
@@ -98,12 +90,38 @@ COLUMN_ROLES: dict[str, Any] = {
     "multi": _texts("COLUMN", "Read each cell as a set of options, joined by ; or | or a comma."),
     "missing": _texts("TEXT", "Cells that mean missing, such as '?'."),
     "keep": _texts("TEXT", "Cells such as NA or 999 that are values after all."),
-    "baskets": Annotated[bool | None, Option("--baskets", help="Each line is a set of items.")],
+    "baskets": _switch("--baskets", "Each line is a set of items."),
     "group_by": _text("COLUMN", "One row for each key; its other cells become sets."),
     "keep_case": _texts("COLUMN", "Keep letter cases apart."),
     "ignore_case": _texts("COLUMN", "Join letter cases."),
 }
-
+GRAPH_PART: dict[str, Any] = {
+    "nodes": _text("LABEL", "Read these nodes of the graph at SOURCE, or else of the store."),
+    "cypher": _text("TEXT", "Read the rows of a query on that graph instead."),
+}
+ANY_SOURCE = GRAPH_PART | COLUMN_ROLES | FILE_FORMAT
+LOADING = ANY_SOURCE | {
+    "where": _texts("COLUMN=VALUE", "Cluster only these rows; also != < <= > >=."),
+    "name": _text("TEXT", "The data set's name. Default: the file's stem."),
+    "records": _switch("--records", "Also store a Record node for each row."),
+    "replace": _switch("--replace", "Replace a different data set of that name, and its runs."),
+}
+FITTING = LOADING | {
+    "use": _texts("PATTERN", "Cluster only these columns, such as 'Q5_*'."),
+    "report": _text("FILE", "Write a self-contained .html page."),
+    "overwrite": Overwrite,
+}
+CLUSTERING = FITTING | {
+    "like": _text("RUN", "Number and name the clusters after this run's."),
+    "output": Output,
+    "scores": Scores,
+    "write_property": _text(
+        "NAME",
+        "Set this property to each source node's cluster. Needs --id, and --replace to "
+        "overwrite a property of your own.",
+    ),
+    "scheduler": _text("ADDRESS", "Run on a Dask cluster; --output is then a new folder."),
+}
 
 _SHORT_HELP = 12
 _GROUPS: dict[str, list[Any]] = {
@@ -120,22 +138,30 @@ _GROUPS: dict[str, list[Any]] = {
     ],
     "Algorithm": ["algorithm", "params", "alpha", "full_space", "min_support", "vertical"],
     "Store": ["store", "name", "replace", "records", "scheduler"],
-    "Your own graph": ["nodes", "cypher", "write_property"],
+    "Your own graph": [*GRAPH_PART, "write_property"],
     "If a column is misread": list(COLUMN_ROLES),
     "If the file is misread": list(FILE_FORMAT),
 }
 
 
-def with_reading(options: dict[str, Any]) -> Callable[[Command], Command]:
-    """Add options to a command, which gets those that were given as the dict ``reading``."""
+def store_to_fill(location: str | None) -> "Workspace":
+    """The store, whose file is created only when something is stored."""
+    from graphclust.stores import connect
+    from graphclust.workspace import Workspace
+
+    return Workspace(connect(location, create=True, lazily=True))
+
+
+def passing_on(options: dict[str, Any]) -> Callable[[Command], Command]:
+    """Add options that `Workspace` takes as they are. Those given arrive as ``keywords``."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def gathered(**given: Any) -> None:
-            reading = {name: given.pop(name) for name in options}
-            command(**given, reading={k: v for k, v in reading.items() if v is not None})
+            keywords = {name: given.pop(name) for name in options}
+            command(**given, keywords={k: v for k, v in keywords.items() if v is not None})
 
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "keywords"]
         added = [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
             for name, kind in options.items()

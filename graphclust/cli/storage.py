@@ -8,31 +8,22 @@ from typer import Argument, Option
 
 import graphclust
 from graphclust.cli import display, options, terminal
-from graphclust.cli.sources import opened
 from graphclust.wording import counted
 
 
-@options.with_reading(options.COLUMN_ROLES | options.FILE_FORMAT)
+@options.passing_on(options.LOADING)
 def load(
-    file: Annotated[
-        str | None, Argument(help="A file, a folder of parts, or - for standard input.")
-    ] = None,
+    source: options.Source = None,
     *,
-    nodes: options.Nodes = None,
-    cypher: options.Cypher = None,
-    where: options.Where = None,
-    name: options.Name = None,
-    records: options.Records = False,
-    replace: options.Replace = False,
     as_json: options.AsJson = False,
     store: options.Store = None,
-    reading: dict[str, Any],
+    keywords: dict[str, Any],
 ) -> None:
     """Store a table.
 
     With --records and a stored data set's name, add its Record nodes."""
-    with opened(file, nodes, cypher, name, store) as (workspace, given):
-        dataset = workspace.load(**given, records=records, replace=replace, where=where, **reading)
+    with options.store_to_fill(store) as workspace:
+        dataset = workspace.load(source, **keywords)
         held = workspace.datasets().set_index("name").loc[dataset.name]
         if as_json:
             terminal.print_json(
@@ -59,16 +50,19 @@ def query(
     store: options.Store = None,
 ) -> None:
     """Run a named query, or Cypher that only reads."""
+    from graphclust.stores import connect
     from graphclust.stores.base import Typed
-    from graphclust.workspace import Workspace
+    from graphclust.workspace import Workspace, guard
 
     if text is None:
         display.print_frame(Workspace.queries(), as_json=as_json)
         return
     typed = {name: Typed(value) for name, value in options.named_texts(params).items()}
-    with graphclust.open_store(store, create=False) as workspace:
+    with Workspace(opened_store := connect(store, create=False)) as workspace:
         if output:
-            workspace.check_output(output, overwrite=overwrite)
+            from graphclust.output.tables import SUFFIXES
+
+            guard.check_file(opened_store, output, SUFFIXES, overwrite)  # before a slow query
         rows = workspace.query(text, **typed)
         if output:
             workspace.write(rows, output, overwrite=overwrite)
@@ -155,7 +149,7 @@ def restore(
 
 
 def write_property(
-    run: Annotated[str, Argument(help="A run's id, a data set (its latest run), or latest.")],
+    run: options.Run,
     name: Annotated[str, Argument(help="The property to set.")],
     refresh: Annotated[
         bool, Option("--refresh", help="Read the graph again, and place today's nodes.")
@@ -191,7 +185,7 @@ def copy(
     """Copy data sets to another store. Their runs, names and records go with them."""
     with (
         graphclust.open_store(store, create=False) as source,
-        graphclust.open_store(destination) as target,
+        options.store_to_fill(destination) as target,
     ):
         copied = source.copy_to(target, names or (), replace=replace)
     if as_json:

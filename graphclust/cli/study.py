@@ -39,7 +39,7 @@ def profile(
 
 
 def name(
-    run: Annotated[str, Argument(help="A run's id, a data set (its latest run), or latest.")],
+    run: options.Run,
     number: Annotated[int, Argument(help="The cluster's number.")],
     text: Annotated[str, Argument(help='Its name, or "" to remove that.')],
     as_json: options.AsJson = False,

@@ -3,14 +3,18 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
+from typing import Any
 
+from graphclust.errors import InputError
 from graphclust.reading.decisions import Decision, Decisions
 from graphclust.reading.raw import RawColumn
 from graphclust.table.cells import SPACE
 from graphclust.table.schema import Attribute
+from graphclust.wording import quoted
 
 # How survey tools join a question to one of its options, the surest first.
 _JOINED = [
@@ -63,6 +67,15 @@ def _unique(headers: Sequence[str], decisions: Decisions) -> list[str]:
                 decisions.add(Decision.RENAMED, name)
         names.append(name)
     return names
+
+
+def check_same_columns(names_by_part: Mapping[Any, Collection[str]]) -> None:
+    for (one, names), (other, other_names) in pairwise(names_by_part.items()):
+        if odd := set(names) ^ set(other_names):
+            raise InputError(
+                f"Only one of {one} and {other} has the column {quoted(min(odd))}. "
+                "The parts of a table need the same columns. A pattern can pick some of them."
+            )
 
 
 def known_names(columns: Sequence[RawColumn] | Sequence[Attribute]) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from itertools import islice, product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,10 +22,10 @@ from graphclust.reading.codes import (
     with_unseen_numbers,
 )
 from graphclust.reading.decisions import Decision, Decisions
-from graphclust.reading.layout.baskets import ITEMS
+from graphclust.reading.layout.baskets import ITEMS, grouped
 from graphclust.reading.names import are_positional, positional_name
 from graphclust.reading.raw import RawColumn, raw_column
-from graphclust.sources.files import Source, is_path, opened
+from graphclust.reading.source import Source
 from graphclust.table.cells import TEXT
 from graphclust.table.columns import MISSING, Column
 from graphclust.table.options import FileFormat, ReadOptions
@@ -43,7 +43,7 @@ class Leeway(NamedTuple):
 
 
 def read_like(
-    source: Any,
+    source: Source,
     fitted: Outline,
     file_format: FileFormat,
     leeway: Leeway = Leeway(),  # noqa: B008
@@ -53,14 +53,14 @@ def read_like(
     Values that it lacks become missing, unless they are numbers or dates that may be placed.
     """
     decisions, options = Decisions(), fitted.options.with_format(file_format)
-    if fitted.headers == (ITEMS,) and isinstance(source, list | tuple):
+    if fitted.headers == (ITEMS,) and source.has_list_rows:
         options = replace(options, baskets=True)
-    with phase("Reading the table"), opened(source) as readable:
-        if is_path(source) and options.header is None and are_positional(fitted.headers):
-            options = replace(options, header=_has_header(readable, fitted, options))
+    with phase("Reading the table"), source.opened():
+        if source.has_layout and options.header is None and are_positional(fitted.headers):
+            options = replace(options, header=_has_header(source, fitted, options))
             if options.header:
-                decisions.add(Decision.HEADER, Path(source).name)
-        raws = readable.columns(options, decisions)
+                decisions.add(Decision.HEADER, Path(str(source)).name)
+        raws = grouped(source.columns(options, decisions), options)
         n_given, absent = len(raws), _absent(raws, fitted, leeway.needs_one_of)
         blank = pa.nulls(len(raws[0].codes), TEXT)
         raws += [raw_column(each.name, blank) for whole in absent for each in whole.in_file]
@@ -76,7 +76,7 @@ def read_like(
         table.n_rows,
         options,
         layout=table.layout[:n_given],
-        sources=readable.digests(),
+        sources=source.digests(),
         absent=[each.name for each in absent],
     )
 
@@ -121,7 +121,7 @@ def _absent(raws: Sequence[RawColumn], fitted: Outline, needed: Collection[str])
 
 def _has_header(source: Source, fitted: Outline, options: ReadOptions) -> bool:
     """For a run without column names: whether the first row is names rather than its values."""
-    raws = source.columns(replace(options, header=False), Decisions())
+    raws = grouped(source.columns(replace(options, header=False), Decisions()), options)
     first = [replace(raw, codes=raw.codes[:1]) for raw in raws]
     texts = [raw.distinct.texts[raw.codes[0]].as_py() if raw.codes[0] >= 0 else "" for raw in raws]
     if texts[0] == positional_name(1) or tuple(texts) == fitted.headers:  # as we or pandas wrote it

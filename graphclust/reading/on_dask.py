@@ -8,8 +8,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import dask
 import numpy as np
@@ -26,14 +24,10 @@ from graphclust.reading.guesses.column import decide
 from graphclust.reading.guesses.missing import report_blanks
 from graphclust.reading.guesses.surveys import schema_of
 from graphclust.reading.layout.baskets import grouped
-from graphclust.reading.names import known_names
+from graphclust.reading.names import check_same_columns, known_names
 from graphclust.reading.raw import Distinct, RawColumn, Tally
-from graphclust.sources.codebooks import with_codebook_read
-from graphclust.sources.files import check_same_columns, is_path, require_parts
-from graphclust.sources.formats import read_part
-from graphclust.sources.frames import read_frame
+from graphclust.reading.source import Source
 from graphclust.table.codebook import UNREAD_ROLES, Entry
-from graphclust.table.fingerprint import file_digest
 from graphclust.table.options import ReadOptions
 from graphclust.table.partitioned import PartitionedTable, fold, on_each
 from graphclust.table.rows import EncodedTable
@@ -47,19 +41,19 @@ _SAMPLED_ONE_IN = 100
 
 
 def read_partitioned(
-    source: Any,
+    source: Source,
     options: ReadOptions = ReadOptions(),  # noqa: B008
     stored: Outline | None = None,
 ) -> PartitionedTable:
-    """Encode a Dask DataFrame, or the files of a folder or pattern.
+    """Encode a source's parts. Any codebook must have been read from its file.
 
     If they are the rows that ``stored`` was made from, they get its schema.
     """
-    options = with_codebook_read(options)
     with phase("Reading the parts"):
-        parts = dask.persist(*_read_parts(source, replace(options, codebook=None)))
+        read = delayed(partial(_Part.read, options=replace(options, codebook=None)))
+        parts = dask.persist(*map(read, source.parts()))
         summaries = dask.compute(*on_each(_Part.summary, parts))
-        check_same_columns({each.origin: list(each.sizes) for each in summaries if each.sizes})
+        check_same_columns({each.name: list(each.sizes) for each in summaries if each.sizes})
         filled = [part for part, summary in zip(parts, summaries, strict=True) if summary.n_rows]
         if not filled:
             raise InputError("The table has no rows. Give it at least one.")
@@ -109,7 +103,7 @@ def _supports(part: EncodedTable) -> NDArray[np.int64]:
 
 @dataclass(frozen=True)
 class _Summary:
-    origin: Path | str
+    name: str
     n_rows: int
     sizes: dict[str, int]  # each column's distinct cells
     known: dict[str, list[str]]
@@ -119,15 +113,22 @@ class _Summary:
 
 @dataclass(frozen=True)
 class _Part:
-    origin: Path | str
+    name: str
     raws: list[RawColumn]
     decisions: Decisions
+    digests: list[str]
+
+    @classmethod
+    def read(cls, source: Source, options: ReadOptions) -> "_Part":
+        decisions = Decisions()
+        raws = grouped(source.columns(options, decisions), options)
+        return cls(str(source), raws, decisions, source.digests())
 
     def summary(self) -> _Summary:
         sizes = {raw.name: len(raw.distinct.cells) for raw in self.raws}
         n_rows = len(self.raws[0].codes) if self.raws else 0
-        digests = [file_digest(self.origin)] if isinstance(self.origin, Path) else []
-        return _Summary(self.origin, n_rows, sizes, known_names(self.raws), self.decisions, digests)
+        known = known_names(self.raws)
+        return _Summary(self.name, n_rows, sizes, known, self.decisions, self.digests)
 
     def tallies(self, names: set[str], sample: bool) -> dict[str, Tally]:
         tallies = {raw.name: raw.tally() for raw in self.raws if raw.name in names}
@@ -135,26 +136,6 @@ class _Part:
 
     def encode(self, schema: tuple[Attribute, ...], options: ReadOptions) -> EncodedTable:
         return encode_all(self.raws, places_of(schema, self.raws), options)
-
-
-def _read_parts(source: Any, options: ReadOptions) -> list[Delayed]:
-    if is_path(source):
-        folder = Path(source).expanduser().absolute()
-        read = delayed(partial(_read_file, folder=folder, options=options))
-        return [read(path.absolute()) for path in require_parts(source)]
-    read = delayed(partial(_read_partition, options=options))
-    return [read(*each) for each in enumerate(source.to_delayed())]
-
-
-def _read_file(path: Path, folder: Path, options: ReadOptions) -> _Part:
-    decisions = Decisions()
-    return _Part(path, grouped(read_part(path, options, decisions, folder), options), decisions)
-
-
-def _read_partition(number: int, frame: pd.DataFrame, options: ReadOptions) -> _Part:
-    decisions = Decisions()
-    raws = grouped(read_frame(frame, options, decisions), options)
-    return _Part(f"partition {number}", raws, decisions)
 
 
 def _check_groups_are_whole(parts: Sequence[Delayed], key: str) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from graphclust.errors import InputError
 from graphclust.progress import phase
@@ -14,28 +13,26 @@ from graphclust.reading.guesses.column import decide
 from graphclust.reading.guesses.evidence import ID_SHARE
 from graphclust.reading.guesses.missing import report_blanks
 from graphclust.reading.guesses.surveys import schema_of
-from graphclust.reading.layout.baskets import check_not_long
+from graphclust.reading.layout.baskets import check_not_long, grouped
 from graphclust.reading.names import known_names
 from graphclust.reading.raw import RawColumn
-from graphclust.sources.codebooks import with_codebook_read
-from graphclust.sources.files import is_path, opened
+from graphclust.reading.source import Source
 from graphclust.table.options import ReadOptions
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads
 
 
-def read_table(source: Any, options: ReadOptions = ReadOptions()) -> EncodedTable:  # noqa: B008
-    """Read and encode a path, folder, pattern, ``-``, DataFrame, 2-D array or list of rows."""
-    options = with_codebook_read(options)
+def read_whole(source: Source, options: ReadOptions) -> EncodedTable:
+    """Decide and encode a source's columns. Any codebook must have been read from its file."""
+    options = source.options_for(options)
     decisions = Decisions(partial(_refuse_early, options))
-    with phase("Reading the table"), opened(source) as readable:
-        raws = readable.columns(options, decisions)
+    with phase("Reading the table"), source.opened():
+        raws = grouped(source.columns(options, decisions), options)
         n_rows = len(raws[0].codes)
         if not n_rows:
-            name = source if is_path(source) else "The table"
-            raise InputError(f"{name} has a header but no rows. Give it at least one.")
+            raise InputError(f"{source} has a header but no rows. Give it at least one.")
         entries, options = entries_of(options, known_names(raws))
-        if is_path(source):
+        if source.has_layout:
             check_not_long(raws, entries, options)
         attributes = in_threads(
             lambda raw: decide(raw.tally(), entries[raw.name], options, decisions), raws
@@ -46,7 +43,7 @@ def read_table(source: Any, options: ReadOptions = ReadOptions()) -> EncodedTabl
     decisions.report()
     report_blanks(schema, n_rows)
     columns = [replace(c, attribute=a) for c, a in zip(table.columns, schema, strict=True)]
-    return EncodedTable(columns, n_rows, options, sources=readable.digests())
+    return EncodedTable(columns, n_rows, options, sources=source.digests())
 
 
 def _refuse_early(options: ReadOptions, start: RawColumn, names: Sequence[str]) -> None:

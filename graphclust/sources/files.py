@@ -1,15 +1,13 @@
-"""From a source to raw columns: a table in memory, a file, a pipe, or the parts in a folder."""
+"""A file, a pipe, or the parts in a folder or a pattern."""
 
+import os
 import re
 import shutil
 import sys
-from collections.abc import Collection, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
 from glob import glob
-from itertools import pairwise
-from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,17 +15,18 @@ from typing import Any
 from graphclust.errors import InputError
 from graphclust.progress import notice
 from graphclust.reading.decisions import Decisions
-from graphclust.reading.layout.baskets import grouped
+from graphclust.reading.names import check_same_columns
 from graphclust.reading.raw import RawColumn, concatenate
+from graphclust.reading.source import Source
 from graphclust.sources.formats import read_part
-from graphclust.sources.frames import read_frame
 from graphclust.sources.refusals import refusing
 from graphclust.table.fingerprint import file_digest
 from graphclust.table.limits import check_shape
 from graphclust.table.options import ReadOptions
 from graphclust.wording import listing, quoted
 
-STANDARD_INPUT = "-"
+_STANDARD_INPUT = "-"
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".lz4")
 # Every file in a folder is a part, but for hidden files, Spark's markers, the lock files of Excel,
 # documents, pictures, programs, databases and SAS's catalogs.
 _HIDDEN = (".", "_", "~$")
@@ -38,85 +37,117 @@ _NO_TABLE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Source:
-    """What to read, which may be read more than once. Its files are hashed meanwhile."""
+class Files(Source):
+    """The files of one table. They are hashed while they are read."""
 
-    given: Any
-    _digests: Future[list[str]]
+    has_layout = True
+
+    def __init__(self, given: str | os.PathLike[str]) -> None:
+        self._given, self.name = given, _default_name(given)
+        self._is_pipe = given == _STANDARD_INPUT or Path(given).is_fifo()
+
+    def __str__(self) -> str:
+        return "standard input" if self._is_pipe else str(self._given)
+
+    @staticmethod
+    def accepts(given: Any) -> bool:
+        return isinstance(given, str | os.PathLike)
+
+    def exists(self) -> bool:
+        return self._is_pipe or bool(_parts_and_others(self._given)[0])
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        with (
+            self._copy_of_pipe() if self._is_pipe else nullcontext(self.parts()) as self._parts,
+            ThreadPoolExecutor(1) as pool,
+        ):
+            self._digests = pool.submit(list, (file_digest(each.path) for each in self._parts))
+            yield
 
     def columns(self, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
-        if is_path(self.given):
-            return grouped(_read_files(self.given, options, decisions), options)
-        return grouped(read_frame(self.given, options, decisions), options)
+        read = ((each.path, each.columns(options, decisions)) for each in self._parts)
+        parts = {path: {each.name: each for each in part} for path, part in read if part}
+        if not parts:
+            raise InputError(f"{self} is empty. A table needs a header and at least one row.")
+        check_same_columns(parts)
+        names = list(next(iter(parts.values())))
+        check_shape(sum(len(part[names[0]].codes) for part in parts.values()), len(names))
+        return [concatenate([part.pop(name) for part in parts.values()]) for name in names]
+
+    def parts(self) -> list["_File"]:
+        """There must be one at least. Says which files it leaves out."""
+        # Dask's workers may be in another working folder.
+        given = Path(self._given).expanduser().absolute() if self.is_distributed else self._given
+        folder, (paths, others) = Path(given).expanduser(), _parts_and_others(given)
+        for path in paths:
+            with refusing(path):
+                path.stat()  # It may be a link to nothing.
+        if names := [quoted(each.name) for each in others if each.exists() and each.stat().st_size]:
+            notice(
+                f"Left out as hidden or as no table: {listing(names, 3)}. "
+                "A pattern can name any file."
+            )
+        if paths:
+            return [_File(path, folder) for path in paths]
+        if given and folder.is_dir():
+            raise InputError(f"The folder {self} holds no table.")
+        raise InputError(f"There is no file {str(self)!r}. Check its name and the working folder.")
 
     def digests(self) -> list[str]:
         return self._digests.result()
 
+    def includes(self, path: Path) -> bool:
+        if not path.is_file():
+            return path.resolve().is_relative_to(Path(self._given).expanduser().resolve())
+        if self._given == _STANDARD_INPUT:
+            return os.path.samestat(path.stat(), os.fstat(0))
+        return any(map(path.samefile, _parts_and_others(self._given)[0]))
 
-@contextmanager
-def opened(source: Any) -> Iterator[Source]:
-    with _rereadable(source) as given, ThreadPoolExecutor(1) as pool:
-        paths = require_parts(given) if is_path(given) else []
-        yield Source(given, pool.submit(list, map(file_digest, paths)))
-
-
-@contextmanager
-def _rereadable(source: Any) -> Iterator[Any]:
-    """The source, or a copy of a pipe: finding a file's format reads it more than once."""
-    if not (is_path(source) and _is_pipe(source)):
-        yield source
-        return
-    with TemporaryDirectory() as folder:
-        copy = Path(folder, "standard input")
-        is_input = source == STANDARD_INPUT
-        with (
-            nullcontext(sys.stdin.buffer) if is_input else Path(source).open("rb") as pipe,
-            copy.open("wb") as file,
-        ):
-            shutil.copyfileobj(pipe, file)
-        try:
-            yield copy
-        except InputError as error:
-            raise InputError(str(error).replace(str(copy), copy.name)) from error
+    @contextmanager
+    def _copy_of_pipe(self) -> Iterator[list["_File"]]:
+        """Finding a file's format reads it more than once."""
+        with TemporaryDirectory() as folder:
+            copy, is_input = Path(folder, str(self)), self._given == _STANDARD_INPUT
+            with (
+                nullcontext(sys.stdin.buffer) if is_input else Path(self._given).open("rb") as pipe,
+                copy.open("wb") as file,
+            ):
+                shutil.copyfileobj(pipe, file)
+            try:
+                yield [_File(copy, copy)]
+            except InputError as error:
+                raise InputError(str(error).replace(str(copy), copy.name)) from error
 
 
-def is_path(source: Any) -> bool:
-    return isinstance(source, str | PathLike)
+class _File(Source):
+    """One part of the table in ``folder``."""
+
+    def __init__(self, path: Path, folder: Path) -> None:
+        self.path, self._folder = path, folder
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def columns(self, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
+        return read_part(self.path, options, decisions, self._folder)
+
+    def digests(self) -> list[str]:
+        return [file_digest(self.path)]
 
 
-def is_dask_frame(source: Any) -> bool:
-    return hasattr(type(source), "map_partitions")
+def _default_name(given: str | os.PathLike[str]) -> str:
+    """The file's stem. A pattern such as parts/*.csv gives its folder's name."""
+    path = Path(os.path.abspath(given))  # noqa: PTH100 (a link keeps its own name)
+    if path.suffix.lower() in _COMPRESSED:
+        path = path.with_suffix("")
+    while not path.exists() and set(path.name) & set("*?["):
+        path = path.parent
+    return "stdin" if given == _STANDARD_INPUT else path.name if path.is_dir() else path.stem
 
 
-def exists(source: str) -> bool:
-    """Whether a text names something to read."""
-    return _is_pipe(source) or bool(find_parts(source))
-
-
-def find_parts(source: str | PathLike[str]) -> list[Path]:
-    """The files of one table, ``part-2`` before ``part-10``. There may be none."""
-    return _parts_and_others(source)[0]
-
-
-def require_parts(source: str | PathLike[str]) -> list[Path]:
-    """The files of one table, of which there must be one at least. Says which it leaves out."""
-    parts, others = _parts_and_others(source)
-    for path in parts:
-        with refusing(path):
-            path.stat()  # It may be a link to nothing.
-    if names := [quoted(each.name) for each in others if each.exists() and each.stat().st_size]:
-        notice(
-            f"Left out as hidden or as no table: {listing(names, 3)}. A pattern can name any file."
-        )
-    if parts:
-        return parts
-    if source and Path(source).expanduser().is_dir():
-        raise InputError(f"The folder {source} holds no table.")
-    raise InputError(f"There is no file {str(source)!r}. Check its name and the working folder.")
-
-
-def _parts_and_others(source: str | PathLike[str]) -> tuple[list[Path], list[Path]]:
+def _parts_and_others(source: str | os.PathLike[str]) -> tuple[list[Path], list[Path]]:
+    """The files of the table, ``part-2`` before ``part-10``, and those that are left out."""
     if not source:
         return [], []
     path = Path(source).expanduser()
@@ -141,34 +172,6 @@ def _parts_and_others(source: str | PathLike[str]) -> tuple[list[Path], list[Pat
                     parts.add(each)
     once = {(each.parent.resolve(), each.name): each for each in sorted(parts, reverse=True)}
     return sorted(once.values(), key=_natural_order), sorted(others - parts)
-
-
-def check_same_columns(names_by_part: Mapping[Any, Collection[str]]) -> None:
-    for (one, names), (other, other_names) in pairwise(names_by_part.items()):
-        if odd := set(names) ^ set(other_names):
-            raise InputError(
-                f"Only one of {one} and {other} has the column {quoted(min(odd))}. "
-                "The parts of a table need the same columns. A pattern can pick some of them."
-            )
-
-
-def _read_files(
-    source: str | PathLike[str], options: ReadOptions, decisions: Decisions
-) -> list[RawColumn]:
-    """The columns of a file, or of the files in a folder or a pattern."""
-    folder = Path(source).expanduser()
-    read = ((path, read_part(path, options, decisions, folder)) for path in find_parts(source))
-    parts = {path: {each.name: each for each in part} for path, part in read if part}
-    if not parts:
-        raise InputError(f"{source} is empty. A table needs a header and at least one row.")
-    check_same_columns(parts)
-    names = list(next(iter(parts.values())))
-    check_shape(sum(len(part[names[0]].codes) for part in parts.values()), len(names))
-    return [concatenate([part.pop(name) for part in parts.values()]) for name in names]
-
-
-def _is_pipe(source: str | PathLike[str]) -> bool:
-    return source == STANDARD_INPUT or Path(source).is_fifo()
 
 
 def _natural_order(path: Path) -> list[str | int]:

@@ -1,4 +1,4 @@
-"""From a DataFrame, an array or a list of rows to raw columns."""
+"""A DataFrame, an array or a list of rows, and a DataFrame on Dask."""
 
 from collections.abc import Set
 from typing import Any
@@ -11,7 +11,7 @@ from graphclust.reading.decisions import Decisions
 from graphclust.reading.layout.baskets import ITEMS
 from graphclust.reading.names import with_unique_names
 from graphclust.reading.raw import Distinct, Hints, RawColumn, checked, raw_column
-from graphclust.sources.records import Gathered
+from graphclust.reading.source import Source
 from graphclust.sources.refusals import refusing
 from graphclust.table.cells import TEXT, from_series, is_text
 from graphclust.table.limits import check_shape
@@ -20,10 +20,38 @@ from graphclust.threads import in_threads
 from graphclust.wording import quoted
 
 
-def read_frame(source: Any, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
-    """The columns of a table in memory. Those of an array are named ``0``, ``1`` and so on."""
-    if isinstance(source, Gathered):
-        return with_unique_names([each.typed() for each in source.columns], decisions)
+class Frame(Source):
+    """A table in memory. The columns of an array are named ``0``, ``1`` and so on."""
+
+    def __init__(self, given: Any, called: str = "The table") -> None:
+        self._given, self._called = given, called
+        self.has_list_rows = isinstance(given, list | tuple)
+
+    def __str__(self) -> str:
+        return self._called
+
+    def columns(self, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
+        return _columns(self._given, options, decisions)
+
+
+class DaskFrame(Frame):
+    is_distributed = True
+
+    @staticmethod
+    def accepts(given: Any) -> bool:
+        return hasattr(type(given), "map_partitions")
+
+    def columns(self, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
+        raise InputError("This needs all the rows in one process. Pass the frame's .compute().")
+
+    def parts(self) -> list[Any]:
+        from dask.delayed import delayed  # Dask is an extra.
+
+        partitions = enumerate(self._given.to_delayed())
+        return [delayed(Frame)(each, f"partition {number}") for number, each in partitions]
+
+
+def _columns(source: Any, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
     if options.baskets or _are_baskets(source):
         with refusing("the baskets"):
             return [_baskets(source)]

@@ -1,7 +1,6 @@
 """From records, which need not all have the same keys, to raw columns."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -17,13 +16,6 @@ from graphclust.table.limits import check_blanks, check_shape
 _RECORDS_AT_ONCE = 20_000
 # About what a key and its value take in a file.
 _BYTES_A_PAIR = 10
-
-
-@dataclass(frozen=True)
-class Gathered:
-    """A source that has been read into columns already."""
-
-    columns: Sequence[RawColumn]
 
 
 def gather_records(records: Iterator[dict[str, Any]]) -> list[RawColumn]:

@@ -5,6 +5,7 @@ import re
 
 from graphclust.errors import StoreError
 from graphclust.stores.base import Store
+from graphclust.table.origin import Address
 
 DEFAULT_STORE = "graphclust.db"
 
@@ -16,13 +17,21 @@ _MEANT_AS_ADDRESS = re.compile(
 )
 
 
-def connect(given: str | os.PathLike[str] | None, *, create: bool) -> Store:
-    """Open the Neo4j server at an address, or the embedded store in a file."""
+def address_of(location: str) -> Address:
+    """A server, with the database that the environment names."""
+    return Address(location, os.environ.get("NEO4J_DATABASE", ""))
+
+
+def connect(given: str | os.PathLike[str] | None, *, create: bool, lazily: bool = False) -> Store:
+    """Open the Neo4j server at an address, or the embedded store in a file.
+
+    ``lazily`` puts off creating the file until something is stored in it.
+    """
     location = os.fspath(given or os.environ.get("GRAPHCLUST_STORE") or DEFAULT_STORE)
     if "://" in location:
         from graphclust.stores.neo4j import Neo4jStore
 
-        return Neo4jStore(location)
+        return Neo4jStore(address_of(location))
     # A file of that name would report success, and may have a password in its name.
     if _MEANT_AS_ADDRESS.fullmatch(location.strip()):
         raise StoreError(
@@ -31,4 +40,4 @@ def connect(given: str | os.PathLike[str] | None, *, create: bool) -> Store:
         )
     from graphclust.stores.embedded import EmbeddedStore
 
-    return EmbeddedStore(location, create=create)
+    return EmbeddedStore(location, create=create, lazily=lazily)

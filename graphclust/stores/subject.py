@@ -8,8 +8,9 @@ from graphclust.stores import migrations
 from graphclust.stores.base import DamagedError, Root, Store
 from graphclust.stores.index import DatasetRoots, Index
 from graphclust.stores.schema import datasets
-from graphclust.stores.schema.origin import Origin
+from graphclust.stores.schema.origin import origin_of
 from graphclust.table.fingerprint import fingerprint
+from graphclust.table.origin import Origin
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.table.schema import Outline
 from graphclust.wording import counted, listing, option_name, quoted
@@ -94,7 +95,7 @@ def replaces(
         advice += f" and delete its {counted(len(stored.runs), 'run')}"
     if subject.can_be_renamed:
         advice += ", or --name to keep both"
-    if stored.runs and Origin.of(stored.dataset) and Origin.of(subject.root):
+    if stored.runs and origin_of(stored.dataset) and origin_of(subject.root):
         advice += (
             ". To place today's nodes in its clusters, use `graphclust write-property --refresh`"
         )
@@ -105,7 +106,7 @@ def _difference(store: Store, stored: Root, subject: Subject, any_reading: bool)
     """How a stored data set differs from a subject, in words. Empty if it does not."""
     if stored.is_damaged:
         return "damage"
-    if (origin := Origin.of(subject.root)) and origin != Origin.of(stored):
+    if (origin := origin_of(subject.root)) and origin != origin_of(stored):
         return "another source"
     options = datasets.stored_options(stored)
     if changed := options.differences(subject.table.options):

@@ -133,6 +133,11 @@ class ColumnRoles(_Options):
     def has_codebook(self) -> bool:
         return self.codebook is not None
 
+    @property
+    def key(self) -> str | None:
+        """The column that tells the rows apart."""
+        return self.id or self.group_by
+
     def with_columns(self, known: Mapping[str, Sequence[str]]) -> Self:
         """The options with each column under its own name. ``known`` gives those of any name.
 

@@ -5,28 +5,33 @@ The heavy modules are imported where they are used, so that `list` and `query` s
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from graphclust.errors import ParameterError
 from graphclust.output.files import FilePath, replacing
-from graphclust.progress import notice, phase
+from graphclust.progress import phase
 from graphclust.result import Run
 from graphclust.result.comparison import Comparison
 from graphclust.stores import changes, connect, copying, listing, queries
 from graphclust.stores.subject import stored_subject
 from graphclust.table.basis import Basis, Where
+from graphclust.table.options import ReadKeywords
 from graphclust.table.rows import EncodedTable
-from graphclust.workspace.graph_source import chosen_source
+from graphclust.workspace import deliveries, guard
 from graphclust.workspace.scheduler import connected_to
 from graphclust.workspace.study import Study
-from graphclust.workspace.subjects import check_defaults, subject_and_basis, subject_of
 
 if TYPE_CHECKING:
     from graphclust.algorithms import Clusterer
+
+
+class SourceKeywords(ReadKeywords, total=False):
+    """The reading options, and those that choose part of a graph."""
+
+    nodes: str | None
+    cypher: str | None
 
 
 @dataclass(frozen=True)
@@ -46,33 +51,39 @@ def open_store(
 
 
 class Workspace(Study):
-    """Data sets and their runs, in one store. Each change happens whole or not at all."""
+    """Data sets and their runs, in one store. Get one from `open_store`.
+
+    Each change happens whole or not at all.
+    """
 
     def load(
         self,
         source: Any = None,
         name: str | None = None,
         *,
-        nodes: str | None = None,
-        cypher: str | None = None,
         records: bool = False,
         replace: bool = False,
         where: Where | None = None,
-        **read_options: Any,
+        **read_options: Unpack[SourceKeywords],
     ) -> Dataset:
-        """Store a file, a DataFrame or what `read_table` returned, or else part of the graph.
+        """Store a table. The same cells, read with the same options, are reused.
 
-        ``nodes`` is a label of your own nodes in this Neo4j database, and ``cypher`` any query.
-
-        The same cells, read with the same options, are reused. With no source, ``name`` is a data
-        set that is stored already. ``where`` and ``weight`` are defaults for the data set's runs.
+        Parameters
+        ----------
+        source : a path, a DataFrame, what `read_table` returned, a stored data set's name, or the
+            address of a Neo4j server. With none, it is the store's own graph, or else ``name``.
+        name : what to store it under. By default the file's stem, or the nodes' label.
+        records : whether to store a Record node for each row too.
+        replace : whether it may replace another data set of that name, and its runs.
+        where : conditions that, like ``weight``, are defaults for the data set's runs.
+        read_options : those of `ReadOptions`. A ``codebook`` reads a stored data set again. Of a
+            graph, ``nodes`` reads those with a label, and ``cypher`` the rows of a query.
         """
-        if conditions := Basis.of(None, where).conditions:
-            read_options["where"] = conditions
-        source = chosen_source(self._store, source, nodes, cypher, read_options)
-        subject = subject_of(self._store, source, name, read_options, replace=replace)
-        if subject.rows and not subject.is_stored:
-            check_defaults(subject.rows)
+        from graphclust.workspace.subjects import Input, check_defaults
+
+        options = {**read_options, "where": Basis.of(None, where).conditions}
+        subject = Input(self._store, source, name, options).subject(replace=replace)
+        check_defaults(subject)
         is_new = False
         if records or not subject.is_stored:
             with phase("Storing the table"):
@@ -84,12 +95,10 @@ class Workspace(Study):
         name: str | None = None,
         *,
         source: Any = None,
-        nodes: str | None = None,
-        cypher: str | None = None,
         values: bool = False,
         output: FilePath | None = None,
         overwrite: bool = False,
-        **read_options: Any,
+        **read_options: Unpack[SourceKeywords],
     ) -> pd.DataFrame:
         """What each column of a data set, or of a source, is taken for. Nothing is stored.
 
@@ -98,16 +107,12 @@ class Workspace(Study):
         """
         from graphclust.output import codebook
         from graphclust.reading.codebook.listing import codebook_frame, columns_frame
-        from graphclust.reading.tables import read_table
-        from graphclust.table.options import ReadOptions
+        from graphclust.workspace.subjects import Input
 
+        given = Input(self._store, source, name, read_options)
         if output:
-            self._check_file(output, codebook.SUFFIXES, overwrite, source)
-        source = chosen_source(self._store, source, nodes, cypher, read_options)
-        if source is None:
-            table = subject_of(self._store, None, name, read_options).table
-        else:
-            table = read_table(source, ReadOptions.of(**read_options))
+            guard.check_file(self._store, output, codebook.SUFFIXES, overwrite, given.source)
+        table = given.table()
         if output:
             forms = table.file_forms() if isinstance(table, EncodedTable) else []
             has_mark = any("byte_order_mark" in each for each in forms)
@@ -129,8 +134,6 @@ class Workspace(Study):
         estimator: "Clusterer | None" = None,
         *,
         source: Any = None,
-        nodes: str | None = None,
-        cypher: str | None = None,
         use: str | Iterable[str] | None = None,
         where: Where | None = None,
         like: Run | str | None = None,
@@ -142,14 +145,14 @@ class Workspace(Study):
         replace: bool = False,
         scheduler: str | None = None,
         write_property: str | None = None,
-        **read_options: Any,
+        **read_options: Unpack[SourceKeywords],
     ) -> Run:
         """Fit an estimator, by default `Segments`, to a data set, and store the run.
 
         Parameters
         ----------
         name : a stored data set, or the name to store ``source`` under.
-        source, nodes, cypher, records, replace, read_options : as for `load`, which this does too.
+        source, records, replace, read_options : as for `load`, which this does too.
         use : cluster only these features, given by name or by a pattern such as ``Q1_*``.
         where : cluster only some rows, such as ``{"region": ["north", "east"], "age>=": 30}`` or
             ``"region!=south"``. The others get -1.
@@ -162,70 +165,35 @@ class Workspace(Study):
         write_property : the property that each source node gets its cluster in. ``replace`` then
             also lets it overwrite a property of your own, or another data set's clusters.
         """
-        from graphclust.sources.files import is_dask_frame
-        from graphclust.workspace import fitting, guard, write_back
+        from graphclust.workspace import fitting
+        from graphclust.workspace.subjects import Input
 
         estimator = fitting.checked_estimator(estimator)
         earlier = None if like is None else self.run(like)
-        if scores and not output:
-            raise ParameterError("--scores adds columns to the labelled rows. Give --output too.")
-        if on_dask := scheduler is not None or is_dask_frame(source):
-            estimator._check_distributes()
-            if records or use or where or earlier:
-                raise ParameterError(
-                    "--records, --use, --where and --like need the rows, which Dask keeps."
-                )
-            if nodes or cypher or write_property:
-                raise ParameterError("Dask's workers read files, not the graph. Leave out Dask.")
-        if write_property is not None:
-            write_back.check_name(self._store, write_property)
-        if output:
-            from graphclust.output import tables
-            from graphclust.workspace import labelling
-        if output and on_dask:
-            guard.check_folder(output, source)
-        elif output:
-            self._check_file(output, tables.SUFFIXES, overwrite, source)
-        self._check_report(report, overwrite, source)
-        source = chosen_source(self._store, source, nodes, cypher, read_options, write_property)
-        with connected_to(scheduler), ExitStack() as files:
-            with write_back.naming_both_losses(self._store, source, name, write_property):
-                subject, basis = subject_and_basis(
-                    self._store,
-                    source,
-                    name,
-                    read_options,
-                    use,
-                    where,
-                    replace=replace and not (write_property and source is None),
-                    on_dask=on_dask,
-                )
-            if write_property:
-                targets = write_back.prepared(self._store, subject, write_property, replace=replace)
-            if output:
-                tables.check_labelled(subject.table, output, ["cluster"])
-            for path in filter(None, (output, report)):
-                guard.check_not_read(path, subject.sources, overwrite)
+        given = Input(self._store, source, name, read_options, write_property)
+        if scheduler is not None or given.source.is_distributed:
+            given.distribute(estimator, needs_rows=bool(records or use or where or earlier))
+        wanted = deliveries.asked_for(
+            self._store,
+            given.source,
+            output=output,
+            scores=scores,
+            report=report,
+            overwrite=overwrite,
+            write_property=write_property,
+            replace=replace,
+        )
+        with deliveries.checked(wanted, given.source), connected_to(scheduler):
+            subject, basis = given.subject_and_basis(use, where, replace=replace, deliveries=wanted)
             run = fitting.fit(self._store, subject, estimator, basis)
             changes.check_records(self._store, subject, run, records=records)
             if earlier:
-                from graphclust.workspace import matching
+                from graphclust.workspace.matching import made_like
 
                 is_same = subject.is_stored and earlier.dataset == subject.name
-                run = matching.made_like(run, earlier, subject.require_rows(), is_same)
-            # The files are drafts until the run is stored, so that a failure changes nothing.
-            if output:
-                labelling.write_rows(subject, run, scores, files.enter_context(replacing(output)))
-            elif on_dask:
-                notice("The rows' labels are not stored. Add --output FOLDER to write them.")
-            if report:
-                from graphclust.output.report import write_report
-
-                write_report(run, subject.rows, files.enter_context(replacing(report)))
-            with phase("Storing the run"):
+                run = made_like(run, earlier, subject.require_rows(), is_same)
+            with deliveries.writing(wanted, subject, run), phase("Storing the run"):
                 changes.put(self._store, subject, [run], records=records)
-        if write_property:
-            notice(str(targets.write(run.labels.tolist())))
         return run
 
     def compare(
@@ -234,8 +202,6 @@ class Workspace(Study):
         algorithms: "Sequence[str | Clusterer] | None" = None,
         *,
         source: Any = None,
-        nodes: str | None = None,
-        cypher: str | None = None,
         n_clusters: int | None = None,
         use: str | Iterable[str] | None = None,
         where: Where | None = None,
@@ -244,7 +210,7 @@ class Workspace(Study):
         overwrite: bool = False,
         records: bool = False,
         replace: bool = False,
-        **read_options: Any,
+        **read_options: Unpack[SourceKeywords],
     ) -> Comparison:
         """Store a run of each algorithm, named or as an estimator; by default all that fit.
 
@@ -253,13 +219,13 @@ class Workspace(Study):
         """
         from graphclust.algorithms.lineup import Lineup
         from graphclust.workspace import fitting
+        from graphclust.workspace.subjects import Input
 
         lineup = Lineup(algorithms, n_clusters, params or {})
-        self._check_report(report, overwrite, source)
-        source = chosen_source(self._store, source, nodes, cypher, read_options)
-        subject, basis = subject_and_basis(
-            self._store, source, name, read_options, use, where, replace=replace
-        )
+        given = Input(self._store, source, name, read_options)
+        if report:
+            deliveries.Report(self._store, report, overwrite).check(given.source)
+        subject, basis = given.subject_and_basis(use, where, replace=replace)
 
         def fit_and_store(estimator: "Clusterer") -> Run:
             run = fitting.fit(self._store, subject, estimator, basis)
@@ -281,7 +247,7 @@ class Workspace(Study):
         """Write a DataFrame, such as a query's, as ``--output`` does."""
         from graphclust.output import tables
 
-        self.check_output(path, overwrite=overwrite)
+        guard.check_file(self._store, path, tables.SUFFIXES, overwrite)
         with replacing(path) as draft:
             tables.write_frame(frame, draft)
 
@@ -312,12 +278,6 @@ class Workspace(Study):
         """Copy what ``other`` lacks of some data sets, by default all, with runs and records."""
         chosen = [names] if isinstance(names, str) else names
         return copying.copy(self._store, other._store, chosen, replace=replace)
-
-    def check_output(self, path: FilePath, *, overwrite: bool = False) -> None:
-        """Refuse now, before any work, a file that `write` would refuse."""
-        from graphclust.output import tables
-
-        self._check_file(path, tables.SUFFIXES, overwrite)
 
     def query(self, name_or_cypher: str, /, **params: Any) -> pd.DataFrame:
         """Run a named query, or Cypher that only reads."""

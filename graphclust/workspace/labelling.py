@@ -15,10 +15,9 @@ from graphclust.output.tables import to_frame, write_labelled, write_labelled_pa
 from graphclust.progress import notice
 from graphclust.reading.weighting import weights_in
 from graphclust.result import Run
-from graphclust.stores.subject import Subject
 from graphclust.table.cells import as_text, plain
 from graphclust.table.rows import EncodedTable
-from graphclust.table.schema import value_key
+from graphclust.table.schema import Outline, value_key
 from graphclust.wording import listing, quoted
 from graphclust.workspace.fitting import model_of
 
@@ -40,27 +39,23 @@ def labelled(
     return added
 
 
-def write_rows(subject: Subject, run: Run, scores: bool, path: Path) -> None:
-    """A run's own rows with their labels: a file or, from Dask's workers, a folder."""
-    if subject.rows:
-        write_labelled(subject.rows, _as_stored(run, subject.rows, scores), path)
-    else:
-        # The estimator goes along, so that the workers get its class if that is the user's.
-        light = replace(run, links=None)
-        label = partial(_predicted, light, model_of(light), scores)
-        write_labelled_parts(cast("PartitionedTable", subject.table), label, path)
-
-
-def _as_stored(run: Run, table: EncodedTable, scores: bool) -> dict[str, Any]:
-    """The rows that the run left out have no scores."""
+def write_rows(table: EncodedTable, run: Run, scores: bool, path: Path) -> None:
+    """A run's own rows with their labels. Those that it left out have no scores."""
     added = labelled(run, table, run.labels, scores=False)
     if scores:
         rows = run.basis.rows_of(table)
-        for name, cells in labelled(
-            run, run.basis.applied_to(table), run.labels[rows], scores
-        ).items():
+        scored = labelled(run, run.basis.applied_to(table), run.labels[rows], scores)
+        for name, cells in scored.items():
             added.setdefault(name, pd.Series(cells, rows).reindex(range(table.n_rows)).to_numpy())
-    return added
+    write_labelled(table, added, path)
+
+
+def write_parts(table: Outline, run: Run, scores: bool, folder: Path) -> None:
+    """Rows on Dask have no stored labels, so each worker predicts those of its parts."""
+    # The estimator goes along, so that the workers get its class if that is the user's.
+    light = replace(run, links=None)
+    label = partial(_predicted, light, model_of(light), scores)
+    write_labelled_parts(cast("PartitionedTable", table), label, folder)
 
 
 def _predicted(run: Run, model: Clusterer, scores: bool, part: EncodedTable) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import pandas as pd
 
@@ -22,8 +22,9 @@ from graphclust.stores.schema.datasets import stored_outline, stored_row_sets
 from graphclust.stores.schema.origin import Written
 from graphclust.stores.schema.runs import as_revised, stored_run
 from graphclust.stores.subject import Subject, stored_subject
-from graphclust.table.options import FileFormat
+from graphclust.table.options import FileFormat, FormatKeywords
 from graphclust.wording import stability_words
+from graphclust.workspace import deliveries, guard
 
 if TYPE_CHECKING:
     import igraph
@@ -37,7 +38,7 @@ Reference = Run | str | None
 
 
 class Study:
-    """The half of a `Workspace` that works on runs."""
+    """The methods of a `Workspace` that work on stored runs."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -49,10 +50,12 @@ class Study:
         self.close()
 
     def close(self) -> None:
+        """Let go of the file or the server."""
         self._store.close()
 
     @property
     def location(self) -> str:
+        """The store's path or address."""
         return self._store.location
 
     def run(self, reference: Reference = None, dataset: str | None = None) -> Run:
@@ -81,7 +84,7 @@ class Study:
         from graphclust.result.profile import profile
 
         if output:
-            self._check_file(output, tables.SUFFIXES, overwrite)
+            guard.check_file(self._store, output, tables.SUFFIXES, overwrite)
         found = self.run(run)
         groups = self._groups_of(found)
         with phase("Profiling"):
@@ -141,7 +144,7 @@ class Study:
                 self._groups_of(found), found.labels, model_of(found)._counted_columns(), n
             )
 
-    def predict(self, run: Run | str, source: Any, **file_format: Any) -> Any:
+    def predict(self, run: Run | str, source: Any, **file_format: Unpack[FormatKeywords]) -> Any:
         """Label new rows as a stored run would. A file is read in its own format, not the run's."""
         from graphclust.workspace.fitting import model_of
 
@@ -155,7 +158,7 @@ class Study:
         scores: bool = False,
         output: FilePath | None = None,
         overwrite: bool = False,
-        **file_format: Any,
+        **file_format: Unpack[FormatKeywords],
     ) -> pd.DataFrame:
         """`predict` as a table: each ``row``, its ``cluster``, and what else is known of it.
 
@@ -163,11 +166,12 @@ class Study:
         rows themselves with their labels. ``scores`` adds their confidence and typicality.
         """
         from graphclust.output import tables
-        from graphclust.workspace import guard, labelling
+        from graphclust.sources import source_of
+        from graphclust.workspace import labelling
         from graphclust.workspace.fitting import model_of
 
         if output:
-            self._check_file(output, tables.SUFFIXES, overwrite, source)
+            guard.check_file(self._store, output, tables.SUFFIXES, overwrite, source_of(source))
         found = self.run(run)
         model = model_of(found)
         table = model._encode(source, FileFormat.of(**file_format))
@@ -191,15 +195,15 @@ class Study:
         ``refresh`` reads the graph again, and places today's nodes in the run's clusters.
         ``replace`` overwrites values that this data set did not write.
         """
-        from graphclust.workspace import write_back
+        from graphclust.workspace.write_back import Property
 
-        found = self.run(run)
-        subject = self._subject_of(found)
-        write_back.check_name(self._store, name)
-        if refresh:
-            return write_back.refreshed(self._store, subject, found, name, replace=replace)
-        nodes = write_back.prepared(self._store, subject, name, replace=replace)
-        return nodes.write(found.labels.tolist())
+        delivery = Property(self._store, name, replace)
+        if not refresh:
+            self._deliver(run, delivery)
+            return delivery.outcome
+        with deliveries.checked([delivery]):
+            found = self.run(run)
+            return delivery.refresh(self._subject_of(found), found)
 
     def graph(self, run: Reference = None) -> "igraph.Graph":
         """A run's k-partite graph. Each vertex has the ``tids`` of its Value node.
@@ -231,12 +235,7 @@ class Study:
 
     def report(self, run: Run | str, path: FilePath, *, overwrite: bool = False) -> None:
         """Write a run as one HTML page."""
-        from graphclust.output.report import write_report
-
-        self._check_report(path, overwrite)
-        found = self.run(run)
-        with replacing(path) as draft:
-            write_report(found, self._subject_of(found).rows, draft)
+        self._deliver(run, deliveries.Report(self._store, path, overwrite))
 
     def export(
         self,
@@ -249,19 +248,24 @@ class Study:
     ) -> None:
         """Write a run's "rows", "clusters", "json" or "graph"; by default as the suffix says."""
         from graphclust.output import export
-        from graphclust.workspace import labelling
 
         what = export.export_kind(path, what)
-        if scores and what != "rows":
+        if what == "rows":
+            self._deliver(run, deliveries.LabelledRows(self._store, path, overwrite, scores))
+            return
+        if scores:
             raise ParameterError("--scores adds columns to the labelled rows, and to nothing else.")
-        self._check_file(path, export.SUFFIXES[what], overwrite)
-        found = self.run(run)
+        guard.check_file(self._store, path, export.SUFFIXES[what], overwrite)
         with replacing(path) as draft:
-            if what == "rows":
-                (subject := self._subject_of(found)).require_rows()
-                labelling.write_rows(subject, found, scores, draft)
-            else:
-                export.export_run(found, draft, what)
+            export.export_run(self.run(run), draft, what)
+
+    def _deliver(self, run: Reference, delivery: deliveries.Delivery) -> None:
+        """Hand on a run that is stored already."""
+        with deliveries.checked([delivery]):
+            found = self.run(run)
+            delivery.check_subject(subject := self._subject_of(found))
+            with delivery.writing(subject, found):
+                pass
 
     def _index(self) -> Index:
         return Index(self._store.roots())
@@ -274,19 +278,6 @@ class Study:
         from graphclust.result.groups import Groups
 
         return Groups.of_run(run, self._subject_of(run).require_rows())
-
-    def _check_file(
-        self, path: FilePath, suffixes: Iterable[str], overwrite: bool, source: Any = None
-    ) -> None:
-        from graphclust.workspace import guard
-
-        guard.check_file(self._store, path, list(suffixes), overwrite, source)
-
-    def _check_report(self, path: FilePath | None, overwrite: bool, source: Any = None) -> None:
-        if path:
-            from graphclust.output.report import SUFFIXES
-
-            self._check_file(path, SUFFIXES, overwrite, source)
 
 
 def _check_count(what: str, count: Any) -> None:

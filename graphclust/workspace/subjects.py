@@ -1,117 +1,176 @@
-"""From a command's source, or a stored name, to the data set that it works on."""
+"""From what a command is told to read, to the data set that it works on."""
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace as replace_fields
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from graphclust.errors import ParameterError
-from graphclust.reading.names import known_names
+from graphclust.errors import InputError, ParameterError, StoreError
+from graphclust.reading.source import Source
+from graphclust.reading.tables import read_whole
+from graphclust.sources import source_of
+from graphclust.sources.codebooks import with_codebook_read
+from graphclust.sources.files import Files
+from graphclust.sources.graphs import Graph
+from graphclust.sources.stored import Stored
+from graphclust.sources.tables import ReadTable
+from graphclust.stores import address_of
 from graphclust.stores.base import Store
 from graphclust.stores.index import Index
 from graphclust.stores.schema.datasets import stored_options, stored_outline
-from graphclust.stores.subject import Subject, stored_subject, subject_for
+from graphclust.stores.subject import Subject, subject_for
 from graphclust.table.basis import Basis, Where
 from graphclust.table.options import ReadOptions
-from graphclust.table.rows import EncodedTable, Table
-from graphclust.workspace.graph_source import GraphRows
+from graphclust.table.origin import Origin
+from graphclust.table.schema import Outline
+from graphclust.wording import suggest
+from graphclust.workspace.deliveries import Delivery
+
+if TYPE_CHECKING:
+    from graphclust.algorithms import Clusterer
 
 # What a data set holds only as a default for its runs.
 _DEFAULTS = ("weight", "weight_kind", "where")
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".lz4")
+_SCHEMES = ("neo4j", "bolt")
 
 
-def subject_of(
-    store: Store,
-    source: Any,
-    name: str | None,
-    read_options: Mapping[str, Any],
-    *,
-    replace: bool = False,
-    on_dask: bool = False,
-) -> Subject:
-    """Read a source or, without one, the stored data set of that name. Nothing is stored yet."""
-    options, name = ReadOptions.of(**read_options), dataset_name(source, name)
-    if source is None:
-        if replace or on_dask:
-            raise ParameterError(f"--replace and --scheduler go with a file; {name!r} is stored.")
-        subject = stored_subject(store, name)
-        options = options.with_columns(known_names(subject.table.schema))
-        # Whether a codebook changes anything shows only when the file is read by it.
-        others = replace_fields(subject.table.options, codebook=None).differences(options)
-        if options.has_codebook or set(others) & read_options.keys():
+class Input:
+    """A command's source, its reading options, and the name of its data set.
+
+    ``target`` is a property that the command will write, and so must not read.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        given: Any,
+        name: str | None,
+        keywords: Mapping[str, Any],
+        target: str | None = None,
+    ) -> None:
+        options = dict(keywords)
+        part = Origin(options.pop("nodes", None), options.pop("cypher", None))
+        self._store, self._options = store, with_codebook_read(ReadOptions.of(**options))
+        if part != Origin(None, None) or _is_address(given):
+            self.source: Source = _graph(store, given, part, target)
+        else:
+            self.source = _source(store, given, name)
+        self._name = self.source.name if name is None else name
+
+    def distribute(self, estimator: "Clusterer", *, needs_rows: bool) -> None:
+        """Have Dask's workers read the source, and keep its rows."""
+        estimator._check_distributes()
+        if needs_rows:
             raise ParameterError(
-                f"{name!r} keeps the reading that it was stored with. For other options, give "
-                "its file and --replace or --name."
+                "--records, --use, --where and --like need the rows, which Dask keeps."
             )
-        return subject
-    if isinstance(source, Table):
-        if read_options:
-            raise ParameterError("This table has been read. Give the options to read_table.")
-        if source.weight_kind:
-            raise ParameterError("A store keeps weights as a column. Name it with weight=.")
-        table = source
-    elif on_dask:
-        from graphclust.reading.on_dask import read_partitioned  # Dask is an extra.
+        self.source.is_distributed = True
 
-        entry = Index(store.roots()).datasets.get(name)
-        stored = stored_outline(store, entry.dataset) if entry else None
-        table = read_partitioned(source, options, stored)
-    else:
-        from graphclust.reading.tables import read_table
+    def table(self) -> Outline:
+        """Read the source, unless it has been read and no codebook changes that."""
+        source, options = self.source, self._options
+        if source.is_distributed:
+            from graphclust.reading.on_dask import read_partitioned  # Dask is an extra.
 
-        table = read_table(source, options)
-    origin = source.origin if isinstance(source, GraphRows) else None
-    return subject_for(store, name, table, origin, replace=replace)
+            held = Index(self._store.roots()).datasets.get(self._name or "")
+            return read_partitioned(
+                source, options, stored_outline(self._store, held.dataset) if held else None
+            )
+        if isinstance(source, ReadTable) and not options.has_codebook:
+            source.options_for(options)
+            return source.table
+        return read_whole(source, options)
+
+    def subject(self, *, replace: bool, deliveries: Sequence[Delivery] = ()) -> Subject:
+        """The data set, checked against the store and the deliveries. Nothing is stored yet."""
+        source, name = self.source, self._name
+        if not (isinstance(name, str) and name.strip()):
+            raise ParameterError('The data set needs a name, such as --name "survey".')
+        table = self.table()
+        if isinstance(source, Stored) and table is source.table:
+            if name != source.name or (replace and not any(d.may_replace for d in deliveries)):
+                raise ParameterError(
+                    f"--replace and --name go with a file or --codebook; {source} is stored."
+                )
+            return _checked(source.subject, deliveries)
+        found = self._store, name, table, source.origin(table.options)
+        try:
+            subject = subject_for(*found, replace=replace)
+        except StoreError as refusal:
+            # It advises --replace, so it must also name all else that this would overwrite.
+            try:
+                _checked(subject_for(*found, replace=True), deliveries)
+            except StoreError as other:
+                raise StoreError(f"{other}\n{refusal}") from None
+            raise
+        return _checked(subject, deliveries)
+
+    def subject_and_basis(
+        self,
+        use: str | Iterable[str] | None,
+        where: Where | None,
+        *,
+        replace: bool,
+        deliveries: Sequence[Delivery] = (),
+    ) -> tuple[Subject, Basis]:
+        """`subject` for a run, whose weights and conditions are its own or else the data set's."""
+        weight, kind, stored = self._options.weight, self._options.weight_kind, ReadOptions()
+        held = Index(self._store.roots()).datasets.get(self._name or "")
+        if held and not (replace or isinstance(self.source, ReadTable)):
+            stored = stored_options(held.dataset)
+        self._options = replace_fields(self._options, **{n: getattr(stored, n) for n in _DEFAULTS})
+        subject = self.subject(replace=replace, deliveries=deliveries)
+        defaults = subject.table.options
+        if weight is None:
+            weight, kind = defaults.weight, kind or defaults.weight_kind
+        basis = Basis.of(use, defaults.where if where is None else where)
+        return subject, Basis(basis.use, basis.where, weight or "", kind or "")
 
 
-def subject_and_basis(
-    store: Store,
-    source: Any,
-    name: str | None,
-    options: Mapping[str, Any],
-    use: str | Iterable[str] | None,
-    where: Where | None,
-    *,
-    replace: bool = False,
-    on_dask: bool = False,
-) -> tuple[Subject, Basis]:
-    """`subject_of` for a run, whose weights and conditions are its own or else the data set's."""
-    weight, kind = options.get("weight"), options.get("weight_kind")
-    reading = {name: value for name, value in options.items() if name not in _DEFAULTS}
-    entry = Index(store.roots()).datasets.get(dataset_name(source, name))
-    if entry and not (replace or source is None or isinstance(source, Table)):
-        reading |= {each: getattr(stored_options(entry.dataset), each) for each in _DEFAULTS}
-    subject = subject_of(store, source, name, reading, replace=replace, on_dask=on_dask)
-    defaults = subject.table.options
-    if weight is None:
-        weight, kind = defaults.weight, kind or defaults.weight_kind
-    basis = Basis.of(use, defaults.where if where is None else where)
-    return subject, Basis(basis.use, basis.where, weight or "", kind or "")
-
-
-def check_defaults(table: EncodedTable) -> None:
-    """Refuse a table whose default conditions or weights no run could use."""
-    options = table.options
-    if options.where or options.weight or options.weight_kind:
+def check_defaults(subject: Subject) -> None:
+    """Refuse a new table whose default conditions or weights no run could use."""
+    options = subject.table.options
+    has_defaults = options.where or options.weight or options.weight_kind
+    if has_defaults and subject.rows and not subject.is_stored:
         from graphclust.algorithms.base import weighed
 
-        table = Basis.of(None, options.where).applied_to(table)
+        table = Basis.of(None, options.where).applied_to(subject.rows)
         weighed(table, options.weight or None, options.weight_kind)
 
 
-def dataset_name(source: Any, name: str | None = None) -> str:
-    """The name given, or else the file's stem. A pattern such as parts/*.csv gives its folder's."""
-    if name is None and isinstance(source, GraphRows):
-        name = source.origin.nodes or "query"
-    if name is None and isinstance(source, str | os.PathLike):
-        path = Path(os.path.abspath(source))  # noqa: PTH100 (a link keeps its own name)
-        if path.suffix.lower() in _COMPRESSED:
-            path = path.with_suffix("")
-        while not path.exists() and set(path.name) & set("*?["):
-            path = path.parent
-        name = "stdin" if source == "-" else path.name if path.is_dir() else path.stem
-    if not (isinstance(name, str) and name.strip()):
-        raise ParameterError('The data set needs a name, such as --name "survey".')
-    return name
+def _source(store: Store, given: Any, name: str | None) -> Source:
+    """A text names a file if there is one, and else a stored data set."""
+    if given is None:
+        if name is None:
+            raise ParameterError("Give a file, a stored data set, --nodes or --cypher.")
+        return Stored(store, name)
+    source = source_of(given)
+    if isinstance(given, str) and isinstance(source, Files) and not source.exists():
+        if given not in (names := Index(store.roots()).datasets):
+            advice = suggest(given, names) if names else "Check its name and the working folder."
+            raise InputError(f"There is no file or data set {given!r}. {advice}")
+        return Stored(store, given)
+    return source
+
+
+def _graph(store: Store, given: Any, part: Origin, target: str | None) -> Graph:
+    """These messages never repeat the source, which may hold a password."""
+    if (part.nodes is None) == (part.cypher is None):
+        raise ParameterError(
+            "Say what to read of the graph, with only one of --nodes and --cypher."
+        )
+    if given is not None and not _is_address(given):
+        raise ParameterError(
+            "--nodes and --cypher read a graph. Give its address as the source, in the form "
+            "'neo4j://HOST', or give no source to read the store's own."
+        )
+    return Graph(store, replace_fields(part, address=given and address_of(given)), target)
+
+
+def _is_address(given: Any) -> bool:
+    return isinstance(given, str) and given.lower().startswith(_SCHEMES) and "://" in given
+
+
+def _checked(subject: Subject, deliveries: Sequence[Delivery]) -> Subject:
+    for each in deliveries:
+        each.check_subject(subject)
+    return subject

@@ -2,130 +2,128 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 
 import numpy as np
 
-from graphclust.errors import GraphClustError, InputError, ParameterError, StoreError
+from graphclust.errors import GraphClustError, InputError, ParameterError
+from graphclust.progress import notice
 from graphclust.reading.codebook.listing import codebook_of
-from graphclust.reading.tables import read_table
+from graphclust.reading.source import Source
+from graphclust.reading.tables import read_whole
 from graphclust.result import UNCLUSTERED, Run
+from graphclust.sources.graphs import Graph, graph_of
 from graphclust.stores.base import Store
 from graphclust.stores.index import Index
-from graphclust.stores.schema.origin import Origin, Written
+from graphclust.stores.schema.origin import Written, origin_of
 from graphclust.stores.schema.runs import stored_run
 from graphclust.stores.subject import Subject, stored_subject
 from graphclust.table.cells import as_text, plain
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted, listing, quoted
-from graphclust.workspace.graph_source import GraphRows, read_graph
-from graphclust.workspace.subjects import dataset_name
-
-if TYPE_CHECKING:
-    from graphclust.stores.neo4j.write_back import WriteBack
+from graphclust.workspace.deliveries import Delivery
 
 
-def check_name(store: Store, name: object) -> None:
-    if not (isinstance(name, str) and name.strip() and name.isprintable()):
-        raise ParameterError(f"The property needs a name, such as 'segment', not {name!r}.")
-    if store.users_graph is None:
-        raise ParameterError(
-            f"{store.location} is a file, which holds no nodes of yours to write to. "
-            "Name your server with --store neo4j://HOST, or write the rows with --output."
-        )
+class Property(Delivery):
+    """It goes to the graph that was read, wherever the store is."""
 
+    may_replace = True
+    outcome: Written
 
-@contextmanager
-def naming_both_losses(
-    store: Store, source: Any, dataset: str | None, name: str | None
-) -> Iterator[None]:
-    """A refusal that advises --replace must also name a property that this would overwrite."""
-    try:
+    def __init__(self, store: Store, name: str, replace: bool) -> None:
+        self._store, self._name, self._replace = store, name, replace
+        self._connections = ExitStack()
+
+    def check(self, source: Source | None) -> None:
+        name = self._name
+        if not (isinstance(name, str) and name.strip() and name.isprintable()):
+            raise ParameterError(f"The property needs a name, such as 'segment', not {name!r}.")
+        if source and source.is_distributed:
+            raise ParameterError("Dask's workers read files, not the graph. Leave out Dask.")
+
+    def check_subject(self, subject: Subject) -> None:
+        self._connect(subject)
+        self._find_nodes(subject, subject.require_rows())
+
+    @contextmanager
+    def writing(self, subject: Subject, run: Run) -> Iterator[None]:
         yield
-    except StoreError as refusal:
-        if name and store.users_graph and isinstance(source, GraphRows) and source.origin.labels:
-            dataset, keys = dataset_name(source, dataset), source.keys()
-            given = partial(_stored_labels, store, dataset)
-            try:
-                store.users_graph.write_back(
-                    dataset, source.origin, keys, name, given, replace=False
-                )
-            except StoreError as theirs:
-                raise StoreError(f"{theirs}\n{refusal}") from None
-        raise
+        self.outcome = self._nodes.write(run.labels.tolist())
 
+    def refresh(self, subject: Subject, run: Run) -> Written:
+        """Read the graph as it is now, and write the cluster that the run predicts for each row."""
+        from graphclust.workspace.fitting import model_of
 
-def prepared(
-    store: Store,
-    subject: Subject,
-    name: str,
-    *,
-    replace: bool,
-    today: tuple[EncodedTable, list[int]] | None = None,
-) -> "WriteBack":
-    """Find the node of each of the data set's rows, or of today's. Nothing is changed yet."""
-    origin, column = _source_of(subject)
-    if name == origin.key:
-        raise ParameterError(f"{quoted(name)} is the nodes' key. Choose another property.")
-    assert store.users_graph
-    rows, labels = today or (subject.require_rows(), [])
-    keys = _keys(rows, column)
+        self._connect(subject)
+        source, model = Graph(self._store, self._origin, self._name), model_of(run)
+        rows = model._encode(source)
+        labels = model.predict(rows)
+        if run.basis.where:
+            options = dataclasses.replace(run.options, codebook=codebook_of(subject.table.schema))
+            chosen = run.basis.rows_of(read_whole(source, options))
+            labels = np.where(np.isin(np.arange(len(labels)), chosen), labels, UNCLUSTERED)
+        self._find_nodes(subject, rows, labels.tolist())
+        return self._nodes.write(labels.tolist())
 
-    def given() -> set[tuple[str, int]]:
-        return _stored_labels(store, subject.name) | set(zip(keys, labels, strict=False))
+    def close(self) -> None:
+        self._connections.close()
 
-    return store.users_graph.write_back(subject.name, origin, keys, name, given, replace=replace)
+    def _connect(self, subject: Subject) -> None:
+        """Open the graph that a data set was read from, if its nodes can be found again."""
+        origin, column = origin_of(subject.root), subject.table.options.key
+        if origin is None:
+            raise ParameterError(
+                f"{subject.name!r} was not read from the graph, so it has no nodes to write to. "
+                "Read it with --nodes or --cypher, or write the rows with --output."
+            )
+        if origin.address:
+            notice(f"The nodes of {subject.name!r} are at {origin.address.location}.")
+        graph = self._connections.enter_context(graph_of(self._store, origin, read_only=False))
+        if graph.users_graph is None:
+            raise ParameterError(
+                f"{graph.location} is a file, which holds no nodes of yours to write to. "
+                "Name your server with --store neo4j://HOST, or write the rows with --output."
+            )
+        if column is None:
+            raise ParameterError(
+                "Writing a property needs --id, by which each node is found again."
+            )
+        if not origin.labels:
+            raise ParameterError(
+                f"The query does not show which of your nodes have {quoted(column)} as their key. "
+                "Read the graph with that --id, and return the node itself, as in "
+                "MATCH (c:Customer) RETURN c."
+            )
+        if self._name == origin.key:
+            raise ParameterError(
+                f"{quoted(origin.key)} is the nodes' key. Choose another property."
+            )
+        self._origin, self._graph = origin, graph.users_graph
 
+    def _find_nodes(self, subject: Subject, rows: EncodedTable, labels: Sequence[int] = ()) -> None:
+        keys = _keys(rows)
 
-def refreshed(store: Store, subject: Subject, run: Run, name: str, *, replace: bool) -> Written:
-    """Read the source as it is now, and write the cluster that the run's model gives each row."""
-    from graphclust.workspace.fitting import model_of
+        def given() -> set[tuple[str, int]]:
+            return _stored_labels(self._store, subject.name) | set(zip(keys, labels, strict=False))
 
-    origin, column = _source_of(subject)
-    source, model = read_graph(store, origin, column, name), model_of(run)
-    rows = model._encode(source)
-    labels = model.predict(rows)
-    if run.basis.where:
-        options = dataclasses.replace(run.options, codebook=codebook_of(subject.table.schema))
-        chosen = run.basis.rows_of(read_table(source, options))
-        labels = np.where(np.isin(np.arange(len(labels)), chosen), labels, UNCLUSTERED)
-    today = rows, labels.tolist()
-    return prepared(store, subject, name, replace=replace, today=today).write(today[1])
+        self._nodes = self._graph.write_back(
+            subject.name, self._origin, keys, self._name, given, replace=self._replace
+        )
 
 
 def _stored_labels(store: Store, dataset: str) -> set[tuple[str, int]]:
     """Each key, with each label that a stored run of a data set gives it."""
-    entry = Index(store.roots()).datasets.get(dataset)
     with suppress(GraphClustError):  # It may not be stored, or not have keys.
-        subject = stored_subject(store, dataset)
-        keys = _keys(subject.require_rows(), _source_of(subject)[1])
-        runs = (stored_run(store, subject.table, each) for each in (entry.runs if entry else ()))
+        table, roots = stored_subject(store, dataset).require_rows(), Index(store.roots())
+        keys = _keys(table)
+        runs = (stored_run(store, table, each) for each in roots.dataset(dataset).runs)
         return {pair for run in runs for pair in zip(keys, run.labels.tolist(), strict=True)}
     return set()
 
 
-def _source_of(subject: Subject) -> tuple[Origin, str]:
-    """A data set's origin, and its column of keys."""
-    origin, options = Origin.of(subject.root), subject.table.options
-    if origin is None:
-        raise ParameterError(
-            f"{subject.name!r} was not read from the graph, so it has no nodes to write to. "
-            "Read it with --nodes or --cypher."
-        )
-    if (column := options.id or options.group_by) is None:
-        raise ParameterError("Writing a property needs --id, by which each node is found again.")
-    if not origin.labels:
-        raise ParameterError(
-            f"The query does not show which of your nodes have {quoted(column)} as their key. "
-            "Return the node itself, as in MATCH (c:Customer) RETURN c."
-        )
-    return origin, column
-
-
-def _keys(rows: EncodedTable, name: str) -> list[str]:
+def _keys(rows: EncodedTable) -> list[str]:
+    name = rows.options.key or ""
     column = next((each for each in rows.columns if each.attribute.name == name), None)
     cells: list[str] = (
         as_text(plain(column.own_cells())).to_pylist() if column else [""] * rows.n_rows

@@ -13,7 +13,7 @@ from graphclust.algorithms.baselines.kmodes import KModes
 from graphclust.algorithms.baselines.rock import ROCK
 from graphclust.algorithms.baselines.stirr import STIRR
 from graphclust.errors import LimitError
-from graphclust.reading.tables import read_table
+from graphclust.sources import read_table
 from tests.algorithms.categorical import noisy_groups, partition
 
 COUNTED = [KModes(3), KModes(3, init="huang"), COOLCAT(3), ROCK(3), ROCK(3, sample_size=80)]

@@ -13,7 +13,7 @@ from graphclust.algorithms.baselines.findit import FINDIT
 from graphclust.algorithms.baselines.kmodes import KModes
 from graphclust.algorithms.baselines.proclus import PROCLUS
 from graphclust.datasets import make_grid_clusters
-from graphclust.reading.tables import read_table
+from graphclust.sources import read_table
 from tests.algorithms.numeric import found_dimensions, planted_dimensions
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -37,7 +37,7 @@ TABLE = "colour,size\nred,S\nred,S\nblue,L\n"
         ("cluster t.csv --report t.csv", ".html"),
         ("cluster t.csv --store t.csv", "not a graphclust store"),
         ("cluster kept --replace", "go with a file"),
-        ("cluster kept --name other", "goes with a file"),
+        ("cluster kept --name other", "go with a file"),
         ("compare t.csv --param alpha=1", "click.alpha"),
         ("compare t.csv --param rock.theta=7", "theta must be"),
         ("query 'MATCH (n RETURN n'", "query"),

@@ -99,3 +99,20 @@ def test_generate_replaces_a_table_only_when_asked(command):
     assert "--overwrite" in command("generate pets.csv --rows 50", status=1).err
     command("generate pets.csv --rows 50 --overwrite")
     assert len(Path("pets.csv").read_text().splitlines()) > 50
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("columns pets.csv", 0),
+        ("load pets.csv --label absent", 1),
+        ("cluster absent.csv", 1),
+        ("cluster pets.csv --use absent", 1),
+        ("cluster pets.csv --alpha 1.2 --store s.csv --output s.csv --overwrite", 1),
+        ("cluster pets.csv --alpha 1.2 --store nowhere/s.db", 1),
+    ],
+)
+def test_no_store_is_created_until_there_is_something_to_keep(graphclust, line, status):
+    pets().to_csv("pets.csv", index=False)
+    graphclust(*line.split(), status=status)
+    assert os.listdir() == ["pets.csv"]  # noqa: PTH208

@@ -12,6 +12,7 @@ from neo4j.exceptions import Forbidden
 
 import graphclust as gc
 from graphclust.errors import QueryError, StoreError
+from graphclust.stores import address_of
 from graphclust.stores.neo4j import write_lock
 from graphclust.stores.neo4j.connection import Connection
 from tests.servers import TEST_LABEL
@@ -99,7 +100,7 @@ def test_one_such_date_on_a_node_leaves_its_column_in(neo4j_location, neo4j_serv
 
 def test_a_refusal_says_which_privileges_are_needed(neo4j_location):
     # Only Enterprise has roles, so the driver's error is raised here.
-    connection = Connection(neo4j_location)
+    connection = Connection(address_of(neo4j_location))
     with pytest.raises(StoreError, match=r"architect.*publisher"), connection.session():
         raise Forbidden
     connection.close()

@@ -5,9 +5,9 @@ import pytest
 
 import graphclust as gc
 from graphclust.errors import ParameterError, QueryError, StoreError
+from graphclust.sources import source_of
 from graphclust.stores import cypher_text
 from graphclust.stores.base import Typed
-from graphclust.workspace.subjects import dataset_name
 from tests.stores.samples import PET_OPTIONS, pets
 
 
@@ -110,7 +110,7 @@ def test_every_named_query_says_what_it_is_for(store):
     ],
 )
 def test_default_names(source, name):
-    assert dataset_name(source) == name
+    assert source_of(source).name == name
 
 
 def test_a_frame_needs_a_name_and_options_must_exist(store):

@@ -14,6 +14,7 @@ from make_format_sample import contents
 import graphclust as gc
 from graphclust.errors import QueryError, StoreError
 from graphclust.output.tables import to_frame
+from graphclust.stores import address_of
 from graphclust.stores.neo4j import labels, write_lock
 from graphclust.stores.neo4j.connection import Connection
 from graphclust.stores.queries import named_queries
@@ -269,7 +270,7 @@ def test_commands_that_only_tell_are_run(store, caplog):
 def test_the_wait_for_another_writer_is_told_and_ends(store, server, monkeypatch, caplog):
     monkeypatch.setattr(write_lock, "NOTICE_SECONDS", 0.3)
     monkeypatch.setattr(write_lock, "BUSY_SECONDS", 1)
-    other = Connection(server.uri)
+    other = Connection(address_of(server.uri))
     with write_lock.write_locked(other), pytest.raises(StoreError, match="busy with another"):
         store.load(pets(), "pets")
     other.close()
@@ -282,7 +283,7 @@ def test_the_first_ctrl_c_stops_the_client_and_the_server(server, customers, wai
     endless = "UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN sum(a % b)"
     start = write_lock._LOCK if waits else endless
     arguments = ["load", customers] if waits else ["query", endless]
-    other = Connection(server.uri)
+    other = Connection(address_of(server.uri))
     with write_lock.write_locked(other):
         n_before = len(server.run(RUNNING, start=start))
         process = subprocess.Popen(

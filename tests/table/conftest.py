@@ -1,6 +1,6 @@
 import pytest
 
-from graphclust.reading.tables import read_table
+from graphclust.sources import read_table
 from graphclust.table.options import ReadOptions
 
 

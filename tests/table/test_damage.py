@@ -19,7 +19,7 @@ import pytest
 
 from graphclust.errors import GraphClustError, InputError
 from graphclust.output.tables import to_frame
-from graphclust.reading.tables import read_table
+from graphclust.sources import read_table
 from graphclust.sources.formats import native
 from graphclust.table.fingerprint import fingerprint
 from tests.table.exports import tastes

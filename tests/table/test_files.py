@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from graphclust.errors import InputError, ParameterError
 from graphclust.output.tables import to_frame
-from graphclust.reading.tables import read_table
+from graphclust.sources import read_table
 from graphclust.sources.formats import delimited
 from graphclust.sources.formats import text as text_files
 from graphclust.table.options import ReadOptions

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 from graphclust.reading.guesses import cuts
-from graphclust.reading.tables import read_table
+from graphclust.sources import read_table
 from graphclust.table.fingerprint import fingerprint
 
 HEADER = "id,word,size\n"

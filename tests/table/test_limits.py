@@ -16,7 +16,7 @@ from graphclust.errors import InputError, LimitError
 from graphclust.output.tables import to_frame
 from graphclust.reading import raw
 from graphclust.reading.guesses import verdict
-from graphclust.reading.tables import read_table
+from graphclust.sources import read_table
 from graphclust.sources.formats import delimited
 from graphclust.table.limits import MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROWS, MAX_VALUES
 from graphclust.table.options import ReadOptions
@@ -25,7 +25,7 @@ from graphclust.table.options import ReadOptions
 UNDER_A_CAP = """
 import re, resource, sys
 from graphclust.errors import InputError, LimitError
-from graphclust.reading.tables import read_table
+from graphclust.sources import read_table
 read_table(sys.argv[1])
 used = int(re.search(r"VmData:\\s+(\\d+)", open("/proc/self/status").read())[1]) * 1024
 resource.setrlimit(resource.RLIMIT_DATA, (used + 2**30,) * 2)

@@ -16,14 +16,14 @@ import graphclust as gc
 from graphclust.errors import InputError
 from graphclust.output.tables import to_frame, write_labelled
 from graphclust.reading.on_dask import read_partitioned
-from graphclust.reading.tables import read_table
+from graphclust.sources import read_table, source_of
 from graphclust.table.fingerprint import fingerprint
 from tests.table.exports import tastes
 
 
 def on_dask(source):
     with dask.config.set(scheduler="synchronous"):
-        return read_partitioned(source)
+        return read_partitioned(source_of(source))
 
 
 @pytest.mark.parametrize("read", [read_table, on_dask])

@@ -7,11 +7,16 @@ import pytest
 
 from graphclust.errors import InputError
 from graphclust.output.tables import to_frame, write_labelled
-from graphclust.reading.new_rows import read_like
-from graphclust.reading.tables import read_table
+from graphclust.reading import new_rows
+from graphclust.sources import read_table, source_of
 from graphclust.stores.codecs import decode_column, encode_column
 from graphclust.table.fingerprint import fingerprint
 from graphclust.table.options import FileFormat
+
+
+def read_like(given, *arguments):
+    return new_rows.read_like(source_of(given), *arguments)
+
 
 DTYPES = {
     "mixed": (pd.Series([1, "5+", None, 1.0]), ["1", "5+", None, "1"]),

@@ -12,8 +12,8 @@ from graphclust.errors import InputError, ParameterError
 from graphclust.reading.codes import encode_all, places_of
 from graphclust.reading.decisions import Decisions
 from graphclust.reading.guesses.column import decide
-from graphclust.reading.tables import read_table
-from graphclust.sources.frames import read_frame
+from graphclust.sources import read_table
+from graphclust.sources.frames import Frame
 from graphclust.table.codebook import Entry
 from graphclust.table.options import ReadOptions
 
@@ -285,7 +285,9 @@ def test_row_order_changes_no_attribute(varied):
 def test_parts_decide_and_encode_like_the_whole(varied):
     options, decisions = ReadOptions(), Decisions()
     frames = [varied[:1], varied[1:1], varied[1:100], varied[100:]]
-    parts = pickle.loads(pickle.dumps([read_frame(frame, options, decisions) for frame in frames]))
+    parts = pickle.loads(
+        pickle.dumps([Frame(frame).columns(options, decisions) for frame in frames])
+    )
     tallies = [[raw.tally() for raw in pieces] for pieces in zip(*parts, strict=True)]
     totals = [reduce(operator.add, each) for each in tallies]
     schema = tuple(decide(each, Entry(each.name), options, decisions) for each in totals)

@@ -15,7 +15,7 @@ from graphclust.errors import InputError, LimitError
 from graphclust.output import formats as writers
 from graphclust.output.files import replacing
 from graphclust.output.tables import write_frame, write_labelled
-from graphclust.reading.tables import read_table
+from graphclust.sources import read_table
 
 TEXT = 'code,price,word,note,n\n007,1.50,Yes,"a, ""b""\nc",1\n7,-2,yes,?,20\n7,3.0, no ,,3\n'
 LABELS = np.array([0, -1, 1])

@@ -1,5 +1,6 @@
 """The embedded store. A change is one SQLite transaction."""
 
+import os
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
@@ -23,9 +24,12 @@ if TYPE_CHECKING:
 class EmbeddedStore(Store):
     """Threads share its one connection, a transaction at a time."""
 
-    def __init__(self, location: str, *, create: bool) -> None:
+    path: Path
+
+    def __init__(self, location: str, *, create: bool, lazily: bool = False) -> None:
         self.location, self.path = location, Path(location).expanduser().absolute()
-        self._connection = open_file(self.path, location, create=create)
+        can_wait = lazily and not self.path.exists() and os.access(self.path.parent, os.W_OK)
+        self._connection = None if can_wait else open_file(self.path, location, create=create)
         self._lock = threading.RLock()
         self._is_closed = False
         # The tables as last read, and SQLite's count of others' changes to the file at that time.
@@ -44,6 +48,8 @@ class EmbeddedStore(Store):
                 tables.amend(amendment)
 
     def roots(self) -> list[Root]:
+        if not (self._connection or self.path.exists()):
+            return []
         with self._tables() as tables:
             return tables.roots()
 
@@ -97,7 +103,8 @@ class EmbeddedStore(Store):
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
-            self._connection.close()
+            if self._connection:
+                self._connection.close()
             while self._idle:
                 self._idle.pop().engine.close()
 
@@ -107,6 +114,9 @@ class EmbeddedStore(Store):
         with self._lock, explained(self.location):
             if self._is_closed:
                 raise StoreError(f"The store {self.location} has been closed. Open it again.")
+            if not self._connection:
+                create = write or self.path.exists()
+                self._connection = open_file(self.path, self.location, create=create)
             is_inside = self._connection.in_transaction
             with nullcontext() if is_inside else transaction(self._connection, write=write):
                 found = format_of(self._connection, self.location)
@@ -120,6 +130,7 @@ class EmbeddedStore(Store):
                         self._last = None
 
     def _tables_of(self, found: int, write: bool) -> Tables:
+        assert self._connection
         if found == FORMAT:
             return Tables(self._connection)
         from graphclust.stores.migrations.graphqlite import GraphQLiteTables

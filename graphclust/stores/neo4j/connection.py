@@ -13,6 +13,7 @@ from neo4j.exceptions import AuthError, DriverError, Forbidden, Neo4jError
 
 from graphclust.errors import StoreError
 from graphclust.stores.base import Outcome
+from graphclust.table.origin import Address
 from graphclust.wording import shorten
 
 CONNECT_SECONDS = 6
@@ -28,11 +29,12 @@ logging.getLogger("neo4j").addHandler(logging.NullHandler())
 class Connection:
     """One database on one server, with the credentials that the environment holds."""
 
-    def __init__(self, location: str) -> None:
-        _check_address(location)
-        self.location = location
+    def __init__(self, address: Address, *, read_only: bool = False) -> None:
+        """With ``read_only``, the server itself refuses every write."""
+        _check_address(location := address.location)
+        self.address, self.location, self._is_read_only = address, location, read_only
         self._username = os.environ.get("NEO4J_USERNAME") or "neo4j"
-        self._database = os.environ.get("NEO4J_DATABASE") or None
+        self._database = address.database or None
         self._is_closed = False
         password = os.environ.get("NEO4J_PASSWORD")
         self._driver = GraphDatabase.driver(
@@ -57,6 +59,8 @@ class Connection:
     def session(self, **options: Any) -> Iterator[Session]:
         """A session that sees all that this connection wrote, on a cluster too."""
         with self._explaining_failures():
+            if self._is_read_only:
+                options["default_access_mode"] = "READ"
             options["bookmark_manager"] = self._driver.execute_query_bookmark_manager
             with self._driver.session(database=self._database, **options) as session:
                 try:
@@ -70,7 +74,8 @@ class Connection:
     def read(self, cypher: str, /, **parameters: Any) -> list[Record]:
         """Read from the server that takes the writes, since a replica may lag behind it."""
         with self.session() as session:
-            return session.execute_write(lambda each: list(each.run(cypher, parameters)))
+            execute = session.execute_read if self._is_read_only else session.execute_write
+            return execute(lambda each: list(each.run(cypher, parameters)))
 
     def retried(self, work: Callable[[], Outcome]) -> Outcome:
         """Do again what an outage broke off, once the server is back.
@@ -135,12 +140,12 @@ def _check_address(location: str) -> None:
     """These messages never repeat the location, which may hold a password."""
     if "@" in location:
         raise StoreError(
-            "Leave the user and password out of the store's address. "
+            "Leave the user and password out of the address. "
             "Set NEO4J_USERNAME and NEO4J_PASSWORD instead."
         )
     address = _ADDRESS.fullmatch(location)
     if not address or int((address[4] or ":0")[1:]) >= 2**16:
         raise StoreError(
-            "The store's address must be neo4j://HOST[:PORT], or the same with bolt://, "
+            "A server's address must be neo4j://HOST[:PORT], or the same with bolt://, "
             "neo4j+s:// or bolt+s://. To choose a database, set NEO4J_DATABASE."
         )

@@ -14,6 +14,7 @@ from graphclust.stores.neo4j.labels import Labels
 from graphclust.stores.neo4j.removing import Removal, check_unattached, our_types
 from graphclust.stores.neo4j.users_graph import UsersGraph
 from graphclust.stores.neo4j.write_lock import Statement, WriteLock, write_locked
+from graphclust.table.origin import Address
 
 _FORMAT = "MATCH (ledger:GraphClustLayer) RETURN coalesce(max(ledger.format), 0)"
 _UNFINISHED = "MATCH (ledger:GraphClustLayer {whole: false}) RETURN ledger.root"
@@ -32,13 +33,13 @@ _PIECE = "MATCH (piece:GraphClust {id: $id}) RETURN piece.data, piece.pieces, pi
 class Neo4jStore(Store):
     """A small change is one transaction. A large one is drafted in several, and shown last."""
 
-    def __init__(self, location: str) -> None:
-        self._connection = Connection(location)
-        self.location, self.users_graph = location, UsersGraph(self._connection)
+    def __init__(self, address: Address, *, read_only: bool = False) -> None:
+        self._connection = Connection(address, read_only=read_only)
+        self.location, self.users_graph = address.location, UsersGraph(self._connection)
         try:
             self._connection.check_server()
             [[found]] = self._connection.read(_FORMAT)
-            check_format(found, location)
+            check_format(found, self.location)
         except BaseException:
             self.close()
             raise

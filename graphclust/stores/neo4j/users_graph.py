@@ -9,8 +9,8 @@ from graphclust.stores.neo4j.connection import Connection, escaped
 from graphclust.stores.neo4j.querying import plain
 from graphclust.stores.neo4j.scanning import scan, theirs
 from graphclust.stores.neo4j.write_back import Given, WriteBack
-from graphclust.stores.schema.origin import Origin
 from graphclust.table.limits import check_shape
+from graphclust.table.origin import Origin
 from graphclust.wording import suggest
 
 # So many values of a property are looked at, to tell its type.
@@ -35,7 +35,7 @@ class UsersGraph:
     """The user's part of a database. Only `write_back` leads to a change in it."""
 
     def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+        self._connection, self.address = connection, connection.address
 
     @contextmanager
     def nodes(self, label: str) -> Iterator[Answer]:

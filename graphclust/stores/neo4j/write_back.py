@@ -19,7 +19,8 @@ from graphclust.stores.neo4j.connection import Connection
 from graphclust.stores.neo4j.querying import plain
 from graphclust.stores.neo4j.scanning import scan
 from graphclust.stores.neo4j.write_lock import Statement, WriteLock, write_locked
-from graphclust.stores.schema.origin import Origin, Written, key_text
+from graphclust.stores.schema.origin import Written, key_text
+from graphclust.table.origin import Origin
 from graphclust.threads import spans
 from graphclust.wording import counted, listing, quoted
 

@@ -18,9 +18,10 @@ from graphclust.stores.schema.elements import (
     now,
     relationships,
 )
-from graphclust.stores.schema.origin import Origin
+from graphclust.stores.schema.origin import origin_text
 from graphclust.table.fingerprint import fingerprint
 from graphclust.table.options import ReadOptions
+from graphclust.table.origin import Origin
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.table.schema import Attribute, Outline
 from graphclust.threads import in_threads, one_ahead, spans
@@ -40,7 +41,7 @@ def dataset_root(name: str, table: Outline, origin: Origin | None) -> Root:
         "fingerprint": fingerprint(table),
         "sources": " ".join(table.sources if isinstance(table, Table) else ()),
         "has_rows": isinstance(table, EncodedTable),
-        **({"origin": origin.text} if origin else {}),
+        **({"origin": origin_text(origin)} if origin else {}),
     }
     return Root("Dataset", fresh_id("data"), properties)
 

@@ -1,45 +1,34 @@
-"""Where in a graph a data set came from, and what was written back there."""
+"""A data set's origin as it is stored, and what was written back there."""
 
 import json
 from dataclasses import dataclass
 from typing import Any
 
 from graphclust.stores.base import Root
+from graphclust.table.origin import Address, Origin
 from graphclust.wording import counted, listing, quoted
 
 
-@dataclass(frozen=True)
-class Origin:
-    """The label or the query that gave the rows.
+def origin_of(dataset: Root) -> Origin | None:
+    if "origin" not in dataset.properties:
+        return None
+    stored = json.loads(dataset.properties["origin"])
+    address = Address(stored["server"], stored["database"]) if "server" in stored else None
+    return Origin(
+        stored["nodes"], stored["cypher"], tuple(stored["labels"]), stored["key"], address
+    )
 
-    If it is known, their id is the property ``key`` of the nodes that have all of ``labels``.
-    """
 
-    nodes: str | None
-    cypher: str | None
-    labels: tuple[str, ...] = ()
-    key: str = ""
-
-    @classmethod
-    def of(cls, dataset: Root) -> "Origin | None":
-        if "origin" not in dataset.properties:
-            return None
-        stored = json.loads(dataset.properties["origin"])
-        return cls(stored["nodes"], stored["cypher"], tuple(stored["labels"]), stored["key"])
-
-    @property
-    def text(self) -> str:
-        stored = {
-            "nodes": self.nodes,
-            "cypher": self.cypher,
-            "labels": self.labels,
-            "key": self.key,
-        }
-        return json.dumps(stored, ensure_ascii=False)
-
-    @property
-    def words(self) -> str:
-        return ":".join(self.labels)
+def origin_text(origin: Origin) -> str:
+    stored = {
+        "nodes": origin.nodes,
+        "cypher": origin.cypher,
+        "labels": origin.labels,
+        "key": origin.key,
+    }
+    if origin.address:
+        stored |= {"server": origin.address.location, "database": origin.address.database}
+    return json.dumps(stored, ensure_ascii=False)
 
 
 @dataclass(frozen=True)

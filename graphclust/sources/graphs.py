@@ -1,17 +1,21 @@
-"""Reads a table from the store's own graph: the nodes with a label, or the rows of a query."""
+"""Part of a graph as a table: the nodes with a label, or the rows of a query."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import replace
+from typing import Any, cast
 
 import pyarrow as pa
 
 from graphclust.errors import InputError, ParameterError, QueryError
 from graphclust.progress import notice, phase
+from graphclust.reading.decisions import Decisions
+from graphclust.reading.names import with_unique_names
 from graphclust.reading.raw import RawColumn
-from graphclust.sources.records import Gathered, gather_records
+from graphclust.reading.source import Source
+from graphclust.sources.records import gather_records
+from graphclust.sources.tables import LAYOUT
 from graphclust.stores import cypher_patterns, queries
 from graphclust.stores.base import (
     PLAIN_TYPES,
@@ -23,83 +27,81 @@ from graphclust.stores.base import (
     Store,
 )
 from graphclust.stores.index import Index
-from graphclust.stores.schema.origin import Origin, key_text
-from graphclust.table.cells import as_text
-from graphclust.table.options import FileFormat, ReadOptions
+from graphclust.stores.schema.origin import key_text
+from graphclust.table.codebook import Codebook
+from graphclust.table.options import ReadOptions
+from graphclust.table.origin import Origin
 from graphclust.wording import listing, option_name, quoted
 
 
-@dataclass(frozen=True)
-class GraphRows(Gathered):
-    """Rows from a graph, and where in it they came from."""
+class Graph(Source):
+    """It is read once, and only read. ``target`` is a property that is about to be written."""
 
-    origin: Origin
-    id_column: RawColumn | None
+    def __init__(self, store: Store, origin: Origin, target: str | None = None) -> None:
+        if store.users_graph and store.users_graph.address == origin.address:
+            origin = replace(origin, address=None)
+        self._store, self._origin, self._target = store, origin, target
+        self.name = origin.nodes or "query"
+        self._columns: dict[str, RawColumn] = {}
 
-    def keys(self) -> list[str]:
-        cells = as_text(self.id_column.distinct.cells).to_pylist() if self.id_column else []
-        return list(filter(None, cells))
-
-
-def chosen_source(
-    store: Store,
-    source: Any,
-    nodes: str | None,
-    cypher: str | None,
-    read_options: Mapping[str, Any],
-    target: str | None = None,
-) -> Any:
-    """The source as given, or else what the graph gives. ``target`` is about to be written."""
-    if nodes is None and cypher is None:
-        return source
-    if sum(each is not None for each in (source, nodes, cypher)) > 1:
-        raise ParameterError("Give only one of a source, --nodes and --cypher.")
-    options = ReadOptions.of(**read_options)
-    for name in (*vars(FileFormat()), "baskets"):
-        if getattr(options, name) and name not in ("decimal", "date_order"):
+    def options_for(self, given: ReadOptions) -> ReadOptions:
+        for name in sorted(name for name in LAYOUT if getattr(given, name)):
             raise ParameterError(f"{option_name(name)} is for files. Leave it out.")
-    return read_graph(store, Origin(nodes, cypher), options.id or options.group_by, target)
+        return given
+
+    def columns(self, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
+        if not self._columns:
+            ids = (e.column for e in cast(Codebook, options.codebook or ()) if e.role == "id")
+            with graph_of(self._store, self._origin, read_only=True) as graph:
+                self._read(graph, options.id or next(ids, options.group_by))
+        return with_unique_names([each.typed() for each in self._columns.values()], decisions)
+
+    def origin(self, options: ReadOptions) -> Origin:
+        paths = [path for path, column in self._columns.items() if column.name == options.key]
+        if not (paths and self._origin.cypher):
+            return self._origin.keyed_by(options.key)
+        labels, key = self._flattener.key_of(paths[0], self._origin.cypher)
+        return replace(self._origin, labels=labels, key=key)
+
+    def _read(self, graph: Store, id_column: str | None) -> None:
+        def gathered() -> list[RawColumn]:
+            self._flattener = _Flattener(id_column)
+            with phase("Reading the graph"), _answer(graph, self._origin) as answer:
+                return gather_records(self._flattener.records(answer))
+
+        if not (columns := graph.retried(gathered)):
+            raise InputError("The graph gave no rows, or only nodes without properties.")
+        if vectors := self._flattener.vectors:
+            notice(f"Left out as vectors: {listing(sorted(map(quoted, vectors)), 3)}.")
+        nodes, cypher = self._origin.nodes, self._origin.cypher or ""
+        labels = [nodes] if nodes else cypher_patterns.labels_and_types(cypher)
+        labels = [*labels, *self._flattener.any_labels]
+        written = graph.users_graph.written_properties(labels) if graph.users_graph else set()
+        self._columns = self._flattener.named(columns, written, self._target)
 
 
-def read_graph(
-    store: Store, origin: Origin, id_column: str | None, target: str | None
-) -> GraphRows:
-    def read() -> tuple[_Flattener, list[RawColumn]]:
-        flattener = _Flattener(id_column)
-        with phase("Reading the graph"), _answer(store, origin) as answer:
-            return flattener, gather_records(flattener.records(answer))
+def graph_of(store: Store, origin: Origin, *, read_only: bool) -> AbstractContextManager[Store]:
+    """The database that has an origin's nodes: another server's, or else the store's own."""
+    if origin.address is None:
+        return nullcontext(store)
+    from graphclust.stores.neo4j import Neo4jStore
 
-    flattener, columns = store.retried(read)
-    if not columns:
-        raise InputError("The graph gave no rows, or only nodes without properties.")
-    if flattener.vectors:
-        notice(f"Left out as vectors: {listing(sorted(map(quoted, flattener.vectors)), 3)}.")
-    cypher = origin.cypher or ""
-    labels = [origin.nodes] if origin.nodes else cypher_patterns.labels_and_types(cypher)
-    graph, labels = store.users_graph, [*labels, *flattener.any_labels]
-    named = flattener.named(columns, graph.written_properties(labels) if graph else set(), target)
-    for path in (path for path, column in named.items() if column.name == id_column):
-        home = (
-            ((origin.nodes,), named[path].name) if origin.nodes else flattener.key_of(path, cypher)
-        )
-        origin = Origin(origin.nodes, origin.cypher, *home)
-    ids = next((column for column in named.values() if column.name == id_column), None)
-    return GraphRows(list(named.values()), origin, ids)
+    return closing(Neo4jStore(origin.address, read_only=read_only))
 
 
-def _answer(store: Store, origin: Origin) -> AbstractContextManager[Answer]:
+def _answer(graph: Store, origin: Origin) -> AbstractContextManager[Answer]:
     if origin.cypher is None:
-        if store.users_graph is None:
+        if graph.users_graph is None:
             raise InputError(
-                f"{store.location} is a file, which holds no nodes of yours. Name your server with "
-                "--store neo4j://HOST, or read the stored graph with --cypher."
+                f"{graph.location} is a file, which holds no nodes of yours. Give your server as "
+                "the source, such as 'neo4j://localhost', or read the stored graph with --cypher."
             )
-        return store.users_graph.nodes(str(origin.nodes))
-    query, index = queries.find_query(origin.cypher), Index(store.roots())
+        return graph.users_graph.nodes(str(origin.nodes))
+    query, index = queries.find_query(origin.cypher), Index(graph.roots())
     if unknown := set(query.parameters) - {"run", "other_run", "dataset", *query.defaults}:
         raise QueryError(f"--cypher takes no parameters. Write the value of ${min(unknown)} in it.")
-    arguments = queries.arguments(query, {}, index, store)
-    return store.answer(query.text, arguments, query.layers(arguments, index))
+    arguments = queries.arguments(query, {}, index, graph)
+    return graph.answer(query.text, arguments, query.layers(arguments, index))
 
 
 class _Flattener:
