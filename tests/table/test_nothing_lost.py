@@ -157,3 +157,13 @@ def test_csv_output_has_a_byte_order_mark_if_the_input_had_one(save, written, en
     mark = b"" if encoding == "utf-8" else codecs.BOM_UTF8
     assert path.read_bytes().startswith(mark + b"travel,")
     assert "thé".encode() in path.read_bytes()
+
+
+def test_a_formula_that_was_never_worked_out_comes_back_as_text(graphclust):
+    book = openpyxl.Workbook()
+    for row in [["a", "b", "sum"], *([at % 2, at % 3, '=IF(A2<1,"x",B2)'] for at in range(30))]:
+        book.active.append(row)
+    book.save("in.xlsx")
+    graphclust("cluster", "in.xlsx", "-k", 2, "--output", "out.xlsx")
+    cells = openpyxl.load_workbook("out.xlsx").active["C"][1:]
+    assert {(each.value, each.data_type) for each in cells} == {('=IF(A2<1,"x",B2)', "s")}

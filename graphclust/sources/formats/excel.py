@@ -18,7 +18,7 @@ from graphclust.reading.layout.filler import table_in
 from graphclust.reading.layout.headers import HEAD_ROWS, find_header
 from graphclust.reading.raw import RawColumn, raw_column
 from graphclust.sources.formats.native import in_child, workbook_sheet
-from graphclust.sources.formats.number_formats import number_formats, zero_padded
+from graphclust.sources.formats.sheet_xml import number_formats, unsaved_formulas, zero_padded
 from graphclust.table.cells import as_text, from_objects, from_series
 from graphclust.table.columns import MISSING, Form
 from graphclust.table.limits import most_cells
@@ -99,6 +99,11 @@ def _forms(
     for (row, column), text in errors.items():
         if row >= top:
             forms[column - left]["text"][row - top] = text
+    # Formulas fill a column, so the sheet is searched only if its first row has a blank.
+    if top < len(rows) and None in rows[top]:
+        for row, column, formula in unsaved_formulas(path, sheet):
+            if top <= row < len(rows):
+                forms[column - left]["text"][row - top] = formula
     for row, column, code in number_formats(path, sheet):
         at = column - left
         if top <= row < len(rows) and 0 <= at < len(rows[row]) and rows[row][at] is not None:

@@ -1,5 +1,6 @@
-"""The number formats of an .xlsx sheet, which the library that reads its cells does not give."""
+"""What an .xlsx sheet has beside its values, which the library that reads those does not give."""
 
+import html
 import re
 import zipfile
 from collections.abc import Iterator
@@ -17,22 +18,19 @@ _PADDED = re.compile(rf"(?:{_LITERAL})*(?:0(?:{_LITERAL})*){{2,}}")
 
 def number_formats(path: Path, sheet: str) -> Iterator[tuple[int, int, str]]:
     """The row, column and format of each cell whose format is not General."""
-    if not zipfile.is_zipfile(path):
+    if not (formats := _formats_by_style(path)):
         return
-    with zipfile.ZipFile(path) as archive:
-        if not {"xl/workbook.xml", "xl/styles.xml"} <= set(archive.namelist()):
-            return
-        formats = _formats_by_style(archive)
-        if not formats:
-            return
-        styles = b"|".join(formats)
-        cell = re.compile(rb'<(?:\w+:)?c(?=[^<>]*?\ss="(%b)")[^<>]*?\sr="([A-Z]+)(\d+)"' % styles)
-        with archive.open(_member(archive, sheet)) as file:
-            rest = b""
-            while block := file.read(_BYTES_AT_ONCE):
-                whole, end, rest = (rest + block).rpartition(b">")
-                for style, letters, row in cell.findall(whole + end):
-                    yield int(row) - 1, _column(letters), formats[style]
+    styles = b"|".join(formats)
+    cell = rb'<(?:\w+:)?c(?=[^<>]*?\ss="(%b)")[^<>]*?\sr="([A-Z]+)(\d+)"' % styles
+    for style, letters, row in _found(path, sheet, cell):
+        yield int(row) - 1, _column(letters), formats[style]
+
+
+def unsaved_formulas(path: Path, sheet: str) -> Iterator[tuple[int, int, str]]:
+    """The row, column and text of each formula that a program saved without working it out."""
+    cell = rb'<c r="([A-Z]+)(\d+)"(?: s="\d+")?><f>([^<]+)</f>(?:<v ?/>|<v></v>)?</c>'
+    for letters, row, formula in _found(path, sheet, cell) if _is_xlsx(path) else ():
+        yield int(row) - 1, _column(letters), "=" + html.unescape(formula.decode())
 
 
 def zero_padded(cell: object, number_format: str) -> str | None:
@@ -59,8 +57,27 @@ def _template(number_format: str) -> list[str]:
     return pieces
 
 
-def _formats_by_style(archive: zipfile.ZipFile) -> dict[bytes, str]:
-    styles = ElementTree.parse(archive.open("xl/styles.xml"))
+def _is_xlsx(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return {"xl/workbook.xml", "xl/styles.xml"} <= set(archive.namelist())
+
+
+def _found(path: Path, sheet: str, pattern: bytes) -> Iterator[tuple[bytes, ...]]:
+    with zipfile.ZipFile(path) as archive, archive.open(_member(archive, sheet)) as file:
+        rest = b""
+        while block := file.read(_BYTES_AT_ONCE):
+            whole, end, rest = (rest + block).rpartition(b"c>")
+            yield from re.findall(pattern, whole + end)
+            rest = rest[-_BYTES_AT_ONCE:]
+
+
+def _formats_by_style(path: Path) -> dict[bytes, str]:
+    if not _is_xlsx(path):
+        return {}
+    with zipfile.ZipFile(path) as archive:
+        styles = ElementTree.parse(archive.open("xl/styles.xml"))
     found = styles.iterfind("{*}numFmts/{*}numFmt")
     codes = {each.get("numFmtId"): each.get("formatCode", "") for each in found}
     ids = [each.get("numFmtId", "0") for each in styles.iterfind("{*}cellXfs/{*}xf")]
