@@ -14,7 +14,7 @@ import graphclust as gc
 from graphclust import errors, messages
 from graphclust.messages import in_python
 from graphclust.wording import option_name
-from graphclust.workspace import Workspace
+from graphclust.workspace import SourceKeywords, Workspace
 
 PACKAGE = Path(gc.__file__).parent
 FLAG_OR_COMMAND = re.compile(r"(?<![\w^-])--[a-z]|`graphclust ")
@@ -80,7 +80,10 @@ def texts_in(path):
 
 def test_every_flag_in_the_source_has_a_true_spelling():
     methods = dict(inspect.getmembers(Workspace, inspect.isfunction))
-    arguments = {each.name for each in fields(gc.ReadOptions)} | {"x"}
+    arguments = {each.name for each in fields(gc.ReadOptions)} | {
+        "x",
+        *SourceKeywords.__annotations__,
+    }
     for function in (gc.open_store, *methods.values()):
         arguments |= set(inspect.signature(function).parameters)
     paths = set(PACKAGE.rglob("*.py")) - {*PACKAGE.glob("cli/*.py"), Path(messages.__file__)}
