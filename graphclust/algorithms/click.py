@@ -5,7 +5,7 @@ This follows the paper's definitions. It does not follow the pruning of its Figu
 loses clusters.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Context
 from functools import partial
 from typing import ClassVar
@@ -36,6 +36,7 @@ from graphclust.wording import counted
 _TRY_PATTERNS = "To list the combinations that beat chance, use --algorithm patterns."
 
 
+@dataclass(eq=False, repr=False)
 class CLICK(Clusterer):
     """The maximal cliques of values that are dense; exact, and may overlap.
 
@@ -71,6 +72,14 @@ class CLICK(Clusterer):
     [0, 0, -1]
     """
 
+    alpha: float = 3.0
+    subspace: bool = True
+    min_support: float | None = None
+    expectation: str = "uniform"
+    vertical: bool = False
+    recover: bool = False
+    max_cliques: int = 200_000
+
     constraints: ClassVar[dict[str, Constraint]] = {
         "alpha": POSITIVE,
         "subspace": FLAG,
@@ -83,36 +92,16 @@ class CLICK(Clusterer):
     presentation = Presentation(cards="boxes")
     _distributes = True
 
-    _unlabelled: tuple[Column, ...]
-
-    def __init__(
-        self,
-        alpha: float = 3.0,
-        subspace: bool = True,
-        min_support: float | None = None,
-        expectation: str = "uniform",
-        vertical: bool = False,
-        recover: bool = False,
-        max_cliques: int = 200_000,
-    ) -> None:
-        self.alpha = alpha
-        self.subspace = subspace
-        self.min_support = min_support
-        self.expectation = expectation
-        self.vertical = vertical
-        self.recover = recover
-        self.max_cliques = max_cliques
-
     @property
     def _reads_row_sets(self) -> bool:
         return self.vertical
 
     @property
     def graph_(self) -> igraph.Graph:
-        # Its tids take a fifth of a fit to make, so they wait until someone asks.
+        """The k-partite graph. Its tids take a fifth of a fit's time, so they are made here."""
         if self._unlabelled:
             label_with_rows(self._graph, self._unlabelled)
-            self._unlabelled = ()
+            self._unlabelled: tuple[Column, ...] = ()
         return self._graph
 
     def _cluster(self, table: Table) -> Findings:
@@ -161,7 +150,7 @@ class CLICK(Clusterer):
         if self.recover:
             with phase("Recovering"):
                 least = 2 if self.subspace else len(table.variables)
-                # With no attribute to spare, trimming cannot gain a row.
+                # In the full space trimming drops no attribute, so an empty box stays empty.
                 rejected = candidates.where(~dense & (self.subspace | (supports > 0)))
                 boxes |= recover_boxes(table, density, rejected, boxes, least)
         with phase("Describing clusters"):

@@ -64,9 +64,11 @@ def name_of(kind: type) -> str:
 def class_needed(kind: type["Clusterer"]) -> type["Clusterer"]:
     """The class itself, or the one of ours from which it differs only in its defaults."""
     base = next(filter(_is_ours, kind.__mro__))
-    if base.__name__ in ALGORITHMS.values() and _members(kind).keys() <= {"__init__"}:
-        return base
-    return kind
+    if base.__name__ not in ALGORITHMS.values():
+        return kind
+    return (
+        base if _members(kind).keys() <= {"__init__", *inspect.signature(base).parameters} else kind
+    )
 
 
 def reference_to(kind: type) -> ClassReference:

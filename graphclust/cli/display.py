@@ -124,14 +124,12 @@ def _print_answers(
         for start in range(0, len(answers), len(numbers)):
             row = answers[start : start + len(numbers)]
             shares = [cell(each["share"], percent, " +-"[each["significant"]]) for each in row]
-            index = [cell(row[0]["index"], "{:,.0f}".format)] * with_index
+            index = [cell(row[0]["index"], "{:,.0f}".format)] if with_index else []
             line([cell(row[0]["overall"], percent), *shares, *index], row[0]["value"])
         for field, write in (("mean", amount), ("median", amount), ("base", "{:,}".format)):
             if not all(math.isnan(each[field]) for each in row):
-                line(
-                    ["", *(cell(each[field], write) for each in row), *[""] * with_index],
-                    f"({field})",
-                )
+                cells = (cell(each[field], write) for each in row)
+                line(["", *cells, *("" for _ in index)], f"({field})")
     say()
     say(
         "Shares are of the base: the rows that answered. "

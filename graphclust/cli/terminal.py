@@ -89,13 +89,9 @@ def _looks_numeric(value: Any) -> bool:
 
 def _cell(value: Any) -> str:
     if isinstance(value, float):
-        return (
-            ""
-            if math.isnan(value)
-            else f"{value:.1f}"
-            if 1e3 < abs(value) < 1e15
-            else f"{value:.4g}"
-        )
+        if math.isnan(value):
+            return ""
+        return f"{value:.1f}" if 1e3 < abs(value) < 1e15 else f"{value:.4g}"
     if isinstance(value, list | Mapping):
         return json.dumps(_as_json(value), ensure_ascii=False, default=str)
     return "" if value is None else str(value)

@@ -93,7 +93,7 @@ class Cluster:
     def lines(self) -> list[str]:
         """Its traits in words."""
         traits = [f"{t.attribute}: {t.words}" for t in self.traits]
-        return [ANSWERED_LITTLE] * self.answered_little + traits
+        return [ANSWERED_LITTLE, *traits] if self.answered_little else traits
 
 
 def partition_lift(traits: Sequence[Trait]) -> float:

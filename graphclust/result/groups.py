@@ -9,13 +9,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.arrays import Floats
+from graphclust.arrays import Floats, Ints
 from graphclust.reading.weighting import weights_in
 from graphclust.result.runs import Clustering, Run
 from graphclust.table.columns import MISSING, Column, count_codes
 from graphclust.table.rows import EncodedTable
-
-Positions = NDArray[np.int64]
 
 _ROWS_AT_ONCE = 1 << 21
 
@@ -50,8 +48,8 @@ class Groups:
 
     table: EncodedTable
     numbers: Sequence[int]
-    members: Sequence[Positions]
-    base: Positions
+    members: Sequence[Ints]
+    base: Ints
     is_in_base: NDArray[np.bool_]
     weights: Floats | None
     weight_kind: str
@@ -59,18 +57,14 @@ class Groups:
     @classmethod
     def of_run(cls, run: Run, table: EncodedTable) -> Self:
         weight, kind = run.basis.weight, run.basis.weight_kind
-        table = (
-            table.weighted(np.nan_to_num(weights_in(table, weight)).clip(0), kind).with_role(
-                weight, "weight"
-            )
-            if weight
-            else table
-        )
+        if weight:
+            weights = np.nan_to_num(weights_in(table, weight)).clip(0)
+            table = table.weighted(weights, kind).with_role(weight, "weight")
         return cls.of(run, table, [each.tids for each in run.clusters], run.basis.rows_of(table))
 
     @classmethod
     def of(
-        cls, result: Clustering, table: EncodedTable, members: Sequence[Positions], rows: Positions
+        cls, result: Clustering, table: EncodedTable, members: Sequence[Ints], rows: Ints
     ) -> Self:
         is_in_base = np.array([not each.answered_little for each in result.clusters], dtype=bool)
         if result.presentation.among_clustered and members:
@@ -96,7 +90,7 @@ class Groups:
                 answered.append(by_value[-1].sum(axis=2, keepdims=True))
         return Sums(*np.hstack(by_value)), Sums(*np.hstack(answered))
 
-    def measures(self, column: Column, members: Sequence[Positions]) -> Iterator[Measure]:
+    def measures(self, column: Column, members: Sequence[Ints]) -> Iterator[Measure]:
         """For a column of numbers."""
         for rows in members:
             numbers, weights, n_rows = self._numbers(column, rows)
@@ -105,7 +99,7 @@ class Groups:
             )
             yield Measure(n_rows, float(total / weight) if weight else np.nan, float(total))
 
-    def median(self, column: Column, rows: Positions) -> float:
+    def median(self, column: Column, rows: Ints) -> float:
         numbers, weights, _ = self._numbers(column, rows)
         if weights is None:
             return float(np.median(numbers)) if len(numbers) else np.nan
@@ -113,11 +107,11 @@ class Groups:
         below = weights[order].cumsum()
         if not below[-1:].any():
             return np.nan
-        # Where just half the weight lies on each side of a gap, the middle of that gap.
+        # If exactly half the weight lies on each side of a gap, the median is its middle.
         ends = np.searchsorted(below, below[-1] / 2 * (1 + np.array([-1e-12, 1e-12])))
         return float(numbers[order][ends].mean())
 
-    def _numbers(self, column: Column, rows: Positions) -> tuple[Floats, Floats | None, int]:
+    def _numbers(self, column: Column, rows: Ints) -> tuple[Floats, Floats | None, int]:
         """The known numbers of some rows, their weights, and how many rows they stand for."""
         if column.numbers is not None:
             numbers = column.numbers[rows]
@@ -134,7 +128,7 @@ class Groups:
         steps = column.attribute.on_scale
         return levels[steps], weighted[steps].astype(np.float64), int(counts[steps].sum())
 
-    def _add(self, cells: Positions, rows: Positions, size: int) -> Floats:
+    def _add(self, cells: Ints, rows: Ints, size: int) -> Floats:
         counts = np.bincount(cells, minlength=size)
         if self.weights is None:
             return np.array([counts] * 3, dtype=np.float64)
@@ -144,7 +138,7 @@ class Groups:
         )
 
     @cached_property
-    def _stacked(self) -> list[tuple[int, Positions, Positions]]:
+    def _stacked(self) -> list[tuple[int, Ints, Ints]]:
         """The groups' rows end to end, in batches: how many groups, each row's, and the rows."""
         everyone = [self.base, *self.members]
         sizes = np.array(list(map(len, everyone)))

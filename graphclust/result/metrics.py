@@ -64,7 +64,7 @@ class Tally:
             for start, stop in pairwise(by_option.indptr):
                 ticked = np.zeros_like(self.sizes)
                 ticked[by_option.indices[start:stop]] = by_option.data[start:stop]
-                # Weights that were added in another order leave a trace.
+                # Sums of the same weights in another order differ by rounding.
                 others = np.where(np.isclose(ticked, self.sizes, 1e-12, 0), 0, self.sizes - ticked)
                 yield sparse.csr_array(np.column_stack([others, ticked]))
 
@@ -121,9 +121,8 @@ def adjusted_rand_between(one: NDArray[np.integer], other: NDArray[np.integer]) 
 
 def confusion_matrix(label: Column, labels: NDArray[np.integer]) -> pd.DataFrame:
     """Rows by label value and cluster, for clusters that label a row; -1 is "no cluster"."""
-    counts = _cross(np.add(labels, 1, dtype=np.int32), int(labels.max()) + 2, label).toarray()[
-        :, 1:
-    ]
+    groups = np.add(labels, 1, dtype=np.int32)
+    counts = _cross(groups, int(groups.max()) + 1, label).toarray()[:, 1:]
     used = np.flatnonzero(counts.any(axis=1))
     return pd.DataFrame(
         counts[used].T,

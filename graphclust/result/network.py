@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _LABEL_WIDTH = 40
 
-Row = dict[Hashable, Any]
+TraitRow = dict[Hashable, Any]
 
 
 def cluster_graph(
@@ -61,8 +61,8 @@ def _names(graph: igraph.Graph) -> Iterator[tuple[str, str]]:
 
 
 def _join_clusters_to_traits(
-    graph: igraph.Graph, places: dict[tuple[str, str], int], traits: list[Row], n_rows: int
-) -> list[tuple[int, Row]]:
+    graph: igraph.Graph, places: dict[tuple[str, str], int], traits: list[TraitRow], n_rows: int
+) -> list[tuple[int, TraitRow]]:
     """Add a vertex for each cluster, and for each trait that is a list, a range or a blank.
 
     Returns both ends of each new edge, with its trait.
@@ -72,7 +72,7 @@ def _join_clusters_to_traits(
     def vertex(kind: str, attribute: str, value: str, support: int) -> int:
         return added.setdefault((kind, attribute, value, support), graph.vcount() + len(added))
 
-    def ends(trait: Row) -> tuple[int, int]:
+    def ends(trait: TraitRow) -> tuple[int, int]:
         cluster = vertex("cluster", "cluster", str(trait["cluster"]), trait["support"])
         attribute, values = trait["attribute"], trait["values"]
         if len(values) == 1 and (attribute, values[0]) in places:

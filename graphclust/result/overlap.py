@@ -6,19 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from graphclust.arrays import Ints
 from graphclust.errors import LimitError
 from graphclust.threads import in_threads, spans
 
-Positions = NDArray[np.int64]
-
-# Summed over the rows: the clusters that hold it on one side, times those on the other.
+# Bounds how often a row is in both a cluster of one clustering and a cluster of the other.
 MAX_MEETINGS = 2 * 10**9
 _PAIRS_AT_ONCE = 4_000_000
 
 
 def jaccards(
-    ours: Sequence[Positions],
-    theirs: Sequence[Positions],
+    ours: Sequence[Ints],
+    theirs: Sequence[Ints],
     weights: NDArray[np.float64],
     least: float = np.inf,
 ) -> sparse.coo_array:
@@ -47,7 +46,7 @@ def jaccards(
     return sparse.vstack(in_threads(of_some, blocks), format="coo")
 
 
-def _membership(clusters: Sequence[Positions], n_rows: int) -> sparse.csr_array:
+def _membership(clusters: Sequence[Ints], n_rows: int) -> sparse.csr_array:
     rows = np.concatenate([np.zeros(0, np.int64), *clusters])
     ends = np.cumsum([0, *map(len, clusters)])
     return sparse.csr_array((np.ones(len(rows)), rows, ends), shape=(len(clusters), n_rows))

@@ -10,26 +10,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graphclust.arrays import Floats
+from graphclust.arrays import Floats, Ints
 from graphclust.errors import LimitError, ParameterError
-from graphclust.result.groups import Groups, Positions
+from graphclust.result.groups import Groups
 from graphclust.table.columns import MISSING, Column
 from graphclust.threads import in_threads
 
 FOLDS = 5
 MAX_CLUSTERS = 100
-# Rows are sampled down to so many, and to so many cells of rows × clusters × candidates.
+# The sample has at most this many rows.
 _MOST_ROWS = 20_000
+# It also bounds rows × clusters × candidates, as long as that leaves _LEAST_ROWS.
 _MOST_CELLS = 20_000_000
 _LEAST_ROWS = 2000
 # Of more questions than this, only those that do best alone are candidates.
 _MOST_CANDIDATES = 200
 _RANGES = 10
-# A cluster's frequencies are drawn to everyone's as if by so many rows.
+# A cluster's frequencies are smoothed towards the table's, by a prior worth this many rows.
 _PRIOR_ROWS = 3
 
 # Clusters × rows: the log-likelihood of each row's answer to one question.
-Evidence = NDArray[np.float32]
+LogLikelihoods = NDArray[np.float32]
 
 
 def shortlist(
@@ -73,7 +74,7 @@ def shortlist(
 class _Rule:
     """Naive Bayes, learnt from the rows that have weight and applied to all."""
 
-    def __init__(self, rows: Positions, classes: Positions, weights: Floats) -> None:
+    def __init__(self, rows: Ints, classes: Ints, weights: Floats) -> None:
         self.rows, self.classes, self.weights = rows, classes, weights
         self.sizes = np.bincount(classes, weights)
 
@@ -81,9 +82,11 @@ class _Rule:
         """Each question in turn, with whether each row is then placed rightly."""
         scores = np.log(self.sizes + 0.5).astype(np.float32)[:, None]
         if len(columns) > max(_MOST_CANDIDATES, count):
-            columns = sorted(columns, key=lambda each: -self._fit(scores + self._evidence(each)))
+            columns = sorted(
+                columns, key=lambda each: -self._fit(scores + self._log_likelihoods(each))
+            )
         left = {
-            each.attribute.name: self._evidence(each)
+            each.attribute.name: self._log_likelihoods(each)
             for each in columns[: max(_MOST_CANDIDATES, count)]
         }
         for _ in range(min(count, len(left))):
@@ -91,13 +94,13 @@ class _Rule:
             scores = scores + left.pop(best)
             yield best, (scores.argmax(axis=0) == self.classes).astype(np.float64)
 
-    def _fit(self, scores: Evidence) -> float:
+    def _fit(self, scores: LogLikelihoods) -> float:
         """The log-likelihood of the rows' own clusters."""
         scores = scores - scores.max(axis=0)
         own = scores[self.classes, np.arange(len(self.classes))]
         return float(self.weights @ (own - np.log(np.exp(scores).sum(axis=0))))
 
-    def _evidence(self, column: Column) -> Evidence:
+    def _log_likelihoods(self, column: Column) -> LogLikelihoods:
         total = np.zeros((len(self.sizes), len(self.rows)), dtype=np.float32)
         for variable in column.variables():
             codes = variable.codes_in(self.rows).astype(np.intp)
@@ -109,7 +112,7 @@ class _Rule:
             total += self._of_codes(codes)
         return total
 
-    def _of_codes(self, codes: Positions) -> Floats:
+    def _of_codes(self, codes: Ints) -> Floats:
         is_known = codes != MISSING
         codes = np.unique(codes, return_inverse=True)[1]
         width, weights = codes.max() + 1, self.weights * is_known

@@ -20,12 +20,12 @@ from graphclust.table.columns import MISSING
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute
 
-# A cluster's frequencies are drawn to the table's as if by so many rows.
+# A cluster's frequencies are smoothed towards the table's, by a prior worth this many rows.
 _PRIOR_ROWS = 10
-# The nats for a number that lies far out, for each e-fold of its distance from the rest.
-_NATS_A_FOLD = 4
-# A value that a fit lacks is that far out once it is this share of their span from those it saw.
-_SPAN = 0.05
+# An outlying number gains this many nats times log(1 + its distance in widths of the tail).
+_NATS_A_LOG_DISTANCE = 4
+# A tail is at least this share of its column's span wide. It is also the unit for unseen values.
+_MIN_TAIL_SHARE = 0.05
 # The quantiles between which a tail is measured, on either side.
 TAILS = np.array([0.005, 0.07, 0.93, 0.995])
 
@@ -77,14 +77,14 @@ def typicality(result: Clustering, table: EncodedTable, labels: NDArray[np.integ
         is_known = (codes != MISSING) | variable.attribute.is_set
         cells = excess[groups, codes]
         if variable.numbers is not None and variable.attribute.scale == "numeric":
-            cells += _NATS_A_FOLD * np.log1p(_beyond(variable.numbers, next(tails, None)))
+            cells += _NATS_A_LOG_DISTANCE * np.log1p(_beyond(variable.numbers, next(tails, None)))
         first, second = ((chances * excess**power).sum(axis=1)[groups] for power in (2, 4))
         strangeness += is_known * cells**2
         mean += is_known * first
         variance += is_known * (second - first**2)
     for column in table.features:
         if column.novelty is not None:
-            far = _NATS_A_FOLD * np.log1p(column.novelty / _SPAN)
+            far = _NATS_A_LOG_DISTANCE * np.log1p(column.novelty / _MIN_TAIL_SHARE)
             strangeness += np.where(np.isinf(far), np.log(2 * result.n_rows), far) ** 2
     # As if each row had one more ordinary cell, so that a table with no variation has a scale too.
     mean, variance = mean + 0.5, variance + 0.5
@@ -109,7 +109,7 @@ def _beyond(numbers: Floats, tails: Floats | None) -> Floats:
     """How far each number lies outside nearly all others, in widths of the tail on its side."""
     if tails is None:
         return np.zeros(len(numbers))
-    least = _SPAN * (tails[3] - tails[0]) or _SPAN * abs(tails[0]) or 1.0
+    least = _MIN_TAIL_SHARE * (tails[3] - tails[0]) or _MIN_TAIL_SHARE * abs(tails[0]) or 1.0
     below = (tails[0] - numbers) / max(tails[1] - tails[0], least)
     above = (numbers - tails[3]) / max(tails[3] - tails[2], least)
     return np.nan_to_num(np.maximum(below, above)).clip(0)

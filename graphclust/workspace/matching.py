@@ -45,7 +45,8 @@ def made_like(run: Run, earlier: Run, table: EncodedTable, is_same_table: bool) 
             if each.number not in matches.values()
         ),
     ]
-    remark = f"Clusters follow {earlier.id}{', but ' * bool(changes)}{listing(changes, 10, '; ')}."
+    exceptions = f", but {listing(changes, 10, '; ')}" if changes else ""
+    remark = f"Clusters follow {earlier.id}{exceptions}."
     return replace(
         run,
         clusters=tuple(sorted(clusters, key=lambda each: each.number)),

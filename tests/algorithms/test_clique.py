@@ -37,10 +37,11 @@ def brute_force_units(cells, least):
 
 
 def found_units(cells, least, prune=False):
+    counts = [np.bincount(each[each >= 0], minlength=cells.max() + 1) for each in cells]
     return {
         tuple(zip(columns, intervals, strict=True)): support
         for level in dense_levels(
-            list(cells), [np.full(cells.max() + 1, least)] * len(cells), "tau", prune
+            list(cells), counts, [np.full(cells.max() + 1, least)] * len(cells), "tau", prune
         )
         for columns, intervals, support in zip(
             level.columns.tolist(), level.intervals.tolist(), level.supports, strict=True

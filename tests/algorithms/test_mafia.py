@@ -48,9 +48,10 @@ def test_the_dense_units_are_those_of_brute_force(seed):
             count = (windows == cells[list(columns)].T).all(axis=1).sum()
             if all(count >= least[c][w] for c, w in zip(columns, windows, strict=True)):
                 expected.add((columns, windows, count))
+    counts = [np.bincount(each[each >= 0], minlength=3) for each in cells]
     found = {
         (tuple(columns), tuple(windows), count)
-        for level in dense_levels(list(cells), least, "alpha")
+        for level in dense_levels(list(cells), counts, least, "alpha")
         for columns, windows, count in zip(
             level.columns, level.intervals, level.supports, strict=True
         )

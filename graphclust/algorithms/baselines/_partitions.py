@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclust.algorithms.constraints import whole
+from graphclust.arrays import Ints
 from graphclust.compiled import kernel
 from graphclust.errors import LimitError
 from graphclust.explain import clusters_from_labels
@@ -15,8 +16,7 @@ from graphclust.threads import spans
 from graphclust.wording import counted, not_ticked
 
 # Rows × attributes. A cell is its value's vertex, or MISSING.
-Rows = NDArray[np.int32]
-Indices = NDArray[np.int64]
+VertexRows = NDArray[np.int32]
 
 MAX_CLUSTERS = 1_000
 # Clusters × values, for the methods that count every value in every cluster.
@@ -28,7 +28,7 @@ _WORK_A_STEP = 50_000_000
 _ROWS_A_STEP = 16_384
 
 
-def steps(n_rows: int, work_a_row: int) -> list[slice]:
+def batches(n_rows: int, work_a_row: int) -> list[slice]:
     """Cut rows into kernel calls short enough for Ctrl-C to be felt."""
     return spans(n_rows, min(_ROWS_A_STEP, 1 + _WORK_A_STEP // work_a_row))
 
@@ -71,13 +71,13 @@ def _check_cells(n_rows: int, table: EncodedTable) -> None:
         )
 
 
-def vertices(table: EncodedTable, positions: Indices | None = None) -> Rows:
+def vertices(table: EncodedTable, positions: Ints | None = None) -> VertexRows:
     """The rows at ``positions``, or all of them."""
     if positions is None:
         positions = np.arange(table.n_rows)
     _check_cells(len(positions), table)
     rows = np.empty((len(positions), len(table.variables)), dtype=np.int32)
-    for part in steps(*rows.shape):
+    for part in batches(*rows.shape):
         codes = table.matrix(positions[part])
         rows[part] = np.where(codes == MISSING, MISSING, codes + table.offsets[:-1])
     return rows
@@ -94,18 +94,18 @@ def check_counts(table: EncodedTable, n_clusters: int) -> None:
 
 
 def value_counts(
-    rows: Rows, groups: Indices, n_groups: int, n_values: int, weights: Indices | None = None
-) -> Indices:
+    rows: VertexRows, groups: Ints, n_groups: int, n_values: int, weights: Ints | None = None
+) -> Ints:
     """How many of each group's rows have each value, groups × values."""
     counts = np.zeros((n_groups, n_values), dtype=np.int64)
-    for part in steps(*rows.shape):
+    for part in batches(*rows.shape):
         each = np.ones_like(groups[part]) if weights is None else weights[part]
         _count(rows[part], groups[part], each, counts)
     return counts
 
 
 def farthest_first(
-    rows: Rows, seeds: list[int], count: int, weights: NDArray[np.float64] | float = 1.0
+    rows: VertexRows, seeds: list[int], count: int, weights: NDArray[np.float64] | float = 1.0
 ) -> list[int]:
     """Keep adding the position of the row with the greatest weight × distance to its nearest seed.
 
@@ -123,8 +123,8 @@ def farthest_first(
 
 
 def to_clusters(
-    table: EncodedTable, positions: Indices, groups: Indices, n_groups: int
-) -> tuple[tuple[Cluster, ...], Indices]:
+    table: EncodedTable, positions: Ints, groups: Ints, n_groups: int
+) -> tuple[tuple[Cluster, ...], Ints]:
     """Make clusters of the groups of the rows at ``positions``.
 
     Also returns each group's cluster number, -1 if it is empty. Models keep their groups' order
@@ -146,7 +146,7 @@ def shortfall(found: int, wanted: int) -> str:
 
 
 @kernel
-def distances(rows: Rows, centre: Rows) -> Indices:
+def distances(rows: VertexRows, centre: VertexRows) -> Ints:
     """How many of each row's values the centre lacks. A row's missing cells add nothing."""
     found = np.zeros(len(rows), dtype=np.int64)
     for i in range(len(rows)):
@@ -156,7 +156,7 @@ def distances(rows: Rows, centre: Rows) -> Indices:
 
 
 @kernel
-def _count(rows: Rows, groups: Indices, weights: Indices, counts: Indices) -> None:
+def _count(rows: VertexRows, groups: Ints, weights: Ints, counts: Ints) -> None:
     for i in range(len(rows)):
         for j in range(rows.shape[1]):
             if rows[i, j] != MISSING:

@@ -18,11 +18,11 @@ from graphclust.table.rows import EncodedTable
 
 MAX_PAIRS = 50_000_000
 
-_SPARE = 6
-# A round has as many updates as fit this work, up to the most.
+_SPARE_VECTORS = 6
+# A round makes as many updates as this work allows, and at most _MOST_UPDATES.
 _WORK_A_ROUND = 100_000_000
 _MOST_UPDATES = 50
-# Of the largest eigenvalue: how far a basin may be from an eigenvector, and what counts as zero.
+# A residual or an eigenvalue counts as zero below this share of the largest eigenvalue.
 _TOLERANCE = 1e-9
 
 
@@ -32,7 +32,7 @@ def leading_eigenvectors(
     """The basins × values weights, the rounds that they took, and whether they settled."""
     matrix = _cooccurrences(table)
     n_values = matrix.shape[0]
-    vectors = random.random((n_values, min(count + _SPARE, n_values)))
+    vectors = random.random((n_values, min(count + _SPARE_VECTORS, n_values)))
     updates = int(np.clip(_WORK_A_ROUND // max(matrix.nnz * vectors.shape[1], 1), 1, _MOST_UPDATES))
     rounds, converged = 0, False
     while rounds < max_rounds and not converged:

@@ -11,6 +11,7 @@ inside another cluster are dropped; and the least size of a projection is a para
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from itertools import pairwise
 from typing import ClassVar
@@ -35,12 +36,13 @@ from graphclust.result import Findings, Presentation
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.wording import shorten
 
-Values = FrozenBitMap
+ValueSet = FrozenBitMap
 
 # A run may compare this many pairs of value sets for each candidate that it may keep.
 COMPARISONS_A_CANDIDATE = 20
 
 
+@dataclass(eq=False, repr=False)
 class CACTUS(Clusterer):
     """CACTUS: dense boxes over the first columns, built from strongly connected pairs of values.
 
@@ -56,6 +58,12 @@ class CACTUS(Clusterer):
         Stop with an error past this many value sets in one step, or boxes in all.
     """
 
+    alpha: float = 3.0
+    kappa: int = 3
+    _: KW_ONLY
+    min_projection_size: int = 2
+    max_candidates: int = 100_000
+
     constraints: ClassVar[dict[str, Constraint]] = {
         "alpha": POSITIVE,
         "kappa": whole(1),
@@ -64,19 +72,6 @@ class CACTUS(Clusterer):
     }
     presentation = Presentation(cards="boxes")
     _distributes = True
-
-    def __init__(
-        self,
-        alpha: float = 3.0,
-        kappa: int = 3,
-        *,
-        min_projection_size: int = 2,
-        max_candidates: int = 100_000,
-    ) -> None:
-        self.alpha = alpha
-        self.kappa = kappa
-        self.min_projection_size = min_projection_size
-        self.max_candidates = max_candidates
 
     def _cluster(self, table: Table) -> Findings:
         density = Density(table, self.alpha)
@@ -108,12 +103,12 @@ class CACTUS(Clusterer):
     def _label(self, table: EncodedTable) -> NDArray[np.int64]:
         return label_by_boxes(table, self.result_.model)
 
-    def _project(self, table: Table, summary: "_Summary") -> tuple[list[set[Values]], list[str]]:
+    def _project(self, table: Table, summary: "_Summary") -> tuple[list[set[ValueSet]], list[str]]:
         """Each attribute's projections, up to the first that has none.
 
         Also returns the names of that attribute and of the one that left it none, if there is one.
         """
-        projections: list[set[Values]] = []
+        projections: list[set[ValueSet]] = []
         for position, attribute in enumerate(table.variables):
             found, last = summary.project(position, self.kappa, self.min_projection_size)
             if not found:
@@ -146,14 +141,14 @@ class _Summary:
         later = sparse.csr_array((links.support, (links.source, links.target)), shape=shape)
         both = (later + later.T).sorted_indices()
         partners = np.split(both.indices.astype(np.uint32), both.indptr[1:-1])
-        self._partners = [Values(bitmap_of(each)) for each in partners]
-        self._domains = [Values(range(*ends)) for ends in pairwise(table.offsets.tolist())]
+        self._partners = [ValueSet(bitmap_of(each)) for each in partners]
+        self._domains = [ValueSet(range(*ends)) for ends in pairwise(table.offsets.tolist())]
         self._max_candidates = max_candidates
         self._n_comparisons = 0
 
-    def project(self, position: int, kappa: int, least: int) -> tuple[set[Values], int]:
+    def project(self, position: int, kappa: int, least: int) -> tuple[set[ValueSet], int]:
         """An attribute's projections with respect to all the others, and the last one joined."""
-        domain, joined, other = self._domains[position], set[Values](), position
+        domain, joined, other = self._domains[position], set[ValueSet](), position
         for other in range(len(self._domains)):
             if other == position:
                 continue
@@ -165,7 +160,7 @@ class _Summary:
                 break
         return joined, other
 
-    def extend(self, projections: list[set[Values]]) -> list[Box]:
+    def extend(self, projections: list[set[ValueSet]]) -> list[Box]:
         """Every box of projections on the first two or more attributes whose pairs are strong."""
         found: list[Box] = []
         if not projections:
@@ -183,9 +178,9 @@ class _Summary:
             found += level
         return found
 
-    def _sibling_sets(self, domain: Values, other: Values, kappa: int) -> set[Values]:
+    def _sibling_sets(self, domain: ValueSet, other: ValueSet, kappa: int) -> set[ValueSet]:
         """The partners in ``other`` that up to ``kappa`` values of ``domain`` have in common."""
-        singles = {self._partners[value] & other for value in domain} - {Values()}
+        singles = {self._partners[value] & other for value in domain} - {ValueSet()}
         found, newest = set(singles), singles
         for _ in range(kappa - 1):
             if not (newest := self._intersections(newest, singles, 1) - found):
@@ -193,11 +188,13 @@ class _Summary:
             found |= newest
         return found
 
-    def _strong_with(self, values: Iterable[int], domain: Values) -> Values:
+    def _strong_with(self, values: Iterable[int], domain: ValueSet) -> ValueSet:
         """The values of ``domain`` that are strong with all of ``values``."""
         return domain.intersection(*(self._partners[value] for value in values))
 
-    def _intersections(self, left: set[Values], right: set[Values], least: int) -> set[Values]:
+    def _intersections(
+        self, left: set[ValueSet], right: set[ValueSet], least: int
+    ) -> set[ValueSet]:
         found = set()
         for one, other in self._overlapping(left, right):
             if len(common := one & other) >= least:
@@ -206,8 +203,8 @@ class _Summary:
         return found
 
     def _overlapping(
-        self, left: Collection[Values], right: Collection[Values]
-    ) -> Iterator[tuple[Values, Values]]:
+        self, left: Collection[ValueSet], right: Collection[ValueSet]
+    ) -> Iterator[tuple[ValueSet, ValueSet]]:
         """The pairs that share a value. They are counted first, so that a refusal is quick."""
         listed = list(right)
         holders: dict[int, BitMap] = defaultdict(BitMap)

@@ -5,7 +5,7 @@ column has none; and by default a cluster is hidden when another one says the sa
 """
 
 import math
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from fractions import Fraction
 from typing import ClassVar
 
@@ -31,10 +31,11 @@ from graphclust.threads import in_threads
 
 MAX_XI = 1_000
 
-# Up to this many times the rows of an even spread still counts as even.
-_EVEN = 1.2
+# A cluster is evenly spread along a column if it has under this many times the rows expected.
+_MAX_EVEN_RATIO = 1.2
 
 
+@dataclass(eq=False, repr=False)
 class CLIQUE(GridClusterer):
     """Overlapping clusters of dense grid cells, in any subset of the numeric columns.
 
@@ -50,6 +51,12 @@ class CLIQUE(GridClusterer):
         Whether to also list the clusters that only repeat another in fewer or more columns.
     """
 
+    xi: int = 10
+    tau: float = 0.2
+    _: KW_ONLY
+    prune: bool = False
+    show_all: bool = False
+
     constraints: ClassVar[dict[str, Constraint]] = {
         "xi": whole(2, MAX_XI),
         "tau": number(lambda x: 0 < x < 1, "above 0 and below 1"),
@@ -57,22 +64,14 @@ class CLIQUE(GridClusterer):
         "show_all": FLAG,
     }
 
-    def __init__(
-        self, xi: int = 10, tau: float = 0.2, *, prune: bool = False, show_all: bool = False
-    ) -> None:
-        self.xi = xi
-        self.tau = tau
-        self.prune = prune
-        self.show_all = show_all
-
     def _cluster(self, table: EncodedTable) -> Findings:
         with phase("Cutting the grid"):
             edges = np.array(in_threads(lambda column: _edges(column, self.xi), table.clustered))
             grid = Grid(table, edges)
         with phase("Finding dense units"):
             least = math.floor(Fraction(str(self.tau)) * table.n_rows) + 1
-            counts = [np.full(size, least) for size in grid.sizes]
-            levels = list(dense_levels(grid.cells, counts, "tau", self.prune))
+            needed = [np.full(size, least) for size in grid.sizes]
+            levels = list(dense_levels(grid.cells, grid.counts, needed, "tau", self.prune))
         shares = [np.ones(size) / size for size in grid.sizes]
         found = findings_of(grid, levels, _connected_units(levels, grid, self.show_all), shares)
         return replace(found, remark=self._remark(grid, levels, found.clusters))
@@ -112,7 +111,9 @@ def _connected_units(levels: list[Level], grid: Grid, show_all: bool) -> list[Un
         labels = components(level, grid)
         supports = np.bincount(labels, level.supports)
         if_even = below[level.faces] * (grid.ordered / grid.sizes.clip(min=1))[level.columns]
-        is_cylinder = supports < _EVEN * np.max([np.bincount(labels, x) for x in if_even.T], axis=0)
+        is_cylinder = supports < _MAX_EVEN_RATIO * np.max(
+            [np.bincount(labels, x) for x in if_even.T], axis=0
+        )
         explained = np.bincount(labels[projected], level.supports[projected], len(supports))
         shown = np.flatnonzero(show_all | (~is_cylinder & (explained <= supports / 2)))
         refuse_past(MAX_CLUSTERS, len(found) + len(shown), "clusters", "tau")

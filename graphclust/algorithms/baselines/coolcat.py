@@ -7,6 +7,7 @@ Ours: an attribute's entropy is taken over its known cells, and a last pass plac
 the final counts, so that `predict` repeats ``labels_``.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -16,8 +17,9 @@ from scipy.special import xlogy
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.baselines import _partitions as partitions
 from graphclust.algorithms.baselines._order import rows_by_content
-from graphclust.algorithms.baselines._partitions import Indices, Rows
+from graphclust.algorithms.baselines._partitions import VertexRows
 from graphclust.algorithms.constraints import SEED, Constraint, number, whole
+from graphclust.arrays import Ints
 from graphclust.compiled import kernel
 from graphclust.progress import phase
 from graphclust.result import Findings, Presentation
@@ -27,10 +29,11 @@ from graphclust.threads import in_threads, spans
 
 # The first seed comes from comparing every pair of sampled rows.
 MAX_SAMPLE = 5_000
-# What is summed over the columns is a multiple of this, so that their order breaks no tie.
+# Terms are rounded to multiples of this, so that sums are exact in any order of the columns.
 _GRAIN = 2.0**-32
 
 
+@dataclass(eq=False, repr=False)
 class COOLCAT(Clusterer):
     """COOLCAT: adds rows one by one to the cluster whose entropy they raise least.
 
@@ -48,6 +51,13 @@ class COOLCAT(Clusterer):
         The seed for the order in which rows are taken.
     """
 
+    n_clusters: int = 8
+    _: KW_ONLY
+    sample_size: int = 100
+    batch_size: int = 100
+    refit_share: float = 0.2
+    random_state: int | None = 0
+
     constraints: ClassVar[dict[str, Constraint]] = {
         "n_clusters": partitions.N_CLUSTERS,
         "sample_size": whole(2, MAX_SAMPLE),
@@ -56,21 +66,6 @@ class COOLCAT(Clusterer):
         "random_state": SEED,
     }
     presentation = Presentation(is_partition=True)
-
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        sample_size: int = 100,
-        batch_size: int = 100,
-        refit_share: float = 0.2,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.sample_size = sample_size
-        self.batch_size = batch_size
-        self.refit_share = refit_share
-        self.random_state = random_state
 
     def _cluster(self, table: EncodedTable) -> Findings:
         answers = partitions.with_unticked(table)
@@ -92,7 +87,7 @@ class COOLCAT(Clusterer):
             remark=partitions.shortfall(len(clusters), self.n_clusters),
         )
 
-    def _label(self, table: EncodedTable) -> Indices:
+    def _label(self, table: EncodedTable) -> Ints:
         model = self.result_.model
         # A group that the last pass left empty is no cluster, and takes no new row.
         used = model["numbers"] >= 0
@@ -101,14 +96,14 @@ class COOLCAT(Clusterer):
         groups = _assign(partitions.vertices(answers), counts, answers.offsets)
         return model["numbers"][used][groups]
 
-    def _grow(self, rows: Rows, seeds: Rows, offsets: Indices) -> Indices:
+    def _grow(self, rows: VertexRows, seeds: VertexRows, offsets: Ints) -> Ints:
         """Add the rows to the seeds, and return each group's count of each value."""
         counts = partitions.value_counts(seeds, np.arange(len(seeds)), len(seeds), offsets[-1])
         totals = _totals(counts, offsets)
         rises = _rises(len(rows) + 1)
 
-        def place(batch: Rows) -> Indices:
-            parts = partitions.steps(len(batch), totals.size)
+        def place(batch: VertexRows) -> Ints:
+            parts = partitions.batches(len(batch), totals.size)
             return np.concatenate([_place(batch[p], counts, totals, rises, True) for p in parts])
 
         for part in spans(len(rows), self.batch_size):
@@ -122,7 +117,7 @@ class COOLCAT(Clusterer):
         return counts
 
 
-def _seeds(rows: Rows, sample_size: int, count: int) -> list[int]:
+def _seeds(rows: VertexRows, sample_size: int, count: int) -> list[int]:
     """Rows far apart, among the first ``sample_size``, and among the rest if those run out."""
     sample = rows[:sample_size]
     apart = np.array([partitions.distances(sample, row) for row in sample], dtype=np.int32)
@@ -131,22 +126,22 @@ def _seeds(rows: Rows, sample_size: int, count: int) -> list[int]:
     return seeds if len(seeds) == count else partitions.farthest_first(rows, seeds, count)
 
 
-def _assign(rows: Rows, counts: Indices, offsets: Indices) -> Indices:
+def _assign(rows: VertexRows, counts: Ints, offsets: Ints) -> Ints:
     """The group that each row would join, were it the only new one."""
     totals = _totals(counts, offsets)
     rises = _rises(totals.max())
-    parts = partitions.steps(len(rows), totals.size)
+    parts = partitions.batches(len(rows), totals.size)
     return np.concatenate(
         in_threads(lambda part: _place(rows[part], counts, totals, rises, False), parts)
     )
 
 
-def _totals(counts: Indices, offsets: Indices) -> Indices:
+def _totals(counts: Ints, offsets: Ints) -> Ints:
     """Each group's known cells, groups × attributes."""
     return np.column_stack([each.sum(axis=1) for each in np.split(counts, offsets[1:-1], axis=1)])
 
 
-def _g(counts: Indices) -> NDArray[np.float64]:
+def _g(counts: Ints) -> NDArray[np.float64]:
     """x·log x. For one attribute of one group, rows × entropy is g(total) − Σ g(count)."""
     return xlogy(counts, counts)
 
@@ -158,8 +153,8 @@ def _rises(most: int) -> NDArray[np.float64]:
 
 @kernel
 def _place(
-    rows: Rows, counts: Indices, totals: Indices, rises: NDArray[np.float64], joining: bool
-) -> Indices:
+    rows: VertexRows, counts: Ints, totals: Ints, rises: NDArray[np.float64], joining: bool
+) -> Ints:
     groups = np.zeros(len(rows), dtype=np.int64)
     for i in range(len(rows)):
         least = np.inf
@@ -176,7 +171,7 @@ def _place(
 
 
 @kernel
-def _add(row: Rows, group: int, change: int, counts: Indices, totals: Indices) -> None:
+def _add(row: VertexRows, group: int, change: int, counts: Ints, totals: Ints) -> None:
     for j, value in enumerate(row):
         if value != MISSING:
             counts[group, value] += change
@@ -184,7 +179,7 @@ def _add(row: Rows, group: int, change: int, counts: Indices, totals: Indices) -
 
 
 @kernel
-def _fits(rows: Rows, groups: Indices, counts: Indices, totals: Indices) -> NDArray[np.float64]:
+def _fits(rows: VertexRows, groups: Ints, counts: Ints, totals: Ints) -> NDArray[np.float64]:
     """The log of each row's probability in its own group, in grains."""
     fits = np.zeros(len(rows))
     for i, group in enumerate(groups):

@@ -6,7 +6,7 @@ neither for nor against a row; and two categories are close only when they are e
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -30,10 +30,11 @@ MAX_MEDOIDS = 2_500
 
 _DEFAULT_SHARE = 0.04
 _EPSILONS = np.linspace(0.01, 0.25, 25).astype(np.float32)
-# The rows and the medoids that the smallest cluster gets, unless with the chance _RISK.
+# The samples give the smallest cluster at least this many rows, and this many medoids.
 _ROWS_A_CLUSTER = 30
 _MEDOIDS_A_CLUSTER = 1
-_RISK = 0.01
+# The chance that they give it fewer.
+_SHORTFALL_CHANCE = 0.01
 _VOTERS = 20
 _MAJORITY = 0.6
 _AGREEMENT = 0.95
@@ -44,6 +45,7 @@ _MOST_SPREAD = 0.75
 _ROWS_A_CALL = 20_000
 
 
+@dataclass(eq=False, repr=False)
 class FINDIT(Clusterer):
     """Disjoint clusters in subsets of the numeric columns, without being told how many.
 
@@ -57,23 +59,17 @@ class FINDIT(Clusterer):
         The seed for the sample and the medoids.
     """
 
+    min_cluster_size: int | None = None
+    _: KW_ONLY
+    merge_distance: float = 2
+    random_state: int | None = 0
+
     _made_for = "numeric"
     constraints: ClassVar[dict[str, Constraint]] = {
         "min_cluster_size": whole(2).or_none(),
         "merge_distance": POSITIVE,
         "random_state": SEED,
     }
-
-    def __init__(
-        self,
-        min_cluster_size: int | None = None,
-        *,
-        merge_distance: float = 2,
-        random_state: int | None = 0,
-    ) -> None:
-        self.min_cluster_size = min_cluster_size
-        self.merge_distance = merge_distance
-        self.random_state = random_state
 
     def _cluster(self, table: EncodedTable) -> Findings:
         scales = subspace.measure_scales(table)
@@ -122,7 +118,7 @@ class FINDIT(Clusterer):
         """A sample and medoids, as many as a Chernoff bound asks for."""
 
         def size(wanted: int) -> int:
-            surprise = -math.log(_RISK)
+            surprise = -math.log(_SHORTFALL_CHANCE)
             expected = wanted + surprise + math.sqrt(surprise**2 + 2 * wanted * surprise)
             return min(len(points), math.ceil(len(points) / least * expected))
 

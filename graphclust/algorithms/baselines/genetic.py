@@ -9,6 +9,7 @@ Without one, the cheapest partition of a real table is often a few rows against 
 """
 
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -17,9 +18,9 @@ from scipy.special import xlogy
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.baselines import _partitions as partitions
 from graphclust.algorithms.baselines._order import rows_by_content
-from graphclust.algorithms.baselines._partitions import Indices, Rows
+from graphclust.algorithms.baselines._partitions import VertexRows
 from graphclust.algorithms.constraints import SEED, Constraint, number, whole
-from graphclust.arrays import Floats
+from graphclust.arrays import Floats, Ints
 from graphclust.compiled import kernel, subkernel
 from graphclust.errors import LimitError, ParameterError
 from graphclust.explain import by_content
@@ -29,18 +30,19 @@ from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads
 from graphclust.wording import counted, suggest
 
-# Of population × generations × distinct rows × columns × clusters. It takes about a minute.
+# Bounds population × generations × distinct rows × columns × clusters, at about a minute.
 MAX_WORK = 10**11
 
 _PATIENCE = 15
-_MUTATED = 0.05
-# By default a cluster has half the rows of an even share, unless that is fewer than this.
+_MUTATED_SHARE = 0.05
+# By default a cluster needs half the rows of an even share. Below this many, it needs only one.
 _SMALLEST_FLOOR = 5
 _SAME_COST = 1e-9
 
 _WEIGHT = number(lambda x: x >= 0, "from 0 up")
 
 
+@dataclass(eq=False, repr=False)
 class Genetic(Clusterer):
     """Breeds partitions of the rows, for the one that agrees best with every column's own.
 
@@ -62,6 +64,15 @@ class Genetic(Clusterer):
         The seed for the sample and the breeding.
     """
 
+    n_clusters: int = 2
+    _: KW_ONLY
+    column_weights: Mapping[str, float] | None = None
+    min_cluster_size: int | None = None
+    population: int = 40
+    max_iter: int = 100
+    sample_size: int = 2000
+    random_state: int | None = 0
+
     constraints: ClassVar[dict[str, Constraint]] = {
         "n_clusters": partitions.N_CLUSTERS,
         "column_weights": Constraint(
@@ -75,25 +86,6 @@ class Genetic(Clusterer):
         "random_state": SEED,
     }
     presentation = Presentation(is_partition=True)
-
-    def __init__(
-        self,
-        n_clusters: int = 2,
-        *,
-        column_weights: Mapping[str, float] | None = None,
-        min_cluster_size: int | None = None,
-        population: int = 40,
-        max_iter: int = 100,
-        sample_size: int = 2000,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.column_weights = column_weights
-        self.min_cluster_size = min_cluster_size
-        self.population = population
-        self.max_iter = max_iter
-        self.sample_size = sample_size
-        self.random_state = random_state
 
     @property
     def n_iter_(self) -> int:
@@ -119,19 +111,19 @@ class Genetic(Clusterer):
         model = {"order": order, "weights": problem.weights, "rows": rows, "copies": copies}
         chosen = _assign(problem, groups, _cells(answers, order, known))
         clusters, numbers = partitions.to_clusters(table, known, chosen, count)
-        is_held = least > 1 and count > 1 and np.bincount(groups, copies).min() <= least
+        remarks = [partitions.shortfall(len(clusters), self.n_clusters)]
+        if len(drawn) < len(known):
+            remarks.append(f"The search saw a sample of {len(drawn):,} rows.")
+        if least > 1 and count > 1 and np.bincount(groups, copies).min() <= least:
+            remarks.append("A cluster is only as large as min_cluster_size makes it.")
         return Findings(
             clusters=clusters,
             model=model | {"groups": groups, "numbers": numbers},
             statistics={"cost": cost, "generations": generations, "sampled": len(drawn)},
-            remark=" ".join([
-                partitions.shortfall(len(clusters), self.n_clusters),
-                *[f"The search saw a sample of {len(drawn):,} rows."] * (len(drawn) < len(known)),
-                *["A cluster is only as large as min_cluster_size makes it."] * bool(is_held),
-            ]).strip(),
-        )  # fmt: skip
+            remark=" ".join(remarks).strip(),
+        )
 
-    def _label(self, table: EncodedTable) -> Indices:
+    def _label(self, table: EncodedTable) -> Ints:
         model = self.result_.model
         rows, copies, weights = (np.array(model[name]) for name in ("rows", "copies", "weights"))
         problem = _Problem.of(rows, copies, weights, len(model["numbers"]), 1)
@@ -156,13 +148,11 @@ class Genetic(Clusterer):
             )
         return max(self.min_cluster_size * n_drawn // n_rows, 1)
 
-    def _breed(
-        self, problem: "_Problem", random: np.random.Generator
-    ) -> tuple[Indices, float, int]:
+    def _breed(self, problem: "_Problem", random: np.random.Generator) -> tuple[Ints, float, int]:
         """The best chromosome, its cost in bits, and the generations that it took."""
         n_rows = len(problem.rows)
         young = [random.permutation(n_rows) % problem.n_groups for _ in range(self.population)]
-        living: list[tuple[float, Indices]] = []
+        living: list[tuple[float, Ints]] = []
         generations = stale = 0
         while generations < self.max_iter and stale < _PATIENCE:
             before = living[0][0] if living else np.inf
@@ -182,19 +172,21 @@ class Genetic(Clusterer):
 class _Problem(NamedTuple):
     """Distinct rows of `_cells`, and what a partition of them must be. ``g`` is x·log x."""
 
-    rows: Rows
-    copies: Indices
+    rows: VertexRows
+    copies: Ints
     weights: Floats
     n_groups: int
     least: int
     g: Floats
 
     @classmethod
-    def of(cls, rows: Rows, copies: Indices, weights: Floats, count: int, least: int) -> "_Problem":
+    def of(
+        cls, rows: VertexRows, copies: Ints, weights: Floats, count: int, least: int
+    ) -> "_Problem":
         sizes = np.arange(2 * copies.sum() + 2)
         return cls(rows, copies, weights, count, least, xlogy(sizes, sizes))
 
-    def counts(self, groups: Indices, n_cells: int = 0) -> tuple[Indices, Indices]:
+    def counts(self, groups: Ints, n_cells: int = 0) -> tuple[Ints, Ints]:
         """Each group's rows, and how many of them have each cell."""
         n_cells = max(n_cells, int(self.rows.max()) + 1)
         sizes = np.bincount(groups, self.copies, self.n_groups).astype(np.int64)
@@ -202,7 +194,7 @@ class _Problem(NamedTuple):
             self.rows, groups, self.n_groups, n_cells, self.copies
         )
 
-    def cost(self, sizes: Indices, counts: Indices) -> float:
+    def cost(self, sizes: Ints, counts: Ints) -> float:
         """H(P | A) + H(A | P) is 2·H(P, A) − H(P) − H(A)."""
         of_cells = np.zeros(counts.shape[1])
         of_cells[self.rows] = self.weights
@@ -210,7 +202,7 @@ class _Problem(NamedTuple):
         nats = self.weights.sum() * self.g[sizes].sum() + of_cells @ by_cell
         return float(nats / np.log(2) / sizes.sum())
 
-    def improve(self, groups: Indices) -> float:
+    def improve(self, groups: Ints) -> float:
         """Move the rows that gain by it. Returns the cost, and a price on each row it is short."""
         sizes, counts = self.counts(groups)
         _sweep(self.rows, self.copies, self.weights, self.g, self.least, groups, sizes, counts)
@@ -219,22 +211,22 @@ class _Problem(NamedTuple):
         return self.cost(sizes, counts) + float(n_short * price)
 
 
-def _cells(table: EncodedTable, order: Indices, positions: Indices) -> Rows:
+def _cells(table: EncodedTable, order: Ints, positions: Ints) -> VertexRows:
     """Some rows with their columns in an order, and a number for each value and each blank."""
     blanks = np.cumsum([0, *table.sizes[order][:-1] + 1], dtype=np.int32)
     return np.ascontiguousarray(table.matrix(positions)[:, order] + 1 + blanks)
 
 
-def _child(one: Indices, other: Indices, count: int, random: np.random.Generator) -> Indices:
+def _child(one: Ints, other: Ints, count: int, random: np.random.Generator) -> Ints:
     """One parent with a cluster of the other, under the number that most of its rows have there."""
     child, is_taken = one.copy(), other == other[random.integers(len(other))]
     child[is_taken] = np.bincount(one[is_taken]).argmax()
-    mutated = random.integers(len(child), size=1 + random.binomial(len(child), _MUTATED))
+    mutated = random.integers(len(child), size=1 + random.binomial(len(child), _MUTATED_SHARE))
     child[mutated] = random.integers(count, size=len(mutated))
     return child
 
 
-def _assign(problem: _Problem, groups: Indices, rows: Rows) -> Indices:
+def _assign(problem: _Problem, groups: Ints, rows: VertexRows) -> Ints:
     """A row that was searched has its group. Any other joins the one where it costs least."""
     sizes, counts = problem.counts(groups, int(rows.max(initial=0)) + 1)
     rises = np.diff(problem.g)
@@ -253,14 +245,14 @@ def _assign(problem: _Problem, groups: Indices, rows: Rows) -> Indices:
 
 @kernel
 def _sweep(
-    rows: Rows,
-    copies: Indices,
+    rows: VertexRows,
+    copies: Ints,
     weights: Floats,
     g: Floats,
     least: int,
-    groups: Indices,
-    sizes: Indices,
-    counts: Indices,
+    groups: Ints,
+    sizes: Ints,
+    counts: Ints,
 ) -> None:
     """Give each row in turn its cheapest group. Groups that are too small come first."""
     for i in range(len(rows)):
@@ -282,7 +274,7 @@ def _sweep(
 
 
 @subkernel
-def _add(row: Rows, group: int, change: int, sizes: Indices, counts: Indices) -> None:
+def _add(row: VertexRows, group: int, change: int, sizes: Ints, counts: Ints) -> None:
     sizes[group] += change
     for cell in row:
         counts[group, cell] += change

@@ -6,6 +6,7 @@ to the mode that they match best, and both modes concerned are refreshed after e
 Ours: the rows take their turns in an order that their content fixes.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -15,8 +16,9 @@ from numpy.typing import NDArray
 from graphclust.algorithms.base import WeightedClusterer
 from graphclust.algorithms.baselines import _partitions as partitions
 from graphclust.algorithms.baselines._order import rows_by_content
-from graphclust.algorithms.baselines._partitions import Indices, Rows
+from graphclust.algorithms.baselines._partitions import VertexRows
 from graphclust.algorithms.constraints import SEED, Constraint, one_of, whole
+from graphclust.arrays import Ints
 from graphclust.compiled import kernel
 from graphclust.errors import InputError
 from graphclust.explain import by_content
@@ -29,6 +31,7 @@ from graphclust.threads import in_threads
 _UNIT = 2.0**-10
 
 
+@dataclass(eq=False, repr=False)
 class KModes(WeightedClusterer):
     """k-modes: groups rows around centres made of each column's commonest value.
 
@@ -46,6 +49,13 @@ class KModes(WeightedClusterer):
         The seed for random starts and for refilling an empty cluster.
     """
 
+    n_clusters: int = 8
+    _: KW_ONLY
+    init: str = "cao"
+    n_init: int = 10
+    max_iter: int = 100
+    random_state: int | None = 0
+
     constraints: ClassVar[dict[str, Constraint]] = {
         "n_clusters": partitions.N_CLUSTERS,
         "init": one_of("cao", "huang"),
@@ -54,21 +64,6 @@ class KModes(WeightedClusterer):
         "random_state": SEED,
     }
     presentation = Presentation(is_partition=True)
-
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        init: str = "cao",
-        n_init: int = 10,
-        max_iter: int = 100,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.init = init
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.random_state = random_state
 
     @property
     def n_iter_(self) -> int:
@@ -125,7 +120,7 @@ class KModes(WeightedClusterer):
             else f"Rows were still moving after round {best.rounds:,}. Raise max_iter.",
         )
 
-    def _label(self, table: EncodedTable) -> Indices:
+    def _label(self, table: EncodedTable) -> Ints:
         model = self.result_.model
         rows = partitions.vertices(partitions.with_unticked(table))
         groups, _ = _assign(rows, np.array(model["modes"], dtype=np.int32))
@@ -133,14 +128,14 @@ class KModes(WeightedClusterer):
 
 
 class _Optimum(NamedTuple):
-    modes: Rows
-    groups: Indices
+    modes: VertexRows
+    groups: Ints
     cost: int
     rounds: int
     converged: bool
 
 
-def _whole_weights(table: EncodedTable, positions: Indices) -> tuple[float, Indices]:
+def _whole_weights(table: EncodedTable, positions: Ints) -> tuple[float, Ints]:
     """A unit, and some rows' weights in it. Whole numbers stay exact as rows come and go."""
     if table.weights is None:
         return 1, np.ones(len(positions), dtype=np.int64)
@@ -149,7 +144,7 @@ def _whole_weights(table: EncodedTable, positions: Indices) -> tuple[float, Indi
     return _UNIT, np.rint(table.weights[positions] / _UNIT).astype(np.int64)
 
 
-def _cao_seeds(rows: Rows, supports: Indices, count: int) -> Rows:
+def _cao_seeds(rows: VertexRows, supports: Ints, count: int) -> VertexRows:
     frequencies = np.append(supports, 0.0)  # MISSING indexes the last
     density: NDArray[np.float64] = np.zeros(len(rows))
     for column in rows.T:
@@ -157,12 +152,14 @@ def _cao_seeds(rows: Rows, supports: Indices, count: int) -> Rows:
     return rows[partitions.farthest_first(rows, [int(np.argmax(density))], count, density)]
 
 
-def _huang_seeds(rows: Rows, places: Indices, count: int, random: np.random.Generator) -> Rows:
+def _huang_seeds(
+    rows: VertexRows, places: Ints, count: int, random: np.random.Generator
+) -> VertexRows:
     """Draw each value by its frequency, then take the nearest row that repeats no earlier seed."""
     n_rows, n_attributes = rows.shape
     blanks = np.count_nonzero(rows == MISSING, axis=1)
     unused = np.ones(n_rows, dtype=bool)
-    seeds: list[Rows] = []
+    seeds: list[VertexRows] = []
     while len(seeds) < count and unused.any():
         drawn = rows[
             np.take(random.integers(n_rows, size=n_attributes), places), np.arange(n_attributes)
@@ -174,10 +171,10 @@ def _huang_seeds(rows: Rows, places: Indices, count: int, random: np.random.Gene
 
 
 def _descend(
-    rows: Rows,
-    weights: Indices,
-    seeds: Rows,
-    offsets: Indices,
+    rows: VertexRows,
+    weights: Ints,
+    seeds: VertexRows,
+    offsets: Ints,
     max_rounds: int,
     random: np.random.Generator,
 ) -> _Optimum:
@@ -188,7 +185,7 @@ def _descend(
     while moved and rounds < max_rounds:
         rounds += 1
         moved = False
-        for part in partitions.steps(len(rows), modes.size):
+        for part in partitions.batches(len(rows), modes.size):
             moved |= _sweep(rows[part], weights[part], groups[part], counts, modes, offsets)
         for empty in np.flatnonzero(np.bincount(groups, minlength=len(modes)) == 0).tolist():
             if (i := _spare_row(rows, groups, modes, random)) is not None:
@@ -198,7 +195,9 @@ def _descend(
     return _Optimum(modes, groups, int(counts.sum() - weights @ matches), rounds, not moved)
 
 
-def _spare_row(rows: Rows, groups: Indices, modes: Rows, random: np.random.Generator) -> int | None:
+def _spare_row(
+    rows: VertexRows, groups: Ints, modes: VertexRows, random: np.random.Generator
+) -> int | None:
     """A random row of the largest group. One that repeats its mode would only move back."""
     for group in np.argsort(-np.bincount(groups), kind="stable"):
         spare = np.flatnonzero((groups == group) & (partitions.distances(rows, modes[group]) > 0))
@@ -207,23 +206,23 @@ def _spare_row(rows: Rows, groups: Indices, modes: Rows, random: np.random.Gener
     return None
 
 
-def _assign(rows: Rows, modes: Rows) -> tuple[Indices, Indices]:
+def _assign(rows: VertexRows, modes: VertexRows) -> tuple[Ints, Ints]:
     """Each row's nearest mode, and how many of its cells match that."""
     groups, matches = np.empty((2, len(rows)), dtype=np.int64)
-    parts = partitions.steps(len(rows), modes.size)
+    parts = partitions.batches(len(rows), modes.size)
     in_threads(lambda part: _choose(rows[part], modes, groups[part], matches[part]), parts)
     return groups, matches
 
 
 @kernel
-def _choose(rows: Rows, modes: Rows, groups: Indices, matches: Indices) -> None:
+def _choose(rows: VertexRows, modes: VertexRows, groups: Ints, matches: Ints) -> None:
     for i in range(len(rows)):
         groups[i], matches[i] = _nearest(rows[i], modes)
 
 
 @kernel
 def _sweep(
-    rows: Rows, weights: Indices, groups: Indices, counts: Indices, modes: Rows, offsets: Indices
+    rows: VertexRows, weights: Ints, groups: Ints, counts: Ints, modes: VertexRows, offsets: Ints
 ) -> bool:
     moved = False
     for i in range(len(rows)):
@@ -235,7 +234,7 @@ def _sweep(
 
 
 @kernel
-def _nearest(row: Rows, modes: Rows) -> tuple[int, int]:
+def _nearest(row: VertexRows, modes: VertexRows) -> tuple[int, int]:
     nearest, most = 0, -1
     for group in range(len(modes)):
         matches = 0
@@ -248,7 +247,13 @@ def _nearest(row: Rows, modes: Rows) -> tuple[int, int]:
 
 @kernel
 def _move(
-    row: Rows, weight: int, source: int, target: int, counts: Indices, modes: Rows, offsets: Indices
+    row: VertexRows,
+    weight: int,
+    source: int,
+    target: int,
+    counts: Ints,
+    modes: VertexRows,
+    offsets: Ints,
 ) -> None:
     for j, value in enumerate(row):
         if value == MISSING:
@@ -262,7 +267,7 @@ def _move(
 
 
 @kernel
-def _modes(counts: Indices, offsets: Indices) -> Rows:
+def _modes(counts: Ints, offsets: Ints) -> VertexRows:
     modes = np.empty((len(counts), len(offsets) - 1), dtype=np.int32)
     for group in range(len(counts)):
         for j in range(len(offsets) - 1):
@@ -271,7 +276,7 @@ def _modes(counts: Indices, offsets: Indices) -> Rows:
 
 
 @kernel
-def _commonest(counts: Indices, start: int, stop: int) -> int:
+def _commonest(counts: Ints, start: int, stop: int) -> int:
     commonest, most = MISSING, 0
     for value in range(start, stop):
         if counts[value] > most:

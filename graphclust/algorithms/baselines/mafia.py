@@ -9,7 +9,7 @@ Ours: a small table gets fewer bins, so that noise does not keep windows apart; 
 categories has one window a value, none of them adjacent.
 """
 
-from dataclasses import fields, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import ClassVar
 
 import numpy as np
@@ -38,6 +38,7 @@ _UNIFORM_WINDOWS = 5
 _ROWS_A_BIN = 200
 
 
+@dataclass(eq=False, repr=False)
 class MAFIA(GridClusterer):
     """Overlapping clusters of dense cells, on a grid that adapts to each numeric column.
 
@@ -53,20 +54,18 @@ class MAFIA(GridClusterer):
         The most bins in a column's histogram. A window's peak is its fullest bin.
     """
 
+    alpha: float = 1.5
+    beta: float = 0.25
+    _: KW_ONLY
+    n_windows: int = 20
+    n_bins: int = 1000
+
     constraints: ClassVar[dict[str, Constraint]] = {
         "alpha": POSITIVE,
         "beta": number(lambda x: 0 <= x <= 1, "from 0 to 1"),
         "n_windows": whole(_UNIFORM_WINDOWS, 1000),
         "n_bins": whole(_UNIFORM_WINDOWS, 100_000),
     }
-
-    def __init__(
-        self, alpha: float = 1.5, beta: float = 0.25, *, n_windows: int = 20, n_bins: int = 1000
-    ) -> None:
-        self.alpha = alpha
-        self.beta = beta
-        self.n_windows = n_windows
-        self.n_bins = n_bins
 
     def _cluster(self, table: EncodedTable) -> Findings:
         with phase("Cutting the grid"):
@@ -76,7 +75,7 @@ class MAFIA(GridClusterer):
             # Rounded, so that a count that just equals its threshold is not above it.
             limits = (np.round(self.alpha * table.n_rows * each, 6) for each in shares)
             least = [each.astype(np.int64) + 1 for each in limits]
-            levels = list(dense_levels(grid.cells, least, "alpha"))
+            levels = list(dense_levels(grid.cells, grid.counts, least, "alpha"))
         found = findings_of(grid, levels, _terminal_units(levels, grid), shares)
         if found.clusters:
             return found

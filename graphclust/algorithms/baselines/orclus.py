@@ -10,7 +10,7 @@ gets fewer seeds; a few more rounds settle the final clusters; and a blank lies 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -38,6 +38,7 @@ _SETTLING_ROUNDS = 10
 _CELLS_AT_ONCE = 1 << 19
 
 
+@dataclass(eq=False, repr=False)
 class ORCLUS(Clusterer):
     """Disjoint clusters of numbers, each thin in a subspace that may lie at any angle.
 
@@ -53,6 +54,12 @@ class ORCLUS(Clusterer):
         The seed for choosing them.
     """
 
+    n_clusters: int = 5
+    n_dimensions: int | None = None
+    _: KW_ONLY
+    seeds_per_cluster: int = 30
+    random_state: int | None = 0
+
     _made_for = "numeric"
     constraints: ClassVar[dict[str, Constraint]] = {
         "n_clusters": whole(1, MAX_CLUSTERS),
@@ -61,19 +68,6 @@ class ORCLUS(Clusterer):
         "random_state": SEED,
     }
     presentation = Presentation(is_partition=True)
-
-    def __init__(
-        self,
-        n_clusters: int = 5,
-        n_dimensions: int | None = None,
-        *,
-        seeds_per_cluster: int = 30,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_dimensions = n_dimensions
-        self.seeds_per_cluster = seeds_per_cluster
-        self.random_state = random_state
 
     @property
     def subspaces_(self) -> list[pd.DataFrame]:
@@ -128,14 +122,14 @@ class ORCLUS(Clusterer):
         bases = np.broadcast_to(np.eye(width), (n_seeds, width, width))
         n_rounds = math.ceil(math.log2(max(n_seeds / self.n_clusters, 1)))
         for done in range(1, n_rounds + 1):
-            groups = _Groups.of(points, _assign(points, centres, bases))
+            groups = _Moments.of(points, _assign(points, centres, bases))
             n_dimensions = round(width * (wanted / width) ** (done / n_rounds))
             groups = groups.merged(max(math.ceil(n_seeds / 2**done), self.n_clusters), n_dimensions)
             centres, bases = groups.centres, groups.bases(n_dimensions)
         labels = np.full(n_rows, UNCLUSTERED)
         for _ in range(_SETTLING_ROUNDS):
             before, labels = labels, _assign(points, centres, bases)
-            groups = _Groups.of(points, labels)
+            groups = _Moments.of(points, labels)
             centres, bases = groups.centres, groups.bases(wanted)
             if np.array_equal(before, labels):
                 break
@@ -143,7 +137,7 @@ class ORCLUS(Clusterer):
 
 
 @dataclass(frozen=True)
-class _Groups:
+class _Moments:
     """Each group's count, sum and sum of outer products. Those of a union are their sums."""
 
     sizes: Floats
@@ -151,7 +145,7 @@ class _Groups:
     products: Floats
 
     @classmethod
-    def of(cls, points: Points, labels: Ints) -> "_Groups":
+    def of(cls, points: Points, labels: Ints) -> "_Moments":
         sizes = np.bincount(labels)
         ends = sizes[sizes > 0].cumsum()[:-1]
         members = np.split(points[np.argsort(labels, kind="stable")].astype(np.float64), ends)
@@ -169,11 +163,11 @@ class _Groups:
         """The mean squared distance from the centre, within each group's own subspace."""
         return np.linalg.eigvalsh(self._covariances())[:, :n_dimensions].sum(axis=1)
 
-    def merged(self, count: int, n_dimensions: int) -> "_Groups":
+    def merged(self, count: int, n_dimensions: int) -> "_Moments":
         parts = [each.copy() for each in vars(self).values()]
 
         def unions(one: int, others: Ints) -> Floats:
-            return _Groups(*(each[one] + each[others] for each in parts)).energies(n_dimensions)
+            return _Moments(*(each[one] + each[others] for each in parts)).energies(n_dimensions)
 
         alive = np.arange(len(self.sizes))
         energies = np.full((len(alive), len(alive)), np.inf)
@@ -187,7 +181,7 @@ class _Groups:
             alive = alive[alive != gone]
             others = alive[alive != kept]
             energies[kept, others] = energies[others, kept] = unions(kept, others)
-        return _Groups(*(each[alive] for each in parts))
+        return _Moments(*(each[alive] for each in parts))
 
     def _covariances(self) -> Floats:
         centres = self.centres

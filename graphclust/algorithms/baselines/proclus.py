@@ -6,7 +6,7 @@ centroids, and their number can be left to the data; a missing cell is left out 
 two categories differ by 0 or 1, with the commonest as their centroid.
 """
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cache, lru_cache
 from typing import ClassVar
 
@@ -32,11 +32,13 @@ _DRAWN_A_CLUSTER = 30
 _CANDIDATES_A_CLUSTER = 10
 _MIN_DEVIATION = 0.1
 _PATIENCE = 30
-# Without n_dimensions: how many the search uses, and how tight a cluster must be to keep one.
+# Without n_dimensions, the search gives a cluster this many on average.
 _SEARCH_DIMENSIONS = 4
-_TIGHT = 0.5
+# It then keeps those in which its spread is under this share of the other rows'.
+_MAX_SPREAD_RATIO = 0.5
 
 
+@dataclass(eq=False, repr=False)
 class PROCLUS(Clusterer):
     """Disjoint clusters around medoids, each in its own numeric columns, and outliers.
 
@@ -54,6 +56,13 @@ class PROCLUS(Clusterer):
         The seed for the sample and the medoids.
     """
 
+    n_clusters: int = 5
+    n_dimensions: float | None = None
+    _: KW_ONLY
+    n_init: int = 5
+    rows_per_cluster: int | None = 500
+    random_state: int | None = 0
+
     _made_for = "numeric"
     constraints: ClassVar[dict[str, Constraint]] = {
         "n_clusters": whole(2, MAX_CLUSTERS),
@@ -62,21 +71,6 @@ class PROCLUS(Clusterer):
         "rows_per_cluster": whole(_DRAWN_A_CLUSTER).or_none(),
         "random_state": SEED,
     }
-
-    def __init__(
-        self,
-        n_clusters: int = 5,
-        n_dimensions: float | None = None,
-        *,
-        n_init: int = 5,
-        rows_per_cluster: int | None = 500,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_dimensions = n_dimensions
-        self.n_init = n_init
-        self.rows_per_cluster = rows_per_cluster
-        self.random_state = random_state
 
     def _cluster(self, table: EncodedTable) -> Findings:
         scales = subspace.measure_scales(table)
@@ -221,7 +215,7 @@ def _refine(
     if n_dimensions:
         return medoids, _find_dimensions(own, n_dimensions)
     others = [_offsets(points, c, np.flatnonzero(labels != at)) for at, c in enumerate(centroids)]
-    return medoids, _find_dimensions(own, 2) | (own < _TIGHT * np.array(others))
+    return medoids, _find_dimensions(own, 2) | (own < _MAX_SPREAD_RATIO * np.array(others))
 
 
 def _label_or_outlier(points: Points, medoids: Points, dimensions: Flags) -> Ints:

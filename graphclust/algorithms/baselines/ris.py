@@ -12,6 +12,7 @@ and the clusters are DBSCAN's in the best subspace, with a row in that of its ne
 
 import math
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from itertools import combinations, groupby
 from typing import Any, ClassVar, NamedTuple
@@ -39,24 +40,26 @@ from graphclust.wording import counted
 
 MAX_SAMPLE = 10_000
 MAX_NEIGHBOUR_BYTES = 10**9
-# In words of 64 pairs of rows, each looked at in one column. It takes a few seconds.
+# Bounds the operations on 64-bit words of neighbours, at a few seconds.
 MAX_WORK = 10**10
 MOST_RANKED = 20
 
 _DEFAULT_SHARE = 0.01
 _LEAST_POINTS = 4
-# A core is crowded if each column keeps this many times an even share of its neighbours, or failing
-# that most of them. A subspace needs min_points of those, or else it has a poor column.
-_CROWDING = 1.5
-_MOST_KEPT = 0.9
+# A subspace needs min_points crowded cores. A core is crowded if adding any one column keeps this
+# many times as many of its neighbours as an even spread would.
+_MIN_CROWDING = 1.5
+# Keeping this share of them is always enough.
+_MAX_KEPT_SHARE = 0.9
 _LEAST_QUALITY = 1.15
-_AT_ONCE = 256
+_ROWS_AT_ONCE = 256
 
-Columns = tuple[int, ...]
-Counts = NDArray[np.int32]
-Words = NDArray[np.uint64]
+Subspace = tuple[int, ...]
+NeighbourCounts = NDArray[np.int32]
+Bitsets = NDArray[np.uint64]
 
 
+@dataclass(eq=False, repr=False)
 class RIS(Clusterer):
     """Ranks subsets of the numeric columns by how rows crowd in them, and clusters the best.
 
@@ -74,6 +77,13 @@ class RIS(Clusterer):
         The seed for the sample.
     """
 
+    epsilon: float = 0.06
+    min_points: int | None = None
+    _: KW_ONLY
+    n_subspaces: int = 1
+    sample_size: int = 2000
+    random_state: int | None = 0
+
     _made_for = "numeric"
     constraints: ClassVar[dict[str, Constraint]] = {
         "epsilon": number(lambda x: 0 < x < 1, "above 0 and below 1"),
@@ -83,21 +93,6 @@ class RIS(Clusterer):
         "random_state": SEED,
     }
     presentation = Presentation(evidence="subspaces")
-
-    def __init__(
-        self,
-        epsilon: float = 0.06,
-        min_points: int | None = None,
-        *,
-        n_subspaces: int = 1,
-        sample_size: int = 2000,
-        random_state: int | None = 0,
-    ) -> None:
-        self.epsilon = epsilon
-        self.min_points = min_points
-        self.n_subspaces = n_subspaces
-        self.sample_size = sample_size
-        self.random_state = random_state
 
     def _cluster(self, table: EncodedTable) -> Findings:
         scales = subspace.measure_scales(table)
@@ -149,11 +144,11 @@ class RIS(Clusterer):
         sampled = f"The ranking is from a sample of {counted(n_sampled, 'row')}."
         best = "best" if self.n_subspaces == 1 else f"best {self.n_subspaces}"
         more = f"The clusters are in the {best} of {n_ranked:,} subspaces; n_subspaces takes more."
-        is_sample = n_sampled == self.sample_size < n_rows
-        return " ".join([sampled] * is_sample + [more] * (n_ranked > self.n_subspaces))
+        remarks = [sampled] if n_sampled == self.sample_size < n_rows else []
+        return " ".join([*remarks, more] if n_ranked > self.n_subspaces else remarks)
 
 
-def _neighbours(sample: Points, epsilon: float) -> Words:
+def _neighbours(sample: Points, epsilon: float) -> Bitsets:
     """Columns × rows × the rows within epsilon, as bits. A missing cell is near nothing."""
     n_rows, n_words = len(sample), -(-len(sample) // 64)
     if 8 * sample.size * n_words > MAX_NEIGHBOUR_BYTES:
@@ -163,7 +158,7 @@ def _neighbours(sample: Points, epsilon: float) -> Words:
         )
     bits = np.zeros((sample.shape[1], n_rows, 8 * n_words), dtype=np.uint8)
     for packed, cells in zip(bits, np.ascontiguousarray(sample.T), strict=True):
-        for rows in spans(n_rows, _AT_ONCE):
+        for rows in spans(n_rows, _ROWS_AT_ONCE):
             is_near = np.abs(cells[rows, None] - cells) <= np.float32(epsilon)
             packed[rows, : -(-n_rows // 8)] = np.packbits(is_near, axis=1)
     return bits.view(np.uint64)
@@ -174,14 +169,14 @@ class _Rating(NamedTuple):
 
     quality: float
     n_cores: int
-    crowds: Counts
+    crowds: NeighbourCounts
 
 
-def _ranking(neighbours: Words, chances: Floats, least: int) -> dict[Columns, tuple[float, int]]:
+def _ranking(neighbours: Bitsets, chances: Floats, least: int) -> dict[Subspace, tuple[float, int]]:
     """The subspaces that no larger one betters, best first, with their quality and cores."""
-    ranked: dict[Columns, tuple[float, int]] = {}
-    level: dict[Columns, _Rating] = {}
-    candidates: list[Columns] = [(column,) for column in range(len(chances))]
+    ranked: dict[Subspace, tuple[float, int]] = {}
+    level: dict[Subspace, _Rating] = {}
+    candidates: list[Subspace] = [(column,) for column in range(len(chances))]
     work = 0
     while candidates:
         # Each candidate costs some time in Python too, however small the sample.
@@ -204,7 +199,11 @@ def _ranking(neighbours: Words, chances: Floats, least: int) -> dict[Columns, tu
 
 
 def _rate(
-    neighbours: Words, chances: Floats, least: int, below: dict[Columns, _Rating], columns: Columns
+    neighbours: Bitsets,
+    chances: Floats,
+    least: int,
+    below: dict[Subspace, _Rating],
+    columns: Subspace,
 ) -> _Rating | None:
     """None if it has no core, or one of its columns is poor."""
     counts = np.empty(neighbours.shape[1], dtype=np.int32)
@@ -215,7 +214,7 @@ def _rate(
     for at, column in enumerate(columns if below else ()):
         without = below[columns[:at] + columns[at + 1 :]].crowds
         is_crowded &= (without > 0) & (
-            counts >= min(_CROWDING * chances[column], _MOST_KEPT) * without
+            counts >= min(_MIN_CROWDING * chances[column], _MAX_KEPT_SHARE) * without
         )
     if np.count_nonzero(is_crowded) < (least if below else 1):
         return None
@@ -224,7 +223,7 @@ def _rate(
     return _Rating(quality, int(is_core.sum()), counts * is_crowded)
 
 
-def _joins(level: dict[Columns, Any]) -> Iterator[Columns]:
+def _joins(level: dict[Subspace, Any]) -> Iterator[Subspace]:
     """The subspaces of one more column whose every face is in a level."""
     for start, alike in groupby(level, key=lambda columns: columns[:-1]):
         for ends in combinations([each[-1] for each in alike], 2):
@@ -234,7 +233,7 @@ def _joins(level: dict[Columns, Any]) -> Iterator[Columns]:
 
 
 @kernel
-def _count(neighbours: Words, columns: Ints, near: Words, counts: Counts) -> None:
+def _count(neighbours: Bitsets, columns: Ints, near: Bitsets, counts: NeighbourCounts) -> None:
     """Each row's neighbours in a subspace, itself included."""
     for row in range(len(counts)):
         for word in range(len(near)):
@@ -249,7 +248,7 @@ def _count(neighbours: Words, columns: Ints, near: Words, counts: Counts) -> Non
 
 
 def _dbscan(
-    sample: Points, neighbours: Words, subspaces: list[Columns], least: int
+    sample: Points, neighbours: Bitsets, subspaces: list[Subspace], least: int
 ) -> tuple[Points, Ints]:
     """The cores of each subspace in turn, NaN outside it, and the cluster of each."""
     cores, groups = [], [np.empty(0, dtype=np.int64)]

@@ -11,6 +11,7 @@ With ``method="zhang"`` the update is that of `_zhang`, which always converges.
 """
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from itertools import pairwise
 from typing import ClassVar
 
@@ -21,9 +22,9 @@ from numpy.typing import NDArray
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.baselines import _partitions as partitions
 from graphclust.algorithms.baselines._order import rows_by_content
-from graphclust.algorithms.baselines._partitions import Indices
 from graphclust.algorithms.baselines._zhang import leading_eigenvectors
 from graphclust.algorithms.constraints import SEED, Constraint, one_of, whole
+from graphclust.arrays import Floats, Ints
 from graphclust.compiled import kernel
 from graphclust.errors import ParameterError
 from graphclust.explain import by_content
@@ -32,7 +33,6 @@ from graphclust.result import Findings, Presentation
 from graphclust.table.columns import MISSING, Column
 from graphclust.table.rows import EncodedTable
 
-Weights = NDArray[np.float64]
 Codes = NDArray[np.int32]
 
 MAX_BASINS = 10
@@ -45,6 +45,7 @@ _OPERATIONS = {"sum": _ADD, "product": _MULTIPLY, "power": _ADD, "max": _LARGER}
 _VANISHING = 1e-9
 
 
+@dataclass(eq=False, repr=False)
 class STIRR(Clusterer):
     """STIRR: passes weights between values that share rows, and splits the rows by their signs.
 
@@ -64,6 +65,14 @@ class STIRR(Clusterer):
         The seed for the starting weights.
     """
 
+    n_basins: int = 2
+    _: KW_ONLY
+    method: str = "gibson"
+    combiner: str = "sum"
+    power: int = 3
+    max_iter: int = 100
+    random_state: int | None = 0
+
     constraints: ClassVar[dict[str, Constraint]] = {
         "n_basins": whole(2, MAX_BASINS),
         "method": one_of("gibson", "zhang"),
@@ -76,23 +85,6 @@ class STIRR(Clusterer):
         "random_state": SEED,
     }
     presentation = Presentation(is_partition=True)
-
-    def __init__(
-        self,
-        n_basins: int = 2,
-        *,
-        method: str = "gibson",
-        combiner: str = "sum",
-        power: int = 3,
-        max_iter: int = 100,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_basins = n_basins
-        self.method = method
-        self.combiner = combiner
-        self.power = power
-        self.max_iter = max_iter
-        self.random_state = random_state
 
     @property
     def n_iter_(self) -> int:
@@ -143,7 +135,7 @@ class STIRR(Clusterer):
             remark=self._advice(len(clusters), converged),
         )
 
-    def _label(self, table: EncodedTable) -> Indices:
+    def _label(self, table: EncodedTable) -> Ints:
         model = self.result_.model
         return model["numbers"][_sign_patterns(partitions.with_unticked(table), model["basins"])]
 
@@ -162,7 +154,7 @@ class STIRR(Clusterer):
 
     def _iterate(
         self, table: EncodedTable, random: np.random.Generator
-    ) -> tuple[Weights, int, bool]:
+    ) -> tuple[Floats, int, bool]:
         """The basins × values weights, the rounds that they took, and whether they settled."""
         basins = random.random((self.n_basins, table.offsets[-1]))
         basins[0] = 1
@@ -182,7 +174,7 @@ class STIRR(Clusterer):
                 return basins, rounds, True
         return basins, self.max_iter, False
 
-    def _updates(self, block: Codes, weights: list[Weights]) -> Iterator[tuple[int, Weights]]:
+    def _updates(self, block: Codes, weights: list[Floats]) -> Iterator[tuple[int, Floats]]:
         """Yield each attribute's raw new weights, from the others' as they stand at that moment.
 
         Halving the attributes shares the combining: d·log d passes over the rows, not d².
@@ -190,7 +182,7 @@ class STIRR(Clusterer):
         operation = _OPERATIONS[self.combiner]
         power = self.power if self.combiner == "power" else 1
 
-        def visit(attributes: range, outside: Weights) -> Iterator[tuple[int, Weights]]:
+        def visit(attributes: range, outside: Floats) -> Iterator[tuple[int, Floats]]:
             if len(attributes) == 1:
                 if power > 1:
                     outside = np.copysign(abs(outside) ** (1 / power), outside)
@@ -206,7 +198,7 @@ class STIRR(Clusterer):
         return visit(range(len(block)), np.full(block.shape[1], float(operation == _MULTIPLY)))
 
 
-def _orthonormal(vector: Weights, earlier: Weights) -> Weights:
+def _orthonormal(vector: Floats, earlier: Floats) -> Floats:
     """One step of Gram-Schmidt. A vector with nothing left becomes zero."""
     if not vector.any():
         return vector
@@ -216,7 +208,7 @@ def _orthonormal(vector: Weights, earlier: Weights) -> Weights:
     return vector / length if length > _VANISHING else np.zeros_like(vector)
 
 
-def _sign_patterns(table: EncodedTable, basins: Weights) -> Indices:
+def _sign_patterns(table: EncodedTable, basins: Floats) -> Ints:
     """For each row, a bit a non-principal basin: whether its weights add up to more than zero."""
     patterns = np.zeros(table.n_rows, dtype=np.int64)
     for basin in basins[1:]:
@@ -229,7 +221,7 @@ def _sign_patterns(table: EncodedTable, basins: Weights) -> Indices:
 
 
 @kernel
-def _combine(combined: Weights, codes: Codes, weights: Weights, operation: int) -> None:
+def _combine(combined: Floats, codes: Codes, weights: Floats, operation: int) -> None:
     """Fold one attribute's weights into each row's. A missing cell weighs nothing."""
     for i, code in enumerate(codes):
         weight = 0.0 if code == MISSING else weights[code]
@@ -242,7 +234,7 @@ def _combine(combined: Weights, codes: Codes, weights: Weights, operation: int) 
 
 
 @kernel
-def _sum_by_value(codes: Codes, combined: Weights, n_values: int) -> Weights:
+def _sum_by_value(codes: Codes, combined: Floats, n_values: int) -> Floats:
     sums = np.zeros(n_values)
     for i, code in enumerate(codes):
         if code != MISSING:

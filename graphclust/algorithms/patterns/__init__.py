@@ -1,10 +1,10 @@
 """Patterns: the closed, frequent cliques of the graph of values that meet significantly often."""
 
 import math
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import ClassVar
 
-import igraph
 import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
@@ -28,6 +28,7 @@ from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted
 
 
+@dataclass(eq=False, repr=False)
 class Patterns(Clusterer):
     """The combinations of values that beat chance, most telling first; exact, and may overlap.
 
@@ -54,14 +55,11 @@ class Patterns(Clusterer):
     {'items': ('scone', 'tea')}
     """
 
+    alpha: float = LEAST_LIFT
+    min_share: float | None = None
+
     constraints: ClassVar[dict[str, Constraint]] = {"alpha": POSITIVE, "min_share": SHARE.or_none()}
     presentation = Presentation(is_ranked=True, cards="boxes")
-
-    graph_: igraph.Graph
-
-    def __init__(self, alpha: float = LEAST_LIFT, min_share: float | None = None) -> None:
-        self.alpha = alpha
-        self.min_share = min_share
 
     def _cluster(self, table: EncodedTable) -> Findings:
         density, ranks = Density(table, self.alpha, "marginal"), _ranks(table)
@@ -111,7 +109,7 @@ class Patterns(Clusterer):
             )
         least = f"{counted(floor, 'row')} or more (min_share={_written(share)})"
         found = f"These are all the patterns of {least}." if n_found else f"No pattern has {least}."
-        return found + " Rarer ones are too many to keep." * is_raised
+        return f"{found} Rarer ones are too many to keep." if is_raised else found
 
 
 def _ranks(table: EncodedTable) -> NDArray[np.int64]:

@@ -19,7 +19,7 @@ from graphclust.threads import in_threads, spans
 _PAIRS_AT_ONCE = 1 << 18
 # A column follows from another if knowing that one removes this share of the wrong guesses.
 _LEAST_LAMBDA = 0.9
-# Rarer values predict anything, so they do not count, and the others must fill half the column.
+# A value in fewer rows predicts any column by chance, so it is left out of that test.
 _TELLING_ROWS = 5
 
 
@@ -83,6 +83,7 @@ def _implications(table: Table, pairs: sparse.coo_array) -> list[list[int]]:
     wrong_guesses = 1 - np.maximum.reduceat(table.supports, table.offsets[:-1]) / filled
     known, guessed = np.divmod(both, n_variables)
     follows = 1 - right / total <= (1 - _LEAST_LAMBDA) * wrong_guesses[guessed]
+    # The values that were tested must fill half of a column.
     follows &= 2 * total >= np.minimum(filled[known], filled[guessed])
     usual = usual[follows[place[group[usual]]]]
     return np.column_stack([given[usual], following[usual]]).tolist()

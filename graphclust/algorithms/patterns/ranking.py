@@ -10,7 +10,7 @@ from pyroaring import BitMap
 from graphclust.mining.vertex_sets import Box
 from graphclust.table.schema import Outline
 
-# So many are chosen one by one. The rest follow by what each explains alone.
+# This many patterns are chosen one by one. The rest are ordered by what each explains alone.
 MOST_CHOSEN = 100
 
 
@@ -28,21 +28,21 @@ def ranked(
         rows, key=lambda box: (-nats[box], -len(rows[box]), sorted(ranks[v] for v in box))
     )
 
-    # A pattern's worth only falls as others are chosen, so an old figure is a bound.
+    # A pattern's worth only falls as others are chosen, so its old worth is an upper bound.
     queue = [(-nats[box], at) for at, box in enumerate(boxes) if nats[box] > 0]
-    told, chosen = _Told(), dict[Box, None]()
+    explained, chosen = _Explained(), dict[Box, None]()
     while queue and len(chosen) < MOST_CHOSEN:
         _, at = heapq.heappop(queue)
         box = boxes[at]
-        if (worth := nats[box] * told.new_pairs(cores[box])) > 0:
-            worth *= told.new_cells(cores[box], rows[box])
+        if (worth := nats[box] * explained.new_pairs(cores[box])) > 0:
+            worth *= explained.new_cells(cores[box], rows[box])
         if worth == 0:
             continue
         if queue and (-worth, at) > queue[0]:
             heapq.heappush(queue, (-worth, at))
         else:
             chosen[box] = None
-            told.add(box, rows[box])
+            explained.add(box, rows[box])
     return [*chosen, *(box for box in boxes if box not in chosen)]
 
 
@@ -61,7 +61,7 @@ def _nats(support: int, core: frozenset[int], shares: Sequence[float], n_rows: i
     return support * (log_lift + math.expm1(-log_lift)) if len(core) > 1 and log_lift > 0 else 0.0
 
 
-class _Told:
+class _Explained:
     """What the patterns so far have said: which values go together, and in which rows."""
 
     def __init__(self) -> None:

@@ -25,8 +25,8 @@ Vertices = NDArray[np.int32]
 BUDGET = 500_000_000
 _PATTERN_BYTES = 20_000
 _VALUE_BYTES = 1_000
-# After this many word operations from one vertex, a few seconds' worth, the floor rises too.
-_PATIENCE = 1 << 32
+# The floor also rises after this many word operations from one vertex, which take a few seconds.
+_MAX_WORK_A_ROOT = 1 << 32
 _LINK_OPERATIONS = 32
 
 _EXCLUDED, _CANDIDATE, _BRANCH = range(3)
@@ -164,7 +164,7 @@ def _grow(
                 packed[n_packed + 2 + at] = clique[at]
             n_packed += level + 3
             _charge(support, level + 1, costs, budget)
-        if work > _PATIENCE:
+        if work > _MAX_WORK_A_ROOT:
             work = 0
             for _ in range(budget[_FLOOR] // 4 + 1):
                 _raise_floor(costs, budget)
@@ -203,7 +203,8 @@ def _choose_branches(
 
 @subkernel
 def _charge(support: int, size: int, costs: Ints, budget: Ints) -> None:
-    # Rows take two bytes each or a bit for every row of the table, which `costs` is as long as.
+    # A row set costs two bytes a member, or one bit for each row of the table, whichever is less.
+    # `costs` has a place for each support, so its length is about the table's rows.
     cost = _PATTERN_BYTES + _VALUE_BYTES * size + min(2 * support, len(costs) // 8)
     costs[support] += cost
     budget[_SPENT] += cost

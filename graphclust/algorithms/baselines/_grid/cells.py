@@ -1,4 +1,4 @@
-"""A table's rows as cells of a grid, and boxes of cells as clusters."""
+"""A table's rows as cells of a grid, and regions of cells as clusters."""
 
 import math
 from collections import Counter
@@ -13,13 +13,13 @@ from graphclust.algorithms.baselines import _subspace as subspace
 from graphclust.arrays import Ints
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.result import Cluster, Trait
-from graphclust.table.columns import MISSING
+from graphclust.table.columns import MISSING, count_codes
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads
 from graphclust.wording import number_words
 
-# For each of its dimensions: the column, the first interval and the last.
-Box = list[tuple[int, int, int]]
+# A rectangle of cells. For each of its dimensions: the column, the first interval and the last.
+Region = list[tuple[int, int, int]]
 
 
 def readable_edges(known: NDArray[np.float64], n_intervals: int) -> NDArray[np.float64]:
@@ -48,7 +48,7 @@ class Grid:
         self.ordered = ~np.isnan(edges[:, 0])
         self.sizes = np.where(self.ordered, np.isfinite(edges).sum(axis=1) - 1, table.sizes)
         self.cells = in_threads(self._intervals, range(len(edges)))
-        self.counts = [np.bincount(cells - MISSING)[1:] for cells in self.cells]
+        self.counts = list(map(count_codes, self.cells, self.sizes))
 
     def _intervals(self, position: int) -> NDArray[np.int32]:
         column = self.table.clustered[position]
@@ -61,17 +61,17 @@ class Grid:
         cells = np.searchsorted(edges[:-1], numbers, side="right").astype(np.int32) - 1
         return np.where(numbers <= edges[-1], cells, MISSING)
 
-    def rows_in(self, box: Box) -> NDArray[np.uint32]:
+    def rows_in(self, region: Region) -> NDArray[np.uint32]:
         inside = np.ones(self.table.n_rows, dtype=bool)
-        for column, first, last in box:
+        for column, first, last in region:
             inside &= (first <= self.cells[column]) & (self.cells[column] <= last)
         return np.flatnonzero(inside).astype(np.uint32)
 
     def describe(
-        self, number: int, cover: list[Box], shares: Sequence[NDArray[np.float64]]
+        self, number: int, cover: list[Region], shares: Sequence[NDArray[np.float64]]
     ) -> Cluster:
         """``shares`` has each interval's share of its column's range."""
-        rows = BitMap.union(*(bitmap_of(self.rows_in(box)) for box in cover))
+        rows = BitMap.union(*(bitmap_of(self.rows_in(region)) for region in cover))
         traits = []
         for sides in zip(*cover, strict=True):
             column, first, last = sides[0][0], min(s[1] for s in sides), max(s[2] for s in sides)
@@ -82,9 +82,9 @@ class Grid:
             overall = float(self.counts[column][first : last + 1].sum() / self.table.n_rows)
             traits.append(Trait(attribute.name, values, 1.0, overall))
         own = [shares[column] for column, _, _ in cover[0]]
-        units = sorted({unit for box in cover for unit in _units_in(box)})
+        units = sorted({unit for region in cover for unit in _units_in(region)})
         volume = sum(math.prod(map(np.take, own, unit)) for unit in units)
-        terms = [" and ".join(self._condition(*side) for side in box) for box in cover]
+        terms = [" and ".join(self._condition(*side) for side in region) for region in cover]
         return Cluster(
             number,
             subspace.most_telling_first(traits),
@@ -102,34 +102,34 @@ class Grid:
         return f"{low} ≤ {attribute.name} {'≤' if last + 1 == self.sizes[column] else '<'} {high}"
 
 
-def cover_of(columns: Ints, intervals: Ints) -> list[Box]:
-    """Grow maximal boxes until they cover the units, then drop those that the others cover."""
+def cover_of(columns: Ints, intervals: Ints) -> list[Region]:
+    """Grow maximal regions until they cover the units, then drop those that the others cover."""
     units = dict.fromkeys(map(tuple, intervals.tolist()))
     covered: Counter[tuple[int, ...]] = Counter()
-    boxes = []
+    regions = []
     for unit in units:
         if unit in covered:
             continue
-        box = [(column, at, at) for column, at in zip(columns.tolist(), unit, strict=True)]
-        for place, step in product(range(len(box)), (-1, 1)):
-            column, first, last = box[place]
+        region = [(column, at, at) for column, at in zip(columns.tolist(), unit, strict=True)]
+        for place, step in product(range(len(region)), (-1, 1)):
+            column, first, last = region[place]
             at = first - 1 if step < 0 else last + 1
             while all(
                 each in units
-                for each in _units_in([*box[:place], (column, at, at), *box[place + 1 :]])
+                for each in _units_in([*region[:place], (column, at, at), *region[place + 1 :]])
             ):
-                box[place] = column, min(first, at), max(last, at)
+                region[place] = column, min(first, at), max(last, at)
                 at += step
-        boxes.append(box)
-        covered.update(_units_in(box))
+        regions.append(region)
+        covered.update(_units_in(region))
     kept = []
-    for box in sorted(boxes, key=lambda box: len(list(_units_in(box)))):
-        if all(covered[unit] > 1 for unit in _units_in(box)):
-            covered.subtract(_units_in(box))
+    for region in sorted(regions, key=lambda region: len(list(_units_in(region)))):
+        if all(covered[unit] > 1 for unit in _units_in(region)):
+            covered.subtract(_units_in(region))
         else:
-            kept.append(box)
+            kept.append(region)
     return kept[::-1]
 
 
-def _units_in(box: Box) -> Iterator[tuple[int, ...]]:
-    return product(*(range(first, last + 1) for _, first, last in box))
+def _units_in(region: Region) -> Iterator[tuple[int, ...]]:
+    return product(*(range(first, last + 1) for _, first, last in region))

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from graphclust.algorithms.base import Clusterer
-from graphclust.algorithms.baselines._grid.cells import Box, Grid, cover_of
+from graphclust.algorithms.baselines._grid.cells import Grid, Region, cover_of
 from graphclust.algorithms.baselines._grid.dense_units import Level
 from graphclust.arrays import Ints
 from graphclust.progress import phase
@@ -23,7 +23,7 @@ Units = tuple[Level, Ints]
 
 
 class GridClusterer(Clusterer):
-    """An estimator whose clusters are unions of boxes on a grid."""
+    """An estimator whose clusters are unions of regions on a grid."""
 
     presentation = Presentation(cards="boxes")
     _made_for = "numeric"
@@ -43,8 +43,8 @@ def findings_of(
     """The clusters, with most dimensions first and then most rows."""
     names = [each.name for each in grid.table.variables]
 
-    def described(group: Units) -> tuple[tuple[object, ...], list[Box]]:
-        # By name, so that moving a column changes neither the order nor the boxes.
+    def described(group: Units) -> tuple[tuple[object, ...], list[Region]]:
+        # By name, so that moving a column changes neither the order nor the regions.
         level, units = group
         by_name = np.argsort([names[column] for column in level.columns[units[0]]], kind="stable")
         columns = level.columns[units[0], by_name]
@@ -56,8 +56,8 @@ def findings_of(
     with phase("Describing clusters"):
         covers = [cover for _, cover in sorted(map(described, groups))]
         clusters = tuple(grid.describe(at, cover, shares) for at, cover in enumerate(covers))
-    boxes = [(number, box) for number, cover in enumerate(covers) for box in cover]
-    sides = [(number, at, *side) for at, (number, box) in enumerate(boxes) for side in box]
+    regions = [(number, region) for number, cover in enumerate(covers) for region in cover]
+    sides = [(number, at, *side) for at, (number, region) in enumerate(regions) for side in region]
     return Findings(
         clusters=clusters,
         model={"edges": grid.edges, "sides": np.array(sides, dtype=np.int64).reshape(-1, 5)},

@@ -39,16 +39,17 @@ class Level:
 
 
 def dense_levels(
-    cells: list[NDArray[np.int32]], least: Sequence[Ints], parameter: str, prune: bool = False
+    cells: list[NDArray[np.int32]],
+    counts: Sequence[Ints],
+    least: Sequence[Ints],
+    parameter: str,
+    prune: bool = False,
 ) -> Iterator[Level]:
     """Yield the dense units, given each column's interval (or -1) by row.
 
-    ``least`` has a count for each interval of each column, and a unit must reach that of each of
-    its own. ``parameter`` is the one to raise if there are too many.
+    ``counts`` has the rows in each interval of each column, and ``least`` the rows that a unit
+    needs if it uses that interval. If there are too many, the error names ``parameter``.
     """
-    counts = [
-        np.bincount(c + 1, minlength=len(n) + 1)[1:] for c, n in zip(cells, least, strict=True)
-    ]
     dense = [np.flatnonzero(count >= each) for count, each in zip(counts, least, strict=True)]
     column_of = np.repeat(np.arange(len(cells)), [len(each) for each in dense])
     interval_of = np.concatenate(dense)

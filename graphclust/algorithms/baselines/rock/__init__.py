@@ -8,6 +8,7 @@ Ours: equal rows start in one cluster, and any row equal to a sampled one takes 
 that equal rows never part and `predict` repeats ``labels_``.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -16,9 +17,10 @@ from numpy.typing import NDArray
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.baselines import _partitions as partitions
 from graphclust.algorithms.baselines._order import rows_by_content
-from graphclust.algorithms.baselines._partitions import Indices, Rows
+from graphclust.algorithms.baselines._partitions import VertexRows
 from graphclust.algorithms.baselines.rock.agglomeration import count_links, merge_by_links
 from graphclust.algorithms.constraints import FLAG, SEED, Constraint, number, whole
+from graphclust.arrays import Ints
 from graphclust.compiled import kernel
 from graphclust.errors import LimitError
 from graphclust.progress import phase
@@ -32,6 +34,7 @@ MAX_SAMPLE = 20_000
 _NEARLY_ALL = 0.9
 
 
+@dataclass(eq=False, repr=False)
 class ROCK(Clusterer):
     """ROCK: merges the groups of rows that share most neighbours.
 
@@ -49,6 +52,13 @@ class ROCK(Clusterer):
         The seed for the sample.
     """
 
+    n_clusters: int = 8
+    _: KW_ONLY
+    theta: float = 0.5
+    sample_size: int | None = 2_500
+    weed: bool = False
+    random_state: int | None = 0
+
     constraints: ClassVar[dict[str, Constraint]] = {
         "n_clusters": partitions.N_CLUSTERS,
         "theta": number(lambda x: 0 < x < 1, "above 0 and below 1"),
@@ -56,21 +66,6 @@ class ROCK(Clusterer):
         "weed": FLAG,
         "random_state": SEED,
     }
-
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        theta: float = 0.5,
-        sample_size: int | None = 2_500,
-        weed: bool = False,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.theta = theta
-        self.sample_size = sample_size
-        self.weed = weed
-        self.random_state = random_state
 
     @property
     def _exponent(self) -> float:
@@ -96,12 +91,12 @@ class ROCK(Clusterer):
         model = {"sample": sample, "groups": groups, "numbers": numbers}
         return Findings(clusters=clusters, model=model, statistics=statistics, remark=remark)
 
-    def _label(self, table: EncodedTable) -> Indices:
+    def _label(self, table: EncodedTable) -> Ints:
         model = self.result_.model
         chosen = self._assign(partitions.vertices(table), model["sample"], model["groups"])
         return np.where(chosen == UNCLUSTERED, UNCLUSTERED, model["numbers"][chosen])
 
-    def _draw(self, known: Indices) -> Indices:
+    def _draw(self, known: Ints) -> Ints:
         size = min(len(known), self.sample_size or len(known))
         if size > MAX_SAMPLE:
             raise LimitError(
@@ -111,7 +106,7 @@ class ROCK(Clusterer):
         random = np.random.default_rng(self.random_state)
         return known[np.sort(random.choice(len(known), size, replace=False))]
 
-    def _merge(self, rows: Rows, neighbours: NDArray[np.uint8]) -> Indices:
+    def _merge(self, rows: VertexRows, neighbours: NDArray[np.uint8]) -> Ints:
         with phase("Counting links"):
             links = count_links(neighbours)
         with phase("Merging"):
@@ -119,15 +114,15 @@ class ROCK(Clusterer):
             twins, exponent = firsts[kinds.ravel()], 1 + 2 * self._exponent
             return merge_by_links(links, twins, exponent, self.n_clusters, self.weed)
 
-    def _assign(self, rows: Rows, sample: Rows, groups: Indices) -> Indices:
+    def _assign(self, rows: VertexRows, sample: VertexRows, groups: Ints) -> Ints:
         columns, lengths = _by_attribute(sample)
         groups, theta = np.array(groups, dtype=np.int64), float(self.theta)
         expected = (np.bincount(groups) + 1.0) ** self._exponent
 
-        def vote(part: slice) -> Indices:
+        def vote(part: slice) -> Ints:
             return _vote(rows[part], columns, lengths, theta, groups, expected)
 
-        return np.concatenate(in_threads(vote, partitions.steps(len(rows), sample.size)))
+        return np.concatenate(in_threads(vote, partitions.batches(len(rows), sample.size)))
 
     def _advice(self, sizes: list[int], n_rows: int) -> str:
         if sum(sizes) < n_rows / 2:
@@ -147,12 +142,12 @@ class ROCK(Clusterer):
         )
 
 
-def _by_attribute(sample: Rows) -> tuple[Rows, Rows]:
+def _by_attribute(sample: VertexRows) -> tuple[VertexRows, VertexRows]:
     """The sample as the kernels scan it: attributes × rows, and each row's number of values."""
     return np.array(sample.T, dtype=np.int32, order="C"), (sample != MISSING).sum(1, dtype=np.int32)
 
 
-def _neighbours(sample: Rows, theta: float) -> tuple[NDArray[np.uint8], float]:
+def _neighbours(sample: VertexRows, theta: float) -> tuple[NDArray[np.uint8], float]:
     """Each row's neighbours as packed bits, itself included; and the closest pair's similarity."""
     columns, lengths = _by_attribute(sample)
     neighbours = np.empty((len(sample), (len(sample) + 7) // 8), dtype=np.uint8)
@@ -165,7 +160,7 @@ def _neighbours(sample: Rows, theta: float) -> tuple[NDArray[np.uint8], float]:
 
 
 @kernel
-def _jaccard(row: Rows, columns: Rows, lengths: Rows) -> NDArray[np.float64]:
+def _jaccard(row: VertexRows, columns: VertexRows, lengths: VertexRows) -> NDArray[np.float64]:
     """A row's similarity to each sampled row. Division rounds 4/5 to exactly the float 0.8."""
     shared = np.zeros(len(lengths), dtype=np.int32)
     length = 0
@@ -183,13 +178,13 @@ def _jaccard(row: Rows, columns: Rows, lengths: Rows) -> NDArray[np.float64]:
 
 @kernel
 def _vote(
-    rows: Rows,
-    columns: Rows,
-    lengths: Rows,
+    rows: VertexRows,
+    columns: VertexRows,
+    lengths: VertexRows,
     theta: float,
-    groups: Indices,
+    groups: Ints,
     expected: NDArray[np.float64],
-) -> Indices:
+) -> Ints:
     """Each row's group: a twin's, or else the one with most neighbours for its size."""
     chosen = np.empty(len(rows), dtype=np.int64)
     for i in range(len(rows)):

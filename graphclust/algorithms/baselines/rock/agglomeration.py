@@ -6,8 +6,8 @@ Links are kept for each pair i < j, row after row, as in SciPy's condensed dista
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.algorithms.baselines._partitions import Indices, steps
-from graphclust.arrays import Floats
+from graphclust.algorithms.baselines._partitions import batches
+from graphclust.arrays import Floats, Ints
 from graphclust.compiled import kernel
 from graphclust.mining.bits import popcount
 from graphclust.result import UNCLUSTERED
@@ -16,18 +16,18 @@ from graphclust.threads import in_threads
 _LARGEST_WEED = 2
 
 
-def count_links(neighbours: NDArray[np.uint8]) -> Indices:
+def count_links(neighbours: NDArray[np.uint8]) -> Ints:
     """How many neighbours each pair of rows shares, given each row's as packed bits."""
     n_rows, n_bytes = neighbours.shape
     words = np.ascontiguousarray(np.pad(neighbours, ((0, 0), (0, -n_bytes % 8))).view(np.uint64).T)
     links = np.zeros(n_rows * (n_rows - 1) // 2, dtype=np.int64)
-    in_threads(lambda part: _count(words, part.start, part.stop, links), steps(n_rows, words.size))
+    in_threads(
+        lambda part: _count(words, part.start, part.stop, links), batches(n_rows, words.size)
+    )
     return links
 
 
-def merge_by_links(
-    links: Indices, twins: Indices, exponent: float, n_clusters: int, weed: bool
-) -> Indices:
+def merge_by_links(links: Ints, twins: Ints, exponent: float, n_clusters: int, weed: bool) -> Ints:
     """Merge until ``n_clusters`` or no links remain, using ``links`` up.
 
     Each row starts with ``twins[row]``, the first row equal to it. Returns the first row of each
@@ -59,7 +59,7 @@ def merge_by_links(
 
 
 @kernel
-def _count(words: NDArray[np.uint64], start: int, stop: int, links: Indices) -> None:
+def _count(words: NDArray[np.uint64], start: int, stop: int, links: Ints) -> None:
     n_words, n_rows = words.shape
     for i in range(start, stop):
         shared = links[_pair(i, i + 1, n_rows) :]
@@ -71,7 +71,7 @@ def _count(words: NDArray[np.uint64], start: int, stop: int, links: Indices) -> 
 
 
 @kernel
-def _best_partner(i: int, links: Indices, sizes: Indices, expected: Floats) -> tuple[int, float]:
+def _best_partner(i: int, links: Ints, sizes: Ints, expected: Floats) -> tuple[int, float]:
     partner, best = i, 0.0
     for j in range(i + 1, len(sizes)):
         shared = links[_pair(i, j, len(sizes))]
@@ -84,7 +84,7 @@ def _best_partner(i: int, links: Indices, sizes: Indices, expected: Floats) -> t
 
 @kernel
 def _merge(
-    first: int, second: int, links: Indices, sizes: Indices, expected: Floats, bounds: Floats
+    first: int, second: int, links: Ints, sizes: Ints, expected: Floats, bounds: Floats
 ) -> None:
     sizes[first] += sizes[second]
     sizes[second], bounds[second], bounds[first] = 0, 0.0, np.inf
