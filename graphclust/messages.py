@@ -24,9 +24,9 @@ COMMANDS = ("cluster", "columns", "drop", "load", "profile", "restore", "write-p
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _VALUE = rf"{_QUOTED}|\d+|[.,]|dmy or mdy|counts|sampling|FOLDER|neo4j://HOST"
 _END = r"(?=[.,;:)]*(?:\s|$))"
-_TOKEN = rf"""(?x)(?<![^\s(=])(?:
-    (?:{_QUOTED})(?!\w)
-    | `graphclust\ (?P<command>[a-z-]+)(?P<operand>[^`]*?)(?P<flags>(?:\ --[a-z-]+)*)`
+# Quoted text is matched only so that it is passed over.
+_TOKEN = rf"""(?x) (?<![\w'"])(?:{_QUOTED})(?!\w) | (?<![^\s(])(?:
+    `graphclust\ (?P<command>[a-z-]+)(?P<operand>[^`]*?)(?P<flags>(?:\ --[a-z-]+)*)`
     | --param\ (?P<parameter>\w+=)
     | --algorithm\ (?P<algorithm>[a-z]+)
     | --(?P<flag>[a-z-]+)(?:\ (?P<value>{_VALUE.replace(" ", "[ ]")}))?{_END}

@@ -47,7 +47,7 @@ def test_spellings(written, spelled):
     "text",
     [
         "No column '--header', nor \"it's --id here\", nor 'a `graphclust drop` b'.",
-        "Cannot read --x. Nor --id.csv, --name/a.csv, in/--name or a--id.",
+        "Cannot read --x. Nor --id.csv, --name/a.csv, in/--name, a=--id or a--id.",
         "MATCH (a)--(b)--id RETURN `cluster size`, `name`",
     ],
 )

@@ -29,7 +29,7 @@ class Lineup:
     ) -> None:
         Segments(n_clusters)._check_params()
         self._n_clusters, self._is_chosen = n_clusters, bool(algorithms)
-        chosen = list(algorithms or ALGORITHMS)
+        chosen = list(algorithms or sorted(ALGORITHMS))
         own = _by_algorithm(params, [each for each in chosen if isinstance(each, str)])
         entrants = [_entrant(each, own) for each in chosen]
         self._entrants = sorted(entrants, key=lambda each: not each[0]._chooses_count)

@@ -63,7 +63,7 @@ def name_of(kind: type) -> str:
 
 def class_needed(kind: type["Clusterer"]) -> type["Clusterer"]:
     """The class itself, or the one of ours from which it differs only in its defaults."""
-    base = next(filter(_is_ours, kind.__mro__))
+    base = _our_base(kind)
     if base.__name__ not in ALGORITHMS.values():
         return kind
     return (
@@ -74,7 +74,7 @@ def class_needed(kind: type["Clusterer"]) -> type["Clusterer"]:
 def reference_to(kind: type) -> ClassReference:
     if _is_ours(kind):
         return ClassReference(kind.__name__.lower())
-    members = _described(tuple(sorted(_members(kind).items())))
+    members = _our_base(kind).__name__, _described(tuple(sorted(_members(kind).items())))
     code = hashlib.sha256(repr(members).encode()).hexdigest()[:16]
     return ClassReference(kind.__name__, kind.__module__, f"{sys.implementation.cache_tag} {code}")
 
@@ -115,6 +115,10 @@ def _absent(wanted: ClassReference, has_namesake: bool) -> str:
 
 def _is_ours(kind: type) -> bool:
     return kind.__module__.startswith(f"{__package__}.")
+
+
+def _our_base(kind: type) -> Any:
+    return next(filter(_is_ours, kind.__mro__))
 
 
 def _path(kind: type) -> str:
