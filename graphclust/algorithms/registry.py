@@ -64,11 +64,9 @@ def name_of(kind: type) -> str:
 def class_needed(kind: type["Clusterer"]) -> type["Clusterer"]:
     """The class itself, or the one of ours from which it differs only in its defaults."""
     base = _our_base(kind)
-    if base.__name__ not in ALGORITHMS.values():
-        return kind
-    return (
-        base if _members(kind).keys() <= {"__init__", *inspect.signature(base).parameters} else kind
-    )
+    defaults = {"__init__", *inspect.signature(base).parameters}
+    is_enough = base.__name__ in ALGORITHMS.values() and _members(kind).keys() <= defaults
+    return base if is_enough else kind
 
 
 def reference_to(kind: type) -> ClassReference:
@@ -94,8 +92,8 @@ def class_of(wanted: ClassReference) -> type["Clusterer"]:
     for found in sorted(namesakes, key=lambda each: each.module != wanted.module):
         if found.digest == wanted.digest:
             return namesakes[found]
-    # Other code is the same class, edited, only in a module that can be imported. In __main__ it
-    # may be any script's, unless this Python compiles differently and so cannot tell.
+    # In a named module, other code is the same class after an edit. In __main__ it may be another
+    # script's class, so it is refused, unless the digest is from another version of Python.
     is_comparable = wanted.digest.startswith(f"{sys.implementation.cache_tag} ")
     likely = [each for found, each in namesakes.items() if wanted.module in ("", found.module)]
     if len(likely) == 1 and not (wanted.module == "__main__" and is_comparable):
