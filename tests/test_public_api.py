@@ -70,6 +70,9 @@ gc.CLICK().fit([["a"]], sample_weight=[1])
 model.summry()
 model.predict("t.csv", headr=False)
 gc.ReadOptions(header="no")
+store.load("t.csv", keep_cse="a")
+store.cluster("t", header="no")
+store.predict(run, "t.csv", label="a")
 name: str = run.n_rows
 """
 

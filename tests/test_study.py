@@ -111,7 +111,7 @@ def test_numbers_reach_the_graph(store_location, customers):
 def test_a_run_without_measures_says_so(store, customers, monkeypatch):
     monkeypatch.setattr("graphclust.stores.schema.runs.MAX_MEASURED_CLUSTERS", 2)
     store.cluster(source=customers)
-    with pytest.raises(QueryError, match="graphclust profile"):
+    with pytest.raises(QueryError, match=r"store\.profile"):
         store.query("cluster-totals")
 
 
