@@ -205,3 +205,23 @@ def test_baskets_and_groups_in_parts(client, tmp_path):
     for options in (grouping, gc.ReadOptions(baskets=True)):
         spread = on_dask.read_partitioned(source_of(tmp_path), options)
         assert spread.schema == gc.read_table(tmp_path, options).schema
+
+
+def test_a_users_own_class_reaches_the_workers(client, frame, tmp_path):
+    class Last(gc.CLICK):
+        def _label(self, table):
+            return np.where(super()._label(table) < 0, -1, len(self.clusters_) - 1)
+
+    with gc.open_store(tmp_path / "s.db") as store:
+        run = store.cluster(
+            "far", Last(), source=dask_frame(frame), output=tmp_path / "out", scores=True
+        )
+    assert set(pd.read_parquet(tmp_path / "out")["cluster"]) == {-1, len(run.clusters) - 1}
+
+
+def test_a_workers_error_is_spelled_for_its_reader(cluster, client, graphclust):
+    Path("t.csv").write_text("a,b\n" + "x,y\n" * 50 + "x,y,z,z\n" + "w,y\n" * 50)
+    path, address = Path("t.csv").resolve(), cluster.scheduler_address
+    assert "--separator" in graphclust("cluster", path, "--scheduler", address, status=1).err
+    with gc.open_store() as store, pytest.raises(InputError, match="check separator= and"):
+        store.cluster(source=path, scheduler=address)
