@@ -20,7 +20,7 @@ from numba.extending import register_jitable
 from graphclust.progress import COMPILING, phase
 
 # The cache rests on private parts of Numba. Keep this in step with pyproject.toml.
-_NEWEST_TRIED = (0, 68)
+_NEWEST_NUMBA = (0, 68)
 _HASH_BYTES = hashlib.sha256().digest_size
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -35,7 +35,7 @@ def kernel(function: Function) -> Function:
     """
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     # With a later Numba, or no folder that it can write to, each process compiles for itself.
-    if numba.version_info.short <= _NEWEST_TRIED:
+    if numba.version_info.short <= _NEWEST_NUMBA:
         with suppress(RuntimeError):
             compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
@@ -56,7 +56,7 @@ def timed(work: Callable[[], Outcome]) -> tuple[Outcome, float]:
 
 
 class _KernelCache(FunctionCache):
-    """Numba's cache, which by itself notices an edit only in the kernel's own file."""
+    """Numba's cache, made to notice edits to the files that a kernel's own file imports."""
 
     def __init__(self, function: Callable[..., object]) -> None:
         super().__init__(function)
@@ -76,9 +76,9 @@ class _KernelCache(FunctionCache):
 
 
 class _CheckedFiles:
-    """A file for each signature, which starts with a hash of its content and of what made it.
+    """A file for each signature, which starts with a hash of its content and of the sources.
 
-    So a stale file and a damaged one are alike: neither is run, and compiling writes over it.
+    A stale or damaged file fails that check. It is not run, and compiling writes over it.
     """
 
     def __init__(self, stem: Path, sources: str) -> None:

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from graphclust.errors import ParameterError
 
-Box = Sequence[tuple[int, int]]
+# A box, as an inclusive range of values for each attribute.
+Ranges = Sequence[tuple[int, int]]
 
 _EXTENT = 100.0
 _GRID_CELLS = 10
@@ -28,7 +29,7 @@ def make_boxes(
     n_attributes: int = 10,
     n_values: int = 100,
     *,
-    boxes: Sequence[Box] | None = None,
+    boxes: Sequence[Ranges] | None = None,
     share: float = 0.05,
     random_state: int = 0,
 ) -> tuple[pd.DataFrame, np.ndarray]:
@@ -136,13 +137,9 @@ def make_bibliography(
     twelve authors who write 1.2% of the papers, for one venue in two years running.
     Returns the table and each row's group, or -1.
     """
-    _require_whole(1, n_rows=n_rows, n_groups=n_groups)
-    _require_whole(0, random_state=random_state)
-    if n_groups * _GROUP_SHARE > 1:
-        raise ParameterError(f"n_groups must be at most {int(1 / _GROUP_SHARE)}, not {n_groups}.")
-    random = np.random.default_rng(random_state)
+    _require_whole(1, n_groups=n_groups)
+    random, planted = _plant_equal(n_rows, "n_groups", n_groups, _GROUP_SHARE, random_state)
     long_tailed = partial(_long_tailed, random)
-    planted = _plant(random, n_rows, np.ones(n_groups), noise=1 - n_groups * _GROUP_SHARE)
     n_names = max(round(1.6 * n_rows), n_groups * _GROUP_AUTHORS)
     first, second = long_tailed(n_names, 0.6, n_rows), long_tailed(n_names, 0.6, n_rows)
     venue, age = long_tailed(_VENUES, 1, n_rows), long_tailed(len(_YEARS), 1, n_rows)
@@ -170,7 +167,7 @@ def make_baskets(
     A planted pattern is three to five items that 0.5% of the baskets get, each with a chance of
     95%. ``attrs["patterns"]`` lists them. Returns the table and each row's pattern, or -1.
     """
-    random, planted = _plant_patterns(n_rows, n_patterns, random_state)
+    random, planted = _plant_equal(n_rows, "n_patterns", n_patterns, _PATTERN_SHARE, random_state)
     _require_whole(5 * n_patterns, n_values=n_values)
     baskets = [np.repeat(np.arange(n_rows), 1 + random.poisson(7, n_rows))]
     items = [_long_tailed(random, n_values, 1, len(baskets[0]))]
@@ -200,7 +197,7 @@ def make_log(
     A planted incident is 0.5% of the lines, with one value in each of three other fields.
     ``attrs["patterns"]`` lists them. Returns the table and each row's incident, or -1.
     """
-    random, planted = _plant_patterns(n_rows, n_patterns, random_state)
+    random, planted = _plant_equal(n_rows, "n_patterns", n_patterns, _PATTERN_SHARE, random_state)
     codes = {name: _long_tailed(random, n, 1.5, n_rows) for name, n in _LOG_VALUES.items()}
     patterns = []
     for number in range(n_patterns):
@@ -234,17 +231,16 @@ def _long_tailed(random: np.random.Generator, n_values: int, slope: float, size:
     return random.choice(n_values, size, p=weights / weights.sum())
 
 
-def _plant_patterns(
-    n_rows: int, n_patterns: int, random_state: int
+def _plant_equal(
+    n_rows: int, name: str, count: int, share: float, random_state: int
 ) -> tuple[np.random.Generator, np.ndarray]:
+    """Labels for ``count`` groups of ``share`` of the rows each. ``name`` is that argument's."""
     _require_whole(1, n_rows=n_rows)
-    _require_whole(0, n_patterns=n_patterns, random_state=random_state)
-    if n_patterns * _PATTERN_SHARE > 1:
-        raise ParameterError(
-            f"n_patterns must be at most {int(1 / _PATTERN_SHARE)}, not {n_patterns}."
-        )
+    _require_whole(0, **{name: count}, random_state=random_state)
+    if count * share > 1:
+        raise ParameterError(f"{name} must be at most {int(1 / share)}, not {count}.")
     random = np.random.default_rng(random_state)
-    return random, _plant(random, n_rows, np.ones(n_patterns), 1 - n_patterns * _PATTERN_SHARE)
+    return random, _plant(random, n_rows, np.ones(count), 1 - count * share)
 
 
 def _require_whole(least: int, **arguments: object) -> None:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 from scipy.special import rel_entr
 
+from graphclust.arrays import Floats
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.result import metrics
 from graphclust.result.clusters import Cluster, Trait, partition_lift
@@ -25,19 +26,18 @@ MAX_TRAITS = 5
 MAX_BLANK_TRAITS = 2
 MAX_TRAIT_VALUES = 20
 
-# A trait is left out when it tells little, both in nats and beside the cluster's first trait.
-_LITTLE_NATS = 0.03
-_LITTLE_SHARE = 0.1
-# A list is harder to read than one value or one range, and a blank says less than an answer.
+# A trait is shown if it scores this many nats, or this share of the score of the cluster's best.
+_MIN_NATS = 0.03
+_MIN_OF_BEST = 0.1
+# A list of n values is harder to read than one value, so its score is divided by n to this power.
 _LIST_DISCOUNT = 0.15
+# A blank says less than an answer, so its score is multiplied by this.
 _BLANK_DISCOUNT = 0.5
-# So does a number, where another column tells the same fact in words.
+# The score of a numeric code is multiplied by this, if another column says the same in words.
 _CODE_DISCOUNT = 0.6
-# A list of values names none that has less than this share of the cluster.
-_LEAST_LISTED = 0.03
+# Beyond its first value, a list names only those that this share of the cluster has.
+_MIN_LISTED_SHARE = 0.03
 _CHUNK_ROWS = 1 << 20
-
-Shares = NDArray[np.float64]
 
 
 class _Candidate(NamedTuple):
@@ -98,9 +98,9 @@ def describe(
         off_scale = (
             (np.flatnonzero(~attribute.on_scale) + 1).tolist() if attribute.is_ordered else []
         )
-        is_told = np.ones(crossed.shape[1], dtype=bool)
-        is_told[[code + 1 for code in context.fillers.get(position, ())]] = False
-        of_base = is_told * (in_base @ crossed) / (in_base @ counts.sizes)
+        is_asked = np.ones(crossed.shape[1], dtype=bool)
+        is_asked[[code + 1 for code in context.fillers.get(position, ())]] = False
+        of_base = is_asked * (in_base @ crossed) / (in_base @ counts.sizes)
         for label, traits in found.items():
             cells = slice(*crossed.indptr[label + 1 : label + 3])
             inside = np.zeros(len(of_base))
@@ -109,7 +109,7 @@ def describe(
             traits += (
                 _Candidate(score * discount, trait, fact)
                 for score, trait in _scored_traits(
-                    attribute, off_scale, inside * is_told, overall * is_told
+                    attribute, off_scale, inside * is_asked, overall * is_asked
                 )
             )
 
@@ -135,7 +135,7 @@ def describe(
 
 
 def by_content(attributes: Sequence[Attribute]) -> list[int]:
-    """The attributes' positions, in an order that neither theirs nor letter case changes."""
+    """The attributes' positions, in an order that depends on neither the file's nor letter case."""
     keys = [([*map(str.casefold, a.values)], a.supports, a.name.casefold()) for a in attributes]
     return sorted(range(len(keys)), key=keys.__getitem__)
 
@@ -149,7 +149,7 @@ def _rows_with(label: int, labels: NDArray[np.integer]) -> BitMap:
 
 
 def _scored_traits(
-    attribute: Attribute, off_scale: list[int], inside: Shares, overall: Shares
+    attribute: Attribute, off_scale: list[int], inside: Floats, overall: Floats
 ) -> Iterator[tuple[float, Trait]]:
     """A variable's traits, each with its score. In the shares, blanks come first."""
 
@@ -160,7 +160,7 @@ def _scored_traits(
         phrase = not_ticked(*attribute.values) if is_unticked else attribute.span_words(cells - 1)
         return Trait(attribute.name, values, share, usual, phrase)
 
-    def score(share: Shares, usual: Shares) -> Shares:
+    def score(share: Floats, usual: Floats) -> Floats:
         if attribute.is_set:
             return _kl_score(share, usual)
         # An answer must stand out among the answers too, or it would say only "not blank".
@@ -177,7 +177,7 @@ def _scored_traits(
     if not len(typical):
         return
     ranked = typical[np.lexsort((-inside[typical], -rel_entr(inside[typical], overall[typical])))]
-    ranked = np.append(ranked[0], ranked[1:][inside[ranked[1:]] >= _LEAST_LISTED])
+    ranked = np.append(ranked[0], ranked[1:][inside[ranked[1:]] >= _MIN_LISTED_SHARE])
     ranked = ranked[: 1 if attribute.scale == "numeric" else MAX_TRAIT_VALUES]
     scores = score(inside[ranked].cumsum(), overall[ranked].cumsum())
     scores *= np.arange(1, len(ranked) + 1) ** -_LIST_DISCOUNT
@@ -189,7 +189,7 @@ def _scored_traits(
             yield score(inside[stretch].sum(), overall[stretch].sum()).item(), trait_of(stretch)
 
 
-def _kl_score(share: Shares, usual: Shares) -> Shares:
+def _kl_score(share: Floats, usual: Floats) -> Floats:
     """The divergence, lowered for a trait that most rows have anyway.
 
     A tiny multiple of ``share`` is added, so that the commoner of two equal traits wins.
@@ -199,7 +199,7 @@ def _kl_score(share: Shares, usual: Shares) -> Shares:
     return divergence * np.sqrt(usual_rest) * (share > usual) + 1e-9 * share
 
 
-def _best_stretch(excess: Shares) -> NDArray[np.intp]:
+def _best_stretch(excess: Floats) -> NDArray[np.intp]:
     """The consecutive entries with the greatest sum."""
     sums = np.concatenate([[0], excess.cumsum()])
     stop = int(np.argmax(sums - np.minimum.accumulate(sums)))
@@ -211,7 +211,7 @@ def _best_traits(candidates: list[_Candidate]) -> tuple[Trait, ...]:
     ranked = sorted(candidates, key=lambda each: -each.score)
     chosen: dict[int, Trait] = {}
     for score, trait, fact in ranked:
-        if len(chosen) == MAX_TRAITS or score < min(_LITTLE_NATS, _LITTLE_SHARE * ranked[0].score):
+        if len(chosen) == MAX_TRAITS or score < min(_MIN_NATS, _MIN_OF_BEST * ranked[0].score):
             break
         if trait.values or sum(not each.values for each in chosen.values()) < MAX_BLANK_TRAITS:
             chosen.setdefault(fact, trait)

@@ -21,11 +21,10 @@ from graphclust.errors import ParameterError
 from graphclust.mining.boxes import box_supports
 from graphclust.mining.cliques import maximal_cliques
 from graphclust.mining.density import Density, strong_pairs
-from graphclust.mining.graph import k_partite_graph, label_with_rows
+from graphclust.mining.graph import k_partite_graph, label_with_rows, rows_from_tids
 from graphclust.mining.merging import plan_merges
 from graphclust.mining.recovery import recover_boxes
 from graphclust.mining.vertex_sets import Box, VertexSets
-from graphclust.mining.vertical import rows_from_tids
 from graphclust.progress import phase
 from graphclust.result import Cluster, Findings, Presentation
 from graphclust.result.significance import LEAST_LIFT, LEAST_ROWS

@@ -1,4 +1,4 @@
-"""Operations close to the machine, for use inside kernels."""
+"""Single instructions on 64-bit words, and an unrolled read, for use inside kernels."""
 
 from collections.abc import Callable
 from typing import Any

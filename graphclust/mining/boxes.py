@@ -61,7 +61,7 @@ def first_boxes(part: EncodedTable, boxes: VertexSets) -> NDArray[np.int64]:
 
 
 def box_signatures(part: EncodedTable, boxes: VertexSets) -> Counter[bytes]:
-    """How many rows each set of boxes holds exactly. A set is a little-endian bit string."""
+    """Count the rows by which boxes hold them, given as a little-endian bit string."""
     signatures: Counter[bytes] = Counter()
     pieces = []
     for _, some, words in _scan(part, boxes, lambda _, words: words):
@@ -76,7 +76,10 @@ def box_signatures(part: EncodedTable, boxes: VertexSets) -> Counter[bytes]:
 def _scan(
     part: EncodedTable, boxes: VertexSets, digest: Callable[[slice, NDArray[np.uint64]], Outcome]
 ) -> Iterator[tuple[slice, slice, Outcome]]:
-    """Match some rows with some boxes at a time, rows outermost, and digest the bits."""
+    """Match a block of rows with a block of boxes at a time, all boxes before the next rows.
+
+    Yields the two blocks, and what ``digest`` makes of the rows and of `_match`'s words.
+    """
     owners = owners_of(part)
 
     def work(tile: tuple[slice, slice]) -> tuple[slice, slice, Outcome]:
@@ -161,7 +164,7 @@ def _count_bits(words: NDArray[np.uint64]) -> NDArray[np.int64]:
 def _list_bits(
     words: NDArray[np.uint64], first_row: int, places: NDArray[np.int64], rows: NDArray[np.uint32]
 ) -> None:
-    """Write each box's rows from its place on."""
+    """Write each box's rows into ``rows``, starting at that box's entry of ``places``."""
     for group in range(len(words)):
         for row in range(words.shape[1]):
             word = words[group, row]

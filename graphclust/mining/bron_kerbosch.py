@@ -1,7 +1,8 @@
 """Bron–Kerbosch with a pivot, without recursion, inside one neighbourhood at a time.
 
-Beyond the textbook, a step takes in at once every candidate that suits all the others. Values of
-one attribute are always compatible, so that is most of a large clique.
+Two vertices are compatible if they are linked or have the same attribute. Beyond the textbook, a
+step takes in at once every candidate that is compatible with all the others, which is most of a
+large clique. `neighbourhood` explains roots, siblings and local numbers.
 """
 
 from typing import NamedTuple
@@ -16,10 +17,12 @@ from graphclust.mining.neighbourhood import Adjacency, Neighbourhood, connect, g
 
 Words = NDArray[np.uint64]
 
+# The columns of `Budget.spent`. The first two also index `Budget.limits`.
 CLIQUES, EFFORT, MEMBERS = 0, 1, 2
-# Effort is counted in words of bitset read. A clique's vertex weighs more, to bound memory too.
+# Effort is counted in words of bitset read. Each vertex found costs this many, to bound memory.
 _EFFORT_PER_MEMBER = 50
 _EFFORT_BETWEEN_CHECKS = 100_000
+# The bitsets of a level of the stack: R, P, the part of X that was once in P, and what is to try.
 _CLIQUE, _CANDIDATES, _TRIED, _BRANCHES = range(4)
 
 
@@ -31,7 +34,7 @@ class Budget(NamedTuple):
 
 
 class Found(NamedTuple):
-    """Room for one task's cliques: their vertices, and where each clique ends."""
+    """A buffer for one task's cliques: their vertices, and where each clique ends."""
 
     members: NDArray[np.int32]
     ends: NDArray[np.int64]
@@ -48,24 +51,27 @@ class RowBits(NamedTuple):
 def search(
     graph: Adjacency,
     roots: NDArray[np.int64],
-    needed: int,
+    n_others: int,
     row_bits: RowBits,
     around: Neighbourhood,
     budget: Budget,
     task: int,
     found: Found,
 ) -> int:
-    """Find the roots' cliques. Returns how many roots were done before room or budget ran out."""
+    """Find the cliques that have these roots, and at least ``n_others`` other attributes.
+
+    Returns how many roots were done before the buffer or the budget ran out.
+    """
     spent = budget.spent[task]
     for done in range(len(roots)):
         root, cliques, members = roots[done], spent[CLIQUES], spent[MEMBERS]
-        n_linked, n_candidates, size = shape = gather(graph, root, needed, around)
-        rows = np.zeros(lay_out(graph, root, around, n_linked, n_candidates, size), np.uint64)
-        is_open = connect(graph, root, around, shape, rows)
+        n_linked, n_candidates, size = shape = gather(graph, root, n_others, around)
+        bits = np.zeros(lay_out(graph, root, around, n_linked, n_candidates, size), np.uint64)
+        may_have_cliques = connect(graph, root, around, shape, bits)
         if is_exhausted(budget):
             return done
-        if is_open and not _expand(
-            graph.owners, root, needed, row_bits, around, shape, rows, budget, spent, found
+        if may_have_cliques and not _expand(
+            graph.owners, root, n_others, row_bits, around, shape, bits, budget, spent, found
         ):
             if not is_exhausted(budget):
                 spent[CLIQUES], spent[MEMBERS] = cliques, members
@@ -86,25 +92,26 @@ def is_exhausted(budget: Budget) -> bool:
 def _expand(
     owners: NDArray[np.int32],
     root: int,
-    needed: int,
+    n_others: int,
     row_bits: RowBits,
     around: Neighbourhood,
     shape: tuple[int, int, int],
-    rows: NDArray[np.uint64],
+    bits: NDArray[np.uint64],
     budget: Budget,
     spent: NDArray[np.int64],
     found: Found,
 ) -> bool:
-    """Record every maximal clique of one neighbourhood. False if room or budget ran out."""
+    """Record every maximal clique of one neighbourhood. False if buffer or budget ran out."""
     n_linked, n_candidates, size = shape
-    vertices, row_starts, excluded = around.vertices, around.row_starts, around.siblings
+    vertices, offsets, excluded = around.vertices, around.offsets, around.siblings
     members, ends = found
-    short, long = (n_linked + 63) >> 6, (n_candidates + 63) >> 6
+    # The head's words hold the linked candidates, and the tail's only siblings.
+    n_head, n_words = (n_linked + 63) >> 6, (n_candidates + 63) >> 6
     # Each branch loses a linked candidate, which bounds the depth.
-    stack = np.zeros((n_linked + 2, 4, long), dtype=np.uint64)
+    stack = np.zeros((n_linked + 2, 4, n_words), dtype=np.uint64)
     for local in range(n_candidates):
         stack[0, _CANDIDATES, local >> 6] |= bit(local)
-    # A level's excluded vertices are the first so many of one shared list.
+    # A level's excluded vertices are the first `n_excluded[depth]` of one shared list.
     n_excluded = np.empty(n_linked + 2, dtype=np.int64)
     n_excluded[0] = size - n_candidates
     for place in range(n_excluded[0]):
@@ -119,66 +126,67 @@ def _expand(
                 return False
 
         if (
-            needed == 1 or _count_attributes(owners, root, vertices, stack, depth, short) >= needed
+            n_others == 1
+            or _count_attributes(owners, root, vertices, stack, depth, n_head) >= n_others
         ) and (
             len(row_bits.words) == 0
             or _can_hold_a_row(owners, root, vertices, row_bits, stack, depth)
         ):
-            n_open, n_far = _count_candidates(stack, depth, short)
-            effort += (n_open + n_excluded[depth] + 8) * short + long
-            pivot, best = _absorb(rows, row_starts, stack, depth, n_open, n_far)
-            n_open, n_far = _count_candidates(stack, depth, short)
+            n_left, n_tail = _count_candidates(stack, depth, n_head)
+            effort += (n_left + n_excluded[depth] + 8) * n_head + n_words
+            pivot, best = _absorb(bits, offsets, stack, depth, n_left, n_tail)
+            n_left, n_tail = _count_candidates(stack, depth, n_head)
             pivot, best = _exclude(
-                rows, row_starts, stack, depth, n_far, excluded, n_excluded, pivot, best
+                bits, offsets, stack, depth, n_tail, excluded, n_excluded, pivot, best
             )
             if best < 0:
                 if spent[MEMBERS] + n_candidates >= len(members):
                     return False
                 effort += _record(owners, root, vertices, stack, depth, spent, members, ends)
-            elif best < n_open:
-                start = row_starts[pivot]
-                for w in range(row_starts[pivot + 1] - start):
-                    stack[depth, _BRANCHES, w] = stack[depth, _CANDIDATES, w] & ~rows[start + w]
+            elif best < n_left:
+                start = offsets[pivot]
+                for w in range(offsets[pivot + 1] - start):
+                    stack[depth, _BRANCHES, w] = stack[depth, _CANDIDATES, w] & ~bits[start + w]
                 if pivot < n_candidates:
                     w = pivot >> 6
                     stack[depth, _BRANCHES, w] |= stack[depth, _CANDIDATES, w] & bit(pivot)
-        effort += long
-        depth = _next_branch(rows, row_starts, stack, depth, n_excluded)
+        effort += n_words
+        depth = _next_branch(bits, offsets, stack, depth, n_excluded)
     spent[EFFORT] += effort
     return True
 
 
 @subkernel
-def _count_candidates(stack: Words, depth: int, short: int) -> tuple[int, int]:
-    """How many there are, and how many of them lie past the end of a sibling's bitset."""
-    n_open = n_far = 0
+def _count_candidates(stack: Words, depth: int, n_head: int) -> tuple[int, int]:
+    """How many there are, and how many of them are in the tail, which a sibling's bitset lacks."""
+    n_left = n_tail = 0
     for w in range(stack.shape[2]):
         count = popcount(stack[depth, _CANDIDATES, w])
-        n_open += count
-        n_far += count if w >= short else 0
-    return n_open, n_far
+        n_left += count
+        n_tail += count if w >= n_head else 0
+    return n_left, n_tail
 
 
 @subkernel
-def _suited(rows: Words, row_starts: Ints, local: int, stack: Words, depth: int, n_far: int) -> int:
-    """How many candidates a vertex suits, or -1 if it does not suit the clique."""
-    start = row_starts[np.uint64(local)]
-    length = row_starts[np.uint64(local + 1)] - start
-    count, misfits = n_far if length < stack.shape[2] else 0, NONE
+def _degree(bits: Words, offsets: Ints, local: int, stack: Words, depth: int, n_tail: int) -> int:
+    """How many candidates a vertex is compatible with, or -1 if it cannot join the clique."""
+    start = offsets[np.uint64(local)]
+    length = offsets[np.uint64(local + 1)] - start
+    count, conflicts = n_tail if length < stack.shape[2] else 0, NONE
     for w in range(length):
-        row = rows[np.uint64(start + w)]
-        count += popcount(row & stack[np.uint64(depth), _CANDIDATES, w])
-        misfits |= ~row & stack[np.uint64(depth), _CLIQUE, w]
-    return -1 if misfits else count
+        compatible = bits[np.uint64(start + w)]
+        count += popcount(compatible & stack[np.uint64(depth), _CANDIDATES, w])
+        conflicts |= ~compatible & stack[np.uint64(depth), _CLIQUE, w]
+    return -1 if conflicts else count
 
 
 @subkernel
 def _absorb(
-    rows: Words, row_starts: Ints, stack: Words, depth: int, n_open: int, n_far: int
+    bits: Words, offsets: Ints, stack: Words, depth: int, n_left: int, n_tail: int
 ) -> tuple[int, int]:
-    """Move the candidates that suit all others into the clique.
+    """Move the candidates that are compatible with all the others into the clique.
 
-    Returns the best pivot among the rest and how many of the rest it suits, or a negative count.
+    Returns the best pivot among the rest, and its `_degree` in the rest: negative if none is left.
     """
     pivot = best = -1
     for w in range(stack.shape[2]):
@@ -186,11 +194,11 @@ def _absorb(
         while word:
             local = 64 * w + lowest_bit(word)
             word &= word - ONE
-            suited = _suited(rows, row_starts, local, stack, depth, n_far)
-            if suited == n_open:
+            degree = _degree(bits, offsets, local, stack, depth, n_tail)
+            if degree == n_left:
                 stack[depth, _CLIQUE, w] |= bit(local)
-            elif suited > best:
-                pivot, best = local, suited
+            elif degree > best:
+                pivot, best = local, degree
     for w in range(stack.shape[2]):
         taken = stack[depth, _CANDIDATES, w] & stack[depth, _CLIQUE, w]
         stack[depth, _CANDIDATES, w] ^= taken
@@ -200,40 +208,40 @@ def _absorb(
 
 @subkernel
 def _exclude(
-    rows: Words,
-    row_starts: Ints,
+    bits: Words,
+    offsets: Ints,
     stack: Words,
     depth: int,
-    n_far: int,
+    n_tail: int,
     excluded: Ints,
     n_excluded: Ints,
     pivot: int,
     best: int,
 ) -> tuple[int, int]:
-    """Keep the excluded and tried vertices that still suit the clique; one may pivot better."""
+    """Keep the excluded vertices that could still join the clique, and seek a better pivot in X."""
     kept = 0
     for place in range(n_excluded[depth]):
         local = excluded[place]
-        suited = _suited(rows, row_starts, local, stack, depth, n_far)
+        degree = _degree(bits, offsets, local, stack, depth, n_tail)
         excluded[place] = excluded[np.uint64(kept)]
         excluded[np.uint64(kept)] = local
-        kept += suited >= 0
-        if suited >= 0 and suited >= best:
-            pivot, best = local, suited
+        kept += degree >= 0
+        if degree >= 0 and degree >= best:
+            pivot, best = local, degree
     n_excluded[depth] = kept
     for w in range(stack.shape[2]):
         word = stack[depth, _TRIED, w]
         while word:
             local = 64 * w + lowest_bit(word)
             word &= word - ONE
-            suited = _suited(rows, row_starts, local, stack, depth, n_far)
-            if suited >= 0 and suited >= best:
-                pivot, best = local, suited
+            degree = _degree(bits, offsets, local, stack, depth, n_tail)
+            if degree >= 0 and degree >= best:
+                pivot, best = local, degree
     return pivot, best
 
 
 @subkernel
-def _next_branch(rows: Words, row_starts: Ints, stack: Words, depth: int, n_excluded: Ints) -> int:
+def _next_branch(bits: Words, offsets: Ints, stack: Words, depth: int, n_excluded: Ints) -> int:
     """Back up to a level with a branch left and step into it. Returns the new depth, or -1."""
     while depth >= 0:
         for at in range(stack.shape[2]):
@@ -241,12 +249,12 @@ def _next_branch(rows: Words, row_starts: Ints, stack: Words, depth: int, n_excl
                 local = 64 * at + lowest_bit(stack[depth, _BRANCHES, at])
                 stack[depth, _BRANCHES, at] ^= bit(local)
                 stack[depth, _CANDIDATES, at] ^= bit(local)
-                start = row_starts[local]
+                start = offsets[local]
                 for w in range(stack.shape[2]):
-                    suits = rows[start + w] if start + w < row_starts[local + 1] else ALL
+                    compatible = bits[start + w] if start + w < offsets[local + 1] else ALL
                     stack[depth + 1, _CLIQUE, w] = stack[depth, _CLIQUE, w]
-                    stack[depth + 1, _CANDIDATES, w] = stack[depth, _CANDIDATES, w] & suits
-                    stack[depth + 1, _TRIED, w] = stack[depth, _TRIED, w] & suits
+                    stack[depth + 1, _CANDIDATES, w] = stack[depth, _CANDIDATES, w] & compatible
+                    stack[depth + 1, _TRIED, w] = stack[depth, _TRIED, w] & compatible
                 stack[depth + 1, _CLIQUE, at] |= bit(local)
                 stack[depth, _TRIED, at] |= bit(local)
                 n_excluded[depth + 1] = n_excluded[depth]
@@ -266,7 +274,7 @@ def _record(
     members: NDArray[np.int32],
     ends: Ints,
 ) -> int:
-    """Write down a clique, unless it is the root's siblings alone. Returns the effort."""
+    """Write down a clique, unless it has only the root's attribute. Returns the effort."""
     first = end = spent[MEMBERS]
     for w in range(stack.shape[2]):
         word = stack[depth, _CLIQUE, w]
@@ -284,11 +292,11 @@ def _record(
 
 @subkernel
 def _count_attributes(
-    owners: NDArray[np.int32], root: int, vertices: Ints, stack: Words, depth: int, short: int
+    owners: NDArray[np.int32], root: int, vertices: Ints, stack: Words, depth: int, n_head: int
 ) -> int:
     """The full-space cut: how many attributes beside the root's this branch can still span."""
     count, last = 0, -1
-    for w in range(short):
+    for w in range(n_head):
         word = stack[depth, _CLIQUE, w] | stack[depth, _CANDIDATES, w]
         while word:
             owner = owners[vertices[64 * w + lowest_bit(word)]]

@@ -25,13 +25,14 @@ from graphclust.progress import phase
 from graphclust.threads import in_threads
 
 MAX_VERTICAL_BYTES = 4 * 10**9
-# A search can also run long on dead ends, or fill memory with few but huge cliques.
+# `max_cliques` also bounds the effort, as a search can run long on dead ends, or fill memory with a
+# few huge cliques.
 _EFFORT_PER_CLIQUE = 50_000
-_LEAST_EFFORT = 10**9
-# Not by the number of cores, so that the order of the result is the same on every machine.
-_MOST_TASKS = 64
+_MIN_EFFORT = 10**9
+# The number of tasks ignores the cores, so that cliques come in one order on every machine.
+_MAX_TASKS = 64
 _ROOTS_PER_TASK = 32
-_FIRST_ROOM = 1 << 17
+_FIRST_BUFFER = 1 << 17
 
 
 def maximal_cliques(
@@ -74,9 +75,9 @@ def maximal_cliques(
     with phase("Searching for cliques"):
         adjacency, ids = _adjacency(graph, by)
         roots = np.argsort(adjacency.ranks)[np.count_nonzero(np.diff(adjacency.starts) == 0) :]
-        needed = max(int(adjacency.owners[-1]), 1) if full_space else 1
+        n_others = max(int(adjacency.owners[-1]), 1) if full_space else 1
         row_bits = _row_bits(graph, ids, roots if vertical else roots[:0])
-        found = _search_in_threads(adjacency, roots, needed, row_bits, max_cliques)
+        found = _search_in_threads(adjacency, roots, n_others, row_bits, max_cliques)
         is_renumbered = (ids[1:] < ids[:-1]).any()
         return replace(found, members=ids.take(found.members)) if is_renumbered else found
 
@@ -123,26 +124,26 @@ def _row_bits(graph: igraph.Graph, ids: NDArray[np.int32], vertices: NDArray[np.
 
 
 def _search_in_threads(
-    graph: Adjacency, roots: NDArray[np.int64], needed: int, row_bits: RowBits, max_cliques: int
+    graph: Adjacency, roots: NDArray[np.int64], n_others: int, row_bits: RowBits, max_cliques: int
 ) -> VertexSets:
-    """Deal the roots out to tasks. A task that runs out of room redoes its current root."""
-    n_tasks = min(_MOST_TASKS, len(roots) // _ROOTS_PER_TASK + 2)
-    limits = (max_cliques, max(_EFFORT_PER_CLIQUE * max_cliques, _LEAST_EFFORT))
+    """Deal the roots out to tasks. A task that fills its buffer redoes its current root."""
+    n_tasks = min(_MAX_TASKS, len(roots) // _ROOTS_PER_TASK + 2)
+    limits = (max_cliques, max(_EFFORT_PER_CLIQUE * max_cliques, _MIN_EFFORT))
     # Rows a cache line wide, so that threads do not contend for their counters.
     budget = Budget(
         np.zeros((n_tasks, 16), dtype=np.int64), np.array([min(n, 2**62) for n in limits])
     )
 
     def work(task: int) -> Found:
-        todo, spent, room = roots[task::n_tasks].copy(), budget.spent[task], _FIRST_ROOM
+        todo, spent, size = roots[task::n_tasks].copy(), budget.spent[task], _FIRST_BUFFER
         around = new_neighbourhood(len(graph.owners))
         members, ends = np.empty(0, dtype=np.int32), np.empty(0, dtype=np.int64)
         while len(todo) and not is_exhausted(budget):
-            found = Found(np.empty(room, dtype=np.int32), np.empty(room // 2, dtype=np.int64))
+            found = Found(np.empty(size, dtype=np.int32), np.empty(size // 2, dtype=np.int64))
             found.members[: len(members)], found.ends[: len(ends)] = members, ends
-            todo = todo[search(graph, todo, needed, row_bits, around, budget, task, found) :]
+            todo = todo[search(graph, todo, n_others, row_bits, around, budget, task, found) :]
             members, ends = found.members[: spent[MEMBERS]], found.ends[: spent[CLIQUES]]
-            room *= 8
+            size *= 8
         return Found(members, ends)
 
     outcomes = in_threads(work, range(n_tasks), stop=lambda: budget.limits.fill(-1))

@@ -23,7 +23,10 @@ _MARGIN = 1e-9
 
 
 class Density:
-    """Expects a value in ``weight / total`` of the rows: evenly, or as often as it occurs."""
+    """Expects vertex ``v`` in ``weights[v] / totals[v]`` of the rows.
+
+    That is an even share of its attribute ("uniform"), or the share that it has ("marginal").
+    """
 
     def __init__(self, table: Table, alpha: float, expectation: str = "uniform") -> None:
         self.alpha = Fraction(str(alpha))
@@ -83,15 +86,16 @@ def strong_pairs(table: Table, density: Density) -> tuple[Links, float]:
 
 
 def lifted_pairs(
-    counts: sparse.csr_array, rarity: NDArray[np.float64], least: float
+    counts: sparse.csr_array, rarity: NDArray[np.float64], min_lift: float
 ) -> tuple[tuple[NDArray[np.int64], ...], float]:
-    """The pairs whose count times both rarities passes ``least``, or nearly, and the highest such.
+    """The pairs whose lift may pass ``min_lift``, and the highest lift of any pair.
 
-    They come as their sources, their targets and their counts.
+    A pair's lift is its count times the ``rarity`` of both its values. Those within rounding of
+    ``min_lift`` are included. The pairs come as their sources, their targets and their counts.
     """
     starts, targets = counts.indptr.astype(np.int64), counts.indices.astype(np.int64, copy=False)
     near = np.empty(counts.nnz, dtype=np.bool_)
-    highest = _mark_lifted(starts, targets, counts.data, rarity, least * (1 - _MARGIN), near)
+    highest = _mark_lifted(starts, targets, counts.data, rarity, min_lift * (1 - _MARGIN), near)
     places = np.flatnonzero(near)
     sources = np.searchsorted(starts, places, side="right") - 1
     return (sources, targets[places], counts.data[places]), highest
@@ -103,15 +107,15 @@ def _mark_lifted(
     targets: NDArray[np.int64],
     supports: NDArray[np.int64],
     rarity: NDArray[np.float64],
-    least: float,
+    min_lift: float,
     marked: NDArray[np.bool_],
 ) -> float:
-    """Mark the pairs whose lift passes ``least``, and return the highest lift."""
+    """Mark the pairs whose lift passes ``min_lift``, and return the highest lift."""
     highest = 0.0
     for source in range(len(rarity)):
         for place in range(starts[source], starts[source + 1]):
             lift = supports[place] * rarity[source] * rarity[targets[place]]
-            marked[place] = lift > least
+            marked[place] = lift > min_lift
             if lift > highest:
                 highest = lift
     return highest

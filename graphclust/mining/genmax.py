@@ -22,7 +22,7 @@ MAX_STEPS = 100_000
 
 @dataclass
 class _Level:
-    """Sets of items are bits of Python integers."""
+    """One level of the search. A set of items is the bits of a Python integer."""
 
     prefix: int
     holders: NDArray[np.uint64]  # the transactions that hold the prefix
@@ -59,11 +59,11 @@ class Transactions:
         """The weight of the transactions that hold all these items."""
         return self._supports(np.bitwise_and.reduce(self._holders[items]), items[:1])[0]
 
-    def maximal_frequent_sets(self, least: int) -> list[list[int]]:
+    def maximal_frequent_sets(self, minsup: int) -> list[list[int]]:
         """Every set with at least this support that no item can be added to."""
         everything = ~np.zeros(self._holders.shape[1], dtype=np.uint64)
         counts = self._supports(everything, list(range(len(self._holders))))
-        items = [item for item in np.argsort(counts)[::-1].tolist() if counts[item] >= least]
+        items = [item for item in np.argsort(counts)[::-1].tolist() if counts[item] >= minsup]
         stack = [_Level(0, everything, items, [], _bits_of(items), [], 0)]
         found: list[int] = []
         n_steps = 0
@@ -72,20 +72,20 @@ class Transactions:
                 stack.pop()
             elif (n_steps := n_steps + 1) > MAX_STEPS:
                 raise LimitError(f"Merging took over {MAX_STEPS:,} steps. Raise min_support.")
-            elif level := self._descend(stack[-1], item, least, found):
+            elif level := self._descend(stack[-1], item, minsup, found):
                 stack.append(level)
         return list(map(_items_of, found))
 
-    def _descend(self, above: _Level, item: int, least: int, found: list[int]) -> _Level | None:
+    def _descend(self, above: _Level, item: int, minsup: int, found: list[int]) -> _Level | None:
         """Add an item to the prefix. Gives a level to search, or records a maximal set."""
         holders = above.holders & self._holders[item]
         above.tried.append(item)
         *of_tried, support = self._supports(holders, above.tried)
         if support in of_tried:
             return None
-        tried = [each for each, n in zip(above.tried, of_tried, strict=False) if n >= least]
+        tried = [each for each, n in zip(above.tried, of_tried, strict=False) if n >= minsup]
         counted = zip(self._supports(holders, above.extensions), above.extensions, strict=True)
-        frequent = sorted((pair for pair in counted if pair[0] >= least), reverse=True)
+        frequent = sorted((pair for pair in counted if pair[0] >= minsup), reverse=True)
         prefix = above.prefix | _bits_of([item, *(each for n, each in frequent if n == support)])
         extensions = [each for n, each in frequent if n < support]
         if extensions:
@@ -98,7 +98,7 @@ class Transactions:
 
     def _supports(self, holders: NDArray[np.uint64], items: list[int]) -> list[int]:
         chosen = np.array(items, dtype=np.int64)
-        return _weigh(holders, chosen, self._holders, self._weights).tolist()
+        return _weighted_supports(holders, chosen, self._holders, self._weights).tolist()
 
 
 def _bits_of(items: list[int]) -> int:
@@ -110,13 +110,13 @@ def _items_of(bits: int) -> list[int]:
 
 
 @kernel
-def _weigh(
+def _weighted_supports(
     among: NDArray[np.uint64],
     items: NDArray[np.int64],
     holders: NDArray[np.uint64],
     weights: NDArray[np.int64],
 ) -> NDArray[np.int64]:
-    """Each item's weight among some transactions."""
+    """For each item, the weight of the transactions in ``among`` that hold it."""
     supports = np.zeros(len(items), dtype=np.int64)
     for place in range(len(items)):
         for w in range(len(among)):

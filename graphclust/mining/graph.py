@@ -1,15 +1,19 @@
-"""The k-partite graph of a table's values."""
+"""The k-partite graph of a table's values, and the rows of its vertices."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
 
 import igraph
+from pyroaring import BitMap
 
 from graphclust.mining.links import Links
 from graphclust.mining.rowsets import value_rows
+from graphclust.mining.vertex_sets import Box
 from graphclust.table.columns import Column
 from graphclust.table.schema import Attribute, variables_of
 
-# Marks the options of sets. Its name is none that a user's own graph would have.
+# The vertex property that marks the options of sets. The prefix keeps it apart from a user's own.
 IS_OPTION = "graphclust_is_option"
 
 
@@ -40,3 +44,19 @@ def label_with_rows(graph: igraph.Graph, features: Sequence[Column]) -> igraph.G
     """Give each vertex of the `k_partite_graph` of some columns its ``tids``."""
     graph.vs["tids"] = [rows for column in value_rows(features) for rows in column]
     return graph
+
+
+def rows_from_tids(graph: igraph.Graph, boxes: Iterable[Box]) -> Iterator[BitMap]:
+    """Each box's rows with no second scan (CLICK, section 3.3).
+
+    They are the union of ``tids`` within an attribute, intersected across attributes.
+    """
+    tids, parts = graph.vs["tids"], graph.vs["part"]
+
+    @lru_cache(maxsize=4096)
+    def union(side: Box) -> BitMap:
+        return BitMap.union(*(tids[vertex] for vertex in side))
+
+    for box in boxes:
+        sides = (union(tuple(side)) for _, side in groupby(box, key=parts.__getitem__))
+        yield BitMap.intersection(*sorted(sides, key=len))

@@ -22,8 +22,8 @@ def plan_merges(
 ) -> dict[Box, list[Box]]:
     """Each union to make, with its parts. ``clusters`` has the supports, in the clusters' order."""
     covered = table.total(partial(_count_covered, boxes=VertexSets.of(clusters)))
-    least = math.ceil(Fraction(str(min_support)) * covered)
-    frequent = [box for box, support in clusters.items() if support >= least]
+    min_rows = math.ceil(Fraction(str(min_support)) * covered)
+    frequent = [box for box, support in clusters.items() if support >= min_rows]
     if len(frequent) < 2:
         return {}
     transactions = _transactions(table, frequent)
@@ -33,7 +33,7 @@ def plan_merges(
         shared = transactions.support(items)
         return sum(clusters[frequent[item]] for item in items) - (len(items) - 1) * shared, shared
 
-    candidates = sorted(transactions.maximal_frequent_sets(least))
+    candidates = sorted(transactions.maximal_frequent_sets(min_rows))
     candidates.sort(key=weigh, reverse=True)
     unions: dict[Box, list[Box]] = {}
     merged: set[int] = set()

@@ -16,7 +16,10 @@ from graphclust.mining.bits import ALL, NONE, bit, popcount
 
 
 class Adjacency(NamedTuple):
-    """A graph whose vertices are numbered attribute by attribute, with sorted neighbours."""
+    """A graph whose vertices are numbered attribute by attribute, with sorted neighbours.
+
+    ``owners`` has each vertex's attribute, and ``ranks`` its place in the order of the search.
+    """
 
     starts: NDArray[np.int64]
     neighbours: NDArray[np.int32]
@@ -28,11 +31,11 @@ class Neighbourhood(NamedTuple):
     """Scratch arrays, each as long as the graph, that one thread reuses from root to root."""
 
     vertices: NDArray[np.int64]  # by local number
-    row_starts: NDArray[np.int64]  # by local number: where its bitset begins
+    offsets: NDArray[np.int64]  # by local number: where its bitset begins
     numbers: NDArray[np.int64]  # by vertex: its local number, or -1
     siblings: NDArray[np.int64]  # the vertices two hops from the root
-    reach: NDArray[np.int64]  # by vertex: through how many attributes
-    last_owner: NDArray[np.int64]  # by vertex: the latest of those
+    reach: NDArray[np.int64]  # by vertex: through how many attributes the root reaches it
+    last_owner: NDArray[np.int64]  # by vertex: the latest of those attributes
 
 
 def new_neighbourhood(n_vertices: int) -> Neighbourhood:
@@ -42,8 +45,10 @@ def new_neighbourhood(n_vertices: int) -> Neighbourhood:
 
 
 @subkernel
-def gather(graph: Adjacency, root: int, needed: int, around: Neighbourhood) -> tuple[int, int, int]:
-    """List the vertices that can join the root in a clique with ``needed`` other attributes.
+def gather(
+    graph: Adjacency, root: int, n_others: int, around: Neighbourhood
+) -> tuple[int, int, int]:
+    """List the vertices that can join the root in a clique with ``n_others`` other attributes.
 
     Returns how many linked candidates, candidates and vertices there are.
     """
@@ -55,7 +60,7 @@ def gather(graph: Adjacency, root: int, needed: int, around: Neighbourhood) -> t
             n_attributes += n_linked == 0 or owners[vertex] != owners[vertices[n_linked - 1]]
             vertices[n_linked] = vertex
             n_linked += 1
-    if n_attributes < needed:
+    if n_attributes < n_others:
         return 0, 0, 0
 
     for vertex in vertices[:n_linked]:
@@ -79,14 +84,14 @@ def gather(graph: Adjacency, root: int, needed: int, around: Neighbourhood) -> t
     size = n_linked
     for sibling in siblings[:n_siblings]:
         vertices[size] = sibling
-        size += reach[sibling] >= needed and ranks[sibling] > ranks[root]
+        size += reach[sibling] >= n_others and ranks[sibling] > ranks[root]
     n_candidates = size
     for vertex in neighbours[starts[root] : starts[root + 1]]:
         vertices[size] = vertex
         size += ranks[vertex] < ranks[root]
     for sibling in siblings[:n_siblings]:
         vertices[size] = sibling
-        size += reach[sibling] >= needed and ranks[sibling] < ranks[root]
+        size += reach[sibling] >= n_others and ranks[sibling] < ranks[root]
         reach[sibling] = 0
     return n_linked, n_candidates, size
 
@@ -97,15 +102,15 @@ def lay_out(
 ) -> int:
     """Number the local vertices, and return how many words their bitsets take.
 
-    A sibling's stops after the linked candidates' words, as all siblings are compatible; so memory
-    stays linear in a large domain.
+    Siblings are all compatible, so a sibling's bitset covers only the linked candidates. That keeps
+    memory linear in an attribute with many values.
     """
-    owners, vertices, row_starts = graph.owners, around.vertices, around.row_starts
+    owners, vertices, offsets = graph.owners, around.vertices, around.offsets
     for local in range(size):
         around.numbers[vertices[local]] = local
         n_bits = n_linked if owners[vertices[local]] == owners[root] else n_candidates
-        row_starts[local + 1] = row_starts[local] + ((n_bits + 63) >> 6)
-    return row_starts[size]
+        offsets[local + 1] = offsets[local] + ((n_bits + 63) >> 6)
+    return offsets[size]
 
 
 @subkernel
@@ -114,37 +119,37 @@ def connect(
     root: int,
     around: Neighbourhood,
     shape: tuple[int, int, int],
-    rows: NDArray[np.uint64],
+    bits: NDArray[np.uint64],
 ) -> bool:
-    """Fill ``rows`` with each local vertex's bitset of compatible candidates, itself included.
+    """Fill ``bits`` with each local vertex's bitset of compatible candidates, itself included.
 
-    False if there is nothing to search, as when an excluded vertex suits every candidate.
+    False if there is no new clique, as when an excluded vertex is compatible with every candidate.
     """
     starts, neighbours, owners, _ = graph
-    vertices, row_starts, numbers, _, _, _ = around
+    vertices, offsets, numbers, _, _, _ = around
     n_linked, n_candidates, size = shape
-    short, is_open = (n_linked + 63) >> 6, size > 0
+    n_head, may_have_cliques = (n_linked + 63) >> 6, size > 0
     for local in range(size - 1, -1, -1):
-        vertex, row = vertices[local], rows[row_starts[local] : row_starts[local + 1]]
+        vertex, bitset = vertices[local], bits[offsets[local] : offsets[local + 1]]
         if owners[vertex] == owners[root]:
-            row[short - 1] |= ALL << np.uint64(n_linked & 63) if n_linked & 63 else NONE
+            bitset[n_head - 1] |= ALL << np.uint64(n_linked & 63) if n_linked & 63 else NONE
             continue
         for other in range(n_linked):
             if owners[vertices[other]] == owners[vertex]:
-                row[other >> 6] |= bit(other)
+                bitset[other >> 6] |= bit(other)
         for neighbour in neighbours[starts[vertex] : starts[vertex + 1]]:
             other = numbers[np.uint32(neighbour)]
             if np.uint64(other) < np.uint64(n_candidates):
-                row[other >> 6] |= bit(other)
+                bitset[other >> 6] |= bit(other)
             if owners[np.uint32(neighbour)] == owners[root] and other >= 0 and local < n_linked:
-                rows[row_starts[other] + (local >> 6)] |= bit(local)
-        suited = 0
-        for word in row:
-            suited += popcount(word)
-        if local >= n_candidates and suited == n_candidates:
-            is_open = False
+                bits[offsets[other] + (local >> 6)] |= bit(local)
+        degree = 0
+        for word in bitset:
+            degree += popcount(word)
+        if local >= n_candidates and degree == n_candidates:
+            may_have_cliques = False
             break
 
     for vertex in vertices[:size]:
         numbers[vertex] = -1
-    return is_open
+    return may_have_cliques

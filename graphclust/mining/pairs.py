@@ -16,14 +16,15 @@ from graphclust.table.rows import EncodedTable, Table
 from graphclust.threads import in_threads, one_ahead, spans
 
 # Two attributes with no more values than this are counted in a full table, others by sorting.
-_MOST_TABULATED_VALUES = 1024
-# With no more than this, intersecting two values' bitsets beats visiting each row.
-_MOST_BITSET_VALUES = 12
-# So that a block's counts fit 16 bits, and twice as many of them the fastest cache.
+_MAX_TABULATED_VALUES = 1024
+# With no more values than this, intersecting two values' bitsets beats visiting each row.
+_MAX_BITSET_VALUES = 12
+# A block's counts then fit 16 bits, which halves the processor cache that they take.
 _BLOCK_ROWS = (1 << 16) - 64
-# Options are sparse where there are this many for each that a row holds.
+# A table is sparse if its rows hold, on average, fewer than one in this many variables.
 _SPARSE_VARIABLES = 50
 _SPARSE_BLOCK_ROWS = 1 << 17
+# About the most counts in one piece of `pair_count_bands`.
 _BAND_COUNTS = 16_000_000
 
 
@@ -56,8 +57,8 @@ def pair_counts(
     """
     positions = np.arange(len(part.sizes)) if among is None else among
     if part.weight_kind == "counts" or _is_sparse(part, positions):
-        return _count_held(part, positions, band)
-    small = part.sizes[positions] <= min(_MOST_TABULATED_VALUES, 2 * np.sqrt(part.n_rows) + 8)
+        return _count_sparse(part, positions, band)
+    small = part.sizes[positions] <= min(_MAX_TABULATED_VALUES, 2 * np.sqrt(part.n_rows) + 8)
     counts = _count_in_tables(part, positions[small], positions[band][small[band]])
     large_pairs = [
         (first, second)
@@ -77,8 +78,10 @@ def _is_sparse(part: EncodedTable, positions: NDArray[np.int64]) -> bool:
     return len(positions) > _SPARSE_VARIABLES * max(held, 1)
 
 
-def _count_held(part: EncodedTable, positions: NDArray[np.int64], band: slice) -> sparse.csr_array:
-    """From the values that each row holds, as often as its count says."""
+def _count_sparse(
+    part: EncodedTable, positions: NDArray[np.int64], band: slice
+) -> sparse.csr_array:
+    """Multiply the rows × values matrix by its transpose. A row counts as often as its weight."""
     owners = owners_of(part)
     firsts, seconds = (
         np.isin(owners, each).astype(np.int32) for each in (positions[band], positions)
@@ -101,7 +104,7 @@ def _count_held(part: EncodedTable, positions: NDArray[np.int64], band: slice) -
 def _count_in_tables(
     part: EncodedTable, small: NDArray[np.int64], firsts: NDArray[np.int64]
 ) -> sparse.csr_array:
-    """Keeps one table for each pair of attributes, with a first row and column for missing."""
+    """Count in a table for each pair of attributes, whose first row and column are for missing."""
     widths, vertices = part.sizes[small] + 1, part.offsets[small]
     tables = {
         first: np.zeros(widths[first] * widths[first + 1 :].sum(), dtype=np.uint32)
@@ -135,7 +138,7 @@ def _block_of(columns: list[NDArray[np.signedinteger]], widths: NDArray[np.int64
     for shifted, column in zip(codes[:, :n_rows], columns, strict=True):
         shifted[:] = column
         shifted += 1  # -1 has become the greatest number, and wraps round to 0
-    n_bitsets = np.where(widths - 1 <= _MOST_BITSET_VALUES, widths - 1, 0)
+    n_bitsets = np.where(widths - 1 <= _MAX_BITSET_VALUES, widths - 1, 0)
     starts = np.cumsum(n_bitsets) - n_bitsets
     bitsets = np.empty((n_bitsets.sum(), codes.shape[1] // 8), dtype=np.uint8)
     for shifted, start, count in zip(codes, starts, n_bitsets.tolist(), strict=True):
@@ -170,12 +173,13 @@ def _tabulate(
     counts: NDArray[np.uint16],
     cells: NDArray[np.uint32],
 ) -> None:
+    """Add a block to the tables of ``first`` with each later attribute. The rest is scratch."""
     codes, bitsets, bitset_starts = block
     left, start = codes[first], 0
     for second in range(first + 1, len(widths)):
         right, table, width = codes[second], tables[start:], np.uint32(widths[second])
         start += widths[first] * widths[second]
-        if widths[first] > _MOST_BITSET_VALUES + 1 or widths[second] > _MOST_BITSET_VALUES + 1:
+        if widths[first] > _MAX_BITSET_VALUES + 1 or widths[second] > _MAX_BITSET_VALUES + 1:
             for row in range(0, len(left), len(cells)):
                 lefts, rights = left[row : row + len(cells)], right[row : row + len(cells)]
                 for at in range(len(lefts)):
@@ -200,7 +204,7 @@ def _tabulate(
 def _measure_rows(
     tables: NDArray[np.uint32], widths: NDArray[np.int64], first: int, lengths: NDArray[np.int64]
 ) -> None:
-    """Count each value's partners."""
+    """Count the values that each value of ``first`` occurs with: its length as a CSR row."""
     start = 0
     for width in widths[first + 1 :]:
         for value in range(1, widths[first]):
@@ -221,7 +225,7 @@ def _copy_rows(
     targets: NDArray[np.int64],
     supports: NDArray[np.int64],
 ) -> None:
-    """Write each value's partners and their counts, from ``place`` on."""
+    """Write those CSR rows, from ``place`` on."""
     for value in range(1, widths[first]):
         start = 0
         for second in range(first + 1, len(widths)):

@@ -1,6 +1,7 @@
 """Finds dense sub-cliques inside the cliques that failed the support test.
 
-It is greedy, so it finds at most one in each. All cliques take each step in the same pass.
+Each clique is trimmed until it is dense, and then widened while it stays so. That is greedy, so it
+finds at most one in each. One pass over the rows takes all the cliques a step further.
 """
 
 from collections import defaultdict
@@ -17,14 +18,18 @@ from graphclust.mining.density import Density
 from graphclust.mining.vertex_sets import Box, VertexSets
 from graphclust.table.rows import Table
 
-# A step tries about as many boxes as a clique has values, each about as large as the clique.
+# The most for the sum of the cliques' squared sizes, which is about how many values a step tries.
 MAX_RECOVERY_VALUES = 50_000_000
 
 
 def recover_boxes(
-    table: Table, density: Density, rejected: VertexSets, clusters: Collection[Box], least: int
+    table: Table,
+    density: Density,
+    rejected: VertexSets,
+    clusters: Collection[Box],
+    min_attributes: int,
 ) -> dict[Box, int]:
-    """Dense boxes of ``least`` or more attributes that lie in no other, with their supports."""
+    """Dense boxes of at least ``min_attributes`` that lie in no other, with their supports."""
     if np.square(np.diff(rejected.starts)).sum() > MAX_RECOVERY_VALUES:
         raise LimitError(
             f"{len(rejected):,} rejected cliques are too many to trim. "
@@ -35,7 +40,7 @@ def recover_boxes(
     shrinking = dict(enumerate(cliques))
     dense: dict[int, tuple[Box, int]] = {}
     while shrinking:
-        moves = steps.best(shrinking, lambda _, box: steps.trimmed(box, least))
+        moves = steps.best(shrinking, lambda _, box: steps.trimmed(box, min_attributes))
         dense |= {key: (box, support) for key, (box, support, passes) in moves.items() if passes}
         shrinking = {key: box for key, (box, _, passes) in moves.items() if not passes}
     growing = {key: box for key, (box, _) in dense.items()}
@@ -53,12 +58,12 @@ class _Steps:
         self._table, self._density = table, density
         self._names = [(each.name, value) for each in table.variables for value in each.values]
 
-    def trimmed(self, box: Box, least: int) -> Iterator[Box]:
+    def trimmed(self, box: Box, min_attributes: int) -> Iterator[Box]:
         """The box less one value, or less one attribute."""
         groups = [set(group) for _, group in groupby(box, key=self._density.owners.item)]
         for group in groups:
             drops = [{vertex} for vertex in group] if len(group) > 1 else []
-            for dropped in [*drops, group] if len(groups) > least else drops:
+            for dropped in [*drops, group] if len(groups) > min_attributes else drops:
                 yield tuple(vertex for vertex in box if vertex not in dropped)
 
     def best(

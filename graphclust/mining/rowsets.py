@@ -12,11 +12,12 @@ from graphclust.mining.bits import eight
 from graphclust.table.columns import Column
 from graphclust.threads import in_threads
 
-Numbers = NDArray[np.uint32]
+UInts = NDArray[np.uint32]
 
+# From github.com/RoaringBitmap/RoaringFormatSpec. A bitmap without runs starts with this number.
 _COOKIE = 12346
-# A container with more rows than this is a bitset, of this many 16-bit words.
-_MOST_LISTED = 4096
+# A container lists up to this many rows, in a 16-bit word each. With more, it is a bitset.
+_MAX_ARRAY_ROWS = _BITSET_WORDS = 4096
 
 
 def value_rows(columns: Sequence[Column]) -> list[list[BitMap]]:
@@ -24,8 +25,8 @@ def value_rows(columns: Sequence[Column]) -> list[list[BitMap]]:
     return in_threads(_rows_of_values, columns)
 
 
-def bitmap_of(rows: Numbers) -> BitMap:
-    """The bitmap of ascending rows. pyroaring reads its format ten times as fast as numbers."""
+def bitmap_of(rows: UInts) -> BitMap:
+    """The bitmap of ascending rows. Writing Roaring's bytes is faster than `BitMap(rows)`."""
     portable = np.empty(4 + len(rows) + 4 * min(len(rows), 1 << 16), dtype=np.uint16)
     return BitMap.deserialize(portable[: _write_portable(rows, portable)].tobytes())
 
@@ -49,8 +50,11 @@ def _rows_of_values(column: Column) -> list[BitMap]:
 
 
 @kernel
-def _sort_rows(groups: Numbers, ends: Numbers, rows: Numbers) -> None:
-    """A counting sort. Group 0, the missing cells and the padding, comes first."""
+def _sort_rows(groups: UInts, ends: UInts, rows: UInts) -> None:
+    """Sort the rows by group, with a counting sort, and note where each group ends.
+
+    Group 0 has the missing cells and the padding, and group ``code + 1`` a value's rows.
+    """
     for start in range(0, len(groups), 8):
         for group in eight(groups, start):
             ends[group] += np.uint32(1)
@@ -64,7 +68,7 @@ def _sort_rows(groups: Numbers, ends: Numbers, rows: Numbers) -> None:
 
 
 @kernel
-def _write_portable(rows: Numbers, words: NDArray[np.uint16]) -> int:
+def _write_portable(rows: UInts, words: NDArray[np.uint16]) -> int:
     """Write Roaring's portable format, without runs. Returns how many words that took.
 
     After a header come each container's key and size, each one's offset, then their contents. A
@@ -85,14 +89,14 @@ def _write_portable(rows: Numbers, words: NDArray[np.uint16]) -> int:
         offset = 4 + 2 * (n_containers + container)
         words[offset], words[offset + 1] = 2 * place, (2 * place) >> 16
         members, content = rows[start : start + words[5 + 2 * container] + 1], words[place:]
-        if len(members) <= _MOST_LISTED:
+        if len(members) <= _MAX_ARRAY_ROWS:
             for at in range(len(members)):
                 content[at] = members[at]
         else:
-            for at in range(_MOST_LISTED):
+            for at in range(_BITSET_WORDS):
                 content[at] = 0
             for row in members:
                 content[(row >> 4) & 4095] |= 1 << (row & 15)
         start += len(members)
-        place += len(members) if len(members) <= _MOST_LISTED else _MOST_LISTED
+        place += len(members) if len(members) <= _MAX_ARRAY_ROWS else _BITSET_WORDS
     return place

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from graphclust.table.schema import Outline
 
+# Ascending vertices. A row is in a box if it has one of them on each attribute that they span.
 Box = tuple[int, ...]
 
 

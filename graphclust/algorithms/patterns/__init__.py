@@ -18,9 +18,8 @@ from graphclust.algorithms.patterns.search import closed_cliques
 from graphclust.errors import LimitError
 from graphclust.explain import by_content
 from graphclust.mining.density import Density
-from graphclust.mining.graph import k_partite_graph, label_with_rows
+from graphclust.mining.graph import k_partite_graph, label_with_rows, rows_from_tids
 from graphclust.mining.vertex_sets import owners_of
-from graphclust.mining.vertical import rows_from_tids
 from graphclust.progress import phase
 from graphclust.result import UNCLUSTERED, Findings, Presentation
 from graphclust.result.significance import LEAST_LIFT, LEAST_ROWS
