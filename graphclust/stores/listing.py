@@ -9,7 +9,8 @@ from graphclust.stores.index import Index
 
 DATASET_FIELDS = ["name", "rows", "columns", "runs", "records", "created"]
 RUN_FIELDS = ["id", "dataset", "algorithm", "params", "clusters", "seconds", "created"]
-_NO_SCORES = {*RUN_FIELDS, "measured", "revised", "former"}
+# Properties of a run that are not listed after its fields.
+_NOT_EXTRA = {*RUN_FIELDS, "measured", "revised", "former"}
 
 
 def datasets(index: Index) -> list[dict[str, Any]]:
@@ -27,5 +28,5 @@ def datasets(index: Index) -> list[dict[str, Any]]:
 def runs(index: Index, dataset: str | None = None) -> list[dict[str, Any]]:
     roots = index.runs.values() if dataset is None else index.dataset(dataset).runs
     rows = [{"id": root.id, **root.properties} for root in roots if not root.is_damaged]
-    names = RUN_FIELDS + sorted({name for row in rows for name in row} - _NO_SCORES)
+    names = RUN_FIELDS + sorted({name for row in rows for name in row} - _NOT_EXTRA)
     return [{name: row.get(name, math.nan) for name in names} for row in rows]

@@ -18,6 +18,7 @@ from graphclust.stores import cypher_patterns, cypher_text
 from graphclust.stores.base import LABELS, SHARED_LABEL, Store, Typed
 from graphclust.stores.codecs import to_json
 
+# Our properties that hold text, and numbers. Then Cypher's functions that give each.
 _TEXT = "algorithm|attribute|created|dataset|description|id|key|kind|name|params|run|values?"
 _NUMBER = (
     "adjusted_rand|bits_saved|clusters|columns|coverage|lift|nmi|number|overall|position|purity|"
@@ -29,7 +30,7 @@ _COMPARISON = r"(?:=|<>|<=|>=|<|>|\bIN\b)"
 _NAME = cypher_patterns.NAME
 
 
-def plain(name: str, value: Any, cypher: str, store: Store) -> Any:
+def cypher_value(name: str, value: Any, cypher: str, store: Store) -> Any:
     """A parameter as text, a number, a date, a list or a dict."""
     if isinstance(value, Typed):
         return _by_use(name, str(value), cypher, store)
@@ -107,22 +108,16 @@ def _kind_needed(name: str, cypher: str, store: Store) -> str:
 def _compared_properties(parameter: str, cypher: str) -> Iterator[tuple[list[str], str]]:
     """Each property that a parameter is compared with, after its owner's labels or types."""
     code, literals = cypher_text.with_literals_hidden(cypher)
-    labels = cypher_patterns.LABELS
+    labels, names_in = cypher_patterns.LABELS, cypher_patterns.names_in
     owner = rf"(\w+)\.({_NAME})"
     conditions = rf"{owner}[\s)]*{_COMPARISON}\s*{parameter}|{parameter}\s*{_COMPARISON}\s*{owner}"
     for found in re.finditer(conditions, code, re.IGNORECASE):
         variable, key = filter(None, found.groups())
         declared = " ".join(re.findall(rf"[(\[]\s*{variable}\s*({labels})", code))
-        yield (
-            cypher_patterns.names_in(declared, literals),
-            cypher_patterns.names_in(key, literals)[0],
-        )
+        yield names_in(declared, literals), names_in(key, literals)[0]
     in_pattern = rf"({labels})?\s*\{{(?:[^{{}}]*,)?\s*({_NAME})\s*:\s*{parameter}"
     for declared, key in re.findall(in_pattern, code):
-        yield (
-            cypher_patterns.names_in(declared, literals),
-            cypher_patterns.names_in(key, literals)[0],
-        )
+        yield names_in(declared, literals), names_in(key, literals)[0]
 
 
 def _number(text: str) -> float:

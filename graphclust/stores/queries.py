@@ -12,7 +12,7 @@ from graphclust.progress import notice
 from graphclust.stores import cypher_text
 from graphclust.stores.base import DamagedError, Store
 from graphclust.stores.index import Index
-from graphclust.stores.parameters import as_json, plain
+from graphclust.stores.parameters import as_json, cypher_value
 from graphclust.wording import suggest
 
 _PACKAGE = Path(__file__).parents[1]
@@ -79,14 +79,14 @@ def find_query(name_or_cypher: str) -> Query:
 def arguments(query: Query, given: Mapping[str, Any], index: Index, store: Store) -> dict[str, Any]:
     """A plain value for each of a query's parameters."""
     used = query.parameters
-    # Either of these can choose the other.
+    # A run implies its data set, and a data set its latest run. So either may be given.
     choosers = ["run", "dataset"] if {"run", "dataset"} & set(used) else []
     for name in given:
         if name not in used + choosers:
             advice = suggest(name, used) if used else "It takes none."
             raise QueryError(f"The query has no parameter {name!r}. {advice}")
     values = query.defaults | {
-        name: plain(name, value, query.text, store) for name, value in given.items()
+        name: cypher_value(name, value, query.text, store) for name, value in given.items()
     }
     _choose_runs(values, used, index)
     if missing := [name for name in used if name not in values]:

@@ -115,8 +115,9 @@ def _difference(store: Store, stored: Root, subject: Subject, any_reading: bool)
         theirs = theirs if migrations.is_comparable(theirs) else fingerprint(subject.table)
         if theirs != datasets.stored_fingerprint(store, stored):
             return "other content"
+    has_codebook = options.has_codebook or subject.table.options.has_codebook
+    if any_reading and not has_codebook:
+        return ""
     if datasets.stored_outline(store, stored).schema == subject.table.schema:
         return ""
-    if options.has_codebook or subject.table.options.has_codebook:
-        return "another codebook"
-    return "" if any_reading else "another reading of the same cells"
+    return "another codebook" if has_codebook else "another reading of the same cells"

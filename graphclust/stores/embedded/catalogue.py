@@ -26,7 +26,7 @@ CREATE TABLE graphclust_contents (
     source_label TEXT, target_label TEXT, source_layer TEXT, target_layer TEXT
 );
 """
-# The content, in a layer's own table, that is a second copy of its root. zlib checks it.
+# In a layer's own table, this content number is a second copy of its root. zlib checks it.
 ROOT_COPY = 0
 
 _LABELS_BY_PREFIX = {"run": "Run", "records": "RecordSet"}
@@ -65,7 +65,7 @@ class Catalogue:
         return sorted(item for items in self.items[layer].values() for item in items)
 
     def _roots(self) -> Iterator[Root]:
-        """A layer is known by its own table too, so that a damaged row cannot hide it."""
+        """The sound roots, then a damaged one for each other layer that has a table."""
         sound = set()
         columns = ["id", "label", "properties", "crc32"]
         for *row, crc32 in rows(self._connection, "graphclust_layers", columns):
@@ -99,15 +99,13 @@ def rows(connection: apsw.Connection, table: str, columns: Iterable[str]) -> lis
 
 
 def checksum(row: Iterable[Any], items: list[Item]) -> int:
-    """Of a layer's id, label and properties, and of its items, which have one of their bytes."""
+    """Covers a layer's id, label and properties, and its items. An item's own covers its bytes."""
     return zlib.crc32(json.dumps([*row, items]).encode())
 
 
 def lost_root(layer: str, dataset: str) -> Root:
     """The root of a layer of which only the id is left, and perhaps its data set's name."""
-    label = _LABELS_BY_PREFIX.get(layer.partition("-")[0], "Dataset")
-    properties = {"name" if label == "Dataset" else "dataset": dataset, "created": ""}
-    return Root(label, layer, properties, is_damaged=True)
+    return Root.lost(_LABELS_BY_PREFIX.get(layer.partition("-")[0], "Dataset"), layer, dataset)
 
 
 def table_of(layer: str) -> str:

@@ -64,7 +64,10 @@ class EmbeddedStore(Store):
     def query(
         self, cypher: str, parameters: Mapping[str, Any], layers: Collection[str] | None = None
     ) -> "pd.DataFrame":
-        """A damaged layer that the query does not name is left out, and a notice says so."""
+        """A damaged layer that the query does not name is left out, and a notice says so.
+
+        Damaged contents show only as they are read, so the query then starts again without them.
+        """
         index = Index(roots := self.roots())
         sound = {r.id for r in roots if not r.is_damaged and (layers is None or r.id in layers)}
         while True:
@@ -140,4 +143,5 @@ class EmbeddedStore(Store):
         if not write:
             return earlier
         with phase("Upgrading the store"):
+            self._connection.execute(f"UPDATE graphclust_format SET version = {FORMAT}")
             return earlier.migrate()

@@ -79,7 +79,7 @@ class Tables:
         return {row["id"]: row[name] for row in rows if row[name] is not None}
 
     def batches(self) -> list[Batch]:
-        """None is part of a damaged layer, or leads into one."""
+        """All but those that are part of a damaged layer, or lead into one."""
         sound = {root.id for root in self.roots() if not root.is_damaged}
         alike: dict[tuple[str, tuple[str, ...], frozenset[str]], list[Item]] = defaultdict(list)
         for item in sorted(item for layer in sound for item in self._catalogue.items_of(layer)):
@@ -106,7 +106,7 @@ class Tables:
         self._forget()
 
     def amend(self, amendment: Amendment) -> None:
-        """Write the batches of that label afresh."""
+        """Rewrite the layer's nodes of that label, with the new properties."""
         root, nodes, roots = amendment.root, amendment.nodes, self._catalogue.roots
         items = self._items("nodes", root.id, nodes.label)
         batches = [each.to_pydict() for each in self._streams(items)]
@@ -141,7 +141,10 @@ class Tables:
         vars(self).pop("_catalogue", None)
 
     def _write_roots(self, roots: Iterable[Root]) -> None:
-        """Afresh, as their pages may hold stale copies. A damaged one keeps only its own copy."""
+        """Rewrite the list of layers, with new checksums. A damaged layer gets no row.
+
+        Emptying the table overwrites its pages, which may hold stale copies of removed rows.
+        """
         self._sql("DELETE FROM graphclust_layers")
         items_of = self._catalogue_type(self._connection).items_of
         for root in roots:

@@ -5,14 +5,14 @@ change moves them to today's tables, inside that change's own transaction.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import apsw
 import pyarrow as pa
 
-from graphclust.stores.base import FORMAT, Blob, Content, Layer, Nodes, Relationships, Root
+from graphclust.stores.base import Blob, Content, Layer, Nodes, Relationships, Root
 from graphclust.stores.embedded.catalogue import CONTENTS_TABLE, LAYERS_TABLE
 from graphclust.stores.embedded.tables import Batch, Tables
 from graphclust.stores.migrations.unchecked import unchecked_roots
@@ -82,17 +82,16 @@ class GraphQLiteTables(Tables):
     def migrate(self) -> Tables:
         """Move every layer to today's tables, and drop the old ones."""
         roots = self.roots()
+        self._sql("DROP TABLE graphclust_layers")
         select = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN (?, ?)"
         old = self._sql(select, ("graphclust_format", "sqlite_sequence")).fetchall()
-        self._sql(f"DROP TABLE graphclust_layers; {LAYERS_TABLE} {CONTENTS_TABLE}")
+        self._sql(LAYERS_TABLE + CONTENTS_TABLE)
         tables = Tables(self._connection)
         for root in roots:
             tables.add(Layer(root, self._contents(root, roots)))
         tables._write_roots(roots)  # A damaged one stays so.
         for (name,) in old:
-            if name != "graphclust_layers":
-                self._sql(f'DROP TABLE "{name}"')
-        self._sql("UPDATE graphclust_format SET version = ?", (FORMAT,))
+            self._sql(f'DROP TABLE "{name}"')
         return tables
 
     def _contents(self, root: Root, roots: list[Root]) -> Iterator[Content]:
@@ -159,7 +158,7 @@ class GraphQLiteTables(Tables):
     def _properties(self, kind: str, rows: Sequence[int]) -> dict[str, list[Any]]:
         places = {row: at for at, row in enumerate(rows)}
         columns: dict[str, list[Any]] = defaultdict(lambda: [None] * len(rows))
-        for suffix, convert in _TYPES.items():
+        for suffix, convert in ("text", _unescaped), ("int", int), ("real", float), ("bool", bool):
             found = self._sql(
                 f"""SELECT {kind}_id, key, value FROM {kind}_props_{suffix}
                     CROSS JOIN property_keys ON property_keys.id = key_id
@@ -176,11 +175,3 @@ def _unescaped(text: str) -> str:
     """GraphQLite could not hold NUL or a leading bracket, so noncharacters stood for them."""
     marked = text.replace("\ufdd1", "[").replace("\ufdd00", "\0")
     return marked.replace("\ufdd02", "\ufdd1").replace("\ufdd01", "\ufdd0")
-
-
-_TYPES: dict[str, Callable[[Any], Any]] = {
-    "text": _unescaped,
-    "int": int,
-    "real": float,
-    "bool": bool,
-}

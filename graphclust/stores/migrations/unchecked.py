@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import apsw
 
-from graphclust.stores.base import FORMAT, Root
+from graphclust.stores.base import Root
 from graphclust.stores.embedded.catalogue import LAYERS_TABLE, Catalogue, lost_root, rows
 from graphclust.stores.embedded.tables import Tables
 
@@ -36,7 +36,6 @@ class UncheckedTables(Tables):
         roots = self.roots()
         self._sql("DROP INDEX IF EXISTS graphclust_contents_by_name")
         self._sql(f"DROP TABLE graphclust_layers; {LAYERS_TABLE}")
-        self._sql("UPDATE graphclust_format SET version = ?", (FORMAT,))
         for root in roots:
             self._copy_root(root)
         self._write_roots(roots)

@@ -23,7 +23,7 @@ BATCH_ROWS = 20_000
 ELEMENT_BYTES = 400
 
 # The properties that tell relationships of one type apart, where two nodes can have several.
-_TELLING = ("run", "position")
+_KEYS = ("run", "position")
 _ROOT = "MERGE (:GraphClust {id: $id})"
 _PIECE = (
     "CREATE (:GraphClust:GraphClustBlob {id: $id, pieces: $pieces, data: $data, crc32: $crc32})"
@@ -43,13 +43,13 @@ def draft(lock: WriteLock, layer: Layer, labels: Labels) -> tuple[list[Statement
     Return the statements that show the layer's contents, and the one that makes it whole.
     """
     root = layer.root
-    lock.write_together(labels.claim([root.label]))
+    lock.write_together(labels.reserve([root.label]))
     lock.write_together([Statement(_ROOT, {"id": root.id}), ledgers.start(root)])
     showing: list[Statement] = []
     checksums: list[bytes] = []
     for part in layer.contents:
         if isinstance(part, Nodes):
-            lock.write_together(labels.claim([part.label]))
+            lock.write_together(labels.reserve([part.label]))
             hidden = _nodes(part, "CREATE (:GraphClust {row})")
             checksums += _checksums(part)
             showing += _label(part, labels[part.label])
@@ -78,7 +78,7 @@ def restoration(layer: Layer, labels: Labels) -> Iterator[Statement]:
             yield from _nodes(part, f"{merge}, node:`{labels[part.label]}`")
         elif isinstance(part, Relationships):
             yield ledgers.note_type(layer.root, part.type)
-            yield from _relationships(part, "MERGE", [n for n in _TELLING if n in part.properties])
+            yield from _relationships(part, "MERGE", [n for n in _KEYS if n in part.properties])
     yield ledgers.note_checksums(layer.root, b"".join(checksums))
     yield ledgers.seal(layer.root, labels)
 
@@ -114,14 +114,14 @@ def _nodes(nodes: Nodes, clause: str) -> Iterator[Statement]:
         for name, cells in {"id": nodes.ids, **nodes.properties}.items()
     }
     cypher = f"UNWIND range(0, size($columns.id) - 1) AS i {clause.format(row=_row_of(columns))}"
-    for batch, weight in _batches(columns):
-        yield Statement(cypher, {"columns": batch}, weight)
+    for batch, n_bytes in _batches(columns):
+        yield Statement(cypher, {"columns": batch}, n_bytes)
 
 
 def _label(nodes: Nodes, label: str) -> Iterator[Statement]:
     cypher = f"UNWIND $id AS id MATCH (node:GraphClust {{id: id}}) SET node:`{label}`"
-    for batch, weight in _batches({"id": nodes.ids}):
-        yield Statement(cypher, batch, weight)
+    for batch, n_bytes in _batches({"id": nodes.ids}):
+        yield Statement(cypher, batch, n_bytes)
 
 
 def _relationships(
@@ -158,7 +158,8 @@ def _create_pieces(layer: str, blob: Blob) -> Iterator[Statement]:
     pieces = blob.pieces()
     for number, data in enumerate(pieces):
         piece = {"id": piece_id(layer, blob.name, number), "pieces": len(pieces)}
-        yield Statement(_PIECE, piece | {"data": _Bytes(data), "crc32": crc32(data)}, _weight(data))
+        piece |= {"data": _Bytes(data), "crc32": crc32(data)}
+        yield Statement(_PIECE, piece, _heap_bytes(data))
 
 
 def _row_of(columns: Iterable[str]) -> str:
@@ -167,16 +168,16 @@ def _row_of(columns: Iterable[str]) -> str:
 
 
 def _batches(columns: Mapping[str, Sequence[Any]]) -> Iterator[tuple[dict[str, list[Any]], int]]:
-    """Cut columns into batches of a bounded weight, since one cell may hold megabytes."""
-    start = weight = 0
+    """Cut columns into batches of a bounded size, since one cell may hold megabytes."""
+    start = n_bytes = 0
     n_rows = len(columns["id"])
     for end, row in enumerate(zip(*columns.values(), strict=True), start=1):
-        weight += sum(map(_weight, row))
-        if weight >= 4 * PIECE_BYTES or end == n_rows:
-            yield {name: list(cells[start:end]) for name, cells in columns.items()}, weight
-            start, weight = end, 0
+        n_bytes += sum(map(_heap_bytes, row))
+        if n_bytes >= 4 * PIECE_BYTES or end == n_rows:
+            yield {name: list(cells[start:end]) for name, cells in columns.items()}, n_bytes
+            start, n_bytes = end, 0
 
 
-def _weight(cell: object) -> int:
+def _heap_bytes(cell: object) -> int:
     """The server holds long text and bytes several times over: as sent, as records, as log."""
     return ELEMENT_BYTES + (4 * len(cell) if isinstance(cell, str | bytes | memoryview) else 0)

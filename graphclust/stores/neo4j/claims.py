@@ -59,19 +59,15 @@ class EarlierClaim:
 
 
 def claims_on(connection: Connection, name: str) -> tuple[list[Claim], list[EarlierClaim]]:
-    notes: list[dict[str, Any]] = [note for [note] in connection.read(_NOTES, name=name)]
-    return (
-        [
-            Claim(name, n["dataset"], n["source"], tuple(n["labels"]), n["key"], _split(n["nodes"]))
-            for n in notes
-            if "nodes" in n
-        ],
-        [
-            EarlierClaim(n["id"], n["dataset"], tuple(n["labels"]), n["alone"])
-            for n in notes
-            if "nodes" not in n
-        ],
-    )
+    claims, earlier = [], []
+    for [note] in connection.read(_NOTES, name=name):
+        dataset, labels = note["dataset"], tuple(note["labels"])
+        if "nodes" in note:
+            nodes = _split(note["nodes"])
+            claims.append(Claim(name, dataset, note["source"], labels, note["key"], nodes))
+        else:
+            earlier.append(EarlierClaim(note["id"], dataset, labels, note["alone"]))
+    return claims, earlier
 
 
 def hashed(text: str) -> bytes:

@@ -42,8 +42,10 @@ class Labels:
             cypher = cypher[: found.start()] + self[found[0]] + cypher[found.end() :]
         return cypher
 
-    def claim(self, wanted: Sequence[str] = ()) -> list[Statement]:
-        """Make sure of labels before their first use, and of all before the first write of any.
+    def reserve(self, wanted: Sequence[str] = ()) -> list[Statement]:
+        """Check that the user has none of these labels, or give ours the prefix.
+
+        A database's first write checks all our labels, and a later one those not yet in use.
 
         Returns the statements that keep what was chosen.
         """

@@ -68,7 +68,7 @@ def checksum(data: bytes) -> bytes:
 
 
 def check_bytes(connection: Connection, layer: str, found: Iterable[bytes]) -> None:
-    """Raise `ConflictError` if a layer has gone, or never wrote some of these nodes' bytes."""
+    """Raise `ConflictError` if a layer has gone, or these bytes are not what it wrote."""
     if not (rows := connection.read(_CHECKSUMS, id=layer)):
         raise ConflictError
     if (noted := rows[0][0]) is not None:  # Earlier formats have none.
@@ -97,21 +97,23 @@ def roots(connection: Connection) -> list[Root]:
 
 def _roots(connection: Connection) -> Iterator[Root]:
     rows, labels = connection.read(_WHOLE), Labels(connection)
-    # The server knows the total without counting, and while it is right no layer is counted.
+    # The server knows the total of our nodes at once. Only if that is off is each layer counted.
     adds_up = all(row["nodes"] for row in rows) and all(
         row["all_nodes"] == sum(each["nodes"] + 1 for each in rows) for row in rows[:1]
     )
     for row in rows:
         held = {name: value for name, value in (row["properties"] or {}).items() if name != "id"}
         copy = _copy(row)
-        stored = copy or held
+        if not (stored := copy or held):
+            yield Root.lost(row["label"], row["id"], _dataset_name(connection, row["id"]))
+            continue
         is_sound = (
             copy is not None
             and labels[row["label"]] in (row["labels"] or ())
             and all(held.get(name) == value for name, value in stored.items())
             and (adds_up or _has_its_nodes(connection, row))
         )
-        yield Root(row["label"], row["id"], stored or _traces(connection, row), not is_sound)
+        yield Root(row["label"], row["id"], stored, not is_sound)
 
 
 def _copy(row: Record) -> dict[str, Any] | None:
@@ -128,7 +130,7 @@ def _has_its_nodes(connection: Connection, row: Record) -> bool:
     )
 
 
-def _traces(connection: Connection, row: Record) -> dict[str, str]:
-    """What the rest of a layer of format 1 tells of a root that has gone."""
-    [name] = next(iter(connection.read(_DATASET, id=row["id"])), [row["id"]])
-    return {"name" if row["label"] == "Dataset" else "dataset": name, "created": ""}
+def _dataset_name(connection: Connection, layer: str) -> str:
+    """For a layer that has lost its root and has no copy: as its other nodes tell it."""
+    rows = connection.read(_DATASET, id=layer)
+    return rows[0]["name"] if rows else layer

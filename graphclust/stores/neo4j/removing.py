@@ -63,8 +63,8 @@ class Removal:
     def hide(self) -> Iterator[Statement]:
         """The statements after which no query for our labels sees its contents."""
         for links in _batches(self.links):
-            weight = 4 * ELEMENT_BYTES * len(links)
-            yield Statement(_DELETE_LINKS, {"links": links, "layer": self.layer}, weight)
+            n_bytes = 4 * ELEMENT_BYTES * len(links)
+            yield Statement(_DELETE_LINKS, {"links": links, "layer": self.layer}, n_bytes)
         for ids in _batches(self.nodes):
             yield Statement(_EACH_NODE + _UNLABEL, {"ids": ids}, ELEMENT_BYTES * len(ids))
 

@@ -18,10 +18,6 @@ from graphclust.table.origin import Address
 
 _FORMAT = "MATCH (ledger:GraphClustLayer) RETURN coalesce(max(ledger.format), 0)"
 _UNFINISHED = "MATCH (ledger:GraphClustLayer {whole: false}) RETURN ledger.root"
-_NODE_BYTES = """
-MATCH (node:GraphClust) WHERE node.id STARTS WITH $layer + '.' AND node[$name] IS NOT NULL
-RETURN node.id, node[$name]
-"""
 _NODE_VALUES = """
 MATCH (node:GraphClust) WHERE node.id STARTS WITH $layer + '.' AND $label IN labels(node)
     AND node[$name] IS NOT NULL
@@ -45,7 +41,7 @@ class Neo4jStore(Store):
             raise
 
     def change(self, plan: Callable[[list[Root]], Change]) -> None:
-        Labels(self._connection).claim()  # Taking the lock may already add an index.
+        Labels(self._connection).reserve()  # Taking the lock may already add an index.
         with write_locked(self._connection) as lock:
             self._clear_unfinished(lock)
             roots, labels = self.roots(), Labels(self._connection)
@@ -59,6 +55,7 @@ class Neo4jStore(Store):
             for layer in change.restore:
                 for statement in restoration(layer, labels):
                     lock.write(statement)
+            # The new layers get their labels, one commit switches old for new, the old lose theirs.
             showing: list[Statement] = []
             switch = [statement for each in removals for statement in each.retire()]
             for layer in change.add:
@@ -67,7 +64,7 @@ class Neo4jStore(Store):
                 switch.append(finish)
             switch += [statement for each in change.amend for statement in amendment(each, labels)]
             hiding = [statement for each in removals for statement in each.hide()]
-            # The statements of the switch have no weight, so no commit can fall between them.
+            # The switch's statements count as no bytes, so no commit can fall between them.
             lock.write_together(showing + switch + hiding)
             lock.commit()
             self._delete(lock, removals)
@@ -76,7 +73,7 @@ class Neo4jStore(Store):
         return ledgers.roots(self._connection)
 
     def node_bytes(self, layer: str, name: str) -> dict[str, bytes]:
-        rows = self._connection.read(_NODE_BYTES, layer=layer, name=name)
+        rows = self._connection.read(_NODE_VALUES, layer=layer, label="GraphClust", name=name)
         found = {node: bytes(data) for node, data in rows}
         ledgers.check_bytes(self._connection, layer, found.values())
         return found

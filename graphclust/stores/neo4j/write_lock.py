@@ -50,7 +50,7 @@ class Statement:
 
     cypher: str
     parameters: Mapping[str, Any]
-    weight: int = 0
+    n_bytes: int = 0
 
 
 class WriteLock:
@@ -61,16 +61,16 @@ class WriteLock:
         self._token = token
         self._committed = 0
         self._pending: list[Statement] = []
-        self._weight = 0
+        self._n_bytes = 0
 
     def write(self, statement: Statement) -> None:
-        self._make_room(statement.weight)
+        self._make_room(statement.n_bytes)
         self._pending.append(statement)
-        self._weight += statement.weight
+        self._n_bytes += statement.n_bytes
 
     def write_together(self, statements: Sequence[Statement]) -> None:
         """Put statements in one transaction if they fit in one."""
-        self._make_room(sum(statement.weight for statement in statements))
+        self._make_room(sum(statement.n_bytes for statement in statements))
         for statement in statements:
             self.write(statement)
 
@@ -78,11 +78,11 @@ class WriteLock:
         """Commit what is pending, and give the last statement's rows if they are known."""
         rows = self._session.execute_write(self._apply)
         self._committed += 1
-        self._pending, self._weight = [], 0
+        self._pending, self._n_bytes = [], 0
         return rows
 
-    def _make_room(self, weight: int) -> None:
-        if self._pending and self._weight + weight > TRANSACTION_BYTES:
+    def _make_room(self, n_bytes: int) -> None:
+        if self._pending and self._n_bytes + n_bytes > TRANSACTION_BYTES:
             self.commit()
 
     def _apply(self, transaction: ManagedTransaction) -> list[Record] | None:

@@ -50,7 +50,7 @@ class Vocabulary:
 
 
 def with_ids(owner_id: str, clusters: Sequence[Item]) -> list[tuple[str, Item]]:
-    """Each of a run's clusters, or of a cluster's parts, after its node's id."""
+    """Pair each of a run's clusters, or of a cluster's parts, with its node's id."""
     return [(f"{owner_id}.{place}", cluster) for place, cluster in enumerate(clusters)]
 
 

@@ -30,13 +30,13 @@ def records_layer(
 
 
 def stored_memberships(store: Store, run: Root) -> int:
-    """How many a stored run has, or would have with records."""
+    """How many MEMBER_OF relationships a stored run has, or would have with records."""
     with intact(store, run):
         return sum(store.node_values(run.id, "Cluster", "support").values())
 
 
 def check_memberships(name: str, stored: Mapping[str, int], n_new: int = 0) -> None:
-    """Refuse to write too many for one data set: of stored runs, by their ids, and of a new one."""
+    """Refuse too many for one data set. ``stored`` has each stored run's, by its id."""
     if (total := sum(stored.values()) + n_new) <= MAX_MEMBERSHIPS:
         return
     if n_new >= max(stored.values(), default=0):
@@ -54,7 +54,7 @@ def check_memberships(name: str, stored: Mapping[str, int], n_new: int = 0) -> N
 
 
 def memberships(records_id: str, run: Run) -> Iterator[Content]:
-    """These belong to the layer of the run or of the records, whichever is stored later."""
+    """A run's MEMBER_OF. They are in the layer of the run or of the records, whichever is later."""
     members = (
         (_record_id(records_id, tid), id_)
         for id_, cluster in with_ids(run.id, run.clusters)

@@ -51,9 +51,8 @@ def run_layer(
         **({"revised": run.created} if is_revised else {}),
         **({"former": former} if former else {}),
     }
-    contents = chain(
-        _contents(run, vocabulary, is_revised), _measures(run, vocabulary, table) if table else ()
-    )
+    measures = _measures(run, vocabulary, table) if table else ()
+    contents = chain(_contents(run, vocabulary, is_revised), measures)
     return Layer(Root("Run", run.id, properties), contents)
 
 
@@ -61,9 +60,8 @@ def stored_run(store: Store, dataset: Outline, run: Root) -> Run:
     # Row sets first: if the run is dropped meanwhile, reading its blobs says so.
     with intact(store, run):
         tids = store.node_bytes(run.id, "tids")
-        return as_revised(
-            store, run, codecs.decode_run(run, dataset, partial(store.blob, run.id), tids)
-        )
+        as_stored = codecs.decode_run(run, dataset, partial(store.blob, run.id), tids)
+        return as_revised(store, run, as_stored)
 
 
 def as_revised(store: Store, root: Root, run: Run) -> Run:
@@ -96,18 +94,11 @@ def _measures(run: Run, vocabulary: Vocabulary, table: EncodedTable) -> Iterator
     groups = Groups.of_run(run, table)
     columns = [each for each in groups.table.columns if each.attribute.is_measured]
     found = in_threads(lambda column: list(groups.measures(column, groups.members)), columns)
+    ids, attributes = with_ids(run.id, run.clusters), vocabulary.attribute_ids_by_name
     rows = (
-        (
-            id_,
-            vocabulary.attribute_ids_by_name[column.attribute.name],
-            n_rows,
-            finite(mean),
-            finite(total),
-        )
+        (id_, attributes[column.attribute.name], each.rows, finite(each.mean), finite(each.total))
         for column, measures in zip(columns, found, strict=True)
-        for (id_, _), (n_rows, mean, total) in zip(
-            with_ids(run.id, run.clusters), measures, strict=True
-        )
+        for (id_, _), each in zip(ids, measures, strict=True)
     )
     yield from relationships("Cluster", "MEASURES", "Attribute", rows, "rows", "mean", "total")
 
@@ -120,14 +111,10 @@ def _contents(run: Run, vocabulary: Vocabulary, is_revised: bool) -> Iterator[Co
     clusters = with_ids(run.id, run.clusters)
     yield from _clusters("Cluster", run, clusters, vocabulary, REVISABLE if is_revised else ())
     yield from relationships("Run", "FOUND", "Cluster", ((run.id, id_) for id_, _ in clusters))
-    parts = {id_: with_ids(id_, cluster.parts) for id_, cluster in clusters if cluster.parts}
-    yield from _clusters("Part", run, [p for each in parts.values() for p in each], vocabulary, ())
-    yield from relationships(
-        "Cluster",
-        "MERGED_FROM",
-        "Part",
-        ((whole, part) for whole, each in parts.items() for part, _ in each),
-    )
+    parts = [(id_, part) for id_, cluster in clusters for part in with_ids(id_, cluster.parts)]
+    yield from _clusters("Part", run, [part for _, part in parts], vocabulary, ())
+    merged = ((whole, id_) for whole, (id_, _) in parts)
+    yield from relationships("Cluster", "MERGED_FROM", "Part", merged)
 
 
 def _links(run_id: str, links: Links, vertex_ids: list[str]) -> Iterator[Content]:
@@ -151,23 +138,13 @@ def _clusters(
     vocabulary: Vocabulary,
     revisable: tuple[str, ...],
 ) -> Iterator[Content]:
-    rows = (
-        (
-            id_,
-            run.id,
-            int(c.number),
-            int(c.support),
-            run.share(c),
-            finite(c.lift),
-            c.description,
-            _tids(c),
-            *(getattr(c, name) for name in revisable),
-        )
-        for id_, c in clusters
-    )
-    yield from nodes(
-        label, rows, "run", "number", "support", "share", "lift", "description", "tids", *revisable
-    )
+    def properties(each: Cluster) -> tuple[Any, ...]:
+        tids = None if each.rows is None else each.rows.serialize()
+        figures = int(each.number), int(each.support), run.share(each), finite(each.lift)
+        return run.id, *figures, each.description, tids, *(getattr(each, n) for n in revisable)
+
+    names = ("run", "number", "support", "share", "lift", "description", "tids", *revisable)
+    yield from nodes(label, ((id_, *properties(each)) for id_, each in clusters), *names)
     attributes, values = vocabulary.attribute_ids_by_name, vocabulary.value_ids_by_name
     spanned = (
         (id_, attributes[t.attribute], position, t.words, finite(t.share), finite(t.overall))
@@ -185,7 +162,3 @@ def _clusters(
         if value in values[trait.attribute]
     )
     yield from relationships(label, "INCLUDES", "Value", included)
-
-
-def _tids(cluster: Cluster) -> bytes | None:
-    return None if cluster.rows is None else cluster.rows.serialize()
