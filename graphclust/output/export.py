@@ -27,7 +27,7 @@ def export_kind(path: FilePath, what: str | None) -> str:
 
 
 def export_run(run: Run, path: Path, what: str) -> None:
-    """Write a run as any kind of file but its rows."""
+    """Write any of `SUFFIXES`' kinds but the labelled rows, which need the table."""
     match what:
         case "clusters":
             write_frame(run.summary(), path)
@@ -45,9 +45,7 @@ def _write_json(run: Run, path: Path) -> None:
 
 def _write_graph(run: Run, path: Path) -> None:
     graph = run.to_igraph()
-    for name in {"attribute", "value", "label", "cluster_names"}.intersection(
-        graph.vs.attributes()
-    ):
+    for name in {"attribute", "value", "label", "cluster_names"} & {*graph.vs.attributes()}:
         graph.vs[name] = [_NOT_IN_XML.sub(_visible, text) for text in graph.vs[name]]
     with path.open("wb") as file:
         graph.write_graphml(file)

@@ -70,5 +70,5 @@ def _stamp(path: Path) -> None:
 
 
 def _stamp_for(size: int) -> int:
-    """In nanoseconds. It is odd in microseconds, so no time that was rounded has it."""
+    """The mark, in nanoseconds. Its microseconds are odd, so a rounded time never matches it."""
     return (zlib.crc32(b"graphclust %d" % size) % 1_000_000 | 1) * 1000

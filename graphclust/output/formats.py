@@ -90,6 +90,9 @@ def _write_delimited(
         return pc.if_else(is_formula, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
 
     columns = [_each_distinct(escaped, column) for column in _shown(rows, forms)]
+    if len(columns) == 1 and (alone := plain(columns[0])).null_count:
+        # Readers skip an empty line, so a row's only cell is written as "" if it is blank.
+        columns, needs_quotes = [as_text(alone).fill_null("")], True
     names = escaped(pa.array(rows.schema.names, TEXT))
     style = "needed" if needs_quotes else "none"
     options = pyarrow.csv.WriteOptions(
@@ -111,6 +114,13 @@ def _write_delimited(
 
 def _write_json_lines(rows: pa.RecordBatch, path: Path, forms: Sequence[Forms]) -> None:
     def in_json(cell: object) -> object:
+        """JSON has no NaN or infinity, so those become text, at any depth."""
+        if isinstance(cell, str):
+            return cell
+        if isinstance(cell, list | tuple):
+            return list(map(in_json, cell))
+        if isinstance(cell, dict):
+            return {key: in_json(each) for key, each in cell.items()}
         return str(cell) if isinstance(cell, float) and not math.isfinite(cell) else cell
 
     names, columns = rows.schema.names, _shown(rows, forms)
@@ -151,9 +161,9 @@ def _write_excel(rows: pa.RecordBatch, path: Path, forms: Sequence[Forms]) -> No
 
         @cache
         def style(code: str | None) -> object:
-            is_built_in = code and code.startswith(BUILT_IN) and code[len(BUILT_IN) :].isdecimal()
-            given = int(code[len(BUILT_IN) :]) if code and is_built_in else code
-            return book.add_format({"num_format": given}) if code else None
+            if code and code.startswith(BUILT_IN) and code[len(BUILT_IN) :].isdecimal():
+                return book.add_format({"num_format": int(code[len(BUILT_IN) :])})
+            return book.add_format({"num_format": code}) if code else None
 
         for position, name in enumerate(rows.schema.names):
             write_text(sheet, 0, position, name)
@@ -162,9 +172,8 @@ def _write_excel(rows: pa.RecordBatch, path: Path, forms: Sequence[Forms]) -> No
             for number, row in enumerate(zip(*columns, strict=True), span.start + 1):
                 for position, (cell, code) in enumerate(row):
                     if _is_native_to_excel(cell):
-                        sheet.write(
-                            number, position, cell, style(code or _time_format(cell.__class__))
-                        )
+                        shown_as = style(code or _time_format(cell.__class__))
+                        sheet.write(number, position, cell, shown_as)
                     elif cell is not None:
                         write_text(sheet, number, position, str(cell))
 
@@ -192,7 +201,7 @@ def _excel_cells(
 def write_text(sheet: Worksheet, row: int, column: int, text: str, *style: object) -> None:
     """Write a cell that Excel takes for nothing but text."""
     if text.startswith("<r>"):
-        # XlsxWriter would take it for its own markup, and leave it unescaped.
+        # As one string, XlsxWriter would take it for its own markup, and leave it unescaped.
         sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)
     else:
         sheet.write_string(row, column, text, *style)
@@ -209,7 +218,7 @@ def workbook(path: Path) -> Iterator[xlsxwriter.Workbook]:
 
 
 def _check_for_excel(cells: pa.Array) -> bool:
-    """Check the cells' size. Returns whether they are text that would look the same as numbers."""
+    """Refuse too long a cell. Returns whether the cells are text that can be written as numbers."""
     cells = cells.dictionary if pa.types.is_dictionary(cells.type) else cells
     texts = as_text(cells)
     if (longest := pc.max(pc.utf8_length(texts)).as_py() or 0) > EXCEL_CELL_CHARACTERS:

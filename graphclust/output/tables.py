@@ -22,15 +22,15 @@ if TYPE_CHECKING:
 
 SUFFIXES = tuple(WRITERS)
 
-# From some rows to the columns that go beside them.
+# Gives the columns, such as `cluster`, that are written beside some rows.
 Labeller = Callable[[EncodedTable], Mapping[str, Any]]
 
 
 def check_labelled(table: Outline, path: FilePath, added: Collection[str]) -> None:
     """Refuse, before any work, a table whose rows could not be written with these added columns."""
-    for name in sorted(set(added).intersection(table.headers)):
+    if taken := set(added).intersection(table.headers):
         raise InputError(
-            f"The table already has a column {name!r}, which is never overwritten. "
+            f"The table already has a column {min(taken)!r}, which is never overwritten. "
             "Rename it in the input."
         )
     if Path(path).suffix.lower() == ".xlsx":
@@ -77,10 +77,9 @@ def _series(cells: pa.Array) -> pd.Series:
 
 def _write(rows: pa.RecordBatch, path: FilePath, forms: Mapping[str, Forms]) -> None:
     target = checked_path(path, WRITERS)
+    write = WRITERS[Path(path).suffix.lower()]
     with phase(f"Writing {target.name}"):
-        WRITERS[Path(path).suffix.lower()](
-            rows, target, [forms.get(name, {}) for name in rows.schema.names]
-        )
+        write(rows, target, [forms.get(name, {}) for name in rows.schema.names])
 
 
 def _write_part(label: Labeller, folder: Path, number: int, part: EncodedTable) -> None:

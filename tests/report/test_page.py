@@ -90,3 +90,10 @@ def test_a_comparison_in_which_all_failed_quotes_no_unexpected_error(tmp_path):
 def test_a_bad_path_is_refused(store, tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         store.report("latest", tmp_path / name)
+
+
+def test_a_label_that_is_blank_throughout_is_left_out(reported, customers):
+    frame = pd.read_csv(customers, nrows=300).assign(persona=None)
+    run, path = reported(frame, gc.KModes(2), label="persona")
+    assert own_text(path).count("data-cluster=") == len(run.clusters) == 2
+    assert "Against the label" not in own_text(path)

@@ -141,3 +141,15 @@ def test_a_failed_write_leaves_the_old_file(save, tmp_path, suffix):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("cells", [["x", None, "y"], [1, None, 2]])
+def test_a_blank_cell_is_a_row_in_a_file_of_one_column(tmp_path, cells):
+    write_frame(pd.DataFrame({"a": cells}, dtype=object), tmp_path / "out.csv")
+    assert pd.read_csv(tmp_path / "out.csv")["a"].replace(np.nan, None).tolist() == cells
+
+
+def test_json_lines_hold_no_bare_nan_or_infinity_at_any_depth(tmp_path):
+    frame = pd.DataFrame({"a": [[1.0, np.inf]], "b": [{"c": [-np.inf]}]})
+    write_frame(frame, tmp_path / "out.jsonl")
+    assert (tmp_path / "out.jsonl").read_text() == '{"a": [1.0, "inf"], "b": {"c": ["-inf"]}}\n'

@@ -1,6 +1,7 @@
 """The page's table of answers: a block for each question, and a cell for each group of rows."""
 
 from collections.abc import Collection, Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +25,8 @@ class Cell(NamedTuple):
     mark: str = ""
 
 
-class Answer(NamedTuple):
-    """``cells`` are for all rows, and then for each cluster. A mean or a base is a ``figure``."""
+class AnswerRow(NamedTuple):
+    """``cells`` are for all rows, and then for each cluster. A mean or a base ``is_figure``."""
 
     label: str
     cells: list[Cell]
@@ -35,13 +36,13 @@ class Answer(NamedTuple):
 class Question(NamedTuple):
     name: str
     note: str
-    answers: list[Answer]
+    answers: list[AnswerRow]
 
 
 def question_of(
     column: Column, groups: Groups, may_name: Collection[str], is_clustered: bool, threshold: float
 ) -> Question:
-    """``may_name`` has the values that are not withheld."""
+    """``may_name`` has the values that are not withheld. A z past ``threshold`` is marked."""
     attribute, (by_value, answered) = column.attribute, groups.sums(column)
     supports, bases = by_value.rows[0], answered.rows[:, 0]
     found = np.where(answered.rows >= MIN_ROWS_FOR_SHARES, shares(by_value, answered), np.nan)
@@ -52,15 +53,15 @@ def question_of(
     named, n_withheld = np.flatnonzero(is_named), int(np.sum(supports[~is_named] > 0))
     shown = np.sort(named[np.argsort(-supports[named], kind="stable")[:MAX_ANSWERS]])
     answers = [
-        Answer(
+        AnswerRow(
             attribute.values[at],
             [_cell(*each, found[0, at]) for each in zip(found[:, at], marks[:, at], strict=True)],
         )
         for at in shown
     ]
     if attribute.is_measured:
-        answers.append(Answer("mean", _means(column, groups), is_figure=True))
-    answers.append(Answer("base", [Cell(f"{each:,.0f}") for each in bases], is_figure=True))
+        answers.append(AnswerRow("mean", _means(column, groups), is_figure=True))
+    answers.append(AnswerRow("base", [Cell(f"{each:,.0f}") for each in bases], is_figure=True))
     notes = {
         "not clustered": not is_clustered,
         f"{counted(n_withheld, 'answer')} of a single person left out": n_withheld > 0,
@@ -77,9 +78,7 @@ def questions_of_traits(clusters: Sequence[Cluster]) -> list[Question]:
             blank = [Cell(percent(trait.overall)), *[Cell("")] * len(clusters)]
             cells = known.setdefault(trait.attribute, {}).setdefault(trait.words, blank)
             cells[place] = _cell(trait.share, 0, trait.overall)
-    return [
-        Question(name, "", [Answer(*each) for each in rows.items()]) for name, rows in known.items()
-    ]
+    return [Question(name, "", [*starmap(AnswerRow, rows.items())]) for name, rows in known.items()]
 
 
 def _cell(share: float, mark: int, overall: float) -> Cell:

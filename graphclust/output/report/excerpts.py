@@ -10,8 +10,9 @@ from graphclust.output.privacy import MIN_ROWS
 from graphclust.result import Cluster, Run
 
 MAX_CLUSTERS = 500
-# In the table of answers: the clusters that have a column, and the cells kept for the others.
+# The clusters that have a column in the table of answers.
 MAX_COLUMNS = 16
+# The cells that the page holds, so that other clusters can get a column when they are chosen.
 MAX_CELLS = 100_000
 MAX_QUESTIONS = 500
 MAX_ANSWERS = 250

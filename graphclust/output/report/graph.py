@@ -38,31 +38,25 @@ def drawing_of(run: Run, may_name: Mapping[str, Collection[str]]) -> Drawing | N
         return None
     bands, names = pd.factorize(vertices["band"])
     by_band = vertices.groupby(bands)
+    # Multiples of the golden ratio give neighbouring bands very different shifts.
+    shifts = _STAGGER * (bands * 0.618 % 1)
     width = 100 / (by_band["value"].transform("size") + _STAGGER)
     vertices = vertices.assign(
-        left=((by_band.cumcount() + _STAGGER * (bands * 0.618 % 1)) * width).round(2),
+        left=((by_band.cumcount() + shifts) * width).round(2),
         width=width.round(2),
         pixels=(7 + 13 * np.sqrt(vertices["support"] / vertices["support"].max())).round(1),
         y=100 * (bands + _DOT_HEIGHT) / len(names),
     )
     ends = vertices.assign(x=vertices["left"] + width / 2)[["x", "y", "clusters"]].T.to_dict("list")
-    return Drawing(
-        [
-            (
-                name,
-                [Dot(*each) for each in vertices.loc[bands == band, list(Dot._fields)].to_numpy()],
-            )
-            for band, name in enumerate(names)
-        ],
-        [
-            (
-                _curve(len(names), *ends[one][:2], *ends[other][:2]),
-                sorted({*ends[one][2]} & {*ends[other][2]}),
-            )
-            for one, other in zip(edges["source"], edges["target"], strict=True)
-        ],
-        n_edges,
-    )
+    dots = [
+        (name, [Dot(*each) for each in vertices.loc[bands == band, list(Dot._fields)].to_numpy()])
+        for band, name in enumerate(names)
+    ]
+    curves = []
+    for source, target in zip(edges["source"], edges["target"], strict=True):
+        (x0, y0, ours), (x1, y1, theirs) = ends[source], ends[target]
+        curves.append((_curve(len(names), x0, y0, x1, y1), sorted({*ours} & {*theirs})))
+    return Drawing(dots, curves, n_edges)
 
 
 def _curve(n_bands: int, x0: float, y0: float, x1: float, y1: float) -> str:

@@ -58,8 +58,9 @@ def write_comparison_report(
     runs, summary = comparison.runs, comparison.summary()
     names = _distinct_names(runs)
     sections = {name: RunSection(run, table) for name, run in zip(names, runs, strict=True)}
-    for section in list(sections.values())[:1]:
-        section.disclosure.announce()
+    if sections:
+        sections[names[0]].disclosure.announce()
+    scores = [score for score in SCORE_TITLES if score in summary]
     has_agreement = table is not None and len(runs) > 1
     _write(
         "comparison.html",
@@ -68,11 +69,7 @@ def write_comparison_report(
         dataset=comparison.dataset,
         sections=sections,
         failures=[(name, _without_details(reason)) for name, reason in comparison.failures],
-        best={
-            score: round(float(summary[score].max()), 2)
-            for score in SCORE_TITLES
-            if score in summary
-        },
+        best={score: round(float(summary[score].max()), 2) for score in scores},
         baseline=next((s.baseline for s in sections.values() if s.n_covered == s.run.n_rows), None),
         agreement=_agreement(runs, names).to_dict() if has_agreement else None,
     )

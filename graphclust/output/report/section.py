@@ -8,7 +8,7 @@ import numpy as np
 
 from graphclust.output import privacy
 from graphclust.output.report import excerpts
-from graphclust.output.report.answers import Answer, Question, question_of, questions_of_traits
+from graphclust.output.report.answers import AnswerRow, Question, question_of, questions_of_traits
 from graphclust.output.report.graph import Drawing, drawing_of
 from graphclust.result import Cluster, Run
 from graphclust.result.groups import Groups
@@ -25,6 +25,8 @@ class RunSection:
     def __init__(self, run: Run, table: EncodedTable | None) -> None:
         self.run, self.table = run, table
         self.disclosure = privacy.Disclosure(run, table)
+        self._shown = self.disclosure.named.keys() - self.disclosure.personal
+        self.n_described = len(self._shown)
         several = [each for each in run.listed() if each.support >= privacy.MIN_ROWS]
         self.clusters = self.disclosure.clusters(several[: excerpts.MAX_CLUSTERS])
         # What was counted once is a technical matter, so it stands further down.
@@ -61,27 +63,20 @@ class RunSection:
         return {each.number: [list(answer.cells[at]) for answer in answers] for at, each in places}
 
     @cached_property
-    def n_described(self) -> int:
-        return len(self.disclosure.named) - len(self.disclosure.personal)
-
-    @cached_property
-    def by_label(self) -> tuple[tuple[Cluster, ...], list[Answer]] | None:
-        """Each cluster's own rows by the label's commonest values, whatever else they are in."""
-        if not (self.table and self.table.label and self._large):
+    def by_label(self) -> tuple[tuple[Cluster, ...], list[AnswerRow]] | None:
+        """Each cluster's rows by the label's commonest values. A row counts in all its clusters."""
+        label = self.table.label if self.table else None
+        if not (label and label.attribute.name in self._shown and self._large):
             return None
-        if self.table.label.attribute.name in self.disclosure.personal:
-            return None
-        *answers, base = self._question(self.table.label, self._large).answers
-        label = self.table.label.attribute
-        supports = dict(zip(label.values, label.supports, strict=True))
-        commonest = sorted(answers, key=lambda each: -supports[each.label])[
-            : excerpts.MAX_LABEL_VALUES
-        ]
+        *answers, base = self._question(label, self._large).answers
+        supports = label.attribute.supports_by_value
+        ranked = sorted(answers, key=lambda each: -supports[each.label])
+        commonest = ranked[: excerpts.MAX_LABEL_VALUES]
         return self._large, [*(each for each in answers if each in commonest), base]
 
     @cached_property
     def baseline(self) -> float | None:
-        """The purity of guessing, which a run of the first release did not keep."""
+        """The purity of guessing. It is worked out here for a run of format 1, which lacks it."""
         if "purity_baseline" in self.run.scores or not (self.table and self.table.label):
             return self.run.scores.get("purity_baseline")
         supports = self.table.label.supports(np.flatnonzero(self.run.labels >= 0))
@@ -105,8 +100,7 @@ class RunSection:
         """The described columns. Of too many, those in the traits come first."""
         if self.table is None:
             return []
-        names = self.disclosure.named.keys() - self.disclosure.personal
-        described = [each for each in self._groups.table.columns if each.attribute.name in names]
+        described = [c for c in self._groups.table.columns if c.attribute.name in self._shown]
         telling = set(excerpts.telling_columns(self.clusters))
         kept = sorted(described, key=lambda each: each.attribute.name not in telling)
         return sorted(kept[: excerpts.MAX_QUESTIONS], key=described.index)

@@ -8,19 +8,19 @@ from markupsafe import Markup
 from graphclust.wording import shorten
 
 # Long enough for any question. A cell may hold a megabyte.
-_MOST_CHARACTERS = 1000
+_MAX_CHARACTERS = 1000
 _QUOTED = re.compile(r"""((?<!\w)'[^']*'(?!\w)|"[^"]*")""")
 
 
 def direction(text: str) -> str:
-    """By most of its letters. A browser goes by the first, which may be of a Latin brand name."""
+    """That of most of its letters. A browser goes by the first, which may be a Latin brand's."""
     kinds = [] if text.isascii() else list(map(unicodedata.bidirectional, text))
     return "rtl" if 2 * (kinds.count("R") + kinds.count("AL")) > kinds.count("L") else "ltr"
 
 
 def own(text: str) -> Markup:
     """A name or a value, set apart so that it cannot reorder what stands beside it."""
-    text = shorten(text, _MOST_CHARACTERS)
+    text = shorten(text, _MAX_CHARACTERS)
     return Markup('<bdi dir="{}">{}</bdi>').format(direction(text), text)
 
 
