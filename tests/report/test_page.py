@@ -96,4 +96,4 @@ def test_a_label_that_is_blank_throughout_is_left_out(reported, customers):
     frame = pd.read_csv(customers, nrows=300).assign(persona=None)
     run, path = reported(frame, gc.KModes(2), label="persona")
     assert own_text(path).count("data-cluster=") == len(run.clusters) == 2
-    assert "Against the label" not in own_text(path)
+    assert "The clusters against" not in own_text(path)

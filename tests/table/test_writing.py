@@ -146,7 +146,8 @@ def test_a_failed_write_leaves_the_old_file(save, tmp_path, suffix):
 @pytest.mark.parametrize("cells", [["x", None, "y"], [1, None, 2]])
 def test_a_blank_cell_is_a_row_in_a_file_of_one_column(tmp_path, cells):
     write_frame(pd.DataFrame({"a": cells}, dtype=object), tmp_path / "out.csv")
-    assert pd.read_csv(tmp_path / "out.csv")["a"].replace(np.nan, None).tolist() == cells
+    read_back = pd.read_csv(tmp_path / "out.csv")["a"]
+    assert [None if pd.isna(each) else each for each in read_back] == cells
 
 
 def test_json_lines_hold_no_bare_nan_or_infinity_at_any_depth(tmp_path):
