@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -51,11 +52,12 @@ def run() -> None:
     with TemporaryDirectory() as name:
         path, rows = Path(name, "table.csv"), []
         for title, extra in EXTRAS.items():
-            row: dict[str, object] = {"eleventh column": title}
+            row: dict[str, Any] = {"eleventh column": title}
             for millions in (1, 10):
                 write_table(path, millions, extra)
                 row[f"{millions}M (s)"], row[f"{millions}M (GB)"] = _cluster(path)
             rows.append(row)
+            row["1M / none"] = row["1M (s)"] / rows[0]["1M (s)"]
         print_table("Segments on ten columns and one more", rows)
         write_table(path, 20, _ids)
         measured = {each: _cluster(path, "--algorithm", each) for each in ("click", "segments")}
