@@ -113,22 +113,26 @@ def _write_delimited(
 
 
 def _write_json_lines(rows: pa.RecordBatch, path: Path, forms: Sequence[Forms]) -> None:
-    def in_json(cell: object) -> object:
-        """JSON has no NaN or infinity, so those become text, at any depth."""
-        if isinstance(cell, str):
-            return cell
-        if isinstance(cell, list | tuple):
-            return list(map(in_json, cell))
-        if isinstance(cell, dict):
-            return {key: in_json(each) for key, each in cell.items()}
-        return str(cell) if isinstance(cell, float) and not math.isfinite(cell) else cell
-
     names, columns = rows.schema.names, _shown(rows, forms)
+    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
     with path.open("w", encoding="utf-8") as file:
         for span in _row_spans(rows):
             for row in zip(*(plain(each[span]).to_pylist() for each in columns), strict=True):
-                fields = dict(zip(names, map(in_json, row), strict=True))
-                print(json.dumps(fields, ensure_ascii=False, default=str), file=file)
+                print(encode(dict(zip(names, map(_in_json, row), strict=True))), file=file)
+
+
+def _in_json(cell: object) -> object:
+    """JSON has no NaN or infinity, so those become text, at any depth."""
+    match cell:
+        case str() | int():
+            return cell
+        case float() if not math.isfinite(cell):
+            return str(cell)
+        case list() | tuple():
+            return list(map(_in_json, cell))
+        case dict():
+            return {key: _in_json(each) for key, each in cell.items()}
+    return cell
 
 
 def _write_parquet(rows: pa.RecordBatch, path: Path, forms: Sequence[Forms]) -> None:
