@@ -38,7 +38,7 @@ class Graph(Source):
     """It is read once, and only read. ``target`` is a property that is about to be written."""
 
     def __init__(self, store: Store, origin: Origin, target: str | None = None) -> None:
-        if store.users_graph and store.users_graph.address == origin.address:
+        if store.users_graph and store.users_graph.connection.address == origin.address:
             origin = replace(origin, address=None)
         self._store, self._origin, self._target = store, origin, target
         self.name = origin.nodes or "query"

@@ -15,7 +15,8 @@ from graphclust.reading.names import known_names
 from graphclust.reading.numbers import MARKS
 from graphclust.reading.raw import Distinct, Hints, RawColumn, raw_column
 from graphclust.reading.source import Source
-from graphclust.table.codebook import SINGLE_ROLES, Codebook, Entry
+from graphclust.table.cells import TEXT
+from graphclust.table.codebook import AS_MISSING, SINGLE_ROLES, Codebook, Entry, ValueRow
 from graphclust.table.columns import MISSING, Column, Form, code_type
 from graphclust.table.options import FileFormat, ReadOptions
 from graphclust.table.rows import EncodedTable, Table
@@ -58,6 +59,11 @@ class ReadTable(Source):
         lasting = {name: getattr(own, name) for name in _LASTING}
         if not any(each.role == "weight" for each in codebook):
             del lasting["weight_kind"]
+        # A cell that was missing everywhere may now be a value in some columns.
+        kept = Distinct(pa.array([value for each in codebook for value in each.kept], TEXT))
+        freed = {each for each in own.missing if kept.named([each]).any()}
+        lasting["missing"] = set(own.missing) - freed
+        codebook = tuple(_with_missing(each, freed) for each in codebook)
         return replace(ReadOptions(**lasting | said), codebook=codebook)
 
     def digests(self) -> list[str]:
@@ -91,6 +97,12 @@ def _over(entry: Entry, earlier: Entry) -> Entry:
     rows = {row.value: row for row in (*(() if gives_order else earlier.values), *entry.values)}
     said = {name: value for name, value in vars(entry).items() if value is not None}
     return replace(replace(earlier, **said), values=tuple(rows.values()))
+
+
+def _with_missing(entry: Entry, cells: set[str]) -> Entry:
+    listed = Distinct(pa.array([row.value for row in entry.values], TEXT))
+    rows = (ValueRow(each, AS_MISSING) for each in sorted(cells) if not listed.named([each]).any())
+    return replace(entry, values=(*entry.values, *rows))
 
 
 def _raws(column: Column) -> Iterator[RawColumn]:

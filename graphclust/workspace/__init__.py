@@ -83,7 +83,8 @@ class Workspace(Study):
 
         options = {**read_options, "where": Basis.of(None, where).conditions}
         subject = Input(self._store, source, name, options).subject(replace=replace)
-        check_defaults(subject)
+        if not subject.is_stored:
+            check_defaults(subject)
         is_new = False
         if records or not subject.is_stored:
             with phase("Storing the table"):

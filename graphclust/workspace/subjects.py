@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace as replace_fields
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from graphclust.errors import InputError, ParameterError, StoreError
@@ -92,13 +93,13 @@ class Input:
                     f"--replace and --name go with a file or --codebook; {source} is stored."
                 )
             return _checked(source.subject, deliveries)
-        found = self._store, name, table, source.origin(table.options)
+        in_store = partial(subject_for, self._store, name, table, source.origin(table.options))
         try:
-            subject = subject_for(*found, replace=replace)
+            subject = in_store(replace=replace)
         except StoreError as refusal:
             # It advises --replace, so it must also name all else that this would overwrite.
             try:
-                _checked(subject_for(*found, replace=True), deliveries)
+                _checked(in_store(replace=True), deliveries)
             except StoreError as other:
                 raise StoreError(f"{other}\n{refusal}") from None
             raise
@@ -127,13 +128,12 @@ class Input:
 
 
 def check_defaults(subject: Subject) -> None:
-    """Refuse a new table whose default conditions or weights no run could use."""
-    options = subject.table.options
-    has_defaults = options.where or options.weight or options.weight_kind
-    if has_defaults and subject.rows and not subject.is_stored:
+    """Refuse a table without rows, or whose default conditions or weights no run could use."""
+    options, rows = subject.table.options, subject.require_rows()
+    if options.where or options.weight or options.weight_kind:
         from graphclust.algorithms.base import weighed
 
-        table = Basis.of(None, options.where).applied_to(subject.rows)
+        table = Basis.of(None, options.where).applied_to(rows)
         weighed(table, options.weight or None, options.weight_kind)
 
 

@@ -16,6 +16,7 @@ from graphclust.result import UNCLUSTERED, Run
 from graphclust.sources.graphs import Graph, graph_of
 from graphclust.stores.base import Store
 from graphclust.stores.index import Index
+from graphclust.stores.neo4j.write_back import WriteBack
 from graphclust.stores.schema.origin import Written, origin_of
 from graphclust.stores.schema.runs import stored_run
 from graphclust.stores.subject import Subject, stored_subject
@@ -33,7 +34,7 @@ class Property(Delivery):
 
     def __init__(self, store: Store, name: str, replace: bool) -> None:
         self._store, self._name, self._replace = store, name, replace
-        self._connections = ExitStack()
+        self._opened = ExitStack()
 
     def check(self, source: Source | None) -> None:
         name = self._name
@@ -67,7 +68,7 @@ class Property(Delivery):
         return self._nodes.write(labels.tolist())
 
     def close(self) -> None:
-        self._connections.close()
+        self._opened.close()
 
     def _connect(self, subject: Subject) -> None:
         """Open the graph that a data set was read from, if its nodes can be found again."""
@@ -79,7 +80,7 @@ class Property(Delivery):
             )
         if origin.address:
             notice(f"The nodes of {subject.name!r} are at {origin.address.location}.")
-        graph = self._connections.enter_context(graph_of(self._store, origin, read_only=False))
+        graph = self._opened.enter_context(graph_of(self._store, origin, read_only=False))
         if graph.users_graph is None:
             raise ParameterError(
                 f"{graph.location} is a file, which holds no nodes of yours to write to. "
@@ -99,16 +100,24 @@ class Property(Delivery):
             raise ParameterError(
                 f"{quoted(origin.key)} is the nodes' key. Choose another property."
             )
-        self._origin, self._graph = origin, graph.users_graph
+        if origin.address:  # Otherwise, storing the run would fail first.
+            graph.users_graph.check_writable()
+        self._origin, self._connection = origin, graph.users_graph.connection
 
     def _find_nodes(self, subject: Subject, rows: EncodedTable, labels: Sequence[int] = ()) -> None:
         keys = _keys(rows)
 
-        def given() -> set[tuple[str, int]]:
+        def own_values() -> set[tuple[str, int]]:
             return _stored_labels(self._store, subject.name) | set(zip(keys, labels, strict=False))
 
-        self._nodes = self._graph.write_back(
-            subject.name, self._origin, keys, self._name, given, replace=self._replace
+        self._nodes = WriteBack(
+            self._connection,
+            subject.name,
+            self._origin,
+            keys,
+            self._name,
+            own_values,
+            replace=self._replace,
         )
 
 

@@ -94,7 +94,7 @@ def test_that_holds_for_earlier_formats(tmp_path, sample):
     data = (ROOT / "tests" / "stores" / sample).read_bytes()
     (tmp_path / "old.db").write_bytes(gzip.decompress(data) if sample.endswith("gz") else data)
     with gc.open_store(tmp_path / "old.db") as store:
-        for name in store.datasets()["name"]:
+        for name in set(store.datasets()["name"]) - {"far"}:  # whose rows stayed on Dask
             assert store.load(name, codebook=store.columns(name, values=True)).reused, name
 
 
@@ -140,6 +140,13 @@ def test_a_few_rows_amend_the_stored_decisions(store):
     assert (after["shop"].role, after["shop"].values) == ("label", ("10", "20"))
     assert (after["size"].role, after["size"].values) == ("profile", ("q", "xl", "b"))
     assert [name for name in before if before[name] != after[name]] == ["size", "shop", "often"]
+
+
+def test_a_cell_that_was_missing_everywhere_can_be_a_value_in_one_column(store):
+    store.load(pd.DataFrame({"a": [*"x?yx"] * 9, "b": [*"pq?p"] * 9}), "marks", missing="?")
+    codebook = store.columns("marks", values=True).query("column == 'a'").assign(read_as=None)
+    store.load("marks", codebook=codebook, replace=True)
+    assert [set(each.values) for each in store.table("marks").schema] == [{*"xy?"}, {*"pq"}]
 
 
 def test_only_its_file_can_be_laid_out_anew(store):

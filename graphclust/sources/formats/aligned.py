@@ -26,7 +26,7 @@ _NO_ROW = re.compile(r"\s*(#.*|[-= ]*--[-= ]*)?\n?")
 
 
 def is_aligned(head: str, options: ReadOptions) -> bool:
-    """Whether lines without a separator have columns. Two words may be just a name."""
+    """Whether lines without a separator have columns. Two unquoted words may be one name."""
     lines = _head_lines(head)
     rows = list(map(_words, lines))
     width = usual_width(rows)
@@ -35,7 +35,7 @@ def is_aligned(head: str, options: ReadOptions) -> bool:
         return True
     is_even = sum(len(row) == width for row in rows) >= 0.9 * len(rows) - 1 and len(rows) > 2
     is_quoted = all('" "' in line for line in lines[:1])
-    has_words = is_even and width > 2 - is_quoted and len(rows[0]) > 1
+    has_words = is_even and width >= (2 if is_quoted else 3) and len(rows[0]) > 1
     is_lined_up = len(_starts(lines, gap=2)) > 1 or len(_starts(lines)) > 2
     return has_words or is_lined_up
 

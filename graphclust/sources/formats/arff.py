@@ -68,7 +68,7 @@ def _in_order(raw: RawColumn, values: list[str]) -> RawColumn:
     places = {value: at for at, value in enumerate(values)}
     order = np.argsort([places.get(each, len(values)) for each in raw.distinct.words], stable=True)
     codes = recode(raw.codes, np.argsort(order).astype(raw.codes.dtype))
-    hints = Hints("", "nominal" if values else None, bool(values), missing=("?",))
+    hints = Hints(scale="nominal" if values else None, is_in_order=bool(values), missing=("?",))
     return RawColumn(raw.name, Distinct(raw.distinct.cells.take(order)), codes, hints)
 
 

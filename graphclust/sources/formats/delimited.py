@@ -107,7 +107,7 @@ class _Body:
     def _parse(self, block: str) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow], int]:
         """The rows of the right width, the others, and the count of lines.
 
-        All count an empty last line, which a quote that is left open would swallow.
+        An empty line is added at the end, and counted. A quote that is left open swallows it.
         """
         if self._width > MAX_CELLS_A_BYTE:
             check_blanks(block.count("\n"), self._width, len(block))
@@ -162,7 +162,7 @@ class _Body:
 
     def _unpadded(self, block: str) -> str:
         """Without the spaces before a quoted cell, as in ``1, "a, b"``, which Arrow would keep."""
-        # Each search is far quicker than the next.
+        # The cheap tests come first, as most blocks have no such spaces.
         pattern = f'{re.escape(self._separator)} +"[^"]'
         is_padded = '"' in block and ' "' in block and re.search(pattern, block)
         return self._padded.sub(r"\1", block) if is_padded else block

@@ -24,17 +24,19 @@ from graphclust.table.origin import Origin
 from graphclust.threads import spans
 from graphclust.wording import counted, listing, quoted
 
-# The keys and values that a data set's runs would write.
-Given = Callable[[], Container[tuple[str, int]]]
+# Gives each pair of a key and a cluster's number that the data set's runs would write.
+OwnValues = Callable[[], Container[tuple[str, int]]]
 
-# All that we ever write is a whole number. Any other value is the user's, and comes back as true.
-# Last come the claims whose labels the node has, each with the key that it would know the node by.
+# We write only whole numbers, so `_FIND` sends this in place of any other value.
+_NO_NUMBER = True
+# A node's id, its key, its value, and the position of each claim whose labels it has. If a claim
+# has another property as its key, the node's value of that comes with the position.
 _FIND = """
 [elementId(n), n[$key], CASE WHEN n[$name] IS :: INTEGER THEN n[$name] ELSE true END,
  [i IN range(0, size($labels) - 1) WHERE all(label IN $labels[i] WHERE label IN labels(n)) |
   CASE $keys[i] WHEN $key THEN i ELSE [i, n[$keys[i]]] END]]
 """
-# An earlier version would take every number for its own.
+# Keeps earlier versions away, as they do not read claims and would overwrite the numbers.
 _RAISE_FORMAT = f"MATCH (ledger:GraphClustLayer) SET ledger.format = {FORMAT}"
 # The server gives a deleted node's id to a new one, so the key is checked again.
 _SET = """
@@ -65,12 +67,12 @@ class WriteBack:
         origin: Origin,
         keys: Sequence[str],
         name: str,
-        given: Given,
+        own_values: OwnValues,
         *,
         replace: bool,
     ) -> None:
         self._connection, self._origin, self._keys, self._name = connection, origin, keys, name
-        self._given, self._may_replace = cache(given), replace
+        self._own_values, self._may_replace = cache(own_values), replace
         source = hashed(json.dumps([origin.nodes, origin.cypher])).hex()
         self._own = Claim(name, dataset, source, origin.labels, origin.key)
         connection.retried(self._find)
@@ -84,12 +86,12 @@ class WriteBack:
             changes = [
                 (node, value)
                 for node, value in zip(nodes, values, strict=True)
-                if node and (node.value is True or node.value != value)
+                if node and (node.value is _NO_NUMBER or node.value != value)
             ]
-            # An earlier run's number would pass for this one's.
+            # Nodes that have left the source still hold an earlier run's number.
             stale = [(each, None) for each in self._others if each.is_ours]
             ours = frozenset(hashed(key) for key, node in self._nodes.items() if node)
-            ours |= self._out_of_sight()
+            ours |= self._claimed_but_not_found()
             leaving = {hashed(key_text(plain(node.key))) for node, _ in stale}
             lock.write_together(self._claiming(ours | leaving))
             n_missed = len(changes) - self._set(lock, changes)
@@ -129,8 +131,8 @@ class WriteBack:
                 keys |= {m[0]: key_text(plain(m[1])) for m in matches if type(m) is not int}
                 is_row = text in self._nodes
                 is_ours, writer = self._writer(text, value, keys, is_row)
-                # Beside the rows, a value of the user's shows that the property is theirs.
-                is_theirs = writer is None and (value is True or not keys)
+                # A user's own value, even on a node that is no row, shows that the name is taken.
+                is_theirs = writer is None and (value is _NO_NUMBER or not keys)
                 if value is not None and not is_ours and (is_row or is_theirs):
                     in_the_way[writer] += 1
                 if not is_row:
@@ -163,7 +165,7 @@ class WriteBack:
                     self._taken[at].add(digest)
                 if claim is None or self._is_own(claim):
                     claim = self._claims[at]
-        if value is None or value is True or not (claim or earlier):
+        if value is None or value is _NO_NUMBER or not (claim or earlier):
             return False, None
         if claim:
             again = ", as read from another source" if claim.dataset == own.dataset else ""
@@ -172,15 +174,15 @@ class WriteBack:
         if all(each.alone for each in earlier) and (is_named or len(earlier) == 1):
             return is_named, f"the data set {earlier[0].dataset!r}"
         # Several wrote here, and it was not noted which wrote what.
-        return is_row and (is_named or (key, value) in self._given()), "another data set"
+        return is_row and (is_named or (key, value) in self._own_values()), "another data set"
 
     def _is_own(self, claim: Claim) -> bool:
-        """A name that was dropped may come back for other rows."""
+        """The name is not enough: a dropped data set's name may be reused for other rows."""
         is_same = claim.source == self._own.source or self._may_replace
         return claim.dataset == self._own.dataset and is_same
 
-    def _out_of_sight(self) -> frozenset[bytes]:
-        """This data set's nodes that were not found. One that has lost a label may get it back."""
+    def _claimed_but_not_found(self) -> frozenset[bytes]:
+        """These stay claimed, as a node that has lost a label may get it back."""
         for claim, found in zip(self._claims, self._taken, strict=True):
             if replace(claim, nodes=frozenset()) == self._own:
                 return claim.nodes - found
