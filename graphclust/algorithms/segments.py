@@ -102,7 +102,6 @@ class Segments(WeightedClusterer):
             model=model,
             evidence=solution.evidence(is_given=self.n_clusters is not None),
             statistics={
-                "cliques": len(solution.search.cliques),
                 "sample_rows": len(solution.search.rows),
                 "continuum": int(are_tiers),
                 "response_style": int(is_style),

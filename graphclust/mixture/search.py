@@ -50,12 +50,12 @@ class Search:
         self,
         rows: Rows,
         roles: Roles,
-        cliques: list[starts.Clique],
+        has_links: bool,
         is_whole: bool,
         seed: int | None,
         with_slopes: bool = True,
     ) -> None:
-        self.rows, self.cliques, self.is_whole, self.seed = rows, cliques, is_whole, seed
+        self.rows, self.has_links, self.is_whole, self.seed = rows, has_links, is_whole, seed
         self.random, everyone = np.random.default_rng(seed), np.ones((len(rows), 1))
         self.emissions = Emissions(rows.coding, roles, rows.counts(everyone)[:, 0])
         undivided = rows.regressed(everyone) if with_slopes and len(rows.coding.regressed) else rows
@@ -64,13 +64,13 @@ class Search:
         explained = self.fits[1].elbo - self._start(rows, everyone).elbo if self.has_slopes else 0
         self.has_strong_slopes = explained > _STRONG_SLOPES * rows.total
         self._merits: dict[int, float] = {}
-        self._null_evidence = _null_evidence(self.fits[1], bool(cliques))
+        self._null_evidence = _null_evidence(self.fits[1], has_links)
 
     @cached_property
     def without_slopes(self) -> "Search":
         """The same search, with numbers taken as independent within a segment."""
         roles = self.emissions.roles
-        return Search(self.rows, roles, self.cliques, self.is_whole, self.seed, with_slopes=False)
+        return Search(self.rows, roles, self.has_links, self.is_whole, self.seed, with_slopes=False)
 
     def gain(self, count: int) -> float:
         """The nats by which ``count`` segments explain the sample better than chance."""
@@ -90,10 +90,8 @@ class Search:
         rows, attempts = self.rows, min(_WORK // (self.rows.work * count), _MOST_ATTEMPTS)
         points = starts.embed(self._geometry(rows), count, self.random)
         # A start with twice the segments can give a small group one of its own.
-        informed = [starts.from_embedding(points, rows.weights, 2 * count, self.random)]
-        if self.cliques:
-            informed.append(starts.from_cliques(rows, self.cliques, 2 * count))
-        self.finish([self.shrunk(self._start(rows, each), count) for each in informed], count)
+        informed = starts.from_embedding(points, rows.weights, 2 * count, self.random)
+        self.finish([self.shrunk(self._start(rows, informed), count)], count)
         if self.has_strong_slopes:
             # Segments may have formed along a correlation, so also start with all of it removed.
             # No direction stands out then, so it takes several tries.
@@ -203,11 +201,11 @@ class Search:
         return fit.elbo + _WITHOUT_SLOPES * without_slopes
 
 
-def _null_evidence(undivided: Fit, has_cliques: bool) -> float:
+def _null_evidence(undivided: Fit, has_links: bool) -> float:
     """The evidence for a single segment: what several must beat.
 
     With far more columns than rows, segments of noise can have a higher ELBO than one segment. So
-    unless the graph has a clique, they must also beat its highest likelihood.
+    unless some values are linked, they must also beat its highest likelihood.
     """
     rows, roles = undivided.rows, undivided.emissions.roles
     coding = rows.coding
@@ -219,7 +217,7 @@ def _null_evidence(undivided: Fit, has_cliques: bool) -> float:
         lone = np.setdiff1d(blanks, coding.ticks - 1)
         empty = np.append(lone, coding.starts[coding.family_columns])
         unticked = float(np.prod(undivided.counts[empty] / rows.total))
-    if has_cliques and not unticked:
+    if has_links and not unticked:
         return undivided.elbo
     highest = undivided.likelihood - cost_of_slopes(rows) - rows.total * np.log1p(-unticked)
     return max(undivided.elbo, float(highest))

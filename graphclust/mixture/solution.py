@@ -19,7 +19,6 @@ from graphclust.mixture.sampling import Sample
 from graphclust.mixture.search import Search
 from graphclust.mixture.slots import Slots
 from graphclust.mixture.small_groups import Group, find_small_groups
-from graphclust.mixture.starts import find_cliques
 from graphclust.progress import phase
 from graphclust.table.rows import Table
 from graphclust.table.weights import weighted_variables
@@ -122,7 +121,8 @@ def _search(
     table: Table, design: Design, links: Links, sample: Sample, wanted: int | None, seed: int | None
 ) -> tuple[Search, int]:
     """Fit mixtures to a sample, and settle the number of segments."""
-    cliques = find_cliques(table, links, design.vertex_slots())
+    is_counted = design.vertex_slots() >= 0
+    has_links = bool(np.any(is_counted[links.source] & is_counted[links.target]))
 
     def search_in(n_rows: int) -> Search:
         block = sample.block(n_rows)
@@ -134,7 +134,7 @@ def _search(
                 f"{' with enough answers' * n_apart}, too few for "
                 f"{counted((wanted or 1) + n_apart, 'cluster')}. Ask for fewer."
             )
-        return Search(rows, design.roles, cliques, sample.is_whole(n_rows), seed)
+        return Search(rows, design.roles, has_links, sample.is_whole(n_rows), seed)
 
     if wanted is None:
         search = search_in(SAMPLE_ROWS)

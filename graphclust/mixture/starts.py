@@ -1,60 +1,12 @@
 """First guesses at the segments. Each gives every row a label, or its responsibilities."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.random import Generator
 
 from graphclust.arrays import Floats, Ints
-from graphclust.errors import LimitError
-from graphclust.mining.cliques import maximal_cliques
-from graphclust.mining.graph import k_partite_graph
-from graphclust.mining.links import Links
 from graphclust.mixture.geometry import Geometry
-from graphclust.mixture.rows import Rows
-from graphclust.table.rows import Table
 
-MAX_CLIQUES = 1000
 _POWER_STEPS = 6
-
-Clique = tuple[int, ...]
-
-
-def find_cliques(table: Table, links: Links, slots: Ints) -> list[Clique]:
-    """The maximal cliques, as slots, of as many of the strongest links as the budget allows.
-
-    ``slots`` has each vertex's slot, or -1 for one that is not counted.
-    """
-    kept = np.flatnonzero((slots[links.source] >= 0) & (slots[links.target] >= 0))
-    while len(kept):
-        strongest = replace(links, **{name: each[kept] for name, each in vars(links).items()})
-        try:
-            graph = k_partite_graph(table.attributes, strongest)
-            cliques = maximal_cliques(graph, max_cliques=MAX_CLIQUES)
-            return sorted(tuple(np.unique(slots.take(clique)).tolist()) for clique in cliques)
-        except LimitError:
-            kept = kept[: len(kept) // 3]
-    return []
-
-
-def from_cliques(rows: Rows, cliques: list[Clique], count: int) -> Ints:
-    """Pick cliques whose values carry the most new information, and give each its best rows.
-
-    Rows that resemble none of them form one more group.
-    """
-    overall = rows.counts(np.ones((len(rows), 1)))[:, 0] / rows.total
-    bits = -np.log(overall, out=np.zeros_like(overall), where=overall > 0)
-    members = np.concatenate(cliques)
-    owners = np.repeat(np.arange(len(cliques)), [len(clique) for clique in cliques])
-    unclaimed, picked = overall * bits, np.zeros((len(overall), count + 1))
-    for weights in picked.T[1:]:
-        clique = list(cliques[np.argmax(np.bincount(owners, unclaimed[members]))])
-        weights[clique] = bits[clique] / np.sqrt(np.sum(overall[clique] * bits[clique] ** 2) + 1)
-        unclaimed[clique] /= 10
-    # A score is in standard deviations, roughly, above that of an average row.
-    scores = rows.sums(picked, -overall @ picked)
-    scores[:, 0] = 1
-    return scores.argmax(axis=1)
 
 
 def embed(geometry: Geometry, count: int, random: Generator) -> Floats:
