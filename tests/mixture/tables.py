@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from graphclust import read_table
-from graphclust.mixture.design import Design
+from graphclust.algorithms.segments.design import Design
 from graphclust.mixture.rows import Rows
 from graphclust.mixture.slots import Slots
 from graphclust.table.rows import EncodedTable, Table

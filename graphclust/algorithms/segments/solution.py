@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from graphclust.algorithms.segments import diagnosis
+from graphclust.algorithms.segments.design import Design
+from graphclust.algorithms.segments.links import find_links
 from graphclust.errors import InputError, ParameterError
 from graphclust.mining.links import Links
-from graphclust.mixture import diagnosis, passes
+from graphclust.mixture import passes
 from graphclust.mixture.count import CLEAR, choose_count, evidence_for
-from graphclust.mixture.design import Design
 from graphclust.mixture.em import m_step
-from graphclust.mixture.links import find_links
 from graphclust.mixture.model import Mixture
 from graphclust.mixture.rows import Rows
 from graphclust.mixture.sampling import Sample

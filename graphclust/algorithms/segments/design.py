@@ -8,15 +8,15 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr
 
+from graphclust.algorithms.segments.association import GAP, Associations
+from graphclust.algorithms.segments.families import Family, find_families
+from graphclust.algorithms.segments.follow_ups import Filler, find_fillers
+from graphclust.algorithms.segments.redundancy import Ties, find_ties
+from graphclust.algorithms.segments.short_rows import few_answers
 from graphclust.arrays import Flags, Ints
 from graphclust.mixture.coding import Coding
-from graphclust.mixture.dependence.association import GAP, Associations
-from graphclust.mixture.dependence.families import Family, find_families
-from graphclust.mixture.dependence.gates import Filler, find_fillers
-from graphclust.mixture.dependence.ties import Ties, find_ties
 from graphclust.mixture.emissions import Roles
 from graphclust.mixture.scores import N_KNOTS, curves_of
-from graphclust.mixture.short_rows import few_answers
 from graphclust.mixture.slopes import MAX_REGRESSED, covariance
 from graphclust.mixture.slots import Block, Cells, Slots
 from graphclust.table.rows import Table

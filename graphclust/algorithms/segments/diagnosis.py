@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 from scipy.special import rel_entr
 
+from graphclust.algorithms.segments.design import Design
 from graphclust.arrays import Floats
-from graphclust.mixture.design import Design
 from graphclust.mixture.em import Fit
 from graphclust.mixture.geometry import Geometry
 from graphclust.mixture.scores import rim

@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 from graphclust import explain
 from graphclust.algorithms.base import WeightedClusterer
 from graphclust.algorithms.constraints import SEED, Constraint, whole
-from graphclust.mixture import absence, passes, remarks
+from graphclust.algorithms.segments import remarks
+from graphclust.algorithms.segments.solution import Solution, solve
+from graphclust.mixture import absence, passes
 from graphclust.mixture.count import MAX_SEGMENTS
 from graphclust.mixture.model import Mixture
-from graphclust.mixture.solution import Solution, solve
 from graphclust.progress import phase
 from graphclust.reading.new_rows import Leeway
 from graphclust.result import Cluster, Findings, Presentation, metrics, typicality

@@ -5,9 +5,9 @@ from itertools import chain
 
 import numpy as np
 
+from graphclust.algorithms.segments.association import EXACT, Associations
+from graphclust.algorithms.segments.follow_ups import Spelling, find_routed
 from graphclust.arrays import Flags, Floats, Ints
-from graphclust.mixture.dependence.association import EXACT, Associations
-from graphclust.mixture.dependence.gates import Spelling, find_routed
 
 # A column with this τ from another nearly repeats it. But the two are likelier to be signs of
 # something unseen, which is what a segment is, if a third column removes this share of the doubt

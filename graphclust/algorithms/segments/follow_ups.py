@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphclust.algorithms.segments.association import EXACT, GAP, Associations
 from graphclust.arrays import Flags
-from graphclust.mixture.dependence.association import EXACT, GAP, Associations
 
 # Values of their own in many columns mark a group rather than a filler, and so do those of few
 # rows. The exception is one spelling in all of them, beside a gate that has another.

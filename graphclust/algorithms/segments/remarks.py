@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from graphclust.algorithms.segments.design import Design
+from graphclust.algorithms.segments.solution import Solution
 from graphclust.mixture.count import HANDFUL, is_clean
-from graphclust.mixture.design import Design
-from graphclust.mixture.solution import Solution
 from graphclust.result import Cluster
 from graphclust.wording import counted, listing, quoted
 

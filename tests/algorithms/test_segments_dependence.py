@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import false_discovery_control, hypergeom
 
 from graphclust import read_table
-from graphclust.mixture import links as pairs
-from graphclust.mixture.dependence.association import Associations
+from graphclust.algorithms.segments import links as pairs
+from graphclust.algorithms.segments.association import Associations
 from tests.mixture.tables import design_of, planted
 
 
