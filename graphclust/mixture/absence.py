@@ -18,19 +18,19 @@ def counted_variables(mixture: Mixture) -> list[int]:
 
 
 def without(mixture: Mixture, positions: Collection[int]) -> Mixture:
-    """The mixture of the other variables. An absent box is not an unticked one."""
+    """The mixture of the other variables. An option that is absent is not an unticked one."""
     coding, slots = mixture.coding, mixture.coding.slots
     is_absent = np.zeros(len(coding.starts) - 1, dtype=bool)
     is_absent[: len(slots.positions)] = np.isin(slots.positions, list(positions))
     is_absent[coding.n_discrete :] = is_absent[slots.numeric]
     is_absent[coding.family_columns[coding.families[is_absent[coding.owners[coding.ticks]]]]] = True
-    # A row is short by the questions that it was asked.
-    questions = np.unique(coding.owners[coding.answers])
-    few = coding.few_answers and max(coding.few_answers * np.mean(~is_absent[questions]), 0.5)
+    # A row is short only by the columns that it could have had.
+    possible = np.unique(coding.owners[coding.known_slots])
+    few = coding.short_below and max(coding.short_below * np.mean(~is_absent[possible]), 0.5)
     if coding.slopes.any() and is_absent[coding.n_discrete :][coding.regressed].any():
         mixture = _regressed_anew(mixture, ~is_absent[coding.n_discrete :][coding.regressed])
     parameters = mixture.parameters * ~is_absent[coding.owners][:, None]
-    return replace(mixture, coding=replace(mixture.coding, few_answers=few), parameters=parameters)
+    return replace(mixture, coding=replace(mixture.coding, short_below=few), parameters=parameters)
 
 
 def _regressed_anew(mixture: Mixture, is_kept: Flags) -> Mixture:

@@ -5,22 +5,22 @@ columns that are derived from them:
 
     a spike        blank, another number, or the number that fills many rows
     a family       none of its options is ticked, or some are
-    short rows     no or yes, if the rows that answered little are a group
+    short rows     no or yes, if the rows with few known values are set apart
 
 Last, each number has three: whether it is known, its score, and the square of that.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from graphclust.arrays import Flags, Floats, Ints
-from graphclust.mixture.slopes import filled
-from graphclust.mixture.slots import GRAIN, Block, Cells, Slots
+from graphclust.mixture.scores import N_KNOTS, curves_of
+from graphclust.mixture.slopes import MAX_REGRESSED, covariance, filled
+from graphclust.mixture.slots import GRAIN, Cells, Chunk, Slots
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +31,8 @@ class Coding:
     ----------
     spikes, knots, scores, floors : the fields of each number's `Curve`.
     ticks, families : the slots that tick an option, and the family that each belongs to.
-    answers : the slots that count as an answer to a question.
-    few_answers : a row with some answers, but fewer than this, is short. 0 if no row is.
+    known_slots, short_below : a row is short if it has some of these slots, but fewer than this
+        many. At 0 no row is.
     regressed : the numbers that may predict each other.
     precision, slopes : among those, the inverse covariance that fills blanks, and the regressions.
     """
@@ -44,21 +44,44 @@ class Coding:
     floors: Floats
     ticks: Ints
     families: Ints
-    answers: Ints
-    few_answers: float
+    known_slots: Ints
+    short_below: float
     regressed: Ints
     precision: Floats
     slopes: Floats
 
     @classmethod
-    def from_model(cls, model: Mapping[str, NDArray[Any]]) -> Self:
-        slots = Slots(*(model[each.name] for each in fields(Slots)))
-        own: list[Any] = [model[each.name] for each in fields(cls)[1:]]
-        return cls(slots, *own)
+    def of(cls, slots: Slots, sample: Chunk, families: Sequence[Ints]) -> Self:
+        """With no short rows and no slopes. Each family is the slots that tick its options."""
+        curves, none = curves_of(sample.numbers, sample.weights), np.zeros(0, dtype=np.int64)
+        return cls(
+            slots,
+            spikes=np.array([each.spike for each in curves]),
+            knots=np.array([each.knots for each in curves]).reshape(-1, N_KNOTS),
+            scores=np.array([each.scores for each in curves]).reshape(-1, N_KNOTS),
+            floors=np.array([each.floor for each in curves]),
+            ticks=np.concatenate([none, *families]),
+            families=np.repeat(np.arange(len(families)), [len(each) for each in families]),
+            known_slots=none,
+            short_below=0.0,
+            regressed=none,
+            precision=np.zeros((0, 0)),
+            slopes=np.zeros((0, 0)),
+        )
 
-    def to_model(self) -> dict[str, NDArray[Any]]:
-        own = {each.name: np.asarray(getattr(self, each.name)) for each in fields(self)[1:]}
-        return vars(self.slots) | own
+    def regressing(self, numbers: Ints, sample: Chunk) -> Self:
+        """The coding in which each of these numbers may have slopes on those before it."""
+        if len(numbers := numbers[:MAX_REGRESSED]) < 2:
+            return self
+        scores = np.nan_to_num(self.scores_of(sample)[:, numbers])
+        overall = covariance(scores, sample.weights[:, None], self.floors[numbers])
+        precision = np.linalg.inv(overall).astype(np.float64)
+        return replace(self, regressed=numbers, precision=precision, slopes=np.zeros_like(overall))
+
+    @property
+    def correlated(self) -> Ints:
+        """The numbers at either end of a slope."""
+        return self.regressed[self.slopes.any(axis=0) | self.slopes.any(axis=1)]
 
     @cached_property
     def spiked(self) -> Ints:
@@ -77,13 +100,13 @@ class Coding:
     @cached_property
     def n_discrete(self) -> int:
         """How many columns have slots."""
-        derived = len(self.spiked) + len(self.family_columns) + bool(self.few_answers)
+        derived = len(self.spiked) + len(self.family_columns) + bool(self.short_below)
         return len(self.slots.positions) + derived
 
     @cached_property
     def starts(self) -> Ints:
         """Each column's first statistic, and then the number of statistics."""
-        widths = [3] * len(self.spiked) + [2] * (len(self.family_columns) + bool(self.few_answers))
+        widths = [3] * len(self.spiked) + [2] * (len(self.family_columns) + bool(self.short_below))
         derived = np.cumsum(widths + [3] * len(self.spikes), dtype=np.int64)
         return np.append(self.slots.starts, self.slots.starts[-1] + derived)
 
@@ -103,41 +126,41 @@ class Coding:
         """The rows of each segment, from its statistics."""
         return np.maximum(counts[: self.starts[1]].sum(axis=0), 0)
 
-    def cells(self, block: Block) -> Cells:
+    def cells(self, chunk: Chunk) -> Cells:
         """Each row's slot in each discrete column."""
         n_variables = len(self.slots.positions)
         if self.n_discrete == n_variables:
-            return block.cells
-        cells = np.empty((len(block.cells), self.n_discrete), dtype=np.int32)
+            return chunk.cells
+        cells = np.empty((len(chunk.cells), self.n_discrete), dtype=np.int32)
         cells[:, :n_variables], cells[:, n_variables:] = (
-            block.cells,
+            chunk.cells,
             self.starts[n_variables : self.n_discrete],
         )
-        numbers = block.numbers[:, self.spiked]
+        numbers = chunk.numbers[:, self.spiked]
         cells[:, self.spike_columns] += (
             1 - np.isnan(numbers) + (numbers == self.spikes[self.spiked])
         )
         for family, column in enumerate(self.family_columns):
             ticks = self.ticks[self.families == family]
-            cells[:, column] += (block.cells[:, self.owners[ticks]] == ticks).any(axis=1)
-        if self.few_answers:
-            is_answer = np.zeros(self.n_slots, dtype=bool)
-            is_answer[self.answers] = True
-            n_answers = np.count_nonzero(is_answer[cells], axis=1)
-            cells[:, -1] += (n_answers > 0) & (n_answers < self.few_answers)
+            cells[:, column] += (chunk.cells[:, self.owners[ticks]] == ticks).any(axis=1)
+        if self.short_below:
+            is_known = np.zeros(self.n_slots, dtype=bool)
+            is_known[self.known_slots] = True
+            n_known = np.count_nonzero(is_known[cells], axis=1)
+            cells[:, -1] += (n_known > 0) & (n_known < self.short_below)
         return cells
 
-    def is_short(self, block: Block) -> Flags:
-        if not self.few_answers:
-            return np.zeros(len(block.cells), dtype=bool)
-        return self.cells(block)[:, -1] == self.n_slots - 1
+    def is_short(self, chunk: Chunk) -> Flags:
+        if not self.short_below:
+            return np.zeros(len(chunk.cells), dtype=bool)
+        return self.cells(chunk)[:, -1] == self.n_slots - 1
 
-    def scores_of(self, block: Block) -> Floats:
+    def scores_of(self, chunk: Chunk) -> Floats:
         """Rows × numbers; NaN for a blank or a spike. A number past the ends scores as they do."""
-        scores = np.empty(block.numbers.shape)
-        for at, numbers in enumerate(block.numbers.T):
+        scores = np.empty(chunk.numbers.shape)
+        for at, numbers in enumerate(chunk.numbers.T):
             scores[:, at] = np.interp(numbers, self.knots[at], self.scores[at])
-        scores[np.isnan(block.numbers) | (block.numbers == self.spikes)] = np.nan
+        scores[np.isnan(chunk.numbers) | (chunk.numbers == self.spikes)] = np.nan
         return scores
 
     def predictors(self, scores: Floats) -> Floats:

@@ -10,31 +10,31 @@ from typing import Any
 import numpy as np
 
 from graphclust.mixture.em import Fit
-from graphclust.mixture.merging import Merger
+from graphclust.mixture.merging import Merger, merged
 from graphclust.mixture.search import Search
 
 MAX_SEGMENTS = 100
 # Every count up to this is tried. Past it, the search doubles.
 HANDFUL = 12
-# A segment that brings this many nats would be found again in another sample.
-CLEAR = 100.0
 
-# A segment is kept if it adds this share of the best fit's gain. So is a smaller but distinct one:
-# what it adds must pass the entropy that it adds, by this many nats times the number of segments.
-_PENALTY = 0.05
-_DISTINCT = 10.0
-# A substantial segment adds this share of what the average one does. An elbow is a segment that
-# adds so many times what the next would, at a count of at most so many times the substantial.
-_SUBSTANTIAL = 0.1
-_ELBOW = 3.0
-_REACH = 1.15
-# The share of a finer fit's segments among which an elbow is looked for.
-_ROOM = 0.7
-_CLEAN = 0.95
-_FURTHER = 4
-# A long tail of small groups is not worth a long list: more than this share of the segments, each
-# under this share of the average size.
-_SMALL = 0.25
+# A segment is faint, and is dropped, if it adds less than this share of the best fit's gain.
+_MIN_GAIN_SHARE = 0.05
+# But a small, distinct one stays: it adds this many nats a segment more than it adds in entropy.
+_DISTINCT_GAIN = 10.0
+
+# An elbow gains at least this many times what the next segment gains.
+_MIN_ELBOW_RATIO = 3.0
+# It also gains this many nats, as a ratio of two small gains is noise.
+_MIN_ELBOW_GAIN = 100.0
+# It lies at the last segment that adds this share of what the average one does.
+_SUBSTANTIAL_SHARE = 0.1
+# Or just past that, by up to this factor, as the last few real groups may be small.
+_MAX_OVERSHOOT = 1.15
+# Halving may leave two groups in one segment, so only this share of a finer fit's counts is used.
+_TRUSTED_SHARE = 0.7
+# A long tail is not worth a long list: over this share of segments are under this share of the
+# average size.
+_TAIL_SHARE = 0.25
 
 
 def choose_count(search: Search) -> int:
@@ -51,24 +51,19 @@ def choose_count(search: Search) -> int:
         if count >= led and count - max(search.fits, key=search.gain) >= 2:
             break
     peak = max(search.fits, key=search.gain)
-    has_peaked = peak < HANDFUL - 1
-    if has_peaked:
+    if peak < HANDFUL - 1:
         count = _without_faint_segments(search, peak)
     else:
         elbow = _elbow(search)
         count = elbow if elbow and _are_mostly_large(search.fits[elbow]) else _handful(search)
     search.solve(count)
-    if has_peaked and _pass_down(search, count):
-        count = _without_faint_segments(search, count)
     return count if search.beats_chance(count) else 1
 
 
-def _pass_down(search: Search, count: int) -> bool:
-    """Let smaller fits profit from a group that this one has found. Returns whether any did."""
-    first = count
-    while count > 2 and search.finish(search.one_fewer(count), count - 1):
+def _pass_down(search: Search, count: int) -> None:
+    """Let smaller fits profit from a group that this one has found."""
+    while count > 2 and search.finish([search.one_fewer(count)], count - 1):
         count -= 1
-    return count < first
 
 
 def _without_faint_segments(search: Search, peak: int) -> int:
@@ -76,12 +71,13 @@ def _without_faint_segments(search: Search, peak: int) -> int:
     counts = range(min(2, peak), peak + 1)
     gains = np.array([search.gain(count) for count in counts])
     added_entropy = np.diff([search.fits[count].entropy for count in counts]).clip(0)
-    prices = np.minimum(_PENALTY * gains[-1], added_entropy + _DISTINCT * np.array(counts[1:]))
+    if_distinct = added_entropy + _DISTINCT_GAIN * np.array(counts[1:])
+    prices = np.minimum(_MIN_GAIN_SHARE * gains[-1], if_distinct)
     return counts[np.argmax(gains - np.cumsum([0, *prices]))]
 
 
 def _handful(search: Search) -> int:
-    penalty = _PENALTY * search.gain(HANDFUL)
+    penalty = _MIN_GAIN_SHARE * search.gain(HANDFUL)
     return max(range(1, HANDFUL + 1), key=lambda count: search.gain(count) - penalty * count)
 
 
@@ -96,13 +92,12 @@ def _elbow(search: Search) -> int | None:
         fit = fit.resume(fit.counts)
         # What each count adds to the one before.
         added = np.array([0, np.inf, *Merger(fit).join_until(1)[::-1]])
-        substantial = _SUBSTANTIAL * (fit.elbo - search.fits[1].elbo)
+        substantial = _SUBSTANTIAL_SHARE * (fit.elbo - search.fits[1].elbo)
         last = np.flatnonzero(added * np.arange(len(added)).clip(1) > substantial).max(initial=1)
-        # Halving may have left two groups in one segment, unless there are many to spare.
-        if _REACH * last <= _ROOM * len(fit):
-            for count in range(max(last, 2), min(round(_REACH * last), MAX_SEGMENTS) + 1):
-                if added[count] > max(_ELBOW * added[count + 1 :].max(), CLEAR):
-                    return _confirmed(search, search.shrunk(fit, count))
+        if _MAX_OVERSHOOT * last <= _TRUSTED_SHARE * len(fit):
+            for count in range(max(last, 2), min(round(_MAX_OVERSHOOT * last), MAX_SEGMENTS) + 1):
+                if added[count] > max(_MIN_ELBOW_RATIO * added[count + 1 :].max(), _MIN_ELBOW_GAIN):
+                    return _confirmed(search, merged(fit, count))
             return None
     return None
 
@@ -112,30 +107,18 @@ def _confirmed(search: Search, fit: Fit) -> int | None:
     first = len(fit)
     search.finish([fit], first)
     if first > 2:
-        search.finish(search.one_fewer(first), first - 1)
-    for count in range(first, min(round(_REACH * first), MAX_SEGMENTS) + 1):
+        search.finish([search.one_fewer(first)], first - 1)
+    for count in range(first, min(round(_MAX_OVERSHOOT * first), MAX_SEGMENTS) + 1):
         search.finish([search.one_more(count)], count + 1)
         added, following = np.diff([search.gain(count + step) for step in (-1, 0, 1)])
-        if added > _ELBOW * following:
-            break
-    else:
-        return None
-    # Among blurred segments a lucky fit can pass for an elbow, so a few more must fail too.
-    for further in () if is_clean(search, count) else range(count + 1, count + _FURTHER):
-        search.finish([search.one_more(further)], further + 1)
-        if added < _ELBOW * (search.gain(further + 1) - search.gain(count)):
-            return None
-    return count
-
-
-def is_clean(search: Search, count: int) -> bool:
-    """Whether hardly any row is in doubt."""
-    return bool(evidence_for(search, count)["entropy"] >= _CLEAN)
+        if added > _MIN_ELBOW_RATIO * following:
+            return count
+    return None
 
 
 def _are_mostly_large(fit: Fit) -> bool:
     sizes = fit.rows.coding.sizes(fit.counts)
-    return bool(np.mean(sizes < _SMALL * sizes.mean()) <= _SMALL)
+    return bool(np.mean(sizes < _TAIL_SHARE * sizes.mean()) <= _TAIL_SHARE)
 
 
 def evidence_for(search: Search, count: int) -> dict[str, Any]:

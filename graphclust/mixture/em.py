@@ -18,15 +18,16 @@ from scipy.special import gammaln
 from graphclust.arrays import Floats
 from graphclust.mixture.emissions import AllPriors, Emissions
 from graphclust.mixture.model import Mixture
-from graphclust.mixture.rows import Rows
+from graphclust.mixture.rows import RowMatrix
 from graphclust.mixture.slopes import price
 
-# EM stops after so many steps, or when a step gains less than so many nats a row.
+# The most steps of EM, and the gain in nats a row under which it stops early. Trials get a brief
+# run, to save time, and only the best a thorough one.
 BRIEF = (10, 2e-3)
 THOROUGH = (20, 2e-4)
 # Taken from each later segment's log share, so that a tied row always goes to the same segment.
 _TIE_BREAK = 1e-6
-# The Dirichlet prior of the shares, in rows. Above 1, it keeps segments from withering to a few.
+# The Dirichlet prior of the shares, in rows. Above 1, it keeps a segment from shrinking to a few.
 _PRIOR_ROWS = 4.0
 
 
@@ -34,7 +35,7 @@ _PRIOR_ROWS = 4.0
 class Fit:
     """A mixture, its expected counts (statistics × segments), and how well it explains the rows."""
 
-    rows: Rows
+    rows: RowMatrix
     emissions: Emissions
     mixture: Mixture
     counts: Floats
@@ -55,16 +56,16 @@ class Fit:
 
 
 def m_step(
-    rows: Rows, emissions: Emissions, counts: Floats, priors: AllPriors
+    rows: RowMatrix, emissions: Emissions, counts: Floats, priors: AllPriors
 ) -> tuple[Mixture, AllPriors]:
     sizes = rows.coding.sizes(counts) + _PRIOR_ROWS
     log_shares = np.log(sizes / sizes.sum()) - _TIE_BREAK * np.arange(len(sizes))
     parameters, priors = emissions.estimate(counts, priors)
-    return Mixture(rows.coding, rows.usual, log_shares, parameters), priors
+    return Mixture(rows.coding, rows.modes, log_shares, parameters), priors
 
 
 def run_em(
-    rows: Rows,
+    rows: RowMatrix,
     emissions: Emissions,
     counts: Floats,
     priors: AllPriors | None = None,
@@ -87,7 +88,7 @@ def run_em(
 
 
 def log_evidence(
-    rows: Rows, emissions: Emissions, counts: Floats, priors: AllPriors
+    rows: RowMatrix, emissions: Emissions, counts: Floats, priors: AllPriors
 ) -> tuple[AllPriors, float]:
     """The likeliest priors for some expected counts, and log p(counts)."""
     priors, of_variables = emissions.infer(counts, priors)
@@ -100,5 +101,5 @@ def log_evidence(
     return priors, float(of_variables + of_sizes - cost_of_slopes(rows))
 
 
-def cost_of_slopes(rows: Rows) -> float:
+def cost_of_slopes(rows: RowMatrix) -> float:
     return np.count_nonzero(rows.coding.slopes) * price(rows.total, len(rows.coding.slopes))

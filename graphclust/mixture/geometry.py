@@ -10,24 +10,24 @@ from graphclust.arrays import Floats
 from graphclust.mixture.emissions import Emissions
 from graphclust.mixture.emissions.nominal import Nominal
 from graphclust.mixture.emissions.ordinal import Ordinal
-from graphclust.mixture.rows import Rows
+from graphclust.mixture.rows import RowMatrix
 
 # Added to each value's share, so that a few rare values cannot own an eigenvector.
 _DAMPING = 0.02
 
 
 class Geometry:
-    """``unordered`` scales the directions of an ordinal column that do not follow its order."""
+    """``unordered`` weights the directions of an ordinal column that do not follow its order."""
 
-    def __init__(self, rows: Rows, emissions: Emissions, unordered: float) -> None:
-        self.rows, coding, roles = rows, rows.coding, emissions.roles
+    def __init__(self, rows: RowMatrix, emissions: Emissions, unordered: float) -> None:
+        self.rows, coding, spec = rows, rows.coding, emissions.spec
         of_numbers = np.arange(len(coding.owners) - coding.n_slots) % 3
         # The statistics that count a column's rows.
-        self._is_count = np.append(roles.is_answer, of_numbers == 0)[:, None]
+        self._is_count = np.append(spec.is_observed, of_numbers == 0)[:, None]
         self.totals = rows.counts(np.ones((len(rows), 1)))
         shares = self._means(self.totals)[: coding.n_slots, 0]
-        scales = np.append(roles.is_answer / np.sqrt(shares + _DAMPING), of_numbers == 1)
-        self._scales = (scales * np.sqrt(roles.emphasis[coding.owners]))[:, None]
+        scales = np.append(spec.is_observed / np.sqrt(shares + _DAMPING), of_numbers == 1)
+        self._scales = (scales * np.sqrt(spec.powers[coding.owners]))[:, None]
         self._order, self._kept = np.zeros_like(self._scales), np.ones_like(self._scales)
         for part in emissions.parts:
             if isinstance(part, Ordinal):

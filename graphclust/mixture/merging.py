@@ -1,7 +1,5 @@
 """Joins segments greedily: first the two whose union loses the least marginal likelihood."""
 
-from itertools import combinations
-
 import numpy as np
 from scipy.special import gammaln
 
@@ -33,16 +31,10 @@ class Merger:
                 self._compare(kept, others)
         return losses
 
-    def options(self, n_options: int) -> list[Floats]:
-        """Counts for one segment fewer, by each of the best next steps."""
-
-        def joined(kept: int, gone: int) -> Floats:
-            counts = self._counts.copy()
-            counts[:, kept] += counts[:, gone]
-            return counts[:, [each for each in self._left if each != gone]]
-
-        pairs = sorted(combinations(self._left, 2), key=lambda pair: -self._gains[pair])
-        return [joined(*pair) for pair in pairs[:n_options]]
+    @property
+    def counts(self) -> Floats:
+        """Those of the segments that are left."""
+        return self._counts[:, self._left]
 
     def _log_evidence(self, groups: Floats) -> Floats:
         fit = self._fit
@@ -55,10 +47,8 @@ class Merger:
         self._gains[one, others] = self._gains[others, one] = gains
 
 
-def merge(fit: Fit, count: int, n_options: int = 1) -> list[Floats]:
-    """Counts for at most ``count`` segments. The options differ in which pair is joined last."""
-    if len(fit) <= count:
-        return [fit.counts]
+def merged(fit: Fit, count: int) -> Fit:
+    """A fit with at most ``count`` segments."""
     merger = Merger(fit)
-    merger.join_until(count + 1)
-    return merger.options(n_options)
+    merger.join_until(count)
+    return fit.resume(merger.counts)

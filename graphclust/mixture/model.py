@@ -10,21 +10,45 @@ from numpy.typing import NDArray
 from graphclust.arrays import Floats, Ints
 from graphclust.compiled import kernel
 from graphclust.mixture.coding import Coding
-from graphclust.mixture.rows import Rows
-from graphclust.mixture.slots import Block
+from graphclust.mixture.rows import RowMatrix
+from graphclust.mixture.slots import Chunk, Slots
 
+# The log of a chance of 0. It is finite, so that differences of it are too.
 _IMPOSSIBLE = -1e9
+
+# The key that a run stores, and the field that it fills. Keys are part of the store's format: to
+# change one, convert the earlier form in `graphclust.stores.migrations`.
+_SLOTS_KEYS = {
+    "positions": "positions",
+    "lookup": "lookup",
+    "starts": "starts",
+    "numeric": "numeric",
+}
+_CODING_KEYS = {
+    "spikes": "spikes",
+    "knots": "knots",
+    "scores": "scores",
+    "floors": "floors",
+    "ticks": "ticks",
+    "families": "families",
+    "answers": "known_slots",
+    "few_answers": "short_below",
+    "regressed": "regressed",
+    "precision": "precision",
+    "slopes": "slopes",
+}
+_MIXTURE_KEYS = {"usual": "modes", "log_shares": "log_shares", "parameters": "parameters"}
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
     """The log of each segment's share of the rows, and its parameter for each statistic.
 
-    ``usual`` has each discrete column's commonest slot.
+    ``modes`` has each discrete column's commonest slot.
     """
 
     coding: Coding
-    usual: Ints
+    modes: Ints
     log_shares: Floats
     parameters: Floats
 
@@ -33,12 +57,19 @@ class Mixture:
 
     @classmethod
     def from_model(cls, model: Mapping[str, NDArray[Any]]) -> Self:
-        own = model["usual"], model["log_shares"], model["parameters"]
-        return cls(Coding.from_model(model), *own)
+        def fields(keys: dict[str, str]) -> dict[str, Any]:
+            return {field: model[key] for key, field in keys.items()}
+
+        coding = Coding(Slots(**fields(_SLOTS_KEYS)), **fields(_CODING_KEYS))
+        return cls(coding, **fields(_MIXTURE_KEYS))
 
     def to_model(self) -> dict[str, NDArray[Any]]:
-        own = {"usual": self.usual, "log_shares": self.log_shares, "parameters": self.parameters}
-        return self.coding.to_model() | own
+        parts = (self.coding.slots, _SLOTS_KEYS), (self.coding, _CODING_KEYS), (self, _MIXTURE_KEYS)
+        return {
+            key: np.asarray(getattr(part, field))
+            for part, keys in parts
+            for key, field in keys.items()
+        }
 
     def select(self, segments: Ints) -> Self:
         chosen = self.log_shares[segments], self.parameters[:, segments]
@@ -51,13 +82,13 @@ class Mixture:
         parameters[short, :-1] = parameters[short - 1, -1] = _IMPOSSIBLE
         return replace(self, log_shares=np.append(self.log_shares, 0), parameters=parameters)
 
-    def rows(self, block: Block) -> Rows:
-        return Rows(self.coding, block, self.usual)
+    def rows(self, chunk: Chunk) -> RowMatrix:
+        return RowMatrix(self.coding, chunk, self.modes)
 
-    def labels(self, rows: Rows) -> Ints:
+    def labels(self, rows: RowMatrix) -> Ints:
         return rows.sums(self.parameters, self.log_shares).argmax(axis=1)
 
-    def responsibilities(self, rows: Rows) -> tuple[Floats, Floats]:
+    def responsibilities(self, rows: RowMatrix) -> tuple[Floats, Floats]:
         """The E-step: for each row, p(segment | row) and its log-likelihood."""
         scores = rows.sums(self.parameters, self.log_shares)
         odds = np.empty(scores.shape, dtype=np.float32)

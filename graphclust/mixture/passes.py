@@ -9,11 +9,13 @@ from graphclust.arrays import Floats
 from graphclust.mixture.em import Fit, m_step
 from graphclust.mixture.emissions import AllPriors
 from graphclust.mixture.model import Mixture
-from graphclust.mixture.slots import GRAIN, Block
+from graphclust.mixture.slots import GRAIN, Chunk
 from graphclust.result import UNCLUSTERED, metrics
 from graphclust.table.rows import EncodedTable, Table
 
+# Each pass reads the whole table, and the sample has brought the fit close already.
 MAX_PASSES = 6
+# A segment has settled once a pass moves under this share of its counts.
 _SETTLED = 0.01
 
 
@@ -49,9 +51,9 @@ def tally(mixture: Mixture, part: EncodedTable) -> metrics.Tally:
 
 
 def _count(mixture: Mixture, part: EncodedTable) -> Floats:
-    def count(block: Block) -> Floats:
-        rows = mixture.rows(block)
-        weights = block.weights * ~mixture.coding.is_short(block) / GRAIN
+    def count(chunk: Chunk) -> Floats:
+        rows = mixture.rows(chunk)
+        weights = chunk.weights * ~mixture.coding.is_short(chunk) / GRAIN
         return rows.totals(np.rint(mixture.responsibilities(rows)[0] * weights[:, None])) * GRAIN
 
     return sum(mixture.coding.slots.map(count, part), np.zeros(mixture.parameters.shape))

@@ -11,27 +11,27 @@ from graphclust.compiled import kernel
 from graphclust.mixture.coding import Coding
 from graphclust.mixture.lanes import WIDTH, add, load, store, zeros
 from graphclust.mixture.slopes import covariance, fit_slopes
-from graphclust.mixture.slots import Block, Cells
+from graphclust.mixture.slots import Cells, Chunk
 
-# About so many rows show which slot of a column is the commonest.
-_GLIMPSE = 256
+# A column's mode is read from about this many rows. A wrong one costs only time.
+_MODE_ROWS = 256
 
 Places = NDArray[np.uint32]
 
 
-class Rows:
+class RowMatrix:
     """Weighted rows × statistics, as a matrix that can be multiplied from either side.
 
     The slots are sparse. Each column's commonest is left implicit, which makes sparse tables cheap.
     """
 
-    def __init__(self, coding: Coding, block: Block, usual: Ints | None = None) -> None:
-        cells = coding.cells(block)
-        self.coding, self.weights, self.total = coding, block.weights, float(block.weights.sum())
-        self.usual = _usual_slots(coding, cells) if usual is None else usual
+    def __init__(self, coding: Coding, chunk: Chunk, modes: Ints | None = None) -> None:
+        cells = coding.cells(chunk)
+        self.coding, self.weights, self.total = coding, chunk.weights, float(chunk.weights.sum())
+        self.modes = _modal_slots(coding, cells) if modes is None else modes
         ends, slots = np.zeros(len(cells) + 1, np.uint32), np.empty(cells.size, np.uint32)
-        self._ends, self._slots = ends, slots[: _pack(cells, self.usual, ends, slots)]
-        self._scores = coding.scores_of(block)
+        self._ends, self._slots = ends, slots[: _pack(cells, self.modes, ends, slots)]
+        self._scores = coding.scores_of(chunk)
         self._moments = coding.moments(self._scores)
 
     def __len__(self) -> int:
@@ -45,10 +45,10 @@ class Rows:
 
     def sums(self, by_statistic: Floats, base: Floats | float = 0.0) -> Floats:
         """For each row, ``base`` plus its statistics times these: statistics × k gives rows × k."""
-        n_slots, usual = self.coding.n_slots, by_statistic[self.usual]
-        by_slot = _in_lanes(by_statistic[:n_slots] - usual[self.coding.owners[:n_slots]])
+        n_slots, modes = self.coding.n_slots, by_statistic[self.modes]
+        by_slot = _in_lanes(by_statistic[:n_slots] - modes[self.coding.owners[:n_slots]])
         width = by_statistic.shape[1]
-        flat, offsets = np.empty(len(self) * width + WIDTH), (usual.sum(axis=0) + base)[None]
+        flat, offsets = np.empty(len(self) * width + WIDTH), (modes.sum(axis=0) + base)[None]
         _sum_slots(self._ends, self._slots, by_slot, _in_lanes(offsets), width, flat)
         sums = flat[:-WIDTH].reshape(len(self), width)
         if self._moments.shape[1]:
@@ -65,15 +65,15 @@ class Rows:
         counts = np.zeros((self.coding.n_slots, width + -width % WIDTH))
         _sum_rows(self._ends, self._slots, np.append(weighted, [0.0] * WIDTH), width, counts)
         counts = np.ascontiguousarray(counts[:, :width])
-        others = np.add.reduceat(counts, self.coding.starts[: len(self.usual)])
-        counts[self.usual] = np.ones(len(self)) @ weighted - others
+        others = np.add.reduceat(counts, self.coding.starts[: len(self.modes)])
+        counts[self.modes] = np.ones(len(self)) @ weighted - others
         return np.vstack([counts, self._moments.T @ weighted])
 
     def counts_by_label(self, labels: NDArray[np.integer]) -> Floats:
         """`counts` for a partition. Labels that no row has vanish."""
         return self.counts((labels[:, None] == np.unique(labels)).astype(float))
 
-    def regressed(self, responsibilities: Floats) -> "Rows":
+    def regressed(self, responsibilities: Floats) -> "RowMatrix":
         """The same rows, with the slopes that hold within these segments."""
         coding, weighted = self.coding, responsibilities * self.weights[:, None]
         floors = coding.floors[coding.regressed]
@@ -90,20 +90,20 @@ def _in_lanes(matrix: Floats) -> Floats:
     return padded
 
 
-def _usual_slots(coding: Coding, cells: Cells) -> Ints:
-    seen = np.bincount(cells[:: 1 + len(cells) // _GLIMPSE].ravel(), minlength=coding.n_slots)
+def _modal_slots(coding: Coding, cells: Cells) -> Ints:
+    seen = np.bincount(cells[:: 1 + len(cells) // _MODE_ROWS].ravel(), minlength=coding.n_slots)
     by_column = np.lexsort((-seen, coding.owners[: coding.n_slots]))
     return by_column[coding.starts[: coding.n_discrete]]
 
 
 @kernel
-def _pack(cells: Cells, usual: Ints, ends: Places, slots: Places) -> int:
+def _pack(cells: Cells, modes: Ints, ends: Places, slots: Places) -> int:
     count = 0
     for row in range(cells.shape[0]):
         for column in range(cells.shape[1]):
             slot = cells[row, column]
             slots[np.uint64(count)] = slot
-            count += slot != usual[column]
+            count += slot != modes[column]
         ends[row + 1] = count
     return count
 

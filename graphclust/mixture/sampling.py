@@ -1,7 +1,7 @@
 """A bounded sample of distinct rows that depends on neither their order nor their partition.
 
 Rows are drawn by a hash of their content: priority sampling (Duffield, Lund and Thorup, 2007).
-A first pass finds the rows that have many copies, so that chance cannot leave one of them out.
+A first pass finds the rows that have many duplicates, so that chance cannot leave one of them out.
 """
 
 from collections.abc import Callable
@@ -14,26 +14,30 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphclust.arrays import Floats, Ints
-from graphclust.mixture.slots import Block, Slots
+from graphclust.mixture.slots import Chunk, Slots
 from graphclust.table.cells import rounded_bits
 from graphclust.table.rows import EncodedTable, Table
 
+# Variables with very many values need this many rows for each, or their classes are missed.
 _ROWS_A_SLOT = 10
-_LEAST_ROWS = 2000
-_MOST_CELLS = 4_000_000
-# With several buckets a row, a crowded bucket means a row with many copies.
+# A wide table's sample has at most this many cells, to bound time and memory, but at least this
+# many rows.
+_MAX_CELLS = 4_000_000
+_MIN_ROWS = 2000
+# With several buckets a row, a crowded bucket means a row with many duplicates.
 _BUCKETS_A_ROW = 4
-_MOST_BUCKETS = 1 << 21
-_CHANCE_CROWD = 5
+_MAX_BUCKETS = 1 << 21
+# Chance alone can put this many more rows in a bucket.
+_CHANCE_COLLISIONS = 5
 
 Hashes = NDArray[np.uint64]
-Ranking = Callable[[Block, Hashes], Floats]
+Ranking = Callable[[Chunk, Hashes], Floats]
 
 
 class Draw(NamedTuple):
     """Distinct rows in order of hash. The weights of equal rows are added up."""
 
-    block: Block
+    chunk: Chunk
     hashes: Hashes
     ranks: Floats
 
@@ -47,63 +51,63 @@ class Draw(NamedTuple):
             ranks = self.ranks[examples]
             kept = kept[ranks < np.partition(ranks, size)[size]]
         kept = kept[np.argsort(hashes[kept])]
-        weights = np.bincount(numbers, self.block.weights).astype(np.float64)
-        block = self.block.take(examples[kept])._replace(weights=weights[kept])
-        return Draw(block, hashes[kept], self.ranks[examples[kept]])
+        weights = np.bincount(numbers, self.chunk.weights).astype(np.float64)
+        chunk = self.chunk.take(examples[kept])._replace(weights=weights[kept])
+        return Draw(chunk, hashes[kept], self.ranks[examples[kept]])
 
 
 @dataclass(frozen=True, eq=False)
-class Crowding:
-    """About how many copies each row of a table has, by its hash. A few count as one."""
+class Duplicates:
+    """About how many times each row of a table occurs, by its hash. A few count as one."""
 
     buckets: Floats
     total: float
 
     @classmethod
     def of(cls, table: Table, slots: Slots) -> Self:
-        size = min(_BUCKETS_A_ROW * table.n_rows, _MOST_BUCKETS)
+        size = min(_BUCKETS_A_ROW * table.n_rows, _MAX_BUCKETS)
         crowds = table.total(partial(_count_buckets, slots, size))
         typical = np.median(crowds[:: 1 + size // 4096])
-        is_crowded = crowds > 2 * typical + _CHANCE_CROWD
+        is_crowded = crowds > 2 * typical + _CHANCE_COLLISIONS
         return cls(np.where(is_crowded, crowds - typical, 1.0), float(crowds.sum()))
 
-    def copies(self, hashes: Hashes) -> Floats:
+    def counts(self, hashes: Hashes) -> Floats:
         return self.buckets[_bucket(hashes, len(self.buckets))]
 
-    def priorities(self, _: Block, hashes: Hashes) -> Floats:
-        return hashes / 2.0**64 / self.copies(hashes)
+    def priorities(self, _: Chunk, hashes: Hashes) -> Floats:
+        return hashes / 2.0**64 / self.counts(hashes)
 
 
 class Sample:
     """The rows that the search sees. Those with no known value or no weight are left out."""
 
     def __init__(self, table: Table, slots: Slots, size: int) -> None:
-        self.slots, self.crowding = slots, Crowding.of(table, slots)
-        self._draw = draw(table, slots, self.crowding.priorities, self._bounded(size) + 1)
+        self.slots, self.duplicates = slots, Duplicates.of(table, slots)
+        self._draw = draw(table, slots, self.duplicates.priorities, self._bounded(size) + 1)
 
     def is_whole(self, size: int) -> bool:
-        """Whether `block` has all of the table's rows."""
+        """Whether `chunk` has all of the table's rows."""
         return len(self._draw.hashes) <= self._bounded(size)
 
-    def block(self, size: int) -> Block:
+    def chunk(self, size: int) -> Chunk:
         """``size`` weighted distinct rows; more if values are many, fewer if columns are."""
         if self.is_whole(size):
-            return self._draw.block
-        block, hashes, ranks = self._draw
+            return self._draw.chunk
+        chunk, hashes, ranks = self._draw
         limit = np.partition(ranks, self._bounded(size))[self._bounded(size)]
-        block, hashes = block.take(ranks < limit), hashes[ranks < limit]
-        chances = np.minimum(limit * self.crowding.copies(hashes), 1)
-        weights = block.weights / chances
+        chunk, hashes = chunk.take(ranks < limit), hashes[ranks < limit]
+        chances = np.minimum(limit * self.duplicates.counts(hashes), 1)
+        weights = chunk.weights / chances
         # Rescale the weights to the effective sample size, so that sampling noise adds no evidence.
         lucky = chances < 1
         variance = np.sum((weights**2 * (1 - chances) + weights)[lucky])
-        return block._replace(
+        return chunk._replace(
             weights=weights * (weights[lucky].sum() / variance if variance else 1)
         )
 
     def _bounded(self, size: int) -> int:
         wanted = max(size, _ROWS_A_SLOT * self.slots.starts[-1])
-        return int(min(wanted, max(_MOST_CELLS // len(self.slots.positions), _LEAST_ROWS)))
+        return int(min(wanted, max(_MAX_CELLS // len(self.slots.positions), _MIN_ROWS)))
 
 
 def draw(table: Table, slots: Slots, ranking: Ranking, size: int) -> Draw:
@@ -114,12 +118,12 @@ def draw(table: Table, slots: Slots, ranking: Ranking, size: int) -> Draw:
 def _draw_part(slots: Slots, ranking: Ranking, size: int, part: EncodedTable) -> Draw:
     bound = np.inf  # Once there are enough rows, those that rank behind them all cannot get in.
 
-    def draw_chunk(block: Block) -> Draw:
-        block = block.weighty()
-        hashes = _hash(slots, block)
-        ranks = ranking(block, hashes)
+    def draw_chunk(chunk: Chunk) -> Draw:
+        chunk = chunk.with_weight()
+        hashes = _hash(slots, chunk)
+        ranks = ranking(chunk, hashes)
         kept = ranks <= bound
-        return Draw(block.take(kept), hashes[kept], ranks[kept])
+        return Draw(chunk.take(kept), hashes[kept], ranks[kept])
 
     draws: list[Draw] = []
     for chunk in slots.map(draw_chunk, part):
@@ -131,22 +135,22 @@ def _draw_part(slots: Slots, ranking: Ranking, size: int, part: EncodedTable) ->
 
 
 def _join(size: int, *draws: Draw) -> Draw:
-    parts: list[Any] = [[*each.block, each.hashes, each.ranks] for each in draws]
+    parts: list[Any] = [[*each.chunk, each.hashes, each.ranks] for each in draws]
     cells, numbers, weights, hashes, ranks = (np.concatenate(x) for x in zip(*parts, strict=True))
-    return Draw(Block(cells, numbers, weights), hashes, ranks).least(size)
+    return Draw(Chunk(cells, numbers, weights), hashes, ranks).least(size)
 
 
 def _count_buckets(slots: Slots, size: int, part: EncodedTable) -> Floats:
     crowds = np.zeros(size)
-    for found in slots.map(lambda block: (_bucket(_hash(slots, block), size), block.weights), part):
+    for found in slots.map(lambda chunk: (_bucket(_hash(slots, chunk), size), chunk.weights), part):
         np.add.at(crowds, *found)
     return crowds
 
 
-def _hash(slots: Slots, block: Block) -> Hashes:
+def _hash(slots: Slots, chunk: Chunk) -> Hashes:
     salts = pd.util.hash_array(np.arange(1, slots.starts[-1] + 1))
-    hashes = pd.util.hash_array(np.einsum("ij->i", salts.take(block.cells)))
-    for bits in rounded_bits(np.nan_to_num(block.numbers)).T:
+    hashes = pd.util.hash_array(np.einsum("ij->i", salts.take(chunk.cells)))
+    for bits in rounded_bits(np.nan_to_num(chunk.numbers)).T:
         hashes = pd.util.hash_array(hashes + bits)
     return hashes
 

@@ -18,21 +18,25 @@ from graphclust.threads import spans
 _QUANTILES = ndtr(np.linspace(-4, 4, 65))
 N_KNOTS = len(_QUANTILES)
 
-_SPIKE_SHARE = 0.05
-_SPIKE_ROWS = 5
-_SPIKE_LEAD = 4
-# Unequal groups give a little skew, so only more than this is removed, down to the second.
-_MOST_SKEW, _SKEW_LEFT = 0.75, 0.1
+# A spike fills at least this share of the rows. A rarer one would itself make a segment.
+_MIN_SPIKE_SHARE = 0.05
+# It has this many times the rows of the next number, or a rounded column's mode would be one.
+_MIN_SPIKE_LEAD = 4
+# Unequal groups give a little skew, so only more than this is removed.
+_MAX_SKEW = 0.75
+# The shifts of the logs that are tried, mildest first, until at most this skew is left.
 _SHIFTS = np.geomspace(4, 0.01, 18)
+_SKEW_LEFT = 0.1
+# Added to each variance, so that nearly collinear numbers make no thin segments.
+_MIN_VARIANCE = 0.01
+# The scores at which the density is estimated.
 _GRID = np.linspace(-4.5, 4.5, 91)
-_LEAST_VARIANCE = 0.01
-# A valley is so many standard errors deep, and this share of the highest hump.
-_DEPTH = 3.0
-_LEAST_DIP = 0.05
+# A valley is this many standard errors deep, or chance would make some.
+_MIN_VALLEY_ERRORS = 3.0
+# Its depth is also this share of the highest hump, or a heavy tail would make some.
+_MIN_VALLEY_DEPTH = 0.05
 # Numbers move together if their correlation lies between these. Above that, they are copies.
 _CORRELATED = (0.3, 0.97)
-_CHANCE_CORRELATION = 3
-_LEAST_PARTNERS = 2
 _COLUMNS_AT_ONCE = 512
 
 
@@ -52,11 +56,11 @@ def curves_of(numbers: Floats, weights: Floats) -> list[Curve]:
     for own, column, curve in zip(scores, numbers.T, curves, strict=True):
         own[:] = np.nan_to_num(np.interp(column, curve.knots, curve.scores)) * np.sqrt(weights)
         own /= np.linalg.norm(own) + 1e-9
-    least = max(_CORRELATED[0], _CHANCE_CORRELATION / np.sqrt(len(numbers)))
+    low, high = _CORRELATED
     for span in spans(len(scores), _COLUMNS_AT_ONCE):
         correlations = np.abs(scores[span] @ scores.T)
-        n_partners = np.sum((correlations >= least) & (correlations <= _CORRELATED[1]), axis=1)
-        for at in np.flatnonzero(n_partners >= _LEAST_PARTNERS) + span.start:
+        n_partners = np.sum((correlations >= low) & (correlations <= high), axis=1)
+        for at in np.flatnonzero(n_partners > 1) + span.start:
             curves[at] = _curve_of(numbers[:, at], weights, keeps_shape=True)
     return curves
 
@@ -68,7 +72,7 @@ def _curve_of(numbers: Floats, weights: Floats, keeps_shape: bool) -> Curve:
     if len(levels) < 3:
         return Curve(spike, np.arange(N_KNOTS, dtype=float), np.zeros(N_KNOTS), 1.0)
     second, most = np.argsort(rows)[-2:]
-    if rows[most] >= max(_SPIKE_SHARE * rows.sum(), _SPIKE_LEAD * rows[second], _SPIKE_ROWS):
+    if rows[most] >= max(_MIN_SPIKE_SHARE * rows.sum(), _MIN_SPIKE_LEAD * rows[second]):
         spike, levels, rows = levels[most], np.delete(levels, most), np.delete(rows, most)
     shares = rows / rows.sum()
     scores = _unskewed(levels, shares)
@@ -78,7 +82,7 @@ def _curve_of(numbers: Floats, weights: Floats, keeps_shape: bool) -> Curve:
     # A number stands for all that would be rounded to it, as far as its nearer neighbour.
     gaps = np.diff(scores)
     steps = np.minimum(np.append(gaps[0], gaps), np.append(gaps, gaps[-1]))
-    return Curve(spike, levels[at], scores[at], _LEAST_VARIANCE + shares @ steps**2 / 12)
+    return Curve(spike, levels[at], scores[at], _MIN_VARIANCE + shares @ steps**2 / 12)
 
 
 def _standard(values: Floats, shares: Floats) -> Floats:
@@ -91,7 +95,7 @@ def _unskewed(levels: Floats, shares: Floats) -> Floats:
     """Standard scores, after the mildest shifted log that leaves little skew."""
     plain = scores = _standard(levels, shares)
     side = 1 if shares @ plain**3 >= 0 else -1
-    for shift in _SHIFTS if side * (shares @ plain**3) > _MOST_SKEW else ():
+    for shift in _SHIFTS if side * (shares @ plain**3) > _MAX_SKEW else ():
         if side * (shares @ scores**3) < _SKEW_LEFT:
             break
         scores = side * _standard(np.log(side * plain - np.min(side * plain) + shift), shares)
@@ -103,13 +107,14 @@ def _has_valley(scores: Floats, shares: Floats, n_rows: float) -> bool:
     step = _GRID[1] - _GRID[0]
     counts = np.bincount(np.rint((scores - _GRID[0]) / step).astype(int), shares, len(_GRID))
     # Never narrower than the steps between rounded numbers, which are no valleys.
-    width = max(0.6 * n_rows**-0.2, 0.15, float(np.median(np.diff(scores))))
+    width = max(0.6 * n_rows**-0.2, float(np.median(np.diff(scores))))
     kernel = np.exp(-0.5 * (_GRID / width) ** 2)
     kernel /= kernel.sum()
     density = np.convolve(counts, kernel, "same").astype(np.float64)
     level = rim(density)
     noise = np.sqrt(2 * level * (kernel @ kernel) / n_rows)
-    return bool((level - density > np.maximum(_DEPTH * noise, _LEAST_DIP * level.max())).any())
+    needed = np.maximum(_MIN_VALLEY_ERRORS * noise, _MIN_VALLEY_DEPTH * level.max())
+    return bool((level - density > needed).any())
 
 
 def rim(density: Floats) -> Floats:

@@ -4,7 +4,7 @@ EM finds a local optimum, so several starts compete on their ELBO. The winner's 
 split and merged again, in the manner of SMEM (Ueda, Nakano, Ghahramani and Hinton, 2000).
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -13,43 +13,45 @@ from numpy.typing import NDArray
 
 from graphclust.mixture import starts
 from graphclust.mixture.em import THOROUGH, Fit, cost_of_slopes, log_evidence, m_step, run_em
-from graphclust.mixture.emissions import Emissions, Roles
+from graphclust.mixture.emissions import Emissions, Specification
 from graphclust.mixture.geometry import Geometry
-from graphclust.mixture.merging import merge
+from graphclust.mixture.merging import merged
 from graphclust.mixture.model import Mixture
-from graphclust.mixture.rows import Rows
+from graphclust.mixture.rows import RowMatrix
 
-# To count as structure, a fit must gain this many nats over one segment (a Bayes factor of 20),
-# and this many for each row.
-_LEAST_GAIN = 3.0
-_LEAST_GAIN_A_ROW = 0.001
+# To count as structure, a fit must gain this many nats over one segment: a Bayes factor of 20.
+_MIN_GAIN = 3.0
+# A gain of fewer nats a row than this is negligible, however many rows make it significant.
+_NEGLIGIBLE_GAIN = 0.001
+# Slopes that explain this many nats a row can hide segments, so a search without them is run too.
+_STRONG_SLOPES = 0.05
 # Segments of correlated numbers can be told apart along any thin direction, which rarely means
 # much. So among fits of one size, the evidence without slopes counts too, with this weight.
-_WITHOUT_SLOPES = 0.3
-# Slopes that explain this many nats a row can hide segments.
-_STRONG_SLOPES = 0.05
-# Whole numbers may be codes, so the starts do not rest on their order alone.
-_UNORDERED = 0.5
+_WITHOUT_SLOPES_WEIGHT = 0.3
+# Whole numbers may be codes, so the starts give this weight to contrasts that ignore their order.
+_UNORDERED_WEIGHT = 0.5
 
-_OVERLAP = 0.15
-_MOST_ROUNDS = 3
-_SLOPE_ROUNDS = 3
-# Small tables have more local optima, and can afford more attempts.
-_MOST_ATTEMPTS = 20
-_WORK = 2_500_000
+# The most rounds of splitting and merging, and of fitting slopes and segments in turn.
+_MAX_ROUNDS = 3
+# Small tables have more local optima and can afford more restarts: as many as fit in this much
+# `RowMatrix.work`, up to this many.
+_RESTART_WORK = 2_500_000
+_MAX_RESTARTS = 20
+# Counts are multiplied by this where they must outweigh any prior.
 _OVERWHELMING = 1e4
 
 
 class Search:
     """Lets starts compete on their ELBO, and keeps the best fit of each size in ``fits``.
 
-    ``is_whole`` says that the rows are all of the table's.
+    ``has_links`` says that some two values meet significantly often, and ``is_whole`` that the
+    rows are all of the table's.
     """
 
     def __init__(
         self,
-        rows: Rows,
-        roles: Roles,
+        rows: RowMatrix,
+        spec: Specification,
         has_links: bool,
         is_whole: bool,
         seed: int | None,
@@ -57,68 +59,51 @@ class Search:
     ) -> None:
         self.rows, self.has_links, self.is_whole, self.seed = rows, has_links, is_whole, seed
         self.random, everyone = np.random.default_rng(seed), np.ones((len(rows), 1))
-        self.emissions = Emissions(rows.coding, roles, rows.counts(everyone)[:, 0])
+        self.emissions = Emissions(rows.coding, spec, rows.counts(everyone)[:, 0])
         undivided = rows.regressed(everyone) if with_slopes and len(rows.coding.regressed) else rows
         self.has_slopes = bool(undivided.coding.slopes.any())
         self.fits = {1: self._start(undivided, everyone)}
         explained = self.fits[1].elbo - self._start(rows, everyone).elbo if self.has_slopes else 0
         self.has_strong_slopes = explained > _STRONG_SLOPES * rows.total
-        self._merits: dict[int, float] = {}
+        self._scores: dict[int, float] = {}
         self._null_evidence = _null_evidence(self.fits[1], has_links)
 
     @cached_property
     def without_slopes(self) -> "Search":
         """The same search, with numbers taken as independent within a segment."""
-        roles = self.emissions.roles
-        return Search(self.rows, roles, self.has_links, self.is_whole, self.seed, with_slopes=False)
+        spec = self.emissions.spec
+        return Search(self.rows, spec, self.has_links, self.is_whole, self.seed, with_slopes=False)
 
     def gain(self, count: int) -> float:
         """The nats by which ``count`` segments explain the sample better than chance."""
         return self.fits[count].elbo - self._null_evidence if count > 1 else 0.0
 
     def beats_chance(self, count: int) -> bool:
-        return self.gain(count) > max(_LEAST_GAIN, _LEAST_GAIN_A_ROW * self.rows.total)
+        return self.gain(count) > max(_MIN_GAIN, _NEGLIGIBLE_GAIN * self.rows.total)
 
     def last_gain(self, count: int) -> float:
         """The nats that the best fit loses if it must do with one segment fewer."""
-        return self.fits[count].elbo - max(each.elbo for each in self.one_fewer(count))
+        return self.fits[count].elbo - self.one_fewer(count).elbo
 
     def solve(self, count: int) -> None:
         """Try the starts, then split and merge the winner for as long as that helps."""
         if count == 1:
             return
-        rows, attempts = self.rows, min(_WORK // (self.rows.work * count), _MOST_ATTEMPTS)
+        rows, n_restarts = self.rows, min(_RESTART_WORK // (self.rows.work * count), _MAX_RESTARTS)
         points = starts.embed(self._geometry(rows), count, self.random)
-        # A start with twice the segments can give a small group one of its own.
-        informed = starts.from_embedding(points, rows.weights, 2 * count, self.random)
-        self.finish([self.shrunk(self._start(rows, informed), count)], count)
-        if self.has_strong_slopes:
-            # Segments may have formed along a correlation, so also start with all of it removed.
-            # No direction stands out then, so it takes several tries.
-            whitened = self.fits[1].rows
-            others = starts.embed(
-                self._geometry(whitened), count + len(rows.coding.regressed) // 2, self.random
-            )
-            tries = (
-                starts.from_embedding(others, rows.weights, 2 * count, self.random)
-                for _ in range(1 + attempts // 4)
-            )
-            trials = (self.shrunk(self._start(whitened, each), count) for each in tries)
-            self.finish(trials, count, 1 + attempts // 10)
 
+        def start(n_segments: int) -> Fit:
+            labels = starts.from_embedding(points, rows.weights, n_segments, self.random)
+            return self._start(rows, labels)
+
+        # A start with twice the segments can give a small group one of its own.
+        self.finish([merged(start(2 * count), count)], count)
         finer = self.one_more(count)
         if not self.is_whole and finer.elbo < self.fits[count].elbo:
             return  # A large sample with no gain from one more segment has no group to miss.
-        restarts = (
-            starts.from_embedding(points, rows.weights, count, self.random)
-            if attempt % 2
-            else self.random.permutation(len(rows)) % count
-            for attempt in range(attempts)
-        )
-        self.finish((self._start(rows, each) for each in restarts), count, 1 + attempts // 3)
-        for _ in range(_MOST_ROUNDS):
-            # The cheapest merge is not always the best, after EM.
-            if not self.finish(map(finer.resume, merge(finer, count, 1 + attempts)), count):
+        self.finish((start(count) for _ in range(n_restarts)), count, 1 + n_restarts // 3)
+        for _ in range(_MAX_ROUNDS):
+            if not self.finish([merged(finer, count)], count):
                 break
             finer = self.one_more(count)
 
@@ -129,38 +114,23 @@ class Search:
 
     def one_more(self, count: int) -> Fit:
         """Split every segment of the best fit, and merge back to all but one split."""
-        return self.shrunk(self.halved(self.fits[count]), count + 1)
+        return merged(self.halved(self.fits[count]), count + 1)
 
-    def one_fewer(self, count: int) -> Iterator[Fit]:
-        """Join the best fit's cheapest pair. That cost overlooks the doubt between two segments,
-        so also join the pair that shares the most rows.
-        """
-        fit = self.fits[count]
-        yield self.shrunk(fit, count - 1)
-        responsibilities = fit.responsibilities()
-        shared = (responsibilities.T * fit.rows.weights) @ responsibilities
-        shared = np.triu(shared / np.sqrt(np.outer(*[shared.diagonal() + 1e-9] * 2)), 1)
-        if shared.max() > _OVERLAP:
-            kept, gone = divmod(int(shared.argmax()), len(fit))
-            counts = fit.counts.copy()
-            counts[:, kept] += counts[:, gone]
-            yield fit.resume(np.delete(counts, gone, axis=1))
-
-    @staticmethod
-    def shrunk(fit: Fit, count: int) -> Fit:
-        return fit.resume(merge(fit, count)[0])
+    def one_fewer(self, count: int) -> Fit:
+        """Merge the best fit's cheapest pair."""
+        return merged(self.fits[count], count - 1)
 
     def finish(self, trials: Iterable[Fit], count: int, n_finalists: int = 1) -> bool:
         """Run EM on the best trials, with inferred priors. Returns whether the lead grew."""
-        before = self._merits.get(count, -np.inf)
+        before = self._scores.get(count, -np.inf)
         for fit in sorted(trials, key=lambda fit: -fit.elbo)[:n_finalists]:
-            for _ in range(2):
+            for _ in range(2):  # The second run has the priors that the first inferred.
                 fit = fit.resume(fit.counts, THOROUGH)
             if self.has_slopes:
                 fit = self._with_own_slopes(fit)
-            if (merit := self._merit(fit)) > self._merits.get(count, -np.inf):
-                self.fits[count], self._merits[count] = fit, merit
-        return self._merits[count] - before > 1 + _LEAST_GAIN_A_ROW * self.rows.total
+            if (score := self._score(fit)) > self._scores.get(count, -np.inf):
+                self.fits[count], self._scores[count] = fit, score
+        return self._is_progress(self._scores[count] - before)
 
     def forced_split(self, count: int) -> Mixture:
         """Halve the largest segment until there are ``count``, even if the rows give no reason."""
@@ -173,32 +143,35 @@ class Search:
         counts = rows.counts_by_label(labels) * _OVERWHELMING
         return m_step(rows, self.emissions, counts, self.emissions.start(counts))[0]
 
-    def _geometry(self, rows: Rows) -> Geometry:
-        return Geometry(rows, self.emissions, _UNORDERED)
+    def _geometry(self, rows: RowMatrix) -> Geometry:
+        return Geometry(rows, self.emissions, _UNORDERED_WEIGHT)
 
-    def _start(self, rows: Rows, groups: NDArray[Any]) -> Fit:
+    def _start(self, rows: RowMatrix, groups: NDArray[Any]) -> Fit:
         """EM from labels, or from responsibilities."""
         counts = rows.counts_by_label(groups) if groups.ndim == 1 else rows.counts(groups)
         return run_em(rows, self.emissions, counts)
 
     def _with_own_slopes(self, fit: Fit) -> Fit:
-        for _ in range(_SLOPE_ROUNDS):
+        for _ in range(_MAX_ROUNDS):
             responsibilities, before = fit.responsibilities(), fit.elbo
             rows = self.rows.regressed(responsibilities)
             counts = rows.counts(responsibilities)
             priors = self.emissions.estimate(counts, fit.priors)[1]
             fit = run_em(rows, self.emissions, counts, self.emissions.infer(counts, priors)[0])
-            if fit.elbo - before < 1 + _LEAST_GAIN_A_ROW * rows.total:
+            if not self._is_progress(fit.elbo - before):
                 break
         return fit
 
-    def _merit(self, fit: Fit) -> float:
+    def _score(self, fit: Fit) -> float:
         if not self.has_slopes:
             return fit.elbo
         counts = self.rows.counts(fit.responsibilities())
         priors = self.emissions.estimate(counts, fit.priors)[1]
         without_slopes = log_evidence(self.rows, self.emissions, counts, priors)[1] + fit.entropy
-        return fit.elbo + _WITHOUT_SLOPES * without_slopes
+        return fit.elbo + _WITHOUT_SLOPES_WEIGHT * without_slopes
+
+    def _is_progress(self, nats: float) -> bool:
+        return nats > 1 + _NEGLIGIBLE_GAIN * self.rows.total
 
 
 def _null_evidence(undivided: Fit, has_links: bool) -> float:
@@ -207,13 +180,13 @@ def _null_evidence(undivided: Fit, has_links: bool) -> float:
     With far more columns than rows, segments of noise can have a higher ELBO than one segment. So
     unless some values are linked, they must also beat its highest likelihood.
     """
-    rows, roles = undivided.rows, undivided.emissions.roles
+    rows, spec = undivided.rows, undivided.emissions.spec
     coding = rows.coding
     # A row that ticks nothing is not fitted. If every variable is an option, leaving those rows
     # out makes the rest look dependent, so the likelihood is conditioned on a tick.
     blanks = coding.starts[: len(coding.slots.positions)]
     unticked = 0.0
-    if roles.is_answer[blanks].all():
+    if spec.is_observed[blanks].all():
         lone = np.setdiff1d(blanks, coding.ticks - 1)
         empty = np.append(lone, coding.starts[coding.family_columns])
         unticked = float(np.prod(undivided.counts[empty] / rows.total))

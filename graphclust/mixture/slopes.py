@@ -9,8 +9,10 @@ import numpy as np
 
 from graphclust.arrays import Floats
 
+# These two bound the time of `fit_slopes`, which grows with the square of each.
 MAX_REGRESSED = 128
 MAX_PREDICTORS = 6
+# Gauss–Seidel sweeps that fill a row's blanks. Stored runs predict by this number.
 _FILL_SWEEPS = 3
 
 

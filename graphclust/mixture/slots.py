@@ -1,4 +1,4 @@
-"""Reads a table's rows as slots: one for each answer that a variable can hold, and one for none.
+"""Reads a table's rows as slots: one for each value that a variable can hold, and one for none.
 
 Variables are taken in an order fixed by their content, so that moving them changes no sum.
 """
@@ -18,10 +18,13 @@ from graphclust.table.rows import EncodedTable, Table
 from graphclust.table.schema import Attribute
 from graphclust.threads import CORES, in_threads, spans
 
-# Beyond a variable's commonest values, those with few rows share one slot.
+# Values past the commonest this many share one slot, which bounds the size of the model.
 MAX_VALUES = 2000
-_ALWAYS_KEPT = 100
+# Values with fewer rows than this share it too, as they would add only noise.
 _RARE_ROWS = 5
+# But a variable keeps this many values whatever their rows, or a small table would lose them all.
+_ALWAYS_KEPT = 100
+# A chunk has about this many cells, so that it stays in the processor's cache.
 _CHUNK_CELLS = 1 << 18
 # Whatever is summed over all rows is a multiple of this, so that sums are exact in any order.
 GRAIN = 2.0**-12
@@ -30,7 +33,7 @@ Cells = NDArray[np.int32]
 Outcome = TypeVar("Outcome")
 
 
-class Block(NamedTuple):
+class Chunk(NamedTuple):
     """Some rows: their slots, the numbers of their numeric variables, and their weights.
 
     A row with no known value has no weight.
@@ -40,10 +43,10 @@ class Block(NamedTuple):
     numbers: Floats
     weights: Floats
 
-    def take(self, rows: Flags | Ints) -> "Block":
-        return Block(self.cells[rows], self.numbers[rows], self.weights[rows])
+    def take(self, rows: Flags | Ints) -> "Chunk":
+        return Chunk(self.cells[rows], self.numbers[rows], self.weights[rows])
 
-    def weighty(self) -> "Block":
+    def with_weight(self) -> "Chunk":
         """Without the rows that count for nothing."""
         return self if self.weights.all() else self.take(self.weights > 0)
 
@@ -78,14 +81,14 @@ class Slots:
         """For each column, the slot of each of its variable's values."""
         return [each[1:] for each in np.split(self.lookup, self._blanks(table)[1:])]
 
-    def map(self, measure: Callable[[Block], Outcome], part: EncodedTable) -> Iterator[Outcome]:
+    def map(self, measure: Callable[[Chunk], Outcome], part: EncodedTable) -> Iterator[Outcome]:
         """Measure the rows a chunk at a time, so that memory stays bounded."""
         size = np.clip(_CHUNK_CELLS // len(part.variables), 1 << 10, 1 << 16)
         chunks = spans(part.n_rows, int(size)) or [slice(0)]
         for batch in spans(len(chunks), 8 * CORES):
             yield from in_threads(lambda rows: measure(self.read(part, rows)), chunks[batch])
 
-    def read(self, part: EncodedTable, rows: slice) -> Block:
+    def read(self, part: EncodedTable, rows: slice) -> Chunk:
         codes = part.block(rows)
         cells = np.empty((codes.shape[1], len(self.positions)), dtype=np.int32)
         _look_up(codes, self.positions, self._blanks(part), self.lookup, cells)
@@ -94,7 +97,7 @@ class Slots:
             numbers[:, at] = part.clustered[position].numbers[rows]
         is_known = codes.max(axis=0) != MISSING
         weights = 1.0 if part.weights is None else np.rint(part.weights[rows] / GRAIN) * GRAIN
-        return Block(cells, numbers, is_known * weights)
+        return Chunk(cells, numbers, is_known * weights)
 
     def _blanks(self, table: Table) -> Ints:
         """Where each column begins in ``lookup``."""

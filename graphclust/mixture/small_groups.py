@@ -1,8 +1,8 @@
 """Clean groups that are too small to show in a sample, or to count beside the large segments.
 
-Their rows are among those that surprise the mixture most: they fit it badly, or have more copies
-than it expects. Each such row seeds a segment, which grows by EM among the others. What that gains
-on them is a lower bound on what it gains on the whole table.
+Their rows are among those that surprise the mixture most: they fit it badly, or have more
+duplicates than it expects. Each such row seeds a segment, which grows by EM among the others. What
+that gains on them is a lower bound on what it gains on the whole table.
 """
 
 from functools import partial
@@ -14,46 +14,48 @@ from scipy.special import expit
 from graphclust.arrays import Floats
 from graphclust.mixture.em import Fit
 from graphclust.mixture.model import Mixture
-from graphclust.mixture.rows import Rows
-from graphclust.mixture.sampling import Crowding, Hashes, draw
-from graphclust.mixture.slots import Block
+from graphclust.mixture.sampling import Duplicates, Hashes, draw
+from graphclust.mixture.slots import Chunk
 from graphclust.table.rows import Table
 from graphclust.threads import spans
 
-_MOST_ROWS = 1000
-_MOST_CELLS = 200_000
+# The most rows and cells that are searched. The time grows with the square of the rows.
+_MAX_ROWS = 1000
+_MAX_CELLS = 200_000
 _SEEDS_AT_ONCE = 100
-_GROWN = 32
-# A seed starts as a segment of so many copies of its row.
+# This many seeds are grown, each from this many copies of its row, for this many steps of EM.
+_N_GROWN = 32
 _SEED_ROWS = 20.0
 _STEPS = 6
 
-LEAST_ROWS = 10
-_LEAST_GAIN = 50.0
-_LEAST_GAIN_A_ROW = 2.0
-# A group is clean if its rows are this much cheaper to write down than under the other segments.
-_LEAST_SAVING = 0.5
+# Smaller groups, or ones that gain fewer nats, turn up in any large table.
+_MIN_ROWS = 10
+_MIN_GAIN = 50.0
+# A clean group at least halves its rows' code length. A few odd cells do not.
+_MIN_SAVING = 0.5
 # Where more are found, they are no exceptions: the table is lumpy all over.
-MOST_GROUPS = 5
+_MAX_GROUPS = 5
 
 
-class Group(NamedTuple):
+class SmallGroup(NamedTuple):
     """Its statistics among the surprising rows, and the nats that it gains."""
 
     counts: Floats
     gain: float
 
 
-def find_small_groups(table: Table, fit: Fit, mixture: Mixture, crowding: Crowding) -> list[Group]:
+def find_small_groups(
+    table: Table, fit: Fit, mixture: Mixture, duplicates: Duplicates
+) -> list[SmallGroup]:
     """The groups that a mixture lacks, the greatest gain first."""
     slots = mixture.coding.slots
-    size = min(_MOST_ROWS, _MOST_CELLS // len(slots.positions))
-    block = draw(table, slots, partial(_ranks, mixture, crowding), size).block
-    rows = mixture.rows(block.take(~mixture.coding.is_short(block)))
-    if rows.total < LEAST_ROWS:
+    size = min(_MAX_ROWS, _MAX_CELLS // len(slots.positions))
+    chunk = draw(table, slots, partial(_ranks, mixture, duplicates), size).chunk
+    rows = mixture.rows(chunk.take(~mixture.coding.is_short(chunk)))
+    if rows.total < _MIN_ROWS:
         return []
     likelihoods = mixture.responsibilities(rows)[1]
-    expected = (likelihoods + np.log(crowding.total))[:, None]
+    expected = (likelihoods + np.log(duplicates.total))[:, None]
     loose = fit.emissions.start(fit.counts)
 
     def log_odds(counts: Floats) -> Floats:
@@ -70,7 +72,7 @@ def find_small_groups(table: Table, fit: Fit, mixture: Mixture, crowding: Crowdi
 
     supports = np.concatenate([support(span) for span in spans(len(rows), _SEEDS_AT_ONCE)])
     groups, is_taken = [], np.zeros(len(rows), dtype=bool)
-    for _ in range(_GROWN):
+    for _ in range(_N_GROWN):
         seed = np.argmax(np.where(is_taken, -np.inf, supports))
         counts = seeds(np.array([seed]))
         for _ in range(_STEPS):
@@ -81,18 +83,18 @@ def find_small_groups(table: Table, fit: Fit, mixture: Mixture, crowding: Crowdi
         own = np.vdot(counts, fit.emissions.estimate(counts, loose)[0])
         occam = own - fit.emissions.log_marginals(counts, loose)[0]
         gain = rows.weights @ np.logaddexp(0, odds) - size - occam
-        is_large = size >= LEAST_ROWS and gain >= max(_LEAST_GAIN, _LEAST_GAIN_A_ROW * size)
-        if is_large and own >= (1 - _LEAST_SAVING) * (members @ likelihoods):
-            groups.append(Group(counts, float(gain)))
-        if len(groups) > MOST_GROUPS:
+        is_large = size >= _MIN_ROWS and gain >= _MIN_GAIN
+        if is_large and own >= (1 - _MIN_SAVING) * (members @ likelihoods):
+            groups.append(SmallGroup(counts, float(gain)))
+        if len(groups) > _MAX_GROUPS:
             return []
     return sorted(groups, key=lambda group: -group.gain)
 
 
-def _ranks(mixture: Mixture, crowding: Crowding, block: Block, hashes: Hashes) -> Floats:
-    """Minus the Poisson deviance of each row's copies."""
-    rows: Rows = mixture.rows(block)
-    copies, expected = crowding.copies(hashes), mixture.responsibilities(rows)[1]
-    surprise = copies * (np.log(copies / crowding.total) - expected - 1)
+def _ranks(mixture: Mixture, duplicates: Duplicates, chunk: Chunk, hashes: Hashes) -> Floats:
+    """Minus the Poisson deviance of each row's count."""
+    rows = mixture.rows(chunk)
+    counts, expected = duplicates.counts(hashes), mixture.responsibilities(rows)[1]
+    surprise = counts * (np.log(counts / duplicates.total) - expected - 1)
     # Rounded, as a sum may differ in its last bits from chunk to chunk. The hash breaks ties.
     return -surprise.round(2) + hashes / 2.0**64 / 1000

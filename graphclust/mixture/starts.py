@@ -6,11 +6,12 @@ from numpy.random import Generator
 from graphclust.arrays import Floats, Ints
 from graphclust.mixture.geometry import Geometry
 
+# A start needs only rough eigenvectors.
 _POWER_STEPS = 6
 
 
 def embed(geometry: Geometry, count: int, random: Generator) -> Floats:
-    """Place the rows on the leading eigenvectors of the value graph, by subspace iteration."""
+    """Place the rows on their principal axes, by subspace iteration."""
     everyone = geometry.totals
     vectors = random.normal(size=(len(everyone), count + 2))
     for _ in range(_POWER_STEPS):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -6,8 +7,10 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from graphclust import Segments, read_table
+from graphclust.cli.options import named_values
 from graphclust.datasets import make_bibliography
 from graphclust.errors import ParameterError
+from graphclust.mixture.model import Mixture
 from tests.mixture.tables import InParts, planted
 
 
@@ -112,6 +115,26 @@ def test_labels_predictions_and_chances_agree():
     unseen = frame[:1].map(lambda _: "other")
     assert stored.predict(unseen).tolist() == [-1]
     assert not stored.predict_proba(unseen).any()
+
+
+def test_a_models_stored_keys_stay_as_they_were_released():
+    keys = (
+        "positions lookup starts numeric spikes knots scores floors ticks families answers "
+        "few_answers regressed precision slopes usual log_shares parameters"
+    )
+    model = Segments(2).fit(planted([60, 40])[0]).result_.model
+    assert set(Mixture.from_model(model).to_model()) == set(keys.split())
+
+
+def test_dependence_is_read_as_typed_and_may_be_absent_from_a_stored_run():
+    assert Segments._from_params(named_values(["dependence=none"])).dependence == "none"
+    with pytest.raises(ParameterError, match="'auto' or 'none'"):
+        Segments._from_params({"dependence": "off"})
+    frame, _ = planted([60, 40])
+    model = Segments(2).fit(frame)
+    earlier = Segments._from_result(replace(model.result_, params={"n_clusters": 2}))
+    assert earlier.dependence == "auto"
+    assert np.array_equal(earlier.predict(frame), model.labels_)
 
 
 def test_confidence_is_calibrated():

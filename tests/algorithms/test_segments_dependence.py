@@ -23,7 +23,7 @@ def named_links(table):
 def repeats(frame):
     design = design_of(frame)[0]
     names = [each.name for each in design.variables]
-    return {names[copy]: names[by] for copy, by in design.ties.repeats.items()}
+    return {names[copy]: names[by] for copy, by in design.redundancy.copies.items()}
 
 
 def test_links_agree_with_the_exact_test():

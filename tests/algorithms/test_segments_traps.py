@@ -1,5 +1,8 @@
 """Tables on which a plain latent class model invents segments, or hides them."""
 
+import re
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +12,8 @@ from sklearn.metrics import adjusted_rand_score
 from graphclust import Segments, read_table
 from graphclust.datasets import make_boxes
 from tests.mixture.tables import InParts
+
+SURVEY_RULES = re.compile(r"stands for none|' in '|depend on")
 
 
 def made(make, *arguments, seed=0, **named):
@@ -59,6 +64,58 @@ def test_none_of_these_among_yes_no_columns(marks):
     result = Segments().fit(made(planted.none_of_these, 1500, marks=marks)[0]).result_
     assert not result.clusters
     assert "'None of these' stands for none of 'Brand A'" in result.remark
+
+
+def test_none_of_these_is_known_by_its_rows_in_any_language():
+    frame = made(planted.none_of_these, 1500, marks=("Nein", "Ja"))[0]
+    result = Segments().fit(frame.rename(columns={"None of these": "Keine davon"})).result_
+    assert not result.clusters
+    assert "'Keine davon' stands for none of" in result.remark
+
+
+def test_the_marks_of_a_class_are_neither_fillers_nor_none_of_these():
+    """The last class has a value of its own in two columns, and a mark that excludes four more."""
+    frame, classes = made(planted.nominal, 600, 3, columns=12, noise=0.1)
+    random, is_last = np.random.default_rng(1), classes == 2
+    frame.loc[is_last, ["c0", "c1"]] = ["own", "other"]
+    ticks = np.column_stack([is_last, ~is_last, *(random.random((3, 600)) < 0.3) & ~is_last])
+    frame = frame.join(pd.DataFrame(np.where(ticks, "yes", "no")).add_prefix("has"))
+    model = Segments().fit(frame)
+    assert adjusted_rand_score(classes, model.labels_) > 0.95
+    assert not SURVEY_RULES.search(model.result_.remark)
+
+
+@pytest.mark.parametrize("name", ["zoo", "soybean-small"])
+def test_survey_rules_leave_animals_and_plants_alone(labelled, name):
+    assert not SURVEY_RULES.search(Segments(4).fit(labelled(name)[0]).result_.remark)
+
+
+def test_a_real_surveys_fillers_and_none_of_these_are_found(data_folder):
+    frame = pd.read_csv(data_folder / "surveys" / "thanksgiving-2015.csv", keep_default_na=False)
+    is_out = frame["Do you celebrate Thanksgiving?"] == "No"
+    frame.iloc[is_out, [2, 4]] = "Skipped"
+    remark = Segments(3).fit(frame).result_.remark
+    assert "'Skipped' in " in remark and "'None' stands for none of" in remark
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        partial(planted.with_recodes, n=600, k=1),
+        partial(planted.with_follow_ups, n=600, k=1),
+        partial(planted.none_of_these, n=1000),
+        partial(planted.with_correlated_numbers, n=600, k=1),
+        partial(planted.screened_out, n=600, k=1),
+    ],
+    ids=lambda make: make.func.__name__,
+)
+def test_without_guesses_every_column_counts_as_it_is(make):
+    frame, _ = made(make)
+    model = Segments(dependence="none").fit(frame)
+    assert "Counted once" not in model.result_.remark
+    assert not any(cluster.answered_little for cluster in model.clusters_)
+    if make.func is not planted.screened_out:
+        assert model.clusters_ and sorted(model._counted_columns()) == sorted(frame)
 
 
 def test_dummy_columns_are_the_categories_they_came_from():

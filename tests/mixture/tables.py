@@ -12,7 +12,7 @@ import pandas as pd
 
 from graphclust import read_table
 from graphclust.algorithms.segments.design import Design
-from graphclust.mixture.rows import Rows
+from graphclust.mixture.rows import RowMatrix
 from graphclust.mixture.slots import Slots
 from graphclust.table.rows import EncodedTable, Table
 
@@ -31,9 +31,9 @@ def design_of(frame):
     """How the mixture takes a table's columns, and its rows in their own order."""
     table = read_table(frame)
     slots = Slots.of(table.variables)
-    block = slots.read(table, slice(None))
-    design = Design.of(table, slots, block, least_short=1)
-    return design, Rows(design.coding, block)
+    chunk = slots.read(table, slice(None))
+    design = Design.of(table, slots, chunk, guess=True, min_short=1)
+    return design, RowMatrix(design.coding, chunk)
 
 
 class InParts(Table):

@@ -24,7 +24,11 @@ from tests.mixture.tables import InParts, design_of, planted
 def fitted(frame, classes):
     design, rows = design_of(frame)
     counts = rows.counts_by_label(classes)
-    return run_em(rows, Emissions(rows.coding, design.without_ties().roles, counts.sum(1)), counts)
+    return run_em(
+        rows,
+        Emissions(rows.coding, design.with_repeats_counted().spec, counts.sum(1)),
+        counts,
+    )
 
 
 def log_chance(counts, prior):
@@ -38,9 +42,9 @@ def test_products_and_responsibilities_equal_the_dense_ones():
     frame, classes = invented.spending(np.random.default_rng(0), 100, 2)
     fit, table = fitted(frame, classes), read_table(frame)
     coding, mixture = fit.rows.coding, fit.mixture
-    block = coding.slots.read(table, slice(None))
-    one_hot = np.eye(coding.n_slots)[coding.cells(block)].sum(axis=1)
-    dense = np.hstack([one_hot, coding.moments(coding.scores_of(block))])
+    chunk = coding.slots.read(table, slice(None))
+    one_hot = np.eye(coding.n_slots)[coding.cells(chunk)].sum(axis=1)
+    dense = np.hstack([one_hot, coding.moments(coding.scores_of(chunk))])
     assert fit.rows.counts_by_label(classes) == pytest.approx(dense.T @ np.eye(2)[classes])
 
     scores = dense @ mixture.parameters + mixture.log_shares
@@ -69,7 +73,7 @@ def test_an_idle_column_gets_a_stronger_prior_than_a_telling_one():
     frame, classes = planted([500, 500], n_columns=4, n_values=20)
     frame = frame.assign(idle=np.random.default_rng(1).integers(20, size=1000)).map("v{}".format)
     fit = fitted(frame, classes)
-    is_tight = CONCENTRATIONS[fit.priors[0].options] >= 512
+    is_tight = CONCENTRATIONS[fit.priors[0].choices] >= 512
     assert fit.rows.coding.slots.positions[is_tight].tolist() == [4]
 
 
@@ -131,8 +135,8 @@ def test_a_sample_keeps_the_share_of_a_row_with_many_copies():
     frame[:6000] = 0
     table = read_table(frame)
     slots = Slots.of(table.variables)
-    weights = Sample(table, slots, 2000).block(2000).weights
+    weights = Sample(table, slots, 2000).chunk(2000).weights
     assert len(weights) == 2000
     assert weights.max() / weights.sum() == pytest.approx(0.3, abs=0.02)
     in_parts = Sample(InParts(table, [0, 7, 3000, 15_000]), slots, 2000)
-    assert np.array_equal(in_parts.block(2000).weights, weights)
+    assert np.array_equal(in_parts.chunk(2000).weights, weights)

@@ -1,21 +1,23 @@
 """Segments: a handful of groups that cover every row, found with no tuning.
 
-It begins as CLICK does (Peters and Zaki), with the k-partite graph of values and its maximal
-cliques, but links values by a significance test in place of α. The cliques seed a latent class
-model, which competes on its evidence lower bound with models from other starts. The machinery is in
-`graphclust.mixture`.
+It is a latent class model (Lazarsfeld and Henry, 1968), which `graphclust.mixture` fits. This
+package has what comes before and after the fit; `solution` runs the steps.
+
+Before it, `design` guesses which columns tell one fact, from their `association`: `families` of
+options, `follow_ups` and other `redundancy`. It also sets `short_rows` apart. After it, `diagnosis`
+and `remarks` say what kind of answer it is. `links` are the edges of the graph that is stored.
 """
 
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphclust import explain
 from graphclust.algorithms.base import WeightedClusterer
-from graphclust.algorithms.constraints import SEED, Constraint, whole
-from graphclust.algorithms.segments import remarks
+from graphclust.algorithms.constraints import SEED, Constraint, one_of, whole
+from graphclust.algorithms.segments import diagnosis, remarks
 from graphclust.algorithms.segments.solution import Solution, solve
 from graphclust.mixture import absence, passes
 from graphclust.mixture.count import MAX_SEGMENTS
@@ -35,6 +37,9 @@ class Segments(WeightedClusterer):
     ----------
     n_clusters : int, optional
         How many segments. By default it chooses, and finds none in a table with no structure.
+    dependence : {"auto", "none"}, default "auto"
+        "auto" counts once what several columns repeat, and sets apart rows that answered little.
+        "none" counts every column as it is.
     random_state : int, default 0
         The seed of the restarts.
 
@@ -47,14 +52,22 @@ class Segments(WeightedClusterer):
 
     constraints: ClassVar[dict[str, Constraint]] = {
         "n_clusters": whole(1, MAX_SEGMENTS).or_none(),
+        "dependence": one_of("auto", "none"),
         "random_state": SEED,
     }
     presentation = Presentation(is_partition=True, among_clustered=True, evidence="counts")
     _chooses_count = True
     _distributes = True
 
-    def __init__(self, n_clusters: int | None = None, *, random_state: int | None = 0) -> None:
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        dependence: Literal["auto", "none"] = "auto",
+        random_state: int | None = 0,
+    ) -> None:
         self.n_clusters = n_clusters
+        self.dependence = dependence
         self.random_state = random_state
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -89,14 +102,17 @@ class Segments(WeightedClusterer):
         return absence.without(mixture, absent) if absent else mixture
 
     def _cluster(self, table: Table) -> Findings:
-        solution = solve(table, self.n_clusters, self.random_state)
+        solution = solve(table, self.n_clusters, self.random_state, guess=self.dependence == "auto")
         clusters: tuple[Cluster, ...] = ()
         model: dict[str, NDArray[Any]] = {}
         with phase("Describing segments"):
             if solution.mixture:
                 clusters, model = _describe(table, solution, solution.mixture)
-            is_style = solution.differ_in_style()
-            are_tiers = not is_style and solution.are_tiers()
+            is_style = diagnosis.is_response_style(solution)
+            is_continuum = not is_style and diagnosis.is_continuum(solution)
+        said = list(remarks.on_count(solution, clusters, self.n_clusters))
+        if is_style or is_continuum:
+            said.append(remarks.RESPONSE_STYLE if is_style else remarks.CONTINUUM)
         return Findings(
             clusters=clusters,
             links=solution.links,
@@ -104,23 +120,18 @@ class Segments(WeightedClusterer):
             evidence=solution.evidence(is_given=self.n_clusters is not None),
             statistics={
                 "sample_rows": len(solution.search.rows),
-                "continuum": int(are_tiers),
+                "continuum": int(is_continuum),
                 "response_style": int(is_style),
             },
-            remark=" ".join([
-                *remarks.on_count(solution, clusters, self.n_clusters),
-                *[remarks.TIERS] * are_tiers,
-                *[remarks.STYLE] * is_style,
-                *remarks.on_dependence(solution),
-            ]),
-        )  # fmt: skip
+            remark=" ".join([*said, *remarks.on_dependence(solution)]),
+        )
 
 
 def _describe(
     table: Table, solution: Solution, mixture: Mixture
 ) -> tuple[tuple[Cluster, ...], dict[str, NDArray[Any]]]:
     """The segments, largest first, and their model in the same order."""
-    short = len(mixture) - 1 if solution.has_short_rows else None
+    short = len(mixture) - 1 if mixture.coding.short_below else None
     context = explain.Context(*solution.design.facts_and_fillers(), short, among_clustered=True)
     labels = None
     if isinstance(table, EncodedTable):

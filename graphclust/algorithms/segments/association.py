@@ -14,17 +14,20 @@ from graphclust.mixture.slots import Cells
 from graphclust.threads import in_threads, spans
 
 GAP = -1
-# A column with this τ from another follows from it, but for slips.
-EXACT = 0.95
-# With more columns than this, each is measured only against its likeliest partners.
-ALL_PAIRS_UP_TO = 64
+# A column with this τ from another is a copy of it, but for slips.
+MIN_COPY_TAU = 0.95
+# Pairs grow with the square of the columns. Past this many, only likely partners are measured.
+_ALL_PAIRS_UP_TO = 64
+# Each column then gets this many partners, picked on this many rows.
 _PARTNERS = 8
 _SKETCH_ROWS = 1024
+# These bound the memory of one step.
 _COLUMNS_AT_ONCE = 512
 _PAIRS_AT_ONCE = 256
-# A value is pinned if another column predicts it this well, in so many rows or more.
-_PINNED = 0.94
-_LEAST_ROWS = 5.0
+# A value is pinned if another column predicts its rows with this τ, which allows for slips.
+_MIN_PINNED_TAU = 0.94
+# A value with fewer rows than this can be pinned by chance.
+_MIN_PINNED_ROWS = 5.0
 
 
 class Associations:
@@ -32,12 +35,15 @@ class Associations:
 
     Attributes
     ----------
+    n_codes, n_varied : how many codes each column has, and how many columns have two or more.
     sources, targets, tau : how well each source predicts its target.
     pinned : the one value of the target that the source fixes, or -1 for none or several.
     """
 
     def __init__(self, answers: Cells, weights: Floats) -> None:
         self.answers, self.weights = answers, weights
+        self.n_codes = answers.max(axis=1, initial=0) + 1
+        self.n_varied = int(np.count_nonzero(self.n_codes > 1))
         one, other = _likely_pairs(answers)
         self.sources, self.targets = np.append(one, other), np.append(other, one)
         self.tau, self.pinned = _measure(answers, weights, self.sources, self.targets)
@@ -89,7 +95,7 @@ class Associations:
 def _likely_pairs(answers: Cells) -> tuple[Ints, Ints]:
     """Each pair once. Related columns agree on which neighbouring rows are alike."""
     columns = np.flatnonzero(answers.max(axis=1, initial=0) > 0)
-    if len(columns) <= ALL_PAIRS_UP_TO:
+    if len(columns) <= _ALL_PAIRS_UP_TO:
         one, other = np.triu_indices(len(columns), 1)
         return columns[one], columns[other]
     some = answers[columns, : _SKETCH_ROWS + 1]
@@ -163,7 +169,7 @@ def _predict(
             most = of_target[value] * (total - of_target[value]) / max(total - 1, 1.0)
             gained += excess[value]
             possible += most
-            if most >= _LEAST_ROWS and excess[value] >= _PINNED * most:
+            if most >= _MIN_PINNED_ROWS and excess[value] >= _MIN_PINNED_TAU * most:
                 pinned[pair] = -1 if n_pinned else value
                 n_pinned += 1
         if possible >= 1:

@@ -1,7 +1,7 @@
 """The options that answer one question together, and any "None of these" beside them.
 
-A set's options are a family. So are yes/no columns that stand on their own, if another column is
-ticked just when none of them is, or if every row ticks exactly one: a category as dummy columns.
+A set's options are a family. Separate yes/no columns are one only on evidence that they were one
+question: every row ticks exactly one (dummy columns), or another column says "none of these".
 """
 
 import re
@@ -12,21 +12,23 @@ from typing import NamedTuple
 import numpy as np
 
 from graphclust.arrays import Floats, Ints
-from graphclust.mixture.slots import Block, Slots
+from graphclust.mixture.slots import Chunk, Slots
 from graphclust.table.schema import Attribute
 
-_NONE = re.compile(r"\b(none|nothing|neither)\b", re.IGNORECASE)
-# The share of its rows in which "None" may be ticked beside another option, by a slip.
-_SLIPS = 0.03
-# Were they independent, it would meet the others in so many rows or more.
-_LEAST_EXPECTED = 3
-# More options than this that exclude all the others are a single choice.
-_MOST_NONES = 2
-# Unless its name says what it is, "None" must account for this share of the rows that tick nothing.
-_LEAST_COVER = 0.97
-# Options that nearly all other rows tick are copies of each other.
-_MOST_RATE = 0.75
-_MOST_LONE_COLUMNS = 500
+# Where rows that skipped the question tick nothing either, only its name gives "None" away.
+_NONE_WORDS = re.compile(r"\b(none|nothing|neither)\b", re.IGNORECASE)
+# People slip: "None" may be ticked beside an option in this share of its rows.
+_MAX_SLIPS = 0.03
+# Two rare answers miss each other by chance, so they must be expected to meet in this many rows.
+_MIN_EXPECTED_ROWS = 3
+# If more options than this exclude all the others, they are real choices.
+_MAX_NONES = 2
+# "Nearly all" of the rows, in the evidence for a "None" that has another name.
+_NEARLY_ALL = 0.9
+# A column that excludes more others than this is a word in a text, not an answer to a question.
+_MAX_OPTIONS = 40
+# Comparing every two columns takes time and memory in the square of their number.
+_MAX_YES_NO_COLUMNS = 500
 
 
 class Family(NamedTuple):
@@ -36,43 +38,53 @@ class Family(NamedTuple):
     nones: list[int]
 
 
-def find_families(slots: Slots, variables: Sequence[Attribute], block: Block) -> list[Family]:
-    """``variables`` are in the order of the columns."""
+def families_of_sets(slots: Slots, variables: Sequence[Attribute]) -> list[Family]:
+    """The families that the table declares. ``variables`` are in the order of the columns."""
     by_set = sorted((each.name, at) for at, each in enumerate(variables) if each.is_set)
     sets = sorted([at for _, at in run] for _, run in groupby(by_set, lambda each: each[0]))
-    families = [_of_set(slots, np.array(columns), block) for columns in sets if len(columns) > 1]
-    lone = [columns[0] for columns in sets if len(columns) == 1]
-    lone += [at for at, each in enumerate(variables) if len(each.values) == 2 and not each.ranges]
-    if len(lone) <= _MOST_LONE_COLUMNS:
-        families += _among_lone_columns(slots, variables, np.sort(lone).astype(np.int64), block)
+    return [Family(slots.starts[columns] + 1, []) for columns in sets if len(columns) > 1]
+
+
+def find_families(slots: Slots, variables: Sequence[Attribute], chunk: Chunk) -> list[Family]:
+    """The sets, each with its "None" set apart, and the families among the other columns."""
+    sets = families_of_sets(slots, variables)
+    members = [np.searchsorted(slots.starts, each.ticks) - 1 for each in sets]
+    families = [_split_off_nones(slots, columns, chunk) for columns in members]
+    is_yes_no = np.array([v.is_set or (len(v.values) == 2 and not v.ranges) for v in variables])
+    for columns in members:
+        is_yes_no[columns] = False
+    if is_yes_no.sum() <= _MAX_YES_NO_COLUMNS:
+        families += _among_yes_no_columns(slots, variables, np.flatnonzero(is_yes_no), chunk)
     return families
 
 
-def _of_set(slots: Slots, columns: Ints, block: Block) -> Family:
+def _split_off_nones(slots: Slots, columns: Ints, chunk: Chunk) -> Family:
     ticks = slots.starts[columns] + 1
-    is_ticked = block.cells[:, columns] == ticks
-    n_ticks, rows = is_ticked.sum(axis=1), block.weights @ is_ticked
-    with_others = (block.weights * (n_ticks > 1)) @ is_ticked
-    expected = rows * (block.weights @ (n_ticks > 0) - rows) / block.weights.sum()
-    is_none = (with_others <= _SLIPS * rows) & (expected >= _LEAST_EXPECTED)
-    if is_none.sum() > min(_MOST_NONES, len(columns) - 2):
+    is_ticked = chunk.cells[:, columns] == ticks
+    n_ticks, rows = is_ticked.sum(axis=1), chunk.weights @ is_ticked
+    with_others = (chunk.weights * (n_ticks > 1)) @ is_ticked
+    expected = rows * (chunk.weights @ (n_ticks > 0) - rows) / chunk.weights.sum()
+    is_none = (with_others <= _MAX_SLIPS * rows) & (expected >= _MIN_EXPECTED_ROWS)
+    if is_none.sum() > min(_MAX_NONES, len(columns) - 2):
         is_none[:] = False
     return Family(ticks[~is_none], columns[is_none].tolist())
 
 
-def _among_lone_columns(
-    slots: Slots, variables: Sequence[Attribute], columns: Ints, block: Block
+def _among_yes_no_columns(
+    slots: Slots, variables: Sequence[Attribute], columns: Ints, chunk: Chunk
 ) -> Iterator[Family]:
-    """Either of a column's two answers may be the tick."""
+    """Either of a column's two answers may be the tick, so each is a candidate."""
     owners = np.repeat(columns, 2)
     answers = slots.starts[owners + 1] - np.tile([2, 1], len(columns))
-    holds = (block.cells[:, owners] == answers).astype(np.float32)
-    together: Floats = (holds.T * block.weights.astype(np.float32)) @ holds
-    rows, total = together.diagonal(), block.weights.sum()
-    excludes = (together <= _SLIPS * np.minimum.outer(rows, rows)) & (owners != owners[:, None])
-    # A question that was skipped is not an option left unticked.
-    excludes &= together[:, np.arange(len(owners)) ^ 1] >= (1 - 2 * _SLIPS) * rows[:, None]
-    excludes &= np.outer(rows, rows) >= _LEAST_EXPECTED * total
+    holds = (chunk.cells[:, owners] == answers).astype(np.float32)
+    together: Floats = (holds.T * chunk.weights.astype(np.float32)) @ holds
+    rows, total = together.diagonal(), chunk.weights.sum()
+    # An answer excludes an option if its rows have the option's other answer. A blank won't do.
+    excludes = together[:, np.arange(len(owners)) ^ 1] >= (1 - 2 * _MAX_SLIPS) * rows[:, None]
+    excludes &= (together <= _MAX_SLIPS * np.minimum.outer(rows, rows)) & (
+        owners != owners[:, None]
+    )
+    excludes &= np.outer(rows, rows) >= _MIN_EXPECTED_ROWS * total
     # A box may be ticked with its own name, but a yes is spelled alike in all.
     spellings = np.array([
         ("unticked", "") if variables[at].is_set else variables[at].values for at in columns
@@ -85,11 +97,13 @@ def _among_lone_columns(
         options = np.flatnonzero(excludes[none] & is_free & (spellings == spellings[none]))
         if not is_free[none] or len(options) < 3 or len(set(owners[options])) < len(options):
             continue
-        ticking = block.weights @ holds[:, options].any(axis=1)
-        is_named = _NONE.search(variables[owners[none]].name)
-        is_covered = ticking >= _LEAST_COVER * (total - rows[none])
-        are_options = rows[options].sum() > 1.1 * ticking >= 1.1 * rows[options].mean() / _MOST_RATE
-        if are_options and (is_named or is_covered):
+        ticking = chunk.weights @ holds[:, options].any(axis=1)
+        # A mark of a class excludes other columns too, as milk does feathers. But it leaves rows
+        # that have neither, or else it is just the opposite of one column, as milk is of eggs.
+        is_the_rest = rows[none] >= _NEARLY_ALL * (total - ticking)
+        has_opposite = rows[options].max() >= _NEARLY_ALL * ticking
+        is_evident = is_the_rest and not has_opposite and len(options) <= _MAX_OPTIONS
+        if is_evident or _NONE_WORDS.search(variables[owners[none]].name):
             is_free[np.isin(owners, owners[[none, *options]])] = False
             yield Family(answers[options], [int(owners[none])])
 

@@ -1,4 +1,7 @@
-"""The edges of Segments' k-partite graph: values that meet significantly often."""
+"""The edges of the graph that a run stores: values that meet significantly often.
+
+The fit asks only whether there is any.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -18,6 +21,7 @@ from graphclust.table.schema import Outline
 from graphclust.table.weights import counted_rows, weighted_variables
 from graphclust.threads import in_threads, spans
 
+# A store keeps the most significant, as more would slow each write and crowd each drawing.
 MAX_LINKS = 2000
 # Pairs grow with the square of the variables, so no more than this many are linked.
 MAX_LINKED = 300
@@ -93,7 +97,7 @@ class _Band:
 
 
 def _strongest(table: Outline, places: Ints, pairs: Floats) -> Floats:
-    """The `MAX_LINKS` most significant. Ties fall the same way wherever the columns are."""
+    """The `MAX_LINKS` most significant. Redundancy fall the same way wherever the columns are."""
     if pairs.shape[1] > MAX_LINKS:
         pairs = pairs[:, pairs[-1] >= np.partition(pairs[-1], -MAX_LINKS)[-MAX_LINKS]]
     ranks = np.argsort(np.argsort(places[owners_of(table)], kind="stable"))

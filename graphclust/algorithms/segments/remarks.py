@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from graphclust.algorithms.segments.design import Design
 from graphclust.algorithms.segments.solution import Solution
-from graphclust.mixture.count import HANDFUL, is_clean
+from graphclust.mixture.count import HANDFUL, evidence_for
 from graphclust.result import Cluster
 from graphclust.wording import counted, listing, quoted
 
@@ -13,15 +13,18 @@ NO_STRUCTURE = (
     "The table has no structure: no grouping explains its rows better than chance. "
     "To divide them anyway, ask for a number of clusters."
 )
-TIERS = (
+CONTINUUM = (
     "These segments are levels of one continuous scale, not distinct kinds: no gap lies between "
     "them, and other cuts would do as well."
 )
-STYLE = (
+RESPONSE_STYLE = (
     "These segments differ in their use of the rating scale, not in their opinions: some rows keep "
     "to its middle and others to its ends, whatever the question."
 )
-_MOST_LISTED = 8
+# A longer list would bury the rest of the remark.
+_MAX_LISTED = 8
+# From this entropy up hardly any row is in doubt, so a finer fit is worth a mention.
+_MIN_CLEAN_ENTROPY = 0.95
 
 
 def on_count(solution: Solution, clusters: Sequence[Cluster], wanted: int | None) -> Iterator[str]:
@@ -37,7 +40,8 @@ def on_count(solution: Solution, clusters: Sequence[Cluster], wanted: int | None
     if len(clusters) < count:
         yield f"The rows could be told apart into only {counted(len(clusters), 'segment')}."
     finest = max(solution.search.fits, key=solution.search.gain)
-    if solution.count <= HANDFUL < finest and is_clean(solution.search, finest):
+    is_clean = evidence_for(solution.search, finest)["entropy"] >= _MIN_CLEAN_ENTROPY
+    if solution.count <= HANDFUL < finest and is_clean:
         yield (
             f"These hold many smaller groups: ask for {finest + count - solution.count} clusters "
             "to see them."
@@ -51,18 +55,18 @@ def on_count(solution: Solution, clusters: Sequence[Cluster], wanted: int | None
 
 def on_dependence(solution: Solution) -> Iterator[str]:
     design, first = solution.design, solution.first_design
-    if design.ties != first.ties:
-        repeats = listing(sorted(_ties(first)), _MOST_LISTED, "; ")
+    if design.redundancy != first.redundancy:
+        repeats = listing(sorted(_repeats(first)), _MAX_LISTED, "; ")
         yield f"No segments stood out without the repeats: {repeats}."
-    facts = [*sorted(_ties(design)), *sorted(set(_routing(design))), *_correlations(solution)]
+    facts = [*sorted(_repeats(design)), *sorted(set(_routing(design))), *_correlations(solution)]
     if facts:
-        yield f"Counted once: {listing(facts, _MOST_LISTED, '; ')}."
+        yield f"Counted once: {listing(facts, _MAX_LISTED, '; ')}."
 
 
-def _ties(design: Design) -> Iterator[str]:
-    for repeat, source in design.ties.repeats.items():
-        yield f"{_name(design, repeat)} follows from {_name(design, source)}"
-    for pair in design.ties.pairs:
+def _repeats(design: Design) -> Iterator[str]:
+    for copy, source in design.redundancy.copies.items():
+        yield f"{_name(design, copy)} follows from {_name(design, source)}"
+    for pair in design.redundancy.pairs:
         yield "{} goes with {}".format(*sorted(_name(design, each) for each in pair))
 
 
@@ -73,7 +77,7 @@ def _routing(design: Design) -> Iterator[str]:
     for (filler, gate), names in filled.items():
         columns = listing(sorted(names), 2)
         yield f"{quoted(filler)} in {columns} follows from {_name(design, gate)}"
-    for gate, *follow_ups in design.ties.routed:
+    for gate, *follow_ups in design.redundancy.routed:
         columns = listing(sorted(_name(design, each) for each in follow_ups), 2)
         yield f"{columns} depend on {_name(design, gate)}"
     for family in design.families:
@@ -84,8 +88,8 @@ def _routing(design: Design) -> Iterator[str]:
 
 def _correlations(solution: Solution) -> Iterator[str]:
     coding = solution.search.fits[solution.count].rows.coding
-    related = coding.regressed[coding.slopes.any(axis=0) | coding.slopes.any(axis=1)]
-    if names := sorted(_name(solution.design, each) for each in coding.slots.numeric[related]):
+    related = coding.slots.numeric[coding.correlated]
+    if names := sorted(_name(solution.design, each) for each in related):
         yield f"what {listing(names, 3)} have in common"
 
 

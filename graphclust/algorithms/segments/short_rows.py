@@ -6,31 +6,32 @@ import numpy as np
 
 from graphclust.arrays import Flags, Floats
 
-# A row is short if it has under half the answers of the row at this quantile.
-_FULL_ROW = 0.9
-# Short rows are a group if they are this many, and this many times what scattered gaps would give.
-_LEAST_ROWS = 5
-_BEYOND_CHANCE = 3
+# The row at this quantile of answers is a full one. A short row has under half as many.
+_FULL_ROW_QUANTILE = 0.9
+# Fewer short rows than this are not worth a cluster.
+_MIN_ROWS = 5
+# Scattered gaps make some rows short too, so a group must be this many times as large.
+_MIN_TIMES_CHANCE = 3
 
 
-def few_answers(answered: Flags, weights: Floats, ties: Floats, least_share: float) -> float:
+def short_below(answered: Flags, weights: Floats, strengths: Floats, min_share: float) -> float:
     """The number of answers under which a row is short, or 0 if such rows are no group.
 
-    ``answered`` is rows × columns. ``ties`` says how strongly each column is related to another.
+    ``answered`` is rows × columns. ``strengths`` says how closely each column relates to another.
     """
     n_answers = answered.sum(axis=1)
-    few = np.quantile(n_answers, _FULL_ROW, weights=weights, method="inverted_cdf") / 2
+    few = np.quantile(n_answers, _FULL_ROW_QUANTILE, weights=weights, method="inverted_cdf") / 2
     is_short = (n_answers > 0) & (n_answers < few)
-    if weights @ is_short < max(least_share * weights.sum(), _LEAST_ROWS):
+    if weights @ is_short < max(min_share * weights.sum(), _MIN_ROWS):
         return 0.0
     of_short, of_others = (
         np.average(answered, 0, weights * each) for each in (is_short, ~is_short)
     )
     # Rows that skipped only questions which bear on nothing else can be placed after all.
-    if 2 * of_short @ ties > of_others @ ties:
+    if 2 * of_short @ strengths > of_others @ strengths:
         return 0.0
     chances = reduce(
         np.convolve, ([1 - rate, rate] for rate in of_others[of_others > 0]), np.ones(1)
     )
     by_chance = chances[: int(np.ceil(few))].sum() * weights.sum()
-    return float(few) if weights @ is_short >= _BEYOND_CHANCE * by_chance else 0.0
+    return float(few) if weights @ is_short >= _MIN_TIMES_CHANCE * by_chance else 0.0

@@ -16,26 +16,26 @@ from graphclust.mixture.emissions.sets import Sets
 AllPriors = tuple[Priors, ...]
 
 
-class Roles(NamedTuple):
+class Specification(NamedTuple):
     """How the model takes each part of a `Coding`.
 
     Attributes
     ----------
-    is_answer : for each slot, whether it is an answer. A gap is left out of the likelihood.
+    is_observed : for each slot, whether it is a value. A gap is left out of the likelihood.
     on_scale : for each slot, whether it has a place in an order.
-    emphasis : for each column, how much it counts, from 0 to 1.
+    powers : for each column, the power of its likelihood, from 0 to 1.
     """
 
-    is_answer: Flags
+    is_observed: Flags
     on_scale: Flags
-    emphasis: Floats
+    powers: Floats
 
 
 class Emissions:
     """The emissions of all the columns. ``totals`` are the statistics of the undivided rows."""
 
-    def __init__(self, coding: Coding, roles: Roles, totals: Floats) -> None:
-        self.roles, self.parts = roles, tuple(_parts(coding, roles, totals))
+    def __init__(self, coding: Coding, spec: Specification, totals: Floats) -> None:
+        self.spec, self.parts = spec, tuple(_parts(coding, spec, totals))
 
     def start(self, counts: Floats) -> AllPriors:
         return tuple(part.start(counts[part.statistics]) for part in self.parts)
@@ -56,8 +56,8 @@ class Emissions:
     def log_marginals(self, counts: Floats, priors: AllPriors) -> Floats:
         """For each segment, under these priors."""
         total = np.zeros(counts.shape[1])
-        for part, (options, shared) in zip(self.parts, priors, strict=True):
-            total += part.log_marginals(counts[part.statistics], options[:, None], shared).sum(
+        for part, (choices, shared) in zip(self.parts, priors, strict=True):
+            total += part.log_marginals(counts[part.statistics], choices[:, None], shared).sum(
                 (0, 2)
             )
         return total
@@ -67,31 +67,31 @@ class Emissions:
         return sum(part.n_parameters(own, n_segments) for part, own in pairs)
 
 
-def _parts(coding: Coding, roles: Roles, totals: Floats) -> Iterator[Emission]:
-    owners, emphasis = coding.owners[: coding.n_slots], roles.emphasis
+def _parts(coding: Coding, spec: Specification, totals: Floats) -> Iterator[Emission]:
+    owners, powers = coding.owners[: coding.n_slots], spec.powers
 
     def n_slots(where: Flags) -> Ints:
-        return np.bincount(owners[where], minlength=len(emphasis))
+        return np.bincount(owners[where], minlength=len(powers))
 
     def nominal(columns: Flags) -> Nominal:
-        slots = np.flatnonzero(roles.is_answer & columns[owners])
-        sizes = n_slots(roles.is_answer)[columns]
-        return Nominal(slots, sizes, emphasis[columns], totals[slots])
+        slots = np.flatnonzero(spec.is_observed & columns[owners])
+        sizes = n_slots(spec.is_observed)[columns]
+        return Nominal(slots, sizes, powers[columns], totals[slots])
 
-    is_discrete = (emphasis > 0) & (n_slots(roles.is_answer) > 1)
+    is_discrete = (powers > 0) & (n_slots(spec.is_observed) > 1)
     is_discrete[coding.owners[coding.ticks]] = False
-    is_ordered = n_slots(roles.is_answer & roles.on_scale) > 2
+    is_ordered = n_slots(spec.is_observed & spec.on_scale) > 2
     if (is_discrete & ~is_ordered).any():
         yield nominal(is_discrete & ~is_ordered)
     if (is_discrete & is_ordered).any():
         unordered = nominal(is_discrete & is_ordered)
-        yield Ordinal(unordered, roles.on_scale[unordered.statistics])
-    if len(counted := np.flatnonzero(emphasis[owners[coding.ticks]])):
+        yield Ordinal(unordered, spec.on_scale[unordered.statistics])
+    if len(counted := np.flatnonzero(powers[owners[coding.ticks]])):
         ticks = coding.ticks[counted]
         used, families = np.unique(coding.families[counted], return_inverse=True)
         slots = np.append(ticks, coding.starts[coding.family_columns[used]] + 1)
-        yield Sets(slots, families, emphasis[owners[ticks]], totals[slots])
-    of_numbers = emphasis[coding.n_discrete :]
+        yield Sets(slots, families, powers[owners[ticks]], totals[slots])
+    of_numbers = powers[coding.n_discrete :]
     if of_numbers.any():
         statistics = coding.n_slots + np.flatnonzero(np.repeat(of_numbers, 3))
         yield Numeric(statistics, of_numbers[of_numbers > 0])

@@ -9,26 +9,26 @@ from graphclust.arrays import Floats, Ints
 
 
 class Priors(NamedTuple):
-    """Which of its priors each variable has, and what else all segments share."""
+    """Which prior each variable has chosen, and what else all segments share."""
 
-    options: Ints
+    choices: Ints
     shared: Floats
 
 
 class Emission(ABC):
     """The distribution of some variables of one scale, within a segment.
 
-    Counts are its ``statistics`` × segments. A variable's ``emphasis`` is the power to which its
-    likelihood is raised: under 1 if another variable tells part of the same fact.
+    Counts are its ``statistics`` × segments. Each variable's likelihood is raised to its entry in
+    ``powers``, which is under 1 if another variable tells part of the same fact.
 
-    Each variable has one of several priors, its options, which differ in how far apart they let
-    segments lie. One that tells no segments apart gets a tight prior, so it adds no noise. Each row
-    of ``habits`` gives odds to the options, and one of those rows holds for all the variables.
+    Each variable has a choice of priors, which differ in how far apart they let segments lie. One
+    that tells no segments apart gets a tight prior, so it adds no noise. The ``hyperprior`` is a
+    mixture: each row gives odds to the choices, and one row holds for all the variables.
     """
 
-    habits: Floats
+    hyperprior: Floats
     statistics: Ints
-    emphasis: Floats
+    powers: Floats
 
     @abstractmethod
     def start(self, counts: Floats) -> Priors:
@@ -42,8 +42,8 @@ class Emission(ABC):
         """
 
     @abstractmethod
-    def log_marginals(self, counts: Floats, options: Ints, shared: Floats) -> Floats:
-        """Variables × segments × m, for options that are variables × m."""
+    def log_marginals(self, counts: Floats, choices: Ints, shared: Floats) -> Floats:
+        """Variables × segments × m, for choices that are variables × m."""
 
     @abstractmethod
     def n_parameters(self, priors: Priors, n_segments: int) -> int:
@@ -51,10 +51,11 @@ class Emission(ABC):
 
     def infer(self, counts: Floats, priors: Priors) -> tuple[Priors, float]:
         """The likeliest priors, and the evidence over all of them."""
-        options = np.tile(np.arange(self.habits.shape[1]), (len(self.emphasis), 1))
-        marginals = self.log_marginals(counts, options, priors.shared).sum(axis=1)
+        choices = np.tile(np.arange(self.hyperprior.shape[1]), (len(self.powers), 1))
+        marginals = self.log_marginals(counts, choices, priors.shared).sum(axis=1)
+        chances = self.hyperprior / self.hyperprior.sum(axis=1)[:, None]
         with np.errstate(divide="ignore"):
-            joint = marginals + np.log(self.habits / self.habits.sum(axis=1)[:, None])[:, None]
-        by_habit = np.logaddexp.reduce(joint, axis=2).sum(axis=1) - np.log(len(joint))
-        likeliest = joint[by_habit.argmax()].argmax(axis=1)
-        return priors._replace(options=likeliest), float(np.logaddexp.reduce(by_habit))
+            joint = marginals + np.log(chances)[:, None]
+        by_row = np.logaddexp.reduce(joint, axis=2).sum(axis=1) - np.log(len(joint))
+        likeliest = joint[by_row.argmax()].argmax(axis=1)
+        return priors._replace(choices=likeliest), float(np.logaddexp.reduce(by_row))

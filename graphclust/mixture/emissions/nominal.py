@@ -15,9 +15,8 @@ from scipy.special import gammaln
 from graphclust.arrays import Floats, Ints
 from graphclust.mixture.emissions.base import Emission, Priors
 
-# In rows.
+# The choices of c, in rows: from segments that share nothing to segments that are all alike.
 CONCENTRATIONS = np.array([0.5, 2, 8, 32, 128, 512, 4096, 1e6])
-_MOST_STARTING_CONCENTRATION = 32
 # The rows that every value is granted, so that one which the sample lacks is not impossible.
 UNSEEN_ROWS = 0.05
 
@@ -25,13 +24,13 @@ UNSEEN_ROWS = 0.05
 class Nominal(Emission):
     """``statistics`` are the slots of the values, ``sizes`` of them for each variable in turn."""
 
-    habits = np.ones((1, len(CONCENTRATIONS)))
+    hyperprior = np.ones((1, len(CONCENTRATIONS)))
 
-    def __init__(self, statistics: Ints, sizes: Ints, emphasis: Floats, totals: Floats) -> None:
-        self.statistics, self.sizes, self.emphasis = statistics, sizes, emphasis
+    def __init__(self, statistics: Ints, sizes: Ints, powers: Floats, totals: Floats) -> None:
+        self.statistics, self.sizes, self.powers = statistics, sizes, powers
         self.starts = np.cumsum(sizes) - sizes
         self.owners = np.repeat(np.arange(len(sizes)), sizes)
-        self.powers = emphasis[self.owners][:, None]
+        self.slot_powers = powers[self.owners][:, None]
         self.overall = self.shares(totals + UNSEEN_ROWS)
 
     def by_variable(self, by_value: Floats) -> Floats:
@@ -42,24 +41,24 @@ class Nominal(Emission):
 
     def start(self, counts: Floats) -> Priors:
         """About one row a value."""
-        rows = self.sizes.clip(2, _MOST_STARTING_CONCENTRATION)
+        rows = self.sizes
         return Priors(
             np.abs(np.log(CONCENTRATIONS / rows[:, None] / 1.01)).argmin(axis=1), np.zeros(0)
         )
 
-    def probabilities(self, counts: Floats, options: Ints) -> Floats:
-        prior = CONCENTRATIONS[options][self.owners] * self.overall
-        return self.shares(np.maximum(counts, 0) * self.powers + prior[:, None])
+    def probabilities(self, counts: Floats, choices: Ints) -> Floats:
+        prior = CONCENTRATIONS[choices][self.owners] * self.overall
+        return self.shares(np.maximum(counts, 0) * self.slot_powers + prior[:, None])
 
     def estimate(self, counts: Floats, priors: Priors) -> tuple[Floats, Priors]:
-        return self.powers * np.log(self.probabilities(counts, priors.options)), priors
+        return self.slot_powers * np.log(self.probabilities(counts, priors.choices)), priors
 
-    def log_marginals(self, counts: Floats, options: Ints, shared: Floats) -> Floats:
-        mass = CONCENTRATIONS[options][:, None, :]
+    def log_marginals(self, counts: Floats, choices: Ints, shared: Floats) -> Floats:
+        mass = CONCENTRATIONS[choices][:, None, :]
         prior = mass[self.owners] * self.overall[:, None, None]
-        answers = (np.maximum(counts, 0) * self.powers)[:, :, None]
-        of_values = self.by_variable(gammaln(answers + prior) - gammaln(prior))
-        return of_values + gammaln(mass) - gammaln(self.by_variable(answers) + mass)
+        rows = (np.maximum(counts, 0) * self.slot_powers)[:, :, None]
+        of_values = self.by_variable(gammaln(rows + prior) - gammaln(prior))
+        return of_values + gammaln(mass) - gammaln(self.by_variable(rows) + mass)
 
     def n_parameters(self, priors: Priors, n_segments: int) -> int:
         return int(np.sum(self.sizes - 1) * n_segments)

@@ -8,7 +8,7 @@ nothing. This is the adjacent-category logit model (Agresti, "Analysis of Ordina
 Data", 2010) with a term for dispersion. a and b have Gaussian priors, and are integrated out by
 Laplace's method.
 
-Whole numbers may be mere codes, so the nominal priors are among the options.
+Whole numbers may be mere codes, so the nominal priors are among the choices.
 """
 
 import numpy as np
@@ -24,25 +24,26 @@ VARIANCES = np.array([[0.04, 0.001], [0.25, 0.003], [1.0, 0.03], [5.0, 0.5], [0.
 # The tilt to start with. It also keeps a base up to date while its variable is taken as nominal.
 _LOOSE = 2
 _NEWTON_STEPS = 12
+# The log of the base for a value that is off the scale, so that no tilt gives it a share.
 _NEVER = -100.0
 _N_NOMINAL = len(CONCENTRATIONS)
 
 
 class Ordinal(Emission):
-    """The options are those of ``unordered``, then the tilts. The log of the base is shared.
+    """The choices are those of ``unordered``, then the tilts. The log of the base is shared.
 
-    A value such as "Don't know" is not ``on_scale``, and is as likely under every tilt.
+    A value that is not ``on_scale`` is as likely under every tilt.
     """
 
-    # Anything goes, or the variables are a battery whose items are all tilted alike.
-    habits = np.array([
+    # Either each variable chooses freely, or all have moderate tilts, as a set of ratings does.
+    hyperprior = np.array([
         [1.0] * (_N_NOMINAL + len(VARIANCES)),
         [0.0] * _N_NOMINAL + [1, 2, 1, 0, 0],
     ])  # fmt: skip
 
     def __init__(self, unordered: Nominal, on_scale: Flags) -> None:
         self.unordered = unordered
-        self.statistics, self.emphasis = unordered.statistics, unordered.emphasis
+        self.statistics, self.powers = unordered.statistics, unordered.powers
         self.features = _features(unordered, on_scale)
         self._on_scale, overall = on_scale, unordered.overall
         of_scale = unordered.by_variable(overall * on_scale)[unordered.owners]
@@ -51,23 +52,23 @@ class Ordinal(Emission):
 
     def start(self, counts: Floats) -> Priors:
         """Whichever of a loose nominal prior and a loose tilt suits the start better."""
-        nominal, base = self.unordered.start(counts).options, np.log(self.unordered.overall)
+        nominal, base = self.unordered.start(counts).choices, np.log(self.unordered.overall)
         both = np.column_stack([nominal, np.full(len(nominal), _N_NOMINAL + _LOOSE)])
         better = self.log_marginals(counts, both, base).sum(axis=1).argmax(axis=1)
         return Priors(both[np.arange(len(both)), better], base)
 
     def estimate(self, counts: Floats, priors: Priors) -> tuple[Floats, Priors]:
-        nominal, tilts = self.unordered, priors.options - _N_NOMINAL
+        nominal, tilts = self.unordered, priors.choices - _N_NOMINAL
         logs, _, base = self._tilted(counts, np.where(tilts < 0, _LOOSE, tilts), priors.shared)
-        untilted = np.log(nominal.probabilities(counts, np.where(tilts < 0, priors.options, 0)))
+        untilted = np.log(nominal.probabilities(counts, np.where(tilts < 0, priors.choices, 0)))
         logs = np.where((tilts < 0)[nominal.owners, None], untilted, logs)
-        return nominal.powers * logs, Priors(priors.options, base)
+        return nominal.slot_powers * logs, Priors(priors.choices, base)
 
-    def log_marginals(self, counts: Floats, options: Ints, shared: Floats) -> Floats:
-        marginals = np.empty((len(options), counts.shape[1], options.shape[1]))
-        tilts = options - _N_NOMINAL
+    def log_marginals(self, counts: Floats, choices: Ints, shared: Floats) -> Floats:
+        marginals = np.empty((len(choices), counts.shape[1], choices.shape[1]))
+        tilts = choices - _N_NOMINAL
         has_nominal = (tilts < 0).any(axis=0)
-        nominal = np.where(tilts < 0, options, 0)[:, has_nominal]
+        nominal = np.where(tilts < 0, choices, 0)[:, has_nominal]
         marginals[:, :, has_nominal] = self.unordered.log_marginals(counts, nominal, shared)
         for at in np.flatnonzero((tilts >= 0).any(axis=0)):
             is_tilted = tilts[:, at] >= 0
@@ -76,13 +77,13 @@ class Ordinal(Emission):
 
     def n_parameters(self, priors: Priors, n_segments: int) -> int:
         free = self.unordered.sizes - 1
-        further = np.where(priors.options < _N_NOMINAL, free, free.clip(max=2))
+        further = np.where(priors.choices < _N_NOMINAL, free, free.clip(max=2))
         return int(np.sum(free + further * (n_segments - 1)))
 
     def _tilted(self, counts: Floats, tilts: Ints, base: Floats) -> tuple[Floats, Floats, Floats]:
         """Log probabilities, log marginals, and a better base. A tilt under 0 is skipped."""
         nominal, on_scale = self.unordered, self._on_scale
-        counts = np.maximum(counts, 0) * nominal.powers
+        counts = np.maximum(counts, 0) * nominal.slot_powers
         tilted = np.ascontiguousarray(counts.T * on_scale)
         logs, marginals = np.zeros_like(tilted), np.zeros((len(tilts), len(tilted)))
         variances, base = (

@@ -1,0 +1,105 @@
+"""From a sample to a mixture of all the rows: the search, then the passes over the table."""
+
+import numpy as np
+
+from graphclust.errors import ParameterError
+from graphclust.mixture import passes
+from graphclust.mixture.coding import Coding
+from graphclust.mixture.count import choose_count
+from graphclust.mixture.em import m_step
+from graphclust.mixture.emissions import Specification
+from graphclust.mixture.merging import merged
+from graphclust.mixture.model import Mixture
+from graphclust.mixture.rows import RowMatrix
+from graphclust.mixture.sampling import Sample
+from graphclust.mixture.search import Search
+from graphclust.mixture.small_groups import find_small_groups
+from graphclust.table.rows import Table
+from graphclust.wording import counted
+
+# The search's time grows with its sample. When the count is given, a small one is tried first.
+SAMPLE_ROWS = 20_000
+FIRST_SAMPLE_ROWS = 4000
+# A segment that gains this many nats would be found again in another sample.
+_CLEAR_GAIN = 100.0
+# Two correlated numbers are a pair. It takes this many to be signs of one scale.
+_MIN_NUMBERS_OF_A_SCALE = 3
+
+
+def search_sample(
+    sample: Sample,
+    coding: Coding,
+    spec: Specification,
+    has_links: bool,
+    wanted: int | None,
+    seed: int | None,
+) -> tuple[Search, int]:
+    """Fit mixtures to a sample, and settle the number of segments."""
+
+    def search_in(n_rows: int) -> Search:
+        chunk = sample.chunk(n_rows)
+        rows = RowMatrix(coding, chunk.take(~coding.is_short(chunk)))
+        if (wanted or 1) > len(rows):
+            which = " with enough values" if coding.short_below else ""
+            raise ParameterError(
+                f"The table has only {counted(len(rows), 'distinct row')}{which}, too few for "
+                f"{counted((wanted or 1) + bool(which), 'cluster')}. Ask for fewer."
+            )
+        return Search(rows, spec, has_links, sample.is_whole(n_rows), seed)
+
+    if wanted is None:
+        search = search_in(SAMPLE_ROWS)
+        count = choose_count(search)
+    else:
+        for n_rows in (FIRST_SAMPLE_ROWS, SAMPLE_ROWS):
+            search, count = search_in(n_rows), wanted
+            search.solve(count)
+            if not _may_miss_a_segment(search, count):
+                break
+    n_correlated = len(search.fits[1].rows.coding.correlated)
+    if n_correlated >= _MIN_NUMBERS_OF_A_SCALE and not search.beats_chance(count):
+        # The numbers only move together. Tiers of what they share are still of use.
+        search = search.without_slopes
+        count = wanted or choose_count(search)
+        search.solve(count)
+    return search, count
+
+
+def fit_all_rows(
+    table: Table, sample: Sample, search: Search, count: int, is_given: bool
+) -> tuple[Mixture, int]:
+    """A mixture with no empty segment, and how many of its segments came from the search.
+
+    Any small groups follow those.
+    """
+    fit = search.fits[count]
+    mixture = fit.mixture
+    if not search.is_whole:
+        mixture = passes.em_on_all_rows(table, fit, mixture, fit.priors)
+    groups = []
+    if not is_given or _may_miss_a_segment(search, count):
+        groups = find_small_groups(table, fit, mixture, sample.duplicates)
+    scale = sample.duplicates.total / search.rows.total
+    if is_given:
+        # A group takes the place of the weakest segment, if it gains more on the whole table.
+        for at, group in enumerate(groups):
+            if count == 1 or search.last_gain(count) * scale > group.gain:
+                groups = groups[:at]
+                break
+            count -= 1
+            if count > 1:
+                search.finish([merged(search.fits[count + 1], count)], count)
+    if groups:
+        fit = search.fits[count]
+        counts = np.hstack([fit.counts * scale, *(group.counts for group in groups)])
+        priors = fit.emissions.infer(counts, fit.priors)[0]
+        mixture, priors = m_step(fit.rows, fit.emissions, counts, priors)
+        return passes.em_on_all_rows(table, fit, mixture, priors), count
+    if len(np.unique(mixture.labels(fit.rows))) == count:
+        return mixture, count
+    return search.forced_split(count), count
+
+
+def _may_miss_a_segment(search: Search, count: int) -> bool:
+    """Whether the weakest segment is so weak that rows outside the sample may hold a better one."""
+    return not search.is_whole and count > 1 and search.last_gain(count) < _CLEAR_GAIN
