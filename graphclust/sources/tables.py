@@ -91,6 +91,8 @@ class ReadTable(Source):
 
 def _over(entry: Entry, earlier: Entry) -> Entry:
     """An entry with no scale amends the earlier one. One that has a scale says everything."""
+    if entry.scale == earlier.scale == "text" and entry.role in ("feature", "profile"):
+        return replace(entry, scale=None)  # Only its role was edited, to bring the column back.
     if entry.scale or earlier.scale == "text":
         return entry
     gives_order = any(not row.read_as for row in entry.values)

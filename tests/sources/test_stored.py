@@ -149,6 +149,15 @@ def test_a_cell_that_was_missing_everywhere_can_be_a_value_in_one_column(store):
     assert [set(each.values) for each in store.table("marks").schema] == [{*"xy?"}, {*"pq"}]
 
 
+def test_editing_its_role_brings_an_ignored_column_back(store):
+    store.load(varied(), "shop", ignore="often")
+    codebook = store.columns("shop", values=True)
+    codebook.loc[codebook["column"] == "often", "role"] = "feature"
+    store.load("shop", codebook=codebook, replace=True)
+    often = names_of(store, "shop")["often"]
+    assert (often.role, set(often.values)) == ("feature", {*STEPS, "9"})
+
+
 def test_only_its_file_can_be_laid_out_anew(store):
     store.load(varied(), "shop")
     codebook = store.columns("shop", values=True)
