@@ -141,7 +141,7 @@ def test_the_result_is_what_the_algorithm_declares(estimator, frame):
     if declared.cards == "boxes":
         assert {trait.share for cluster in result.clusters for trait in cluster.traits} == {1}
     assert bool(result.evidence) == bool(declared.evidence)
-    if result.algorithm != "segments":  # tests/mixture has its keys.
+    if result.algorithm != "segments":  # test_segments.py has its keys.
         assert set(result.model) == set(MODEL_KEYS[result.algorithm].split())
 
 

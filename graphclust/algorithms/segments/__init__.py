@@ -8,6 +8,7 @@ options, `follow_ups` and other `redundancy`. It also sets `short_rows` apart. A
 and `remarks` say what kind of answer it is. `links` are the edges of the graph that is stored.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, ClassVar, Literal
 
@@ -28,6 +29,7 @@ from graphclust.result import Cluster, Findings, Presentation, metrics, typicali
 from graphclust.table.rows import EncodedTable, Table
 
 
+@dataclass(eq=False, repr=False)
 class Segments(WeightedClusterer):
     """Divide the rows into a few segments, each described by the values that set it apart.
 
@@ -50,6 +52,11 @@ class Segments(WeightedClusterer):
     [30, 20]
     """
 
+    n_clusters: int | None = None
+    _: KW_ONLY
+    dependence: Literal["auto", "none"] = "auto"
+    random_state: int | None = 0
+
     constraints: ClassVar[dict[str, Constraint]] = {
         "n_clusters": whole(1, MAX_SEGMENTS).or_none(),
         "dependence": one_of("auto", "none"),
@@ -58,17 +65,6 @@ class Segments(WeightedClusterer):
     presentation = Presentation(is_partition=True, among_clustered=True, evidence="counts")
     _chooses_count = True
     _distributes = True
-
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        dependence: Literal["auto", "none"] = "auto",
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.dependence = dependence
-        self.random_state = random_state
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each row's probability of being in each segment; all 0 if it has no known value."""
