@@ -16,7 +16,7 @@ from graphclust.errors import (
     StoreError,
 )
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [  # noqa: RUF022
     "Segments", "Patterns", "CLICK",

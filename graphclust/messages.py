@@ -15,7 +15,7 @@ from typing import Any, Self
 ARGUMENTS = """
     categorical codebook column cypher date-order decimal encoding group-by header-rows id ignore
     ignore-case keep keep-case label like missing multi name nodes numeric ordinal output scheduler
-    separator sheet skip-rows use weight weight-kind where
+    separator sheet skip-rows source use weight weight-kind where
 """.split()  # noqa: SIM905
 SWITCHES = ("baskets", "header", "overwrite", "records", "refresh", "replace", "scores")
 # Each is a method of `Workspace`.

@@ -157,12 +157,18 @@ def write_property(
     replace: Annotated[
         bool, Option("--replace", help="Overwrite values that this data set did not write.")
     ] = False,
+    source: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Confirm the other machine that it was read from."),
+    ] = None,
     as_json: options.AsJson = False,
     store: options.Store = None,
 ) -> None:
     """Give each of your Neo4j nodes its cluster, as a property."""
     with graphclust.open_store(store, create=False) as workspace:
-        written = workspace.write_property(run, name, refresh=refresh, replace=replace)
+        written = workspace.write_property(
+            run, name, refresh=refresh, replace=replace, source=source
+        )
     if as_json:
         terminal.print_json(vars(written))
     else:

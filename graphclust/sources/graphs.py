@@ -41,7 +41,7 @@ class Graph(Source):
         if store.users_graph and store.users_graph.connection.address == origin.address:
             origin = replace(origin, address=None)
         self._store, self._origin, self._target = store, origin, target
-        self.name = origin.nodes or "query"
+        self.name, self.address = origin.nodes or "query", origin.address
         self._columns: dict[str, RawColumn] = {}
 
     def options_for(self, given: ReadOptions) -> ReadOptions:

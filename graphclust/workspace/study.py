@@ -188,16 +188,23 @@ class Study:
         return rows
 
     def write_property(
-        self, run: Reference, name: str, *, refresh: bool = False, replace: bool = False
+        self,
+        run: Reference,
+        name: str,
+        *,
+        refresh: bool = False,
+        replace: bool = False,
+        source: str | None = None,
     ) -> Written:
         """Set a property to its cluster, or -1, on each node that a run's rows were read from.
 
         ``refresh`` reads the graph again, and places today's nodes in the run's clusters.
-        ``replace`` overwrites values that this data set did not write.
+        ``replace`` overwrites values that this data set did not write. ``source`` confirms the
+        address of another machine that the data set was read from.
         """
         from graphclust.workspace.write_back import Property
 
-        delivery = Property(self._store, name, replace)
+        delivery = Property(self._store, name, replace, source)
         if not refresh:
             self._deliver(run, delivery)
             return delivery.outcome

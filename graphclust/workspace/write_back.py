@@ -1,6 +1,7 @@
 """Gives the nodes that a data set was read from their clusters, as a property."""
 
 import dataclasses
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -25,6 +26,8 @@ from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted, listing, quoted
 from graphclust.workspace.deliveries import Delivery
 
+_ON_THIS_MACHINE = re.compile(r"[a-z+]+://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?/?")
+
 
 class Property(Delivery):
     """It goes to the graph that was read, wherever the store is."""
@@ -32,8 +35,9 @@ class Property(Delivery):
     may_replace = True
     outcome: Written
 
-    def __init__(self, store: Store, name: str, replace: bool) -> None:
-        self._store, self._name, self._replace = store, name, replace
+    def __init__(self, store: Store, name: str, replace: bool, server: str | None = None) -> None:
+        """``server`` is an address that the user has typed, and so trusts with their password."""
+        self._store, self._name, self._replace, self._server = store, name, replace, server
         self._opened = ExitStack()
 
     def check(self, source: Source | None) -> None:
@@ -42,6 +46,8 @@ class Property(Delivery):
             raise ParameterError(f"The property needs a name, such as 'segment', not {name!r}.")
         if source and source.is_distributed:
             raise ParameterError("Dask's workers read files, not the graph. Leave out Dask.")
+        if isinstance(source, Graph) and source.address:
+            self._server = source.address.location
 
     def check_subject(self, subject: Subject) -> None:
         self._connect(subject)
@@ -79,7 +85,7 @@ class Property(Delivery):
                 "Read it with --nodes or --cypher, or write the rows with --output."
             )
         if origin.address:
-            notice(f"The nodes of {subject.name!r} are at {origin.address.location}.")
+            self._check_server(subject.name, origin.address.location)
         graph = self._opened.enter_context(graph_of(self._store, origin, read_only=False))
         if graph.users_graph is None:
             raise ParameterError(
@@ -103,6 +109,15 @@ class Property(Delivery):
         if origin.address:  # Otherwise, storing the run would fail first.
             graph.users_graph.check_writable()
         self._origin, self._connection = origin, graph.users_graph.connection
+
+    def _check_server(self, dataset: str, location: str) -> None:
+        """A store may be someone else's, so its word alone sends no password to another machine."""
+        if location != self._server and (self._server or not _ON_THIS_MACHINE.fullmatch(location)):
+            raise ParameterError(
+                f"The nodes of {dataset!r} are at {location!r}. To connect there with your "
+                "password, give that address to `graphclust write-property` as --source."
+            )
+        notice(f"The nodes of {dataset!r} are at {location}.")
 
     def _find_nodes(self, subject: Subject, rows: EncodedTable, labels: Sequence[int] = ()) -> None:
         keys = _keys(rows)

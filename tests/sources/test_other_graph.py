@@ -1,6 +1,7 @@
 """A graph is read from one address, and its clusters are kept in another store."""
 
 import os
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +12,7 @@ import graphclust as gc
 from graphclust.errors import GraphClustError, StoreError
 from graphclust.stores import address_of
 from graphclust.stores.neo4j.connection import Connection
+from graphclust.workspace import write_back
 from tests.stores import test_own_nodes
 from tests.stores.test_own_nodes import (
     CUSTOMERS,
@@ -87,6 +89,20 @@ def test_a_property_goes_to_the_graph_that_was_read(server, graphclust, monkeypa
     assert graphclust("write-property", "Customer", "kind", "--json")["nodes"] == N
     assert server.uri in graphclust("write-property", "Customer", "segment", "--refresh").err
     assert_planted(segments(server))
+
+
+def test_a_stores_word_alone_sends_no_password_to_another_machine(server, graphclust, monkeypatch):
+    assert not write_back._ON_THIS_MACHINE.fullmatch("neo4j://localhost.example.com")
+    monkeypatch.setattr(write_back, "_ON_THIS_MACHINE", re.compile("no address"))
+    graphclust(*f"cluster {server.uri} --nodes Customer --id code --write-property segment".split())
+    before = last_transaction(server)
+    for line in ("write-property Customer kind", "cluster Customer --write-property kind"):
+        assert "--source" in graphclust(*line.split(), status=1).err
+    assert last_transaction(server) == before
+    assert (
+        graphclust("write-property", "Customer", "kind", "--source", server.uri, "--json")["nodes"]
+        == N
+    )
 
 
 @pytest.mark.parametrize("part", [{"nodes": "Customer"}, {"cypher": WITH_PURCHASES}])

@@ -342,6 +342,7 @@ def test_the_workbook_is_edited_as_a_user_would(graphclust):
         ("Q1,,label,,\nQ2,,label,,", "one column is the label, as row 2 .* Change row 3"),
         ("Q1,nominal,,,\nQ1,ordinal,,,", "one scale in row 2 .* another in row 3"),
         ("Q1,,,nie,a\nQ1,,,nie,b", "one way in row 2 .* another in row 3"),
+        ("Q1,text,feature,,", "both text and a feature.* Change row 2"),
         ("Q1,,,,oft", "No value is named in row 2"),
         (",nominal,,,", "No column is named in row 2"),
     ],

@@ -20,6 +20,7 @@ from graphclust.table.codebook import UNREAD_ROLES, Entry
 from graphclust.table.limits import check_options
 from graphclust.table.options import ReadOptions
 from graphclust.table.schema import Attribute
+from graphclust.wording import quoted
 
 # The options of one question have no more combinations than this, if they are written as 1,3.
 _MOST_CODE_LISTS = 1000
@@ -80,6 +81,12 @@ def _as_guessed_if_agreed(
             scale = None if entry.scale == "text" else entry.scale
             return _as_told(tally, replace(entry, scale=scale), options, decisions)
     elif entry.scale == "text":
+        # Rows for its values show that it was the scale that was edited, and not the role.
+        if entry.role and not entry.values:
+            raise entry.refusal(
+                f"Column {quoted(tally.name)} cannot be both text and a {entry.role}. Clear its "
+                "scale to have that guessed, or make its role ignored."
+            )
         return _unread(tally, entry, options)
     elif not guess or entry.scale not in (None, guess.scale):
         return _as_told(tally, entry, options, decisions)
