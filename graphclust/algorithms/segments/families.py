@@ -4,7 +4,6 @@ A set's options are a family. Separate yes/no columns are one only on evidence t
 question: every row ticks exactly one (dummy columns), or another column says "none of these".
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -13,10 +12,11 @@ import numpy as np
 
 from graphclust.arrays import Floats, Ints
 from graphclust.mixture.slots import Chunk, Slots
+from graphclust.reading.words import pattern
 from graphclust.table.schema import Attribute
 
 # Where rows that skipped the question tick nothing either, only its name gives "None" away.
-_NONE_WORDS = re.compile(r"\b(none|nothing|neither)\b", re.IGNORECASE)
+_NONE_WORDS = r"\b{answers.none}\b"
 # People slip: "None" may be ticked beside an option in this share of its rows.
 _MAX_SLIPS = 0.03
 # Two rare answers miss each other by chance, so they must be expected to meet in this many rows.
@@ -103,7 +103,7 @@ def _among_yes_no_columns(
         is_the_rest = rows[none] >= _NEARLY_ALL * (total - ticking)
         has_opposite = rows[options].max() >= _NEARLY_ALL * ticking
         is_evident = is_the_rest and not has_opposite and len(options) <= _MAX_OPTIONS
-        if is_evident or _NONE_WORDS.search(variables[owners[none]].name):
+        if is_evident or pattern(_NONE_WORDS).search(variables[owners[none]].name):
             is_free[np.isin(owners, owners[[none, *options]])] = False
             yield Family(answers[options], [int(owners[none])])
 
