@@ -30,7 +30,7 @@ def package(tmp_path, pytestconfig):
     """The modules that declare kernels, with one that calls a step in another file."""
     package = tmp_path / "graphclust"
     package.mkdir()
-    for name in ("compiled.py", "progress.py"):
+    for name in ("compiled.py", "messages.py", "progress.py"):
         shutil.copy(pytestconfig.rootpath / "graphclust" / name, package)
     (package / "__init__.py").touch()
     (package / "answer.py").write_text(KERNEL)

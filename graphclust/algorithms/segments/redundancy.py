@@ -79,7 +79,7 @@ def _copies(pairs: Associations, is_number: Flags, n_rows: float) -> dict[int, i
     for at in likely[order]:
         source, target = int(sources[at]), int(targets[at])
         is_open = target not in copies and _original(copies, source) != target
-        if is_open and (pairs.tau[at] >= MIN_COPY_TAU or not _has_third_sign(pairs, at)):
+        if is_open and (pairs.tau[at] >= MIN_COPY_TAU or not _are_signs_of_a_class(pairs, at)):
             copies[target] = source
     return copies
 
@@ -90,9 +90,12 @@ def _original(copies: dict[int, int], column: int) -> int:
     return column
 
 
-def _has_third_sign(pairs: Associations, at: int) -> bool:
-    """Whether either of the target's two next best predictors adds to what the source tells."""
+def _are_signs_of_a_class(pairs: Associations, at: int) -> bool:
+    """Whether most columns predict the target half as well, or the next best add to the source."""
     source, target = pairs.sources[at], pairs.targets[at]
+    n_predictors = np.count_nonzero(pairs.tau[pairs.pairs_of(target)] > pairs.tau[at] / 2)
+    if 2 * n_predictors > pairs.n_varied:
+        return True
     thirds = [each for each in pairs.sources[pairs.pairs_of(target)[:3]] if each != source][:2]
     needed = pairs.tau[at] + _MIN_THIRD_COLUMN_GAIN * (1 - pairs.tau[at])
     return any(pairs.tau_of_two(source, third, target) > needed for third in thirds)
