@@ -219,6 +219,18 @@ def test_a_numeric_column_has_its_own_codes_and_spellings():
     assert sum(table.schema[1].supports) == 119
 
 
+def test_a_missing_value_does_not_take_a_listed_look_alike_with_it():
+    frame = pd.DataFrame({"v": ["1.1", "1.10", "1.2"] * 5, "w": ["Yes", "yes", "No"] * 5})
+    rows = (
+        "column,letter_case,value,read_as\nv,,1.1,\nv,,1.10,(missing)\nw,{},Yes,\nw,,yes,(missing)"
+    )
+    table = read(frame, rows.format("keep"))
+    assert cells_of(table, "v")[:3] == ["1.1", None, "1.2"]
+    assert cells_of(table, "w")[:3] == ["Yes", None, "No"]
+    with pytest.raises(InputError, match="no value 'yes', which row 5"):
+        read(frame, rows.format("ignore"))
+
+
 def test_a_guess_of_missing_can_be_taken_back(tmp_path):
     frame = pd.DataFrame({"a": ["NA", "north", "south"] * 20, "b": [1, 2, 99] * 20})
     table = read(frame, "a,,,NA,\nb,,,99,")

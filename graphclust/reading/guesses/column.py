@@ -16,7 +16,7 @@ from graphclust.reading.guesses.verdict import Verdict
 from graphclust.reading.numbers import matches
 from graphclust.reading.raw import Tally
 from graphclust.table.cells import is_list
-from graphclust.table.codebook import UNREAD_ROLES, Entry
+from graphclust.table.codebook import AS_OFF_SCALE, UNREAD_ROLES, Entry
 from graphclust.table.limits import check_options
 from graphclust.table.options import ReadOptions
 from graphclust.table.schema import Attribute
@@ -49,10 +49,10 @@ def decide(tally: Tally, entry: Entry, options: ReadOptions, decisions: Decision
 def _spent_values(tally: Tally, entry: Entry, attribute: Attribute) -> set[str]:
     """Of the listed values that the attribute lacks, those that name cells and so are no mistake.
 
-    They have made cells missing, or are left from the scale that the column had before an edit.
+    They are a numeric column's cells, or are left from the scale that it had before an edit.
     """
     known = {*attribute.missing, *(() if attribute.ranges else attribute.values)}
-    rows = [row for row in entry.values if attribute.ranges or not row.is_recoded]
+    rows = [row for row in entry.values if attribute.ranges or row.read_as in ("", AS_OFF_SCALE)]
     if not (others := [row.value for row in rows if row.value not in known]):
         return set()
     marks = sets.separators_in(tally.distinct)

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from graphclust.reading import dates
 from graphclust.reading.names import words_of
 from graphclust.reading.numbers import UNIT, ZERO_PADDED, matches
-from graphclust.reading.raw import Tally, count_distinct
+from graphclust.reading.raw import Distinct, Tally, count_distinct
 from graphclust.reading.words import pattern
+from graphclust.table.cells import TEXT
 from graphclust.table.codebook import Entry
 from graphclust.table.limits import MAX_VALUES
 from graphclust.table.options import ReadOptions
@@ -53,7 +54,7 @@ class Evidence:
         self.kept = {*options.keep, *entry.kept}
         self.overruled = self.kept.intersection(tally.hints.missing)
         declared = set(tally.hints.missing) - self.overruled
-        self.filled = self.distinct.present({*options.missing, *declared, *entry.missing})
+        self.filled = self.distinct.present({*options.missing, *declared, *_safely_missing(entry)})
         self.filled &= tally.counts > 0
         if left_out is not None:
             self.filled &= ~left_out
@@ -213,6 +214,14 @@ class Evidence:
         are_counts = not self.has_fractions and numbers[0] == 1 and 2 * counts[0] >= counts.sum()
         is_about_one = self.has_fractions and abs(np.average(numbers, weights=counts) - 1) < 0.1
         return bool(numbers[0] >= 0 and (is_sure or are_counts or is_about_one))
+
+
+def _safely_missing(entry: Entry) -> list[str]:
+    """1.10 would take 1.1 with it, and yes Yes. If those are listed, it goes later, as a value."""
+    if not (entry.missing and entry.kept):
+        return entry.missing
+    kept = Distinct(pa.array(entry.kept, TEXT))
+    return [each for each in entry.missing if not kept.named([each]).any()]
 
 
 def _are_few(strays: int, spellings: int) -> bool:
