@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 from graphclust.errors import InputError
 
 Scale = Literal["nominal", "ordinal", "numeric", "date", "set", "text"]
-# A profile column is described but not clustered, in one run or in all.
-Role = Literal["feature", "profile", "label", "weight", "id", "ignored"]
+# A profile column is described but not clustered, in one run or in all. A key names things, such as
+# devices or authors. It has values, and is a feature only for a method that looks for shared ones.
+Role = Literal["feature", "profile", "key", "label", "weight", "id", "ignored"]
 # The roles of the columns that are kept as they are, and get no values.
 UNREAD_ROLES = ("weight", "id", "ignored")
 # At most one column has each of these roles, and the reading option of that name keeps it.
