@@ -18,6 +18,7 @@ from graphclust.errors import InputError, ParameterError
 from graphclust.messages import in_estimator
 from graphclust.reading.names import are_positional
 from graphclust.reading.new_rows import Leeway, read_like
+from graphclust.reading.outcomes import check_outcome, with_y
 from graphclust.reading.weighting import with_weights
 from graphclust.result import (
     UNCLUSTERED,
@@ -29,6 +30,7 @@ from graphclust.result import (
     typicality,
 )
 from graphclust.result.groups import Groups
+from graphclust.result.outcomes import overall_outcome, with_outcomes
 from graphclust.result.profile import profile
 from graphclust.sources import read_table, source_of
 from graphclust.table.options import FileFormat, FormatKeywords, ReadOptions
@@ -62,6 +64,10 @@ class Clusterer(Estimator, ABC):
     # Whether it finds ``n_clusters`` itself. `compare` passes that count on, and refits keep it.
     _chooses_count: ClassVar[bool] = False
     _takes_weights: ClassVar[bool] = False
+    # Whether columns that name things, such as hosts or authors, are among its features.
+    _takes_keys: ClassVar[bool] = False
+    # Whether it searches by the table's outcome, which `fit` then takes as ``y``.
+    _needs_outcome: ClassVar[bool] = False
 
     result_: Clustering
     _dask_labels: Any = None
@@ -101,13 +107,15 @@ class Clusterer(Estimator, ABC):
 
         To say how columns are read, pass ``read_table(X, ReadOptions(...))`` as ``X``.
         """
-        return self._fit(X, **unsupported)
+        return self._fit(X, y, **unsupported)
 
     def fit_predict(self, X: Any, y: Any = None, **unsupported: Never) -> Any:
         """`fit`, and then ``labels_``."""
-        return self.fit(X, **unsupported).labels_
+        return self.fit(X, y, **unsupported).labels_
 
-    def _fit(self, X: Any, sample_weight: Any = None, weight_kind: str | None = None) -> Self:
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any = None, weight_kind: str | None = None
+    ) -> Self:
         self._check_params()
         with in_estimator(_how_to_give_options(X)):
             table = self._read(X, sample_weight if isinstance(sample_weight, str) else None)
@@ -115,12 +123,22 @@ class Clusterer(Estimator, ABC):
                 sample_weight = table.options.weight or None
                 weight_kind = weight_kind or table.options.weight_kind
             self._check_weights(sample_weight is not None or bool(table.weight_kind))
-            table = weighed(table, sample_weight, weight_kind)
+            if self._needs_outcome and y is not None:
+                table = with_y(cast(EncodedTable, table), y)
+            self._check_outcome(table.outcome is not None)
+            table = self._with_its_keys(weighed(table, sample_weight, weight_kind))
+            if table.outcome:
+                check_outcome(table.outcome, cast(EncodedTable, table).weights)
             if not table.attributes:
                 raise InputError("No column is left to cluster. Name one with --categorical.")
             findings, seconds = timed(lambda: self._cluster(table))
         if isinstance(table, EncodedTable) and len(tails := typicality.tails_of(table)):
             findings = replace(findings, model={"tails": tails} | findings.model)
+        overall = None
+        if isinstance(table, EncodedTable) and table.outcome:
+            overall = overall_outcome(table, table.outcome)
+            clusters = with_outcomes(findings.clusters, table, table.outcome)
+            findings = replace(findings, clusters=clusters)
         self.result_ = Clustering(
             **vars(findings),
             algorithm=registry.name_of(type(self)),
@@ -131,6 +149,7 @@ class Clusterer(Estimator, ABC):
             seconds=seconds,
             schema=table.schema,
             options=table.options,
+            outcome=overall,
         )
         self._dask_labels = self.predict(X) if source_of(X).is_distributed else None
         return self
@@ -251,6 +270,12 @@ class Clusterer(Estimator, ABC):
                 f"leave them out{remedy}."
             )
 
+    def _check_outcome(self, is_given: bool) -> None:
+        if self._needs_outcome and not is_given:
+            raise ParameterError(
+                f"{type(self).__name__} needs an outcome to explain. Name it with --outcome."
+            )
+
     def _check_params(self) -> None:
         """Raise `ParameterError` for the first parameter that breaks its constraint."""
         for name, constraint in sorted(self.constraints.items()):
@@ -304,6 +329,10 @@ class Clusterer(Estimator, ABC):
 
         return read_partitioned(source, options)
 
+    def _with_its_keys(self, table: Table) -> Table:
+        has_keys = self._takes_keys and any(each.role == "key" for each in table.schema)
+        return table.mapped(EncodedTable.with_keys) if has_keys else table
+
     def _predict(self, table: EncodedTable) -> NDArray[np.int64]:
         known = table.has_values()
         for column in table.features:
@@ -339,13 +368,13 @@ class WeightedClusterer(Clusterer):
         ``sample_weight`` is a number for each row, or the name of a column. ``weight_kind`` is
         "counts" or "sampling", and by default is judged from the weights.
         """
-        return self._fit(X, sample_weight, weight_kind)
+        return self._fit(X, y, sample_weight, weight_kind)
 
     def fit_predict(  # type: ignore[override]
         self, X: Any, y: Any = None, sample_weight: Any = None, weight_kind: str | None = None
     ) -> Any:
         """`fit`, and then ``labels_``."""
-        return self.fit(X, sample_weight=sample_weight, weight_kind=weight_kind).labels_
+        return self.fit(X, y, sample_weight, weight_kind).labels_
 
 
 def weighed(table: Table, weight: Any, kind: str | None) -> Table:

@@ -90,6 +90,7 @@ class CLICK(Clusterer):
     }
     presentation = Presentation(cards="boxes")
     _distributes = True
+    _takes_keys = True
 
     @property
     def _reads_row_sets(self) -> bool:

@@ -40,7 +40,7 @@ class Lineup:
         failures, count = [], self._n_clusters
         for estimator, takes_count in self._entrants:
             name = type(estimator).__name__
-            if estimator._made_for == "numeric" and not (self._is_chosen or _is_numeric(table)):
+            if not (self._is_chosen or _suits(estimator, table)):
                 continue
             if takes_count and count:
                 estimator.set_params(n_clusters=count)
@@ -79,6 +79,12 @@ def _entrant(given: str | Clusterer, own: Mapping[str, dict[str, Any]]) -> tuple
     algorithm, params = algorithm_named(given), own[given.lower()]
     takes_count = "n_clusters" in algorithm.constraints and "n_clusters" not in params
     return algorithm._from_params(params), takes_count
+
+
+def _suits(estimator: Clusterer, table: EncodedTable) -> bool:
+    if estimator._needs_outcome:
+        return table.outcome is not None
+    return estimator._made_for != "numeric" or _is_numeric(table)
 
 
 def _is_numeric(table: EncodedTable) -> bool:

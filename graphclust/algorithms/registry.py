@@ -8,6 +8,7 @@ import dis
 import hashlib
 import inspect
 import sys
+from collections.abc import Iterator
 from importlib import import_module
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any, cast
@@ -53,6 +54,13 @@ def algorithm_named(name: str) -> type["Clusterer"]:
         raise ParameterError(f"There is no algorithm {name!r}. {suggest(name, ALGORITHMS)}")
     folder = "" if own in MAIN_METHODS else ".baselines"
     return getattr(import_module(f"{__package__}{folder}.{own.lower()}"), own)
+
+
+def main_methods(has_outcome: bool) -> Iterator[type["Clusterer"]]:
+    """Those that can run, the default first. With an outcome, that is the one that needs it."""
+    for needs_outcome in (True, False) if has_outcome else (False,):
+        kinds = map(algorithm_named, MAIN_METHODS)
+        yield from (each for each in kinds if each._needs_outcome == needs_outcome)
 
 
 def name_of(kind: type) -> str:

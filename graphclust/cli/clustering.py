@@ -30,7 +30,7 @@ def cluster(
     source: options.Source = None,
     *,
     algorithm: Annotated[
-        str | None, Option(metavar="NAME", help="Default: segments. See `graphclust algorithms`.")
+        str | None, Option(metavar="NAME", help="Default: segments, or subgroups with --outcome.")
     ] = None,
     clusters: options.Clusters = None,
     alpha: Annotated[
@@ -65,7 +65,7 @@ def cluster(
         "min_support": min_support,
         "vertical": vertical or None,
     }
-    estimator = _estimator(algorithm, options.named_values(params, flags))
+    estimator = _estimator(algorithm, options.named_values(params, flags), "outcome" in keywords)
     with options.store_to_fill(store) as workspace:
         run = workspace.cluster(source=source, estimator=estimator, **keywords)
     if as_json:
@@ -163,14 +163,16 @@ def _tell_written(keywords: dict[str, Any]) -> None:
         terminal.tell(f"Wrote {path}.")
 
 
-def _estimator(name: str | None, params: dict[str, Any]) -> "Clusterer":
+def _estimator(name: str | None, params: dict[str, Any], has_outcome: bool) -> "Clusterer":
     """Without a name, the first main method that takes the parameters."""
-    from graphclust.algorithms import ALGORITHMS, MAIN_METHODS, algorithm_named
+    from graphclust.algorithms import ALGORITHMS, algorithm_named
+    from graphclust.algorithms.registry import main_methods
 
     def takes(algorithm: str, names: Iterable[str]) -> bool:
         return algorithm_named(algorithm).constraints.keys() >= set(names)
 
-    name = name or next((each for each in MAIN_METHODS if takes(each, params)), None)
+    defaults = (each.__name__ for each in main_methods(has_outcome))
+    name = name or next((each for each in defaults if takes(each, params)), None)
     if name:
         return algorithm_named(name)._from_params(params)
     flags = {own: _FLAGS.get(own, f"--param {own}") for own in params}

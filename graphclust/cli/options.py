@@ -108,6 +108,9 @@ LOADING = ANY_SOURCE | {
 }
 FITTING = LOADING | {
     "use": _texts("PATTERN", "Cluster only these columns, such as 'Q5_*'."),
+    "outcome": _texts(
+        "COLUMN[=VALUE]", "Explain this: a yes/no column, a number, or a condition as in --where."
+    ),
     "report": _text("FILE", "Write a self-contained .html page."),
     "overwrite": Overwrite,
 }
@@ -125,7 +128,7 @@ CLUSTERING = FITTING | {
 
 _SHORT_HELP = 12
 _GROUPS: dict[str, list[Any]] = {
-    "Most used": ["clusters", "output", "report", "use", "id", "label", "ignore"],
+    "Most used": ["clusters", "outcome", "output", "report", "use", "id", "label", "ignore"],
     "Rows and results": [
         "where",
         "weight",

@@ -50,7 +50,7 @@ def _own_name(table: Table, name: str) -> str:
     return known[name][0]
 
 
-def weights_in(table: EncodedTable, name: str) -> NDArray[np.float64]:
+def numbers_in(table: EncodedTable, name: str) -> NDArray[np.float64]:
     """A column's numbers, NaN where it has none.
 
     They come from its cells, as reading may have taken a count of 99 for "no answer".
@@ -63,7 +63,7 @@ def weights_in(table: EncodedTable, name: str) -> NDArray[np.float64]:
 
 
 def _from_column(name: str, part: EncodedTable) -> EncodedTable:
-    numbers, at = weights_in(part, name), part.names.index(name)
+    numbers, at = numbers_in(part, name), part.names.index(name)
     if len(wrong := np.flatnonzero(~(numbers >= 0))):
         cell = as_text(plain(part.columns[at].own_cells()))[int(wrong[0])].as_py()
         others = f", and lacks one in {len(wrong) - 1:,} more" * (len(wrong) > 1)

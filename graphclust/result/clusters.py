@@ -35,6 +35,17 @@ class Trait:
 
 
 @dataclass(frozen=True)
+class Rule:
+    """A pattern's direction: ``confidence`` of the rows with its other traits have this one too.
+
+    ``consequent`` is that trait's place among the cluster's.
+    """
+
+    consequent: int
+    confidence: float
+
+
+@dataclass(frozen=True)
 class Cluster:
     """A group of rows, and the values that describe it.
 
@@ -51,6 +62,12 @@ class Cluster:
     answered_little : whether it is the rows that left most questions blank.
     name : what a user has called it.
     stability : its mean Jaccard index over bootstrap refits, once that has been measured.
+    outcome, outcome_interval : the rate or mean of the run's outcome, and its 95% interval.
+    outcome_rows, cases : how many of its rows have an outcome and, for a rate, are cases.
+    share_of_cases : its share of all cases, or of the total of an amount.
+    rule : for a pattern, which of its values the others predict best.
+    surprise : for a block, the bits by which it beats chance.
+    members : for a block, its rows' ids in the order of ``tids``, if the table has ids.
     """
 
     number: int
@@ -64,10 +81,26 @@ class Cluster:
     answered_little: bool = field(default=False, repr=False)
     name: str | None = field(default=None, repr=False)
     stability: float | None = field(default=None, repr=False)
+    outcome: float | None = field(default=None, repr=False)
+    outcome_interval: tuple[float, float] | None = field(default=None, repr=False)
+    outcome_rows: int = field(default=0, repr=False)
+    cases: int | None = field(default=None, repr=False)
+    share_of_cases: float | None = field(default=None, repr=False)
+    rule: Rule | None = field(default=None, repr=False)
+    surprise: float | None = field(default=None, repr=False)
+    members: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def title(self) -> str:
         return f"Cluster {self.number}" + (f": {self.name}" if self.name else "")
+
+    @property
+    def outcome_low(self) -> float | None:
+        return self.outcome_interval and self.outcome_interval[0]
+
+    @property
+    def outcome_high(self) -> float | None:
+        return self.outcome_interval and self.outcome_interval[1]
 
     @property
     def values(self) -> dict[str, tuple[str, ...]]:

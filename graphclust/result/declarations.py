@@ -14,7 +14,9 @@ class Presentation:
     is_partition : whether every row that has a value is in exactly one.
     among_clustered : whether a cluster is compared with the clustered rows, not with all rows.
     cards : "shares" describes a cluster by values that many of its rows have, each with its share.
-        "boxes" describes it by values that all of them have.
+        "boxes" describes it by values that all of them have. "patterns" are boxes that have a
+        `Rule`. "rules" are boxes of which a row is in the first that it meets. "blocks" lists a
+        cluster's rows, and the things that they share.
     evidence : what a row of `Findings.evidence` stands for, if they are to be shown.
         "counts" have ``segments``, ``bits_gained`` and ``chosen``.
         "subspaces" have ``subspace``, ``quality`` and ``cores``.
@@ -23,8 +25,13 @@ class Presentation:
     is_ranked: bool = False
     is_partition: bool = False
     among_clustered: bool = False
-    cards: Literal["shares", "boxes"] = "shares"
+    cards: Literal["shares", "boxes", "patterns", "rules", "blocks"] = "shares"
     evidence: Literal["counts", "subspaces"] | None = None
+
+    @property
+    def noun(self) -> str:
+        """What one of its clusters is called."""
+        return "cluster" if self.cards in ("shares", "boxes") else self.cards.removesuffix("s")
 
     @property
     def first(self) -> str:

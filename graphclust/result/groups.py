@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclust.arrays import Floats, Ints
-from graphclust.reading.weighting import weights_in
+from graphclust.reading.weighting import numbers_in
 from graphclust.result.runs import Clustering, Run
 from graphclust.table.columns import MISSING, Column, count_codes
 from graphclust.table.rows import EncodedTable
@@ -58,7 +58,7 @@ class Groups:
     def of_run(cls, run: Run, table: EncodedTable) -> Self:
         weight, kind = run.basis.weight, run.basis.weight_kind
         if weight:
-            weights = np.nan_to_num(weights_in(table, weight)).clip(0)
+            weights = np.nan_to_num(numbers_in(table, weight)).clip(0)
             table = table.weighted(weights, kind).with_role(weight, "weight")
         return cls.of(run, table, [each.tids for each in run.clusters], run.basis.rows_of(table))
 

@@ -1,5 +1,6 @@
 """The clusters of one fit: as an algorithm finds them, with their context, and as stored."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
@@ -17,7 +18,7 @@ from graphclust.result.declarations import ClassReference, Presentation
 from graphclust.table.basis import Basis
 from graphclust.table.options import ReadOptions
 from graphclust.table.schema import Attribute, Outline
-from graphclust.wording import counted, listing, percent, quoted, times
+from graphclust.wording import amount, counted, listing, percent, quoted, times
 
 if TYPE_CHECKING:
     import igraph
@@ -25,6 +26,35 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 MAX_NOTEBOOK_CLUSTERS = 30
+_OUTCOME_FIELDS = (
+    "outcome",
+    "outcome_low",
+    "outcome_high",
+    "outcome_rows",
+    "cases",
+    "share_of_cases",
+)
+_ORDERS = ("size", "outcome")
+
+
+def check_sort(sort: str | None, has_outcome: bool) -> None:
+    if sort not in (None, *_ORDERS):
+        raise ParameterError(f"--sort must be size or outcome, not {sort!r}.")
+    if sort == "outcome" and not has_outcome:
+        raise ParameterError("Only a run that was made with --outcome can be sorted by it.")
+
+
+@dataclass(frozen=True)
+class Overall:
+    """A run's outcome: what it is called, and its rate or mean in the ``rows`` that have one."""
+
+    words: str
+    is_rate: bool
+    value: float
+    rows: int
+
+    def written(self, value: float) -> str:
+        return percent(value) if self.is_rate else amount(value)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -64,6 +94,7 @@ class Clustering(Findings):
     seconds: float
     schema: tuple[Attribute, ...] = field(repr=False)
     options: ReadOptions = field(repr=False)
+    outcome: Overall | None = None
 
     @cached_property
     def outline(self) -> Outline:
@@ -85,9 +116,15 @@ class Clustering(Findings):
             labels[cluster.tids] = cluster.number
         return labels
 
-    def listed(self) -> list[Cluster]:
-        """As they are ranked, or else the largest first and those who answered little last."""
-        if self.presentation.is_ranked:
+    def listed(self, sort: str | None = None) -> list[Cluster]:
+        """As they are ranked, or else by "size", with those who answered little last.
+
+        By "outcome", the low end of its interval counts, so that a few rows do not lead by luck.
+        """
+        check_sort(sort, self.outcome is not None)
+        if sort == "outcome":
+            return sorted(self.clusters, key=lambda c: -(c.outcome_interval or [-math.inf])[0])
+        if self.presentation.is_ranked and not sort:
             return list(self.clusters)
         return sorted(self.clusters, key=lambda each: (each.answered_little, -self.share(each)))
 
@@ -97,8 +134,9 @@ class Clustering(Findings):
         return cluster.support / self.n_rows if weighted is None else weighted
 
     def summary(self) -> pd.DataFrame:
-        """One row a cluster, with its name and stability if any has one."""
-        later = {name: [getattr(c, name) for c in self.clusters] for name in ("name", "stability")}
+        """One row a cluster, with its outcome, name and stability if any has one."""
+        optional = (*(_OUTCOME_FIELDS if self.outcome else ()), "surprise", "name", "stability")
+        later = {name: [getattr(c, name) for c in self.clusters] for name in optional}
         return pd.DataFrame(
             [
                 (each.number, each.support, self.share(each), each.lift, each.description)
@@ -215,6 +253,8 @@ class Run(Clustering):
 
     def to_dict(self) -> dict[str, Any]:
         """The run as plain values: what ``--json`` prints."""
+        of_outcome = _OUTCOME_FIELDS if self.outcome else ()
+        of_blocks = ("surprise", "members") if self.presentation.cards == "blocks" else ()
         return {
             "dataset": self.dataset,
             "run": self.id,
@@ -225,6 +265,7 @@ class Run(Clustering):
             "where": {name: list(values) for name, values in self.basis.where.items()},
             "weight": self.basis.weight or None,
             "weight_kind": self.basis.weight_kind or None,
+            "outcome": self.outcome and vars(self.outcome),
             "scores": self.scores,
             "statistics": self.statistics,
             "evidence": list(self.evidence),
@@ -233,6 +274,7 @@ class Run(Clustering):
                 {
                     "number": cluster.number,
                     "name": cluster.name,
+                    **{name: getattr(cluster, name) for name in of_outcome + of_blocks},
                     "stability": cluster.stability,
                     "support": cluster.support,
                     "share": self.share(cluster),

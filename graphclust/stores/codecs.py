@@ -9,6 +9,7 @@ import json
 import math
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,9 @@ from pyroaring import BitMap
 from graphclust.messages import Message
 from graphclust.mining.links import Links
 from graphclust.result import Cluster, Run, Trait
+from graphclust.result.clusters import Rule
 from graphclust.result.declarations import ClassReference, Presentation
+from graphclust.result.runs import Overall
 from graphclust.stores import migrations
 from graphclust.stores.base import FORMAT, Root
 from graphclust.stores.schema.elements import with_ids
@@ -116,9 +119,12 @@ def encode_run(run: Run) -> dict[str, bytes]:
         "where": run.basis.where,
         "weight": run.basis.weight,
         "weight_kind": run.basis.weight_kind,
+        "outcome": run.basis.outcome,
+        "overall": run.outcome and _encode_overall(run.outcome),
         "rows": run.n_rows,
-        # On the whole data set, a run has the data set's schema.
-        "columns": list(map(_encode_attribute, run.schema)) if run.basis else None,
+        # On all of a data set's rows, a run has its schema but for the roles.
+        "columns": list(map(_encode_attribute, run.schema)) if run.basis.where else None,
+        "roles": [each.role for each in run.schema],
     }
     return {
         "findings": zlib.compress(to_json(findings).encode(), level=1),
@@ -138,7 +144,10 @@ def decode_run(
         algorithm,
         dataset,
     )
-    columns = findings["columns"]
+    columns, overall = findings["columns"], findings["overall"]
+    schema = dataset.schema if columns is None else tuple(map(_decode_attribute, columns))
+    if roles := findings["roles"]:
+        schema = tuple(replace(each, role=role) for each, role in zip(schema, roles, strict=True))
     return Run(
         id=root.id,
         dataset=root.properties["dataset"],
@@ -151,12 +160,14 @@ def decode_run(
         options=dataset.options,
         dataset_rows=dataset.n_rows,
         n_rows=findings["rows"],
-        schema=dataset.schema if columns is None else tuple(map(_decode_attribute, columns)),
+        schema=schema,
+        outcome=overall and Overall(*(overall[key] for key in ("words", "rate", "value", "rows"))),
         basis=Basis(
             tuple(findings["use"]),
             {name: tuple(each) for name, each in findings["where"].items()},
             findings["weight"],
             findings["weight_kind"],
+            tuple(findings["outcome"]),
         ),
         clusters=_decode_clusters(root.id, findings["clusters"], tids),
         links=Links(*(links[name] for name in ("source", "target", "support", "lift")))
@@ -168,6 +179,15 @@ def decode_run(
         remark=findings["remark"],
         scores=findings["scores"],
     )
+
+
+def _encode_overall(overall: Overall) -> Document:
+    return {
+        "words": overall.words,
+        "rate": overall.is_rate,
+        "value": overall.value,
+        "rows": overall.rows,
+    }
 
 
 def _encode_presentation(presentation: Presentation) -> Document:
@@ -269,6 +289,30 @@ def _encode_cluster(cluster: Cluster) -> Document:
         "formula": cluster.formula,
         "weighted_share": cluster.weighted_share,
         "answered_little": cluster.answered_little,
+        **({} if cluster.outcome is None else {"outcome": _encode_outcome(cluster)}),
+        **({"rule": [cluster.rule.consequent, cluster.rule.confidence]} if cluster.rule else {}),
+        **({} if cluster.surprise is None else {"surprise": cluster.surprise}),
+        **({"members": cluster.members} if cluster.members else {}),
+    }
+
+
+def _encode_outcome(cluster: Cluster) -> Document:
+    return {
+        "value": cluster.outcome,
+        "interval": cluster.outcome_interval,
+        "rows": cluster.outcome_rows,
+        "cases": cluster.cases,
+        "share": cluster.share_of_cases,
+    }
+
+
+def _decode_outcome(document: Document) -> Document:
+    return {
+        "outcome": document["value"],
+        "outcome_interval": document["interval"] and tuple(document["interval"]),
+        "outcome_rows": document["rows"],
+        "cases": document["cases"],
+        "share_of_cases": document["share"],
     }
 
 
@@ -289,6 +333,10 @@ def _decode_clusters(
             formula=document["formula"],
             weighted_share=document["weighted_share"],
             answered_little=document["answered_little"],
+            **(_decode_outcome(document["outcome"]) if "outcome" in document else {}),
+            rule=Rule(*document["rule"]) if "rule" in document else None,
+            surprise=document.get("surprise"),
+            members=tuple(document.get("members", ())),
         )
         for id_, document in with_ids(owner_id, documents)
     )

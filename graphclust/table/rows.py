@@ -15,7 +15,8 @@ from graphclust.errors import InputError
 from graphclust.table.codebook import Role
 from graphclust.table.columns import ALL_ROWS, MISSING, Column, Forms, Selection, Variable
 from graphclust.table.options import ReadOptions
-from graphclust.table.schema import Outline
+from graphclust.table.outcome import Outcome
+from graphclust.table.schema import Attribute, Outline
 from graphclust.threads import in_threads
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from scipy import sparse
 
 Total = TypeVar("Total")
+# The roles of the columns that a run may be told to cluster.
+USABLE_ROLES = ("feature", "profile", "key")
 
 
 class Table(Outline, ABC):
@@ -32,6 +35,7 @@ class Table(Outline, ABC):
     weight_kind: str = ""
     # The `file_digest` of each file that it was read from.
     sources: tuple[str, ...] = ()
+    outcome: Outcome | None = None
 
     @abstractmethod
     def total(
@@ -71,10 +75,11 @@ class EncodedTable(Table):
         weight_kind: str = "",
         sources: Sequence[str] = (),
         absent: Sequence[str] = (),
+        outcome: Outcome | None = None,
     ) -> None:
         super().__init__(tuple(column.attribute for column in columns), n_rows, options)
         self.columns, self.weights, self.sources = tuple(columns), weights, tuple(sources)
-        self.weight_kind, self.absent = weight_kind, tuple(absent)
+        self.weight_kind, self.absent, self.outcome = weight_kind, tuple(absent), outcome
         self.layout = tuple(layout) or tuple((name, at) for at, name in enumerate(self.headers))
 
     def file_cells(self) -> list[pa.Array]:
@@ -140,17 +145,38 @@ class EncodedTable(Table):
     def take(self, rows: NDArray[np.integer]) -> "EncodedTable":
         """The rows at some positions. Values that none of them holds are gone from its schema."""
         columns = in_threads(lambda column: column.take(rows), self.columns)
-        return self._with(columns, len(rows), None if self.weights is None else self.weights[rows])
+        taken = self._with(columns, len(rows), None if self.weights is None else self.weights[rows])
+        taken.outcome = self.outcome and self.outcome.take(rows)
+        return taken
 
     def using(self, names: Collection[str]) -> "EncodedTable":
-        """The table with only these columns as features. The other features are profiled."""
-        columns = [
-            each.with_role("feature" if each.attribute.name in names else "profile")
-            if each.attribute.role in ("feature", "profile")
-            else each
-            for each in self.columns
-        ]
+        """The table with only these columns as features. Other features are profiled, not keys."""
+        explained = self.outcome.columns if self.outcome else ()
+
+        def role(attribute: Attribute) -> Role:
+            if attribute.role not in USABLE_ROLES:
+                return attribute.role
+            if attribute.name in names and attribute.name not in explained:
+                return "feature"
+            return "ignored" if attribute.role == "key" else "profile"
+
+        columns = [each.with_role(role(each.attribute)) for each in self.columns]
         return self._with(columns, self.n_rows, self.weights)
+
+    def with_keys(self) -> "EncodedTable":
+        """The table with its keys among the features."""
+        return self.using(
+            {a.name for a in self.schema if a.role in ("feature", "key") and a.values}
+        )
+
+    def explaining(self, outcome: Outcome) -> "EncodedTable":
+        """The table with an outcome. The columns that it comes from are not clustered."""
+        table = self._with(self.columns, self.n_rows, self.weights)
+        for each in self.schema:
+            if each.name in outcome.columns and each.role in ("feature", "key"):
+                table = table.with_role(each.name, "profile" if each.is_feature else "ignored")
+        table.outcome = outcome
+        return table
 
     def with_role(self, name: str, role: Role) -> "EncodedTable":
         columns = [
@@ -192,4 +218,5 @@ class EncodedTable(Table):
             weight_kind=kind or self.weight_kind,
             sources=self.sources,
             absent=self.absent,
+            outcome=self.outcome,
         )

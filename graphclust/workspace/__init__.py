@@ -137,6 +137,7 @@ class Workspace(Study):
         source: Any = None,
         use: str | Iterable[str] | None = None,
         where: Where | None = None,
+        outcome: Where | None = None,
         like: Run | str | None = None,
         scores: bool = False,
         output: FilePath | None = None,
@@ -157,6 +158,9 @@ class Workspace(Study):
         use : cluster only these features, given by name or by a pattern such as ``Q1_*``.
         where : cluster only some rows, such as ``{"region": ["north", "east"], "age>=": 30}`` or
             ``"region!=south"``. The others get -1.
+        outcome : a yes/no column, a column of numbers, or a condition such as ``"status>=500"``.
+            It is never clustered, and each cluster gets its rate or mean. The default estimator is
+            then `Subgroups`.
         like : an earlier run, after whose clusters these are numbered and named.
         output, report : where to write the labelled rows, and the HTML page.
         overwrite : whether those may replace a file that is not as graphclust wrote it.
@@ -166,14 +170,16 @@ class Workspace(Study):
         write_property : the property that each source node gets its cluster in. ``replace`` then
             also lets it overwrite a property of your own, or another data set's clusters.
         """
+        from graphclust.reading.outcomes import point_to_outcome
         from graphclust.workspace import fitting
         from graphclust.workspace.subjects import Input
 
-        estimator = fitting.checked_estimator(estimator)
+        estimator = fitting.checked_estimator(estimator, bool(outcome))
         earlier = None if like is None else self.run(like)
         given = Input(self._store, source, name, read_options, write_property)
         if scheduler is not None or given.source.is_distributed:
-            given.distribute(estimator, needs_rows=bool(records or use or where or earlier))
+            needs_rows = bool(records or use or where or outcome or earlier)
+            given.distribute(estimator, needs_rows=needs_rows)
         wanted = deliveries.asked_for(
             self._store,
             given.source,
@@ -186,7 +192,8 @@ class Workspace(Study):
         )
         with deliveries.checked(wanted, given.source), connected_to(scheduler):
             subject, basis = given.subject_and_basis(use, where, replace=replace, deliveries=wanted)
-            run = fitting.fit(self._store, subject, estimator, basis)
+            point_to_outcome(subject.rows)
+            run = fitting.fit(self._store, subject, estimator, basis.with_outcome(outcome))
             changes.check_records(self._store, subject, run, records=records)
             if earlier:
                 from graphclust.workspace.matching import made_like
@@ -206,6 +213,7 @@ class Workspace(Study):
         n_clusters: int | None = None,
         use: str | Iterable[str] | None = None,
         where: Where | None = None,
+        outcome: Where | None = None,
         params: Mapping[str, Any] | None = None,
         report: FilePath | None = None,
         overwrite: bool = False,
@@ -219,6 +227,7 @@ class Workspace(Study):
         arguments are those of `cluster`.
         """
         from graphclust.algorithms.lineup import Lineup
+        from graphclust.reading.outcomes import point_to_outcome, with_outcome
         from graphclust.workspace import fitting
         from graphclust.workspace.subjects import Input
 
@@ -227,6 +236,9 @@ class Workspace(Study):
         if report:
             deliveries.Report(self._store, report, overwrite).check(given.source)
         subject, basis = given.subject_and_basis(use, where, replace=replace)
+        basis = basis.with_outcome(outcome)
+        table = basis.applied_to(with_outcome(subject.require_rows(), basis.outcome))
+        point_to_outcome(table)
 
         def fit_and_store(estimator: "Clusterer") -> Run:
             run = fitting.fit(self._store, subject, estimator, basis)
@@ -234,9 +246,7 @@ class Workspace(Study):
                 changes.put(self._store, subject, [run], records=records)
             return run
 
-        comparison = lineup.run(
-            subject.name, basis.applied_to(subject.require_rows()), fit_and_store
-        )
+        comparison = lineup.run(subject.name, table, fit_and_store)
         if report:
             from graphclust.output.report import write_comparison_report
 

@@ -6,14 +6,16 @@ from dataclasses import fields, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.algorithms import MAIN_METHODS, Clusterer, algorithm_named
+from graphclust.algorithms import Clusterer
 from graphclust.algorithms.base import weighed
-from graphclust.algorithms.registry import class_of
+from graphclust.algorithms.registry import class_of, main_methods
 from graphclust.errors import ParameterError
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.progress import phase
 from graphclust.reading.names import known_names
+from graphclust.reading.outcomes import with_outcome
 from graphclust.result import Cluster, Clustering, Run, metrics
+from graphclust.result.outcomes import explained
 from graphclust.stores.base import Store
 from graphclust.stores.codecs import to_json
 from graphclust.stores.index import Index
@@ -24,13 +26,14 @@ from graphclust.table.basis import Basis
 from graphclust.table.rows import EncodedTable, Table
 
 
-def checked_estimator(estimator: object) -> Clusterer:
-    """`Segments` by default."""
+def checked_estimator(estimator: object, has_outcome: bool) -> Clusterer:
+    """`Segments` by default, or `Subgroups` for an outcome."""
     if estimator is None:
-        return algorithm_named(MAIN_METHODS[0])()
+        return next(main_methods(has_outcome))()
     if not isinstance(estimator, Clusterer):
         raise ParameterError(f"Pass an estimator, such as gc.CLICK(), not {estimator!r}.")
     estimator._check_params()
+    estimator._check_outcome(has_outcome)
     return estimator
 
 
@@ -45,17 +48,21 @@ def fit(store: Store, subject: Subject, estimator: Clusterer, basis: Basis) -> R
         row_sets = stored_row_sets(store, subject.root, subject.table)
         subject = replace(subject, table=subject.rows.with_row_sets(row_sets))
     table = subject.table
-    if basis.use or basis.where or not isinstance(table, Table):
-        table = basis.applied_to(subject.require_rows())
+    if basis.use or basis.where or basis.outcome or not isinstance(table, Table):
+        table = basis.applied_to(with_outcome(subject.require_rows(), basis.outcome))
     is_weighted = bool(basis.weight or table.weight_kind)
     estimator._check_weights(is_weighted, ': --weight "" overrides a data set\'s own')
-    table = weighed(table, basis.weight or None, basis.weight_kind or None)
+    table = estimator._with_its_keys(
+        weighed(table, basis.weight or None, basis.weight_kind or None)
+    )
     weight = basis.weight and known_names(table.schema)[basis.weight][0]
     found = fit_as_weighed(estimator, table)
     _check_storable(found)
     with phase("Scoring"):
         if isinstance(table, EncodedTable):
             scores = metrics.scores(metrics.tally(table, found.labels, len(found.clusters)))
+            if table.outcome:
+                scores["outcome_explained"] = explained(table, table.outcome, found.labels)
         else:
             scores = estimator._scores_on(table)
     if basis.where:

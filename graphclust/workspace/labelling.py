@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from graphclust.algorithms import Clusterer
 from graphclust.output.tables import to_frame, write_labelled, write_labelled_parts
 from graphclust.progress import notice
-from graphclust.reading.weighting import weights_in
+from graphclust.reading.weighting import numbers_in
 from graphclust.result import Run
 from graphclust.table.cells import as_text, plain
 from graphclust.table.rows import EncodedTable
@@ -93,7 +93,7 @@ def sizes_beside(
     if run.overlaps and run.clusters[0].rows is not None:
         before = np.bincount(run.labels + 1, minlength=count + 1)[1:] / run.n_rows
     if run.basis.weight in table.names:
-        weights = np.nan_to_num(weights_in(table, run.basis.weight)).clip(0)
+        weights = np.nan_to_num(numbers_in(table, run.basis.weight)).clip(0)
     elif run.basis.weight:
         notice(f"The run's shares are weighted, but these rows lack {quoted(run.basis.weight)}.")
     if run.basis.where:

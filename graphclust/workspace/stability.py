@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclust.algorithms import Clusterer
-from graphclust.errors import ParameterError
+from graphclust.errors import InputError, ParameterError
 from graphclust.progress import steps
+from graphclust.reading.outcomes import with_outcome
 from graphclust.result import Run
 from graphclust.result.groups import Groups
 from graphclust.result.overlap import jaccards
@@ -21,7 +22,7 @@ def mean_jaccards(run: Run, table: EncodedTable, repeats: int) -> NDArray[np.flo
     estimator = model_of(run)
     if estimator._chooses_count:
         vars(estimator)["n_clusters"] = int(groups.is_in_base.sum())
-    features = groups.table.using({each.name for each in run.attributes})
+    features = with_outcome(groups.table, run.basis.outcome).using({a.name for a in run.attributes})
     totals = np.zeros(len(run.clusters))
     for _ in steps("Refit", repeats):
         rows, sample = _resample(features, np.sort(groups.base), random)
@@ -60,5 +61,5 @@ def _resample(
 def _refit(estimator: Clusterer, sample: EncodedTable) -> Sequence[NDArray[np.int64]]:
     try:
         return [each.tids for each in fit_as_weighed(estimator, sample).clusters]
-    except ParameterError:  # too few distinct rows were drawn for that many clusters
+    except (InputError, ParameterError):  # too few distinct rows or outcomes were drawn
         return []

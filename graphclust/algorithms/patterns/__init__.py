@@ -59,6 +59,7 @@ class Patterns(Clusterer):
 
     constraints: ClassVar[dict[str, Constraint]] = {"alpha": POSITIVE, "min_share": SHARE.or_none()}
     presentation = Presentation(is_ranked=True, cards="boxes")
+    _takes_keys = True
 
     def _cluster(self, table: EncodedTable) -> Findings:
         density, ranks = Density(table, self.alpha, "marginal"), _ranks(table)

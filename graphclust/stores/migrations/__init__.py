@@ -78,7 +78,7 @@ def run(
     findings: Document, model: Arrays, algorithm: str, dataset: Outline
 ) -> tuple[Document, Arrays]:
     """A run of format 1 was fitted to the whole data set, and left some of its model implicit."""
-    findings = _declarations(algorithm) | findings
+    findings = _declarations(algorithm) | {"outcome": [], "overall": None, "roles": []} | findings
     if "format" in findings:
         return findings, model
     if algorithm in ("click", "cactus"):

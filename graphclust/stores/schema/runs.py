@@ -29,6 +29,7 @@ from graphclust.threads import in_threads, spans
 MAX_MEASURED_CLUSTERS = 1000
 # What may be set on a cluster after its run has been stored.
 REVISABLE = ("name", "stability")
+_OF_OUTCOME = ("outcome", "outcome_low", "outcome_high", "cases", "share_of_cases")
 
 
 def run_layer(
@@ -43,6 +44,7 @@ def run_layer(
         "algorithm": run.algorithm,
         "params": to_json(run.params),
         **({"basis": to_json(vars(run.basis))} if run.basis else {}),
+        **({"outcome": run.outcome.words, "overall": run.outcome.value} if run.outcome else {}),
         "clusters": len(run.clusters),
         **{name: float(score) for name, score in run.scores.items() if finite(score) is not None},
         "seconds": float(run.seconds),
@@ -109,7 +111,12 @@ def _contents(run: Run, vocabulary: Vocabulary, is_revised: bool) -> Iterator[Co
     if run.links is not None:
         yield from _links(run.id, run.links, vocabulary.vertex_ids(run.attributes))
     clusters = with_ids(run.id, run.clusters)
-    yield from _clusters("Cluster", run, clusters, vocabulary, REVISABLE if is_revised else ())
+    optional = (
+        *(REVISABLE if is_revised else ()),
+        *(_OF_OUTCOME if run.outcome else ()),
+        *(("surprise",) if run.presentation.cards == "blocks" else ()),
+    )
+    yield from _clusters("Cluster", run, clusters, vocabulary, optional)
     yield from relationships("Run", "FOUND", "Cluster", ((run.id, id_) for id_, _ in clusters))
     parts = [(id_, part) for id_, cluster in clusters for part in with_ids(id_, cluster.parts)]
     yield from _clusters("Part", run, [part for _, part in parts], vocabulary, ())
@@ -136,14 +143,14 @@ def _clusters(
     run: Run,
     clusters: list[tuple[str, Cluster]],
     vocabulary: Vocabulary,
-    revisable: tuple[str, ...],
+    optional: tuple[str, ...],
 ) -> Iterator[Content]:
     def properties(each: Cluster) -> tuple[Any, ...]:
         tids = None if each.rows is None else each.rows.serialize()
         figures = int(each.number), int(each.support), run.share(each), finite(each.lift)
-        return run.id, *figures, each.description, tids, *(getattr(each, n) for n in revisable)
+        return run.id, *figures, each.description, tids, *(getattr(each, n) for n in optional)
 
-    names = ("run", "number", "support", "share", "lift", "description", "tids", *revisable)
+    names = ("run", "number", "support", "share", "lift", "description", "tids", *optional)
     yield from nodes(label, ((id_, *properties(each)) for id_, each in clusters), *names)
     attributes, values = vocabulary.attribute_ids_by_name, vocabulary.value_ids_by_name
     spanned = (
