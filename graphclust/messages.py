@@ -13,9 +13,10 @@ from typing import Any, Self
 
 # Flags that take a value, and those that take none. The argument has _ in place of -.
 ARGUMENTS = """
-    categorical codebook column cypher date-order decimal encoding group-by header-rows id ignore
-    ignore-case keep keep-case label like missing multi name nodes numeric ordinal output scheduler
-    separator sheet skip-rows source use weight weight-kind where
+    as-of categorical codebook column cypher date-order decimal encoding group-by header-rows id
+    ignore ignore-case keep keep-case label like missing multi name nodes numeric ordinal outcome
+    output roll-up scheduler separator sheet skip-rows sort source spend use via weight weight-kind
+    where
 """.split()  # noqa: SIM905
 SWITCHES = ("baskets", "header", "overwrite", "records", "refresh", "replace", "scores")
 # Each is a method of `Workspace`.
@@ -82,7 +83,7 @@ def in_python(text: str) -> str:
     """The text with its flags as arguments, and its commands as methods of a store."""
     spelled, tokens = re.sub(_TOKEN, _token_in_python, text), re.finditer(_TOKEN, text)
     flags = {each["flag"] for each in tokens if _token_in_python(each) != each[0]}
-    if (advice := _advice.get()) and flags - {None, "weight", "weight-kind"}:
+    if (advice := _advice.get()) and flags - {None, "outcome", "weight", "weight-kind"}:
         return f"{spelled} {advice}"
     return spelled
 
@@ -106,6 +107,8 @@ def _argument(flag: str, value: str) -> str | None:
         return f"gc.open_store({value})" if value else "location= of gc.open_store"
     if flag == "weight" and _advice.get() is not None:
         return f"sample_weight={value}"
+    if flag == "outcome" and _advice.get() is not None:
+        return f"y={value}"
     if flag in ARGUMENTS:
         return f"{flag.replace('-', '_')}={value}"
     if (switch := flag.removeprefix("no-")) in SWITCHES:
