@@ -19,7 +19,7 @@ from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import FLAG, POSITIVE, SHARE, Constraint, one_of, whole
 from graphclust.errors import ParameterError
 from graphclust.mining.boxes import box_supports
-from graphclust.mining.cliques import maximal_cliques
+from graphclust.mining.cliques import search_cliques
 from graphclust.mining.density import Density, strong_pairs
 from graphclust.mining.graph import k_partite_graph, label_with_rows, rows_from_tids
 from graphclust.mining.merging import plan_merges
@@ -113,12 +113,13 @@ class CLICK(Clusterer):
             self._graph = k_partite_graph(table.attributes, links)
             self._unlabelled = table.features if isinstance(table, EncodedTable) else ()
             graph = self.graph_ if self.vertical else self._graph
-        candidates = maximal_cliques(
+        candidates = search_cliques(
             graph,
             full_space=not self.subspace,
             # Recovery looks inside cliques that hold no row, which the vertical cut drops.
             vertical=self.vertical and not self.recover,
             max_cliques=self.max_cliques,
+            remedy="Raise alpha for a sparser graph, or raise max_cliques.",
         )
         with phase("Checking support"):
             supports = self._supports(table, candidates)

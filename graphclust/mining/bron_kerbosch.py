@@ -13,7 +13,14 @@ from numpy.typing import NDArray
 from graphclust.arrays import Ints
 from graphclust.compiled import kernel, subkernel
 from graphclust.mining.bits import ALL, NONE, ONE, bit, lowest_bit, popcount
-from graphclust.mining.neighbourhood import Adjacency, Neighbourhood, connect, gather, lay_out
+from graphclust.mining.neighbourhood import (
+    Adjacency,
+    Neighbourhood,
+    Wanted,
+    connect,
+    gather,
+    lay_out,
+)
 
 Words = NDArray[np.uint64]
 
@@ -51,27 +58,27 @@ class RowBits(NamedTuple):
 def search(
     graph: Adjacency,
     roots: NDArray[np.int64],
-    n_others: int,
+    wanted: Wanted,
     row_bits: RowBits,
     around: Neighbourhood,
     budget: Budget,
     task: int,
     found: Found,
 ) -> int:
-    """Find the cliques that have these roots, and at least ``n_others`` other attributes.
+    """Find the wanted cliques that have these roots.
 
     Returns how many roots were done before the buffer or the budget ran out.
     """
     spent = budget.spent[task]
     for done in range(len(roots)):
         root, cliques, members = roots[done], spent[CLIQUES], spent[MEMBERS]
-        n_linked, n_candidates, size = shape = gather(graph, root, n_others, around)
+        n_linked, n_candidates, size = shape = gather(graph, root, wanted, around)
         bits = np.zeros(lay_out(graph, root, around, n_linked, n_candidates, size), np.uint64)
         may_have_cliques = connect(graph, root, around, shape, bits)
         if is_exhausted(budget):
             return done
         if may_have_cliques and not _expand(
-            graph.owners, root, n_others, row_bits, around, shape, bits, budget, spent, found
+            graph.owners, root, wanted, row_bits, around, shape, bits, budget, spent, found
         ):
             if not is_exhausted(budget):
                 spent[CLIQUES], spent[MEMBERS] = cliques, members
@@ -92,7 +99,7 @@ def is_exhausted(budget: Budget) -> bool:
 def _expand(
     owners: NDArray[np.int32],
     root: int,
-    n_others: int,
+    wanted: Wanted,
     row_bits: RowBits,
     around: Neighbourhood,
     shape: tuple[int, int, int],
@@ -126,8 +133,8 @@ def _expand(
                 return False
 
         if (
-            n_others == 1
-            or _count_attributes(owners, root, vertices, stack, depth, n_head) >= n_others
+            wanted.n_others == 1
+            or _count_attributes(owners, root, vertices, stack, depth, n_head) >= wanted.n_others
         ) and (
             len(row_bits.words) == 0
             or _can_hold_a_row(owners, root, vertices, row_bits, stack, depth)
@@ -136,9 +143,12 @@ def _expand(
             effort += (n_left + n_excluded[depth] + 8) * n_head + n_words
             pivot, best = _absorb(bits, offsets, stack, depth, n_left, n_tail)
             n_left, n_tail = _count_candidates(stack, depth, n_head)
-            pivot, best = _exclude(
-                bits, offsets, stack, depth, n_tail, excluded, n_excluded, pivot, best
-            )
+            if wanted.largest > 1 and _is_too_small(owners, root, vertices, wanted, stack, depth):
+                best = n_left  # As if an excluded vertex covered the branch.
+            else:
+                pivot, best = _exclude(
+                    bits, offsets, stack, depth, n_tail, excluded, n_excluded, pivot, best
+                )
             if best < 0:
                 if spent[MEMBERS] + n_candidates >= len(members):
                     return False
@@ -304,6 +314,33 @@ def _count_attributes(
             count += owner != last and owner != owners[root]
             last = owner
     return count
+
+
+@subkernel
+def _is_too_small(
+    owners: NDArray[np.int32], root: int, vertices: Ints, wanted: Wanted, stack: Words, depth: int
+) -> bool:
+    """The size cut: whether a chosen attribute, or every one beside the root's, must fall short."""
+    n_own, n_enough = 1, 0
+    owner, missing, is_chosen = -1, 0, False
+    for w in range(stack.shape[2]):
+        word = stack[depth, _CLIQUE, w] | stack[depth, _CANDIDATES, w]
+        while word:
+            local = 64 * w + lowest_bit(word)
+            word &= word - ONE
+            if owners[vertices[local]] == owners[root]:
+                n_own += 1
+                continue
+            if owners[vertices[local]] != owner:
+                if is_chosen and missing > 0:
+                    return True
+                owner, is_chosen = owners[vertices[local]], False
+                missing = wanted.sizes[owner]
+            missing -= 1
+            n_enough += missing == 0
+            is_chosen |= stack[depth, _CLIQUE, w] & bit(local) != NONE
+    is_short = n_own < wanted.sizes[owners[root]] or n_enough < wanted.n_others
+    return is_short or (is_chosen and missing > 0)
 
 
 @subkernel

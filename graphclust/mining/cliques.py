@@ -1,14 +1,19 @@
-"""The maximal k-partite cliques of an igraph graph."""
+"""The maximal k-partite cliques of a graph."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 import igraph
 import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
-from graphclust.errors import InputError, LimitError
+from graphclust.arrays import Ints
+from graphclust.errors import InputError, LimitError, ParameterError
 from graphclust.mining.bron_kerbosch import (
     CLIQUES,
     MEMBERS,
@@ -19,10 +24,14 @@ from graphclust.mining.bron_kerbosch import (
     search,
 )
 from graphclust.mining.graph import IS_OPTION
-from graphclust.mining.neighbourhood import Adjacency, new_neighbourhood
+from graphclust.mining.neighbourhood import Adjacency, Wanted, new_neighbourhood
 from graphclust.mining.vertex_sets import VertexSets
 from graphclust.progress import phase
 from graphclust.threads import in_threads
+from graphclust.wording import listing, suggest
+
+if TYPE_CHECKING:
+    import networkx
 
 MAX_VERTICAL_BYTES = 4 * 10**9
 # `max_cliques` also bounds the effort, as a search can run long on dead ends, or fill memory with a
@@ -36,30 +45,33 @@ _FIRST_BUFFER = 1 << 17
 
 
 def maximal_cliques(
-    graph: igraph.Graph,
+    graph: "igraph.Graph | networkx.Graph",
     *,
     by: str = "attribute",
+    min_size: int | Mapping[Any, int] = 1,
     full_space: bool = False,
     vertical: bool = False,
     max_cliques: int = 1_000_000,
-) -> VertexSets:
+) -> VertexSets | list[tuple[Any, ...]]:
     """Find every maximal k-partite clique.
 
-    A clique spans two or more attributes, and each two of its vertices are linked unless they
-    have the same attribute. Their number can be exponential in the size of the graph.
+    A clique spans two or more parts, and each two of its vertices are linked unless they are in
+    the same part. Their number can be exponential in the size of the graph.
 
     Parameters
     ----------
-    graph : every vertex has an ``attribute``. Direction and edges within an attribute are ignored.
-    by : the property of the vertices that divides them, if it is not ``attribute``. In the graph
-        of a table, each option of a set stands alone.
-    full_space : keep only the cliques that span every attribute.
+    graph : of igraph or NetworkX. Direction, and edges within a part, are ignored.
+    by : the attribute of the vertices that names their part. In the graph of a table, each option
+        of a set is a part of its own.
+    min_size : keep only the cliques with this many vertices in each part that they span, and cut
+        the search to match. A dict gives it part by part, and 1 to the parts that it leaves out.
+    full_space : keep only the cliques that span every part.
     vertical : cut branches that, by the vertices' ``tids``, can hold no row.
     max_cliques : raise `LimitError` past this many, or past a proportionate amount of search.
 
     Returns
     -------
-    A sequence of sorted tuples of vertex ids.
+    A sequence of tuples: igraph's vertex ids or NetworkX's nodes, in the graph's order.
 
     Examples
     --------
@@ -67,30 +79,113 @@ def maximal_cliques(
     >>> list(maximal_cliques(graph))
     [(0, 1, 2)]
     """
+    _check_count("max_cliques", max_cliques, 0)
+    for size in min_size.values() if isinstance(min_size, Mapping) else [min_size]:
+        _check_count("min_size", size, 1)
+    converted = graph if isinstance(graph, igraph.Graph) else _from_networkx(graph)
+    found = search_cliques(
+        converted,
+        by=by,
+        min_size=min_size,
+        full_space=full_space,
+        vertical=vertical,
+        max_cliques=max_cliques,
+        remedy="Raise min_size to keep only the larger ones, or raise max_cliques.",
+    )
+    if converted is graph:
+        return found
+    nodes = list(graph.nodes)
+    return [tuple(map(nodes.__getitem__, clique)) for clique in found]
+
+
+def search_cliques(
+    graph: igraph.Graph,
+    *,
+    by: str = "attribute",
+    min_size: int | Mapping[Any, int] = 1,
+    full_space: bool = False,
+    vertical: bool = False,
+    max_cliques: int,
+    remedy: str,
+) -> VertexSets:
+    """`maximal_cliques` for an algorithm, whose own ``remedy`` ends the error at the limit."""
     if graph.vcount() == 0:
         return VertexSets.of([])
     for name in (by, "tids") if vertical else (by,):
-        if name not in graph.vs.attributes() or any(each is None for each in graph.vs[name]):
-            raise InputError(f"Every vertex of the graph needs a value for {name!r}.")
+        _check_attribute(graph, name)
     with phase("Searching for cliques"):
-        adjacency, ids = _adjacency(graph, by)
+        owners, parts = _parts(graph, by)
+        adjacency, ids = _adjacency(graph, owners)
         roots = np.argsort(adjacency.ranks)[np.count_nonzero(np.diff(adjacency.starts) == 0) :]
-        n_others = max(int(adjacency.owners[-1]), 1) if full_space else 1
+        sizes = _least_sizes(min_size, parts, graph.vcount())
+        n_others = max(len(parts) - 1, 1) if full_space else 1
+        wanted = Wanted(n_others, sizes, int(sizes.min()), int(sizes.max()))
         row_bits = _row_bits(graph, ids, roots if vertical else roots[:0])
-        found = _search_in_threads(adjacency, roots, n_others, row_bits, max_cliques)
-        is_renumbered = (ids[1:] < ids[:-1]).any()
-        return replace(found, members=ids.take(found.members)) if is_renumbered else found
+        found = _search_in_threads(adjacency, roots, wanted, row_bits, max_cliques)
+    if found is None:
+        raise LimitError(f"The search for cliques passed max_cliques={max_cliques:,}. {remedy}")
+    is_renumbered = (ids[1:] < ids[:-1]).any()
+    return replace(found, members=ids.take(found.members)) if is_renumbered else found
 
 
-def _adjacency(graph: igraph.Graph, by: str) -> tuple[Adjacency, NDArray[np.int32]]:
-    """The graph renumbered attribute by attribute, and each new number's vertex id."""
-    positions: dict[object, int] = {}
-    parts = graph.vs[by]
+def _check_count(name: str, count: Any, least: int) -> None:
+    is_whole = isinstance(count, Real) and (count == math.inf or float(count).is_integer())
+    if isinstance(count, bool) or not (is_whole and count >= least):
+        raise ParameterError(f"{name} must be a whole number from {least} up, not {count!r}.")
+
+
+def _from_networkx(graph: Any) -> igraph.Graph:
+    """Its nodes' attributes and its edges, with the nodes numbered in their order."""
+    if not hasattr(graph, "nbunch_iter"):
+        raise InputError(f"Give a graph of igraph or NetworkX, not a {type(graph).__name__}.")
+    ids = {node: at for at, node in enumerate(graph)}
+    held = [attributes for _, attributes in graph.nodes(data=True)]
+    names = {name for attributes in held for name in attributes if isinstance(name, str)}
+    return igraph.Graph(
+        len(ids),
+        [(ids[one], ids[other]) for one, other in graph.edges()],
+        vertex_attrs={name: [each.get(name) for each in held] for name in sorted(names)},
+    )
+
+
+def _check_attribute(graph: igraph.Graph, name: str) -> None:
+    if name not in (known := graph.vs.attributes()):
+        choices = suggest(str(name), known) if known else "They have no attributes."
+        purpose = "" if name == "tids" else " by= names the one that gives each its part."
+        raise InputError(f"The graph's vertices have no attribute {name!r}.{purpose} {choices}")
+    if n_lacking := graph.vs[name].count(None):
+        raise InputError(
+            f"Every vertex of the graph needs a value for {name!r}, and it is missing from "
+            f"{n_lacking:,} of {graph.vcount():,}."
+        )
+
+
+def _parts(graph: igraph.Graph, by: str) -> tuple[Ints, list[Any]]:
+    """The position of each vertex's part, and the parts' names. Options keep their set's."""
+    names = graph.vs[by]
+    keys = names
     if by == "attribute" and IS_OPTION in graph.vs.attributes():
-        parts = [
-            object() if alone else x for x, alone in zip(parts, graph.vs[IS_OPTION], strict=True)
+        keys = [
+            object() if alone else x for x, alone in zip(names, graph.vs[IS_OPTION], strict=True)
         ]
-    owners = np.array([positions.setdefault(part, len(positions)) for part in parts])
+    positions: dict[object, int] = {}
+    try:
+        owners = np.array([positions.setdefault(key, len(positions)) for key in keys])
+    except TypeError:
+        raise InputError(f"A vertex has one part, so its {by!r} cannot be a list.") from None
+    return owners, [names[first] for first in np.unique(owners, return_index=True)[1]]
+
+
+def _least_sizes(min_size: int | Mapping[Any, int], parts: list[Any], n_vertices: int) -> Ints:
+    sizes = min_size if isinstance(min_size, Mapping) else dict.fromkeys(parts, min_size)
+    if unknown := sizes.keys() - set(parts):
+        known = listing(list(map(repr, dict.fromkeys(parts))), 8)
+        raise ParameterError(f"min_size names {unknown.pop()!r}, but the parts are {known}.")
+    return np.array([min(sizes.get(part, 1), n_vertices + 1) for part in parts], np.int64)
+
+
+def _adjacency(graph: igraph.Graph, owners: NDArray[Any]) -> tuple[Adjacency, NDArray[np.int32]]:
+    """The graph renumbered part by part, and each new number's vertex id."""
     ids = np.argsort(owners, kind="stable").astype(np.int32)
     owners = owners[ids].astype(np.int32)
     ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64, 2 * graph.ecount())
@@ -124,14 +219,17 @@ def _row_bits(graph: igraph.Graph, ids: NDArray[np.int32], vertices: NDArray[np.
 
 
 def _search_in_threads(
-    graph: Adjacency, roots: NDArray[np.int64], n_others: int, row_bits: RowBits, max_cliques: int
-) -> VertexSets:
-    """Deal the roots out to tasks. A task that fills its buffer redoes its current root."""
+    graph: Adjacency, roots: NDArray[np.int64], wanted: Wanted, row_bits: RowBits, max_cliques: int
+) -> VertexSets | None:
+    """Deal the roots out to tasks. A task that fills its buffer redoes its current root.
+
+    None if the search passes its limits.
+    """
     n_tasks = min(_MAX_TASKS, len(roots) // _ROOTS_PER_TASK + 2)
     limits = (max_cliques, max(_EFFORT_PER_CLIQUE * max_cliques, _MIN_EFFORT))
     # Rows a cache line wide, so that threads do not contend for their counters.
     budget = Budget(
-        np.zeros((n_tasks, 16), dtype=np.int64), np.array([min(n, 2**62) for n in limits])
+        np.zeros((n_tasks, 16), dtype=np.int64), np.array([int(min(n, 2**62)) for n in limits])
     )
 
     def work(task: int) -> Found:
@@ -141,17 +239,14 @@ def _search_in_threads(
         while len(todo) and not is_exhausted(budget):
             found = Found(np.empty(size, dtype=np.int32), np.empty(size // 2, dtype=np.int64))
             found.members[: len(members)], found.ends[: len(ends)] = members, ends
-            todo = todo[search(graph, todo, n_others, row_bits, around, budget, task, found) :]
+            todo = todo[search(graph, todo, wanted, row_bits, around, budget, task, found) :]
             members, ends = found.members[: spent[MEMBERS]], found.ends[: spent[CLIQUES]]
             size *= 8
         return Found(members, ends)
 
     outcomes = in_threads(work, range(n_tasks), stop=lambda: budget.limits.fill(-1))
     if is_exhausted(budget):
-        raise LimitError(
-            f"The search for cliques passed max_cliques={max_cliques:,}. "
-            "Raise alpha for a sparser graph, or raise max_cliques."
-        )
+        return None
     starts = np.cumsum([0, *(len(each.members) for each in outcomes)])
     ends = [each.ends + start for each, start in zip(outcomes, starts, strict=False)]
     members = np.concatenate([each.members for each in outcomes])

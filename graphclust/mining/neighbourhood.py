@@ -27,6 +27,15 @@ class Adjacency(NamedTuple):
     ranks: NDArray[np.int64]
 
 
+class Wanted(NamedTuple):
+    """Which maximal cliques to keep. The search cuts the branches that can hold none of them."""
+
+    n_others: int  # how many attributes they span, at least, beside the root's
+    sizes: NDArray[np.int64]  # by attribute: the fewest of its vertices in one that spans it
+    smallest: int  # the least of `sizes`
+    largest: int
+
+
 class Neighbourhood(NamedTuple):
     """Scratch arrays, each as long as the graph, that one thread reuses from root to root."""
 
@@ -36,31 +45,32 @@ class Neighbourhood(NamedTuple):
     siblings: NDArray[np.int64]  # the vertices two hops from the root
     reach: NDArray[np.int64]  # by vertex: through how many attributes the root reaches it
     last_owner: NDArray[np.int64]  # by vertex: the latest of those attributes
+    paths: NDArray[np.int64]  # by vertex: through how many vertices the root reaches it
 
 
 def new_neighbourhood(n_vertices: int) -> Neighbourhood:
-    around = Neighbourhood(*np.zeros((6, n_vertices + 1), dtype=np.int64))
+    around = Neighbourhood(*np.zeros((7, n_vertices + 1), dtype=np.int64))
     around.numbers.fill(-1)
     return around
 
 
 @subkernel
 def gather(
-    graph: Adjacency, root: int, n_others: int, around: Neighbourhood
+    graph: Adjacency, root: int, wanted: Wanted, around: Neighbourhood
 ) -> tuple[int, int, int]:
-    """List the vertices that can join the root in a clique with ``n_others`` other attributes.
+    """List the vertices that can join the root in a clique that is wanted.
 
     Returns how many linked candidates, candidates and vertices there are.
     """
     starts, neighbours, owners, ranks = graph
-    vertices, _, _, siblings, reach, last_owner = around
+    vertices, _, _, siblings, reach, last_owner, paths = around
     n_linked = n_attributes = n_siblings = 0
     for vertex in neighbours[starts[root] : starts[root + 1]]:
         if ranks[vertex] > ranks[root]:
             n_attributes += n_linked == 0 or owners[vertex] != owners[vertices[n_linked - 1]]
             vertices[n_linked] = vertex
             n_linked += 1
-    if n_attributes < n_others:
+    if n_attributes < wanted.n_others or n_linked < wanted.smallest:
         return 0, 0, 0
 
     for vertex in vertices[:n_linked]:
@@ -80,19 +90,28 @@ def gather(
             if reach[sibling] == 0 or last_owner[sibling] != owners[vertex]:
                 reach[sibling] += 1
                 last_owner[sibling] = owners[vertex]
+            paths[sibling] += 1
+
+    # A sibling with too few paths can neither be in such a clique nor make one larger.
+    n_kept = 0
+    for sibling in siblings[:n_siblings]:
+        siblings[n_kept] = sibling
+        n_kept += reach[sibling] >= wanted.n_others and paths[sibling] >= wanted.smallest
+        reach[sibling] = paths[sibling] = 0
 
     size = n_linked
-    for sibling in siblings[:n_siblings]:
+    for sibling in siblings[:n_kept]:
         vertices[size] = sibling
-        size += reach[sibling] >= n_others and ranks[sibling] > ranks[root]
+        size += ranks[sibling] > ranks[root]
     n_candidates = size
+    if n_candidates - n_linked + 1 < wanted.sizes[owners[root]]:
+        return 0, 0, 0
     for vertex in neighbours[starts[root] : starts[root + 1]]:
         vertices[size] = vertex
         size += ranks[vertex] < ranks[root]
-    for sibling in siblings[:n_siblings]:
+    for sibling in siblings[:n_kept]:
         vertices[size] = sibling
-        size += reach[sibling] >= n_others and ranks[sibling] < ranks[root]
-        reach[sibling] = 0
+        size += ranks[sibling] < ranks[root]
     return n_linked, n_candidates, size
 
 
@@ -126,7 +145,7 @@ def connect(
     False if there is no new clique, as when an excluded vertex is compatible with every candidate.
     """
     starts, neighbours, owners, _ = graph
-    vertices, offsets, numbers, _, _, _ = around
+    vertices, offsets, numbers = around.vertices, around.offsets, around.numbers
     n_linked, n_candidates, size = shape
     n_head, may_have_cliques = (n_linked + 63) >> 6, size > 0
     for local in range(size - 1, -1, -1):

@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+from collections import Counter
 from itertools import combinations
 
 import igraph
@@ -11,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphclust import CLICK, maximal_cliques
-from graphclust.errors import InputError, LimitError
+from graphclust.errors import InputError, LimitError, ParameterError
 from tests.oracles import maximal, subsets
 
 
@@ -78,6 +79,83 @@ def test_bitsets_of_several_words(sizes, density, full_space):
     expected = igraph.Graph(list(completed_edges(graph))).maximal_cliques()
     found = maximal_cliques(graph, full_space=full_space)
     assert sorted(found) == spanning(graph, expected, full_space)
+
+
+def large_enough(graph, cliques, sizes):
+    counts = (Counter(graph.vs[clique]["attribute"]) for clique in cliques)
+    return [
+        clique
+        for clique, count in zip(cliques, counts, strict=True)
+        if all(n >= sizes[part] for part, n in count.items())
+    ]
+
+
+@given(
+    st.lists(st.tuples(st.integers(1, 8), st.integers(1, 3)), min_size=2, max_size=4),
+    st.floats(0.3, 1),
+    st.integers(0),
+    st.booleans(),
+)
+def test_min_size_keeps_just_the_cliques_that_a_filter_would(parts, density, seed, full_space):
+    graph = random_graph([n for n, _ in parts], density, seed)
+    every = igraph.Graph(list(completed_edges(graph))).maximal_cliques()
+    every, sizes = spanning(graph, every, full_space), dict(enumerate(least for _, least in parts))
+    found = maximal_cliques(graph, min_size=sizes, full_space=full_space)
+    assert sorted(found) == large_enough(graph, every, sizes)
+    found = maximal_cliques(graph, min_size=2, full_space=full_space)
+    assert sorted(found) == large_enough(graph, every, dict.fromkeys(sizes, 2))
+
+
+@pytest.mark.parametrize(("sizes", "density"), [([300, 14], 0.5), ([100, 80, 3], 0.15)])
+def test_min_size_with_bitsets_of_several_words(sizes, density):
+    graph = random_graph(sizes, density, seed=2)
+    expected = large_enough(graph, sorted(maximal_cliques(graph)), [3, 3, 3])
+    assert sorted(maximal_cliques(graph, min_size=3)) == expected != []
+
+
+def test_min_size_prunes_a_search_that_would_never_end():
+    """Of the 2 ** 40 cliques, each with 40 vertices, none has 39 on both sides."""
+    edges = [(u, 40 + v) for u in range(40) for v in range(40) if u != v]
+    graph = igraph.Graph(edges, vertex_attrs={"side": [0] * 40 + [1] * 40})
+    assert len(maximal_cliques(graph, by="side", min_size={0: 38, 1: 2}, max_cliques=780)) == 780
+    assert len(maximal_cliques(graph, by="side", min_size=39)) == 0
+    with pytest.raises(LimitError, match="Raise min_size") as refusal:
+        maximal_cliques(graph, by="side", max_cliques=780)
+    assert "alpha" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph])
+def test_networkx_gives_its_own_nodes(kind):
+    women = nx.davis_southern_women_graph()
+    completed = nx.Graph(women)
+    for side in ("top", "bottom"):
+        completed.add_edges_from(combinations(women.graph[side], 2))
+    sides = ({*clique} & {*women.graph["top"]} for clique in nx.find_cliques(completed))
+    expected = {
+        frozenset(clique)
+        for clique, top in zip(nx.find_cliques(completed), sides, strict=True)
+        if 3 <= len(top) <= len(clique) - 3
+    }
+    found = maximal_cliques(kind(women), by="bipartite", min_size=3)
+    assert len(found) == 22
+    assert set(map(frozenset, found)) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        ({}, InputError, "no attribute 'attribute'. by= names .*bipartite"),
+        ({"by": "bipartite", "min_size": 0}, ParameterError, "min_size must be a whole number"),
+        ({"by": "bipartite", "min_size": {0: 1.5}}, ParameterError, "not 1.5"),
+        ({"by": "bipartite", "min_size": {"men": 2}}, ParameterError, "the parts are 0, 1"),
+        ({"by": "bipartite", "max_cliques": "many"}, ParameterError, "max_cliques must be"),
+    ],
+)
+def test_mistakes_are_told_in_the_terms_of_a_graph(options, error, words):
+    with pytest.raises(error, match=words):
+        maximal_cliques(nx.davis_southern_women_graph(), **options)
+    with pytest.raises(InputError, match="igraph or NetworkX, not a list"):
+        maximal_cliques([(0, 1)])
 
 
 def one_of_each_pair(n_pairs):
