@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,9 @@ from graphclust.reading.guesses.personal import identifies_people, is_contact
 from graphclust.reading.raw import raw_column
 from graphclust.result import Cluster, Run, Trait
 from graphclust.result.groups import Groups
+from graphclust.result.runs import Overall
 from graphclust.table.columns import MISSING, Codes, Column
+from graphclust.table.conditions import conditions_of, is_condition
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute, value_key
 from graphclust.wording import listing, not_ticked, quoted
@@ -65,18 +68,33 @@ class Disclosure:
 
     @cached_property
     def basis(self) -> str:
-        """The run's basis in words. A value that it leaves out is judged in the whole data set."""
+        """The run's basis in words."""
         run = self._run
-        secrets = {
-            value_key(value, True)
-            for attribute in (self._whole.values() if run.basis.where else ())
-            for value in set(attribute.values) - self._shared_values(attribute)
-        }
         where = {
-            key: tuple(WITHHELD if value_key(each, True) in secrets else each for each in values)
+            key: tuple(WITHHELD if self._is_secret(each) else each for each in values)
             for key, values in run.basis.where.items()
         }
         return replace(run, basis=replace(run.basis, where=where)).basis_in_words
+
+    @cached_property
+    def outcome(self) -> Overall | None:
+        """The run's outcome, whose condition may name a value that is withheld."""
+        overall, typed = self._run.outcome, filter(is_condition, self._run.basis.outcome)
+        for value in filter(self._is_secret, chain(*conditions_of(list(typed)).values())):
+            overall = overall and replace(overall, words=overall.words.replace(value, WITHHELD))
+        return overall
+
+    def _is_secret(self, value: str) -> bool:
+        """A value that a condition names is judged in the whole data set."""
+        return value_key(value, True) in self._secrets
+
+    @cached_property
+    def _secrets(self) -> set[str]:
+        return {
+            value_key(value, True)
+            for attribute in self._whole.values()
+            for value in set(attribute.values) - self._shared_values(attribute)
+        }
 
     def _shared_values(self, attribute: Attribute) -> set[str]:
         """The values that more than one row, and more than one person, holds."""
@@ -110,6 +128,10 @@ class Disclosure:
         return {a.name: set(a.values) - self.named[a.name] for a in self._run.attributes}
 
     def _cluster(self, cluster: Cluster) -> Cluster:
+        if overall := self._run.outcome:
+            least = MIN_ROWS_FOR_SHARES if overall.is_rate else MIN_ROWS_FOR_NUMBERS
+            if cluster.outcome_rows < least:
+                cluster = replace(cluster, outcome=None, outcome_interval=None)
         traits = tuple(self._trait(each, cluster.support) for each in cluster.traits)
         return cluster if traits == cluster.traits else replace(cluster, traits=traits, formula="")
 
