@@ -1,7 +1,6 @@
 """The paper's vertical labels: each value's rows, as a Roaring bitmap."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,28 +24,41 @@ def value_rows(columns: Sequence[Column]) -> list[list[BitMap]]:
     return in_threads(_rows_of_values, columns)
 
 
+def serialized_rows(column: Column) -> list[bytes]:
+    """The rows of each of a column's values but its one-offs, in Roaring's portable format."""
+    kept = np.flatnonzero(~column.attribute.one_offs)
+    return [_portable(rows) for rows in _each_value(column, kept)]
+
+
 def bitmap_of(rows: UInts) -> BitMap:
     """The bitmap of ascending rows. Writing Roaring's bytes is faster than `BitMap(rows)`."""
-    portable = np.empty(4 + len(rows) + 4 * min(len(rows), 1 << 16), dtype=np.uint16)
-    return BitMap.deserialize(portable[: _write_portable(rows, portable)].tobytes())
+    return BitMap.deserialize(_portable(rows))
+
+
+def _portable(rows: UInts) -> bytes:
+    words = np.empty(4 + len(rows) + 4 * min(len(rows), 1 << 16), dtype=np.uint16)
+    return words[: _write_portable(rows, words)].tobytes()
 
 
 def _rows_of_values(column: Column) -> list[BitMap]:
     if column.row_sets is not None:
         return list(column.row_sets)
+    return list(map(bitmap_of, _each_value(column, np.arange(len(column.attribute.values)))))
+
+
+def _each_value(column: Column, codes: NDArray[np.intp]) -> Iterator[UInts]:
+    """The ascending rows of some values."""
     if column.combinations is not None:
         held = column.incidence().tocsc()
-        return [
-            bitmap_of(each) for each in np.split(held.indices.astype(np.uint32), held.indptr[1:-1])
-        ]
-    codes = column.codes
-    n_rows = len(codes)
-    groups = np.zeros(n_rows + -n_rows % 8, dtype=np.uint32)
-    np.add(codes, 1, out=groups[:n_rows], dtype=np.int32, casting="unsafe")
-    ends = np.zeros(len(column.attribute.values) + 1, dtype=np.uint32)
-    rows = np.empty_like(groups)
-    _sort_rows(groups, ends, rows)
-    return [bitmap_of(rows[start:stop]) for start, stop in pairwise(ends.tolist())]
+        rows, ends = held.indices.astype(np.uint32), held.indptr
+    else:
+        n_rows = len(column.codes)
+        groups = np.zeros(n_rows + -n_rows % 8, dtype=np.uint32)
+        np.add(column.codes, 1, out=groups[:n_rows], dtype=np.int32, casting="unsafe")
+        ends = np.zeros(len(column.attribute.values) + 1, dtype=np.uint32)
+        rows = np.empty_like(groups)
+        _sort_rows(groups, ends, rows)
+    return map(rows.__getitem__, map(slice, ends[codes].tolist(), ends[codes + 1].tolist()))
 
 
 @kernel

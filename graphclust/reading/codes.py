@@ -15,7 +15,7 @@ from graphclust.reading.guesses.missing import no_answers
 from graphclust.reading.guesses.tick_boxes import encode_boxes
 from graphclust.reading.numbers import MARKS
 from graphclust.reading.raw import RawColumn, numbers_in
-from graphclust.reading.spellings import spell
+from graphclust.reading.spellings import spelled
 from graphclust.table.cells import TEXT, coded
 from graphclust.table.columns import MISSING, Codes, Column, code_type, recode
 from graphclust.table.options import ReadOptions
@@ -41,7 +41,7 @@ def encode(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> Column
         mapping[:] = _range_codes(numbers, attribute.ranges)
     elif attribute.values:
         present = _present(raw, attribute, options)
-        spellings = spell(raw.distinct, present, attribute)
+        spellings = spelled(raw.distinct, present, attribute)
         mapping[present] = attribute.codes_of_cells(spellings, MISSING)
     elif attribute.notation:
         numbers = _numbers(raw, attribute, options)
@@ -146,8 +146,9 @@ def nearest_values(
     """
     attribute, known = column.attribute, np.zeros(0)
     if attribute.scale == "date":
-        texts = spell(raw.distinct, np.ones(len(raw.distinct.cells), bool), attribute)
-        known, new = (np.array([*map(dates.in_days, each)]) for each in (attribute.values, texts))
+        texts = spelled(raw.distinct, np.ones(len(raw.distinct.cells), bool), attribute)
+        both = attribute.values, texts.to_pylist()
+        known, new = (np.array([*map(dates.in_days, each)]) for each in both)
     elif attribute.ranges:
         new = _numbers(raw, attribute, options)
         known = np.clip([each.low for each in attribute.ranges], np.fmin.reduce(new), None)

@@ -1,7 +1,9 @@
 """Cells that hold any number of options: lists, or text such as ``chess; golf``."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import chain
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +23,11 @@ SEPARATORS = ";|,"
 # Stands for a separator inside an option, while a cell is split. It is a noncharacter.
 _INSIDE = "\ufdd0"
 
+# A column's items are guessed about, counted and then encoded. They are split and hashed once.
+_split: WeakKeyDictionary[Distinct, dict[object, tuple[NDArray[np.int32], RawColumn]]] = (
+    WeakKeyDictionary()
+)
+
 
 def separators_in(distinct: Distinct) -> list[str]:
     if is_list(distinct.cells.type) or distinct.is_plain:
@@ -39,23 +46,36 @@ def without_list_marks(texts: pa.Array) -> pa.Array:
 
 def split(
     distinct: Distinct, separator: str, options: Iterable[str]
-) -> tuple[NDArray[np.intp], RawColumn]:
+) -> tuple[NDArray[np.int32], RawColumn]:
     """The items of some cells as a column of their own, and the cell that each is from.
 
     Those of ``options`` that hold the separator stay whole.
     """
     lists = distinct.cells
+    compounds = () if is_list(lists.type) else {each for each in options if separator in each}
+    known = _split.setdefault(distinct, {})
+    if (key := (separator, frozenset(compounds))) not in known:
+        known[key] = _items(distinct, separator, compounds)
+    return known[key]
+
+
+def _items(
+    distinct: Distinct, separator: str, compounds: Collection[str]
+) -> tuple[NDArray[np.int32], RawColumn]:
+    lists = distinct.cells
     if not is_list(lists.type):
         texts, mark = without_list_marks(distinct.texts), re.escape(separator)
-        for option in sorted((each for each in options if separator in each), key=len)[::-1]:
+        for option in sorted(sorted(compounds), key=len)[::-1]:
             pieces = f" *{mark} *".join(re.escape(each.strip()) for each in option.split(separator))
             whole = option.replace(separator, _INSIDE).replace("\\", "\\\\")
             around = rf"(?i)(^|{mark}) *{pieces} *({mark}|$)"
             texts = pc.replace_substring_regex(texts, around, rf"\1{whole}\2")
         lists = pc.split_pattern(texts, separator)
     lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
-    items = pc.replace_substring(as_text(lists.flatten()).fill_null(""), _INSIDE, separator)
-    return np.repeat(np.arange(len(lists)), lengths), raw_column("", items)
+    items = as_text(lists.flatten()).fill_null("")
+    if compounds:
+        items = pc.replace_substring(items, _INSIDE, separator)
+    return np.repeat(np.arange(len(lists), dtype=np.int32), lengths), raw_column("", items)
 
 
 def combinations(
@@ -84,11 +104,11 @@ def has_unseen(distinct: Distinct, attribute: Attribute, options: ReadOptions) -
 
 def _option_codes(
     distinct: Distinct, attribute: Attribute, options: ReadOptions
-) -> tuple[NDArray[np.intp], Codes]:
+) -> tuple[NDArray[np.int32], Codes]:
     """For each item that is not missing: its cell, and its code or -1."""
-    spellings = (*attribute.values, *dict(attribute.recodes), *attribute.missing)
+    spellings = chain(attribute.values, dict(attribute.recodes), attribute.missing)
     places, items = split(distinct, attribute.separator, spellings)
-    codes = np.array(attribute.codes_of_cells(items.distinct.words.tolist(), MISSING), np.int32)
+    codes = attribute.codes_of_cells(items.distinct.texts, MISSING)
     is_no_answer = no_answers(items.distinct, options.keep) | ~items.present(attribute.missing)
     is_no_answer &= codes == MISSING
     present = (items.present(options.missing) & ~is_no_answer)[items.codes]

@@ -53,7 +53,7 @@ def renumbered(model: Mapping[str, NDArray[Any]], numbers: NDArray[np.int64]) ->
 
 def tails_of(table: EncodedTable) -> Floats:
     """Numeric variables × `TAILS`."""
-    numbers = [each.numbers for each in table.clustered if each.attribute.scale == "numeric"]
+    numbers = [each.numbers for each in table.features if each.attribute.scale == "numeric"]
     known = (each[~np.isnan(each)] for each in numbers if each is not None)
     return np.array([np.quantile(each, TAILS) for each in known]).reshape(-1, len(TAILS))
 

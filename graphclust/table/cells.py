@@ -178,7 +178,26 @@ def as_text(cells: pa.Array) -> pa.Array:
         )
     if pa.types.is_timestamp(kind):
         return pc.replace_substring_regex(cells.cast(TEXT), rf"{_MIDNIGHT}(\.0+)?$|\.0+$", "")
+    if is_list(kind) and (is_text(kind.value_type) or pa.types.is_integer(kind.value_type)):
+        return _lists_as_text(cells)
     return pa.array([_object_as_text(each) for each in cells.to_pylist()], TEXT)
+
+
+def _lists_as_text(lists: pa.Array) -> pa.Array:
+    """As Python prints them. It sees only the lists with an item that may need an escape."""
+    items, quote = lists.flatten().cast(TEXT), "'" if is_text(lists.type.value_type) else ""
+    lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
+    ends = np.append(0, lengths.cumsum())
+    opening, comma, closing, nothing = pa.array(
+        [f"[{quote}", f"{quote}, {quote}", f"{quote}]", ""], TEXT
+    )
+    inside = pc.binary_join(pa.LargeListArray.from_arrays(ends, items), comma)
+    texts = pc.binary_join_element_wise(opening, inside, closing, nothing)
+    is_plain = np.asarray(pc.match_substring_regex(items, r"^[ -&(-\[\]-~]*$").fill_null(False))
+    is_other = lengths == 0
+    is_other[np.searchsorted(ends, np.flatnonzero(~is_plain), side="right") - 1] = True
+    others = pa.array(map(_object_as_text, lists.filter(is_other).to_pylist()), TEXT)
+    return pc.replace_with_mask(texts, pa.array(is_other), others) if len(others) else texts
 
 
 def trimmed_text(cells: pa.Array) -> pa.Array:

@@ -21,11 +21,12 @@ Codes = NDArray[np.signedinteger]
 # Some of a table's rows: a span of them, or their positions.
 Selection = slice | NDArray[np.integer]
 
-# What a file has beside a cell's value, only so that output can give the cell back as it was.
+# What a source has beside a cell's value, only so that output can give it back as it was.
 #   text: what it shows in place of the value, such as 00123 or #N/A.
 #   number_format: a workbook's format code, or `BUILT_IN` and the number of one.
 #   byte_order_mark: any text, in the first column of a file that starts with the mark.
-Form = Literal["text", "number_format", "byte_order_mark"]
+#   element_id: in the first column of a graph's nodes, where each node was when it was read.
+Form = Literal["text", "number_format", "byte_order_mark", "element_id"]
 # Of each form that a column has, a dictionary array with a text or a null for each row.
 Forms = Mapping[Form, pa.Array]
 BUILT_IN = "built-in "
@@ -136,22 +137,27 @@ class Column:
 
     def take(self, rows: NDArray[np.integer]) -> "Column":
         """Some rows, with only the values that they hold."""
-        supports = self.supports(rows)
-        attribute = self.attribute.counted(supports)
-        renumbered = np.where(supports > 0, np.cumsum(supports > 0) - 1, MISSING)
-        codes, combinations = self.codes[rows], None
-        if self.combinations is None:
-            codes = recode(codes, renumbered.astype(code_type(len(attribute.values))))
-        else:
-            places, options = members(self.combinations)
-            mapping, combinations = combine(
-                places, renumbered[options], len(self.combinations), len(attribute.values)
-            )
-            codes = recode(codes, mapping)
         numbers = None if self.numbers is None else self.numbers[rows]
         cells = None if self.cells is None else self.cells.take(rows)
         forms = tuple(forms_in(each, rows) for each in self.forms)
-        return Column(attribute, codes, numbers, cells, combinations, forms=forms)
+        codes, combinations = self.codes[rows], self.combinations
+        taken = Column(self.attribute, codes, numbers, cells, combinations, forms=forms)
+        return taken.counted(taken.supports())
+
+    def counted(self, supports: NDArray[np.integer]) -> "Column":
+        """The column with these supports, and without the values whose support is 0."""
+        attribute = self.attribute.counted(supports)
+        renumbered = np.where(supports > 0, np.cumsum(supports > 0) - 1, MISSING)
+        mapping, combinations = renumbered.astype(code_type(len(attribute.values))), None
+        if self.combinations is not None:
+            places, options = members(self.combinations)
+            mapping, combinations = combine(
+                places, mapping[options], len(self.combinations), len(attribute.values)
+            )
+        codes = recode(self.codes, mapping)
+        return replace(
+            self, attribute=attribute, codes=codes, combinations=combinations, row_sets=None
+        )
 
     def with_role(self, role: Role) -> "Column":
         return replace(self, attribute=replace(self.attribute, role=role))
@@ -236,7 +242,8 @@ def combine(
     # Sorted by hand: `numpy.unique` hashes, which takes ten times as long.
     pairs = np.sort(places[known].astype(np.int64) * n_options + options[known])
     places, options = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(n_options, 1))
-    filled, starts = np.unique(places, return_index=True)
+    starts = np.flatnonzero(np.diff(places, prepend=-1))
+    filled = places[starts]
     if n_options < 2:
         ticks = np.full(n_lists, MISSING, np.int8)
         ticks[filled] = 0

@@ -1,7 +1,6 @@
 """How large a table may be."""
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from graphclust.errors import LimitError
 from graphclust.wording import quoted
@@ -11,8 +10,8 @@ MAX_ROWS = 2_000_000_000
 MAX_COLUMNS = 20_000
 # In a clustered or label column. Ids, free text and numeric columns may have any number.
 MAX_VALUES = 1_000_000
-# Each option of a set is a variable, as a column is.
-MAX_OPTIONS = MAX_COLUMNS
+# In a set. Each is a string in memory.
+MAX_OPTIONS = 50_000_000
 MAX_CELL_BYTES = 1_000_000
 MAX_LINE_CHARACTERS = 16_000_000
 # A sheet, a record or a short row leaves blanks out, but each is a cell once it is read. So a small
@@ -44,7 +43,7 @@ def check_blanks(n_rows: int, n_columns: int, n_bytes: int) -> None:
 
 
 def check_options(name: str, spellings: pa.Array) -> None:
-    if (count := len(pc.utf8_lower(spellings).unique())) > MAX_OPTIONS:
+    if (count := len(spellings)) > MAX_OPTIONS:
         raise LimitError(
             f"Column {quoted(name)} has {count:,} options, and the limit for a set is "
             f"{MAX_OPTIONS:,}. Leave it out with --ignore, or keep only the commoner items."

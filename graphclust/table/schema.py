@@ -6,12 +6,15 @@ see variables: one for each feature, and for a set one yes/no variable for each 
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, pairwise
+from typing import TypeAlias
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphclust.table.codebook import Role, Scale
@@ -23,6 +26,12 @@ _LOOK_ALIKES = str.maketrans("\u2018’“”–—", "''\"\"--") | {
     0xFF00 + at: 0x20 + at for at in range(1, 95)
 }
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+# So many options that a single row holds are rare answers, and are treated as any other.
+FEW_ONE_OFFS = 20
+# Below this many texts, Python is done before Arrow has compiled a pattern.
+_MANY_TEXTS = 200
+
+Texts: TypeAlias = "Sequence[str] | pa.Array"
 
 
 @dataclass(frozen=True)
@@ -84,7 +93,7 @@ class Attribute:
     @property
     def kind(self) -> str:
         """Scale and role in one word: categorical, numeric, label, id or aside."""
-        if self.role in ("feature", "profile"):
+        if self.role in ("feature", "profile", "key"):
             return "numeric" if self.scale == "numeric" else "categorical"
         return "aside" if self.role in ("ignored", "weight") else self.role
 
@@ -136,6 +145,12 @@ class Attribute:
         """Whether it is a set, or an option of one, that is more than a lone tick box."""
         return bool(self.separator or self.boxes)
 
+    @cached_property
+    def one_offs(self) -> NDArray[np.bool_]:
+        """Which options a single row holds, if many are such: each one's own card, or address."""
+        is_one_off = np.array(self.supports[: len(self.values)], np.int64) == 1
+        return is_one_off & (bool(self.separator) and is_one_off.sum() > FEW_ONE_OFFS)
+
     @property
     def n_variables(self) -> int:
         return len(self.values) if self.is_set else 1
@@ -148,17 +163,23 @@ class Attribute:
         options = zip(self.values, self.supports, strict=True)
         return tuple(replace(self, values=(each,), supports=(n,)) for each, n in options)
 
-    def codes_of(self, spellings: Sequence[str], unknown: int) -> list[int]:
+    def codes_of(self, spellings: Texts, unknown: int) -> list[int]:
         """The place of each spelling among the values."""
-        codes = {value_key(text, self.ignores_case): at for at, text in enumerate(self.values)}
-        return [codes.get(value_key(text, self.ignores_case), unknown) for text in spellings]
+        return self._places(value_keys(spellings, self.ignores_case), unknown).tolist()
 
-    def codes_of_cells(self, spellings: Sequence[str], unknown: int) -> list[int]:
+    def codes_of_cells(self, spellings: Texts, unknown: int) -> NDArray[np.int32]:
         """`codes_of` what each spelling is read as."""
+        keys = value_keys(spellings, self.ignores_case)
         if self.recodes:
-            names = {value_key(text, self.ignores_case): value for text, value in self.recodes}
-            spellings = [names.get(value_key(text, self.ignores_case), text) for text in spellings]
-        return self.codes_of(spellings, unknown)
+            sources, targets = zip(*self.recodes[::-1], strict=True)
+            recoded = pc.index_in(keys, value_keys(sources, self.ignores_case))
+            keys = pc.coalesce(value_keys(targets, self.ignores_case).take(recoded), keys)
+        return self._places(keys, unknown)
+
+    def _places(self, keys: pa.Array, unknown: int) -> NDArray[np.int32]:
+        return np.array(
+            pc.index_in(keys, value_keys(self.values, self.ignores_case)).fill_null(unknown)
+        )
 
     def because(self, reason: str) -> "Attribute":
         return replace(
@@ -246,3 +267,26 @@ def value_key(text: str, ignores_case: bool) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(_LOOK_ALIKES) if ignores_case else text)
     return " ".join(text.casefold().split()) if ignores_case else text
+
+
+def value_keys(texts: Texts, ignores_case: bool) -> pa.Array:
+    """The `value_key` of each of any number of texts."""
+    return each_text(lambda text: value_key(text, ignores_case), texts, ignores_case)
+
+
+def each_text(change: Callable[[str], str], texts: Texts, lowers: bool) -> pa.Array:
+    """Change texts, of which there may be millions.
+
+    To ASCII words with single spaces between them, ``change`` must do nothing but, if it
+    ``lowers``, put them in lower case. Arrow does that, and Python sees only the other texts.
+    """
+    kind = pa.large_string()
+    if len(texts) < _MANY_TEXTS:
+        few = texts.to_pylist() if isinstance(texts, pa.Array) else texts
+        return pa.array(map(change, few), kind)
+    texts = texts if isinstance(texts, pa.Array) else pa.array(texts, kind)
+    changed = pc.ascii_lower(texts) if lowers else texts
+    is_other = pc.invert(pc.match_substring_regex(texts, r"^[!-~]+( [!-~]+)*$"))
+    if others := texts.filter(is_other).to_pylist():
+        return pc.replace_with_mask(changed, is_other, pa.array(map(change, others), kind))
+    return changed

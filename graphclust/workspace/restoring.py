@@ -8,7 +8,8 @@ import numpy as np
 from graphclust.errors import StoreError
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.progress import notice
-from graphclust.result import Run
+from graphclust.reading.outcomes import with_outcome
+from graphclust.result import UNCLUSTERED, Run
 from graphclust.stores import codecs
 from graphclust.stores.base import Change, DamagedError, Layer, Root, Store, intact
 from graphclust.stores.index import DatasetRoots, Index
@@ -70,7 +71,10 @@ def _with_rows(run: Run, table: EncodedTable, root: Root) -> Run:
     """A cluster's rows are on its node. Without that, the model finds them if none overlap."""
     if all(each.rows is not None for whole in run.clusters for each in (whole, *whole.parts)):
         return run
-    labels = model_of(run).predict(run.basis.applied_to(table))
+    model, fitted = model_of(run), run.basis.applied_to(with_outcome(table, run.basis.outcome))
+    labels = model.predict(fitted)
+    if model._needs_outcome and fitted.outcome:
+        labels[np.isnan(fitted.outcome.numbers)] = UNCLUSTERED
     positions = run.basis.rows_of(table).astype(np.uint32)
     clusters = tuple(
         replace(each, rows=bitmap_of(positions[labels == each.number])) for each in run.clusters

@@ -62,7 +62,7 @@ class Input:
         estimator._check_distributes()
         if needs_rows:
             raise ParameterError(
-                "--records, --use, --where and --like need the rows, which Dask keeps."
+                "--records, --use, --where, --outcome and --like need the rows, which Dask keeps."
             )
         self.source.is_distributed = True
 

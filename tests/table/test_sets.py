@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score, homogeneity_score
 
 import graphclust as gc
-from graphclust.errors import InputError, LimitError
+from graphclust.errors import InputError
 from graphclust.output.tables import to_frame
 from tests.table.exports import GROUPS, HOBBIES, answers, as_csv, hobbies, tastes
 
@@ -139,11 +139,6 @@ def test_a_row_an_item(read):
     assert sorted(keys) == list(range(1, 151))
     with pytest.raises(InputError, match="needs a key in every row"):
         read(as_csv(["order", "item"], *LONG, ["", "golf"]), group_by="order")
-
-
-def test_a_set_past_the_limit_is_refused():
-    with pytest.raises(LimitError, match="20,001 options"):
-        gc.read_table([{n} for n in range(20_001)])
 
 
 @pytest.mark.parametrize(

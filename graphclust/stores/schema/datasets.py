@@ -1,10 +1,12 @@
 """A table as a layer: Dataset, Attribute and Value nodes, and a packed blob for each column."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
+from typing import Any
 
+import numpy as np
 from pyroaring import BitMap
 
 from graphclust.progress import phase
@@ -77,15 +79,21 @@ def stored_table(store: Store, dataset: Root) -> EncodedTable | Outline:
 
 
 def stored_row_sets(store: Store, dataset: Root, table: Outline) -> list[tuple[BitMap, ...]]:
-    """For each column, the ``tids`` of its Value nodes."""
+    """For each column, the ``tids`` of its Value nodes, and the row of each option without one."""
     vocabulary, found = Vocabulary(dataset.id, table.schema), []
     with phase("Reading the graph"), intact(store, dataset):
         tids = store.node_bytes(dataset.id, "tids")
     for position, attribute in enumerate(table.schema):
         try:
-            rows = tuple(BitMap.deserialize(tids[id_]) for id_ in vocabulary.value_ids(position))
+            ids = vocabulary.value_ids(position)
+            by_code = {code: BitMap.deserialize(tids[id_]) for code, id_ in ids.items()}
         except (LookupError, ValueError):
-            rows = ()
+            by_code = {}
+        if attribute.one_offs.any() and isinstance(table, EncodedTable):
+            holders, codes = table.columns[position].held_values()
+            alone = np.column_stack([codes, holders])[attribute.one_offs[codes]]
+            by_code |= {code: BitMap([row]) for code, row in alone.tolist()}
+        rows = tuple(by_code[code] for code in sorted(by_code))
         if attribute.values and tuple(map(len, rows)) != attribute.supports:
             raise DamagedError(replace(dataset, is_damaged=True))
         found.append(rows)
@@ -125,36 +133,35 @@ def _contents(root: Root, table: Outline) -> Iterator[Content]:
 def _values(
     name: str, vocabulary: Vocabulary, table: Outline, positions: range
 ) -> Iterator[Content]:
-    values, owners = [], []
+    values: list[Iterable[tuple[Any, ...]]] = []
+    owners: list[Iterable[tuple[str, str]]] = []
     for position, tids in zip(positions, _tids(table, positions), strict=True):
         attribute, ids = table.schema[position], vocabulary.value_ids(position)
-        values += [
-            (id_, name, attribute.name, value, int(support), rows, *bounds)
-            for id_, value, support, rows, bounds in zip(
-                ids, attribute.values, attribute.supports, tids, _bounds(attribute), strict=True
-            )
-        ]
-        owners += list(zip(repeat(vocabulary.attribute_id(position)), ids))
-    yield from nodes(
-        "Value", values, "dataset", "attribute", "value", "support", "tids", "low", "high"
-    )
-    yield from relationships("Attribute", "HAS_VALUE", "Value", owners)
+        figures = (
+            map(each.__getitem__, ids)
+            for each in (attribute.values, attribute.supports, *_bounds(attribute))
+        )
+        values.append(zip(ids.values(), repeat(name), repeat(attribute.name), tids, *figures))
+        owners.append(zip(repeat(vocabulary.attribute_id(position)), ids.values()))
+    names = "dataset", "attribute", "tids", "value", "support", "low", "high"
+    yield from nodes("Value", chain.from_iterable(values), *names)
+    yield from relationships("Attribute", "HAS_VALUE", "Value", chain.from_iterable(owners))
 
 
-def _bounds(attribute: Attribute) -> list[tuple[float | None, float | None]]:
-    """A range's ends, of which an open one is left out. A single number is both."""
-    if attribute.ranges:
-        return [(finite(each.low), finite(each.high)) for each in attribute.ranges]
-    levels = (
-        attribute.levels.tolist() if attribute.is_measured else [math.nan] * len(attribute.values)
-    )
-    return [(finite(each), finite(each)) for each in levels]
+def _bounds(attribute: Attribute) -> tuple[list[float | None], list[float | None]]:
+    """Each range's low and high ends, of which an open one is left out. One number is both."""
+    if ranges := attribute.ranges:
+        return [finite(each.low) for each in ranges], [finite(each.high) for each in ranges]
+    levels: list[float | None] = [None] * len(attribute.values)
+    if attribute.is_measured:
+        levels = list(map(finite, attribute.levels.tolist()))
+    return levels, levels
 
 
-def _tids(table: Outline, positions: range) -> Sequence[Sequence[bytes | None]]:
+def _tids(table: Outline, positions: range) -> Sequence[Iterable[bytes | None]]:
+    """For each column, the rows of each value that has a node."""
     if not isinstance(table, EncodedTable):
-        return [[None] * len(table.schema[position].values) for position in positions]
-    from graphclust.mining.rowsets import value_rows  # Numba, which reading never needs.
+        return [repeat(None) for _ in positions]
+    from graphclust.mining.rowsets import serialized_rows  # Numba, which reading never needs.
 
-    by_column = value_rows([table.columns[position] for position in positions])
-    return [[rows.serialize() for rows in column] for column in by_column]
+    return in_threads(serialized_rows, [table.columns[position] for position in positions])

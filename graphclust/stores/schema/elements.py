@@ -9,6 +9,8 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+import numpy as np
+
 from graphclust.stores.base import Nodes, Relationships
 from graphclust.table.schema import Attribute
 
@@ -27,15 +29,16 @@ class Vocabulary:
     def attribute_id(self, position: int) -> str:
         return f"{self.dataset_id}.{position}"
 
-    def value_ids(self, position: int) -> list[str]:
-        """One for each of a column's codes."""
+    def value_ids(self, position: int) -> dict[int, str]:
+        """By code. A set's `Attribute.one_offs` have no node: its column's blob has them."""
         attribute = self.attribute_id(position)
-        return [f"{attribute}.{code}" for code in range(len(self.schema[position].values))]
+        codes = np.flatnonzero(~self.schema[position].one_offs).tolist()
+        return {code: f"{attribute}.{code}" for code in codes}
 
     def vertex_ids(self, attributes: Sequence[Attribute]) -> list[str]:
-        """One for each vertex of the k-partite graph of a run's features."""
+        """One for each vertex of the k-partite graph of a run's features. Empty if no node."""
         ids = self.value_ids_by_name
-        return [ids[each.name][value] for each in attributes for value in each.values]
+        return [ids[each.name].get(value, "") for each in attributes for value in each.values]
 
     @cached_property
     def attribute_ids_by_name(self) -> dict[str, str]:
@@ -44,7 +47,7 @@ class Vocabulary:
     @cached_property
     def value_ids_by_name(self) -> dict[str, dict[str, str]]:
         return {
-            each.name: dict(zip(each.values, self.value_ids(position), strict=True))
+            each.name: {each.values[at]: id_ for at, id_ in self.value_ids(position).items()}
             for position, each in enumerate(self.schema)
         }
 

@@ -89,6 +89,7 @@ def _contents(
             (ids[row], values[code])
             for values, column in zip(value_ids, table.columns, strict=True)
             for row, code in zip(*(each.tolist() for each in column.held_values(rows)), strict=True)
+            if code in values
         )
         yield from relationships("Record", "HAS", "Value", held)
     for run in runs:
