@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from graphclust.errors import InputError
 from graphclust.reading.decisions import Decisions
@@ -12,9 +13,10 @@ from graphclust.reading.layout.baskets import ITEMS
 from graphclust.reading.names import with_unique_names
 from graphclust.reading.raw import Distinct, Hints, RawColumn, checked, raw_column
 from graphclust.reading.source import Source
+from graphclust.sources.matrices import lists_of
 from graphclust.sources.refusals import refusing
 from graphclust.table.cells import TEXT, from_series, is_text
-from graphclust.table.limits import check_shape
+from graphclust.table.limits import MAX_COLUMNS, check_shape
 from graphclust.table.options import ReadOptions
 from graphclust.threads import in_threads
 from graphclust.wording import quoted
@@ -25,7 +27,7 @@ class Frame(Source):
 
     def __init__(self, given: Any, called: str = "The table") -> None:
         self._given, self._called = given, called
-        self.has_list_rows = isinstance(given, list | tuple)
+        self.has_list_rows = isinstance(given, list | tuple) or hasattr(given, "tocsc")
 
     def __str__(self) -> str:
         return self._called
@@ -52,6 +54,9 @@ class DaskFrame(Frame):
 
 
 def _columns(source: Any, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
+    # A sparse matrix that is too wide to be a table can only be links.
+    if hasattr(source, "tocsc") and (options.baskets or source.shape[-1] > MAX_COLUMNS):
+        return [raw_column(ITEMS, pa.chunked_array([lists_of(source)]))]
     if options.baskets or _are_baskets(source):
         with refusing("the baskets"):
             return [_baskets(source)]

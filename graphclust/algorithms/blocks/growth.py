@@ -1,0 +1,172 @@
+"""Grows seeds into blocks, and merges those that overlap.
+
+A link speaks for one block only: the most surprising that has it. So blocks may share rows, or
+things, but are one block if they share most of their links.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphclust.algorithms.blocks.block import Scratch, admit, describe, new_scratch
+from graphclust.algorithms.blocks.sharing import Numbers, Sharing, link_between, log_choices
+from graphclust.arrays import Ints
+from graphclust.compiled import kernel
+from graphclust.errors import LimitError
+from graphclust.mining.vertex_sets import VertexSets
+
+# A block must be about a hundred times as surprising as the best that chance would give.
+LEAST_SURPRISE = 5.0
+_MAX_TURNS = 12
+# Growth ends before a turn that would leave less than this share of the best surprise so far.
+_LEAST_KEPT = 0.8
+# Two blocks are tried as one if the lesser has this share of its links in the greater.
+_OVERLAP_TO_MERGE = 0.25
+_NOBODY = -1
+
+
+class Block(NamedTuple):
+    """Some rows, and the rule that admits just them: ``held`` of ``size`` rows hold each thing.
+
+    Once growth has settled, those are the block's own counts.
+    """
+
+    rows: Numbers
+    things: Numbers
+    held: Numbers
+    size: int
+    surprise: float
+
+
+class Growth:
+    """One search. Past ``max_effort`` links read, it raises `LimitError`."""
+
+    def __init__(self, graph: Sharing, max_effort: int) -> None:
+        self._graph, self._scratch = graph, new_scratch(graph)
+        self._max_effort = max_effort
+
+    def grown(self, seeds: VertexSets) -> list[Block]:
+        """The block of each seed, unless earlier blocks have most of the seed's links."""
+        graph, scratch, blocks = self._graph, self._scratch, list[Block]()
+        owners = np.full(len(graph.things), _NOBODY, np.int32)
+        seed, size = _next_seed(graph, seeds.starts, seeds.members, 0, owners, scratch)
+        while size:
+            if (block := self._grow(scratch.rows[:size])).surprise > LEAST_SURPRISE:
+                _claim(graph, block.rows, block.things, owners, len(blocks), scratch)
+                blocks.append(block)
+            seed, size = _next_seed(graph, seeds.starts, seeds.members, seed + 1, owners, scratch)
+        return blocks
+
+    def merged(self, blocks: list[Block]) -> list[Block]:
+        """The blocks that are surprising for links of their own, the most surprising first."""
+        graph, scratch, kept = self._graph, self._scratch, list[Block]()
+        owners = np.full(len(graph.things), _NOBODY, np.int32)
+        for block in _ranked(blocks):
+            overlap, rival, own_surprise = _overlap(graph, block, owners, scratch)
+            if own_surprise <= LEAST_SURPRISE:
+                continue
+            if overlap >= _OVERLAP_TO_MERGE:
+                both = self._grow(np.union1d(kept[rival].rows, block.rows))
+                if both.surprise > kept[rival].surprise + own_surprise:
+                    _claim(graph, both.rows, both.things, owners, rival, scratch)
+                    kept[rival] = both
+                    continue
+            if overlap < 0.5:
+                _claim(graph, block.rows, block.things, owners, len(kept), scratch)
+                kept.append(block)
+        return _ranked(kept)
+
+    def _grow(self, rows: Numbers) -> Block:
+        if self._scratch.effort[0] > self._max_effort:
+            raise LimitError("The blocks grew past their limit.")
+        return Block(*_grow(self._graph, rows, self._scratch))
+
+
+def _ranked(blocks: list[Block]) -> list[Block]:
+    return sorted(blocks, key=lambda each: -each.surprise)
+
+
+@kernel
+def _next_seed(
+    graph: Sharing, starts: Ints, members: Numbers, first: int, owners: Numbers, scratch: Scratch
+) -> tuple[int, int]:
+    """Find a seed whose links are mostly free, and list the rows that hold all of its things.
+
+    Returns it, and the number of those rows: 0 if no seed is left.
+    """
+    for at in range(first, len(starts) - 1):
+        seed = members[starts[at] : starts[at + 1]]
+        n_things = n_free = n_rows = 0
+        while seed[n_things] >= 0:
+            n_things += 1
+        for thing in seed[:n_things]:
+            for row in seed[n_things:]:
+                n_free += owners[link_between(graph, -1 - row, thing)] == _NOBODY
+        if 2 * n_free <= n_things * (len(seed) - n_things):
+            continue
+        for row in graph.holders[graph.thing_starts[seed[0]] : graph.thing_starts[seed[0] + 1]]:
+            n_held = 1
+            while n_held < n_things and link_between(graph, row, seed[n_held]) >= 0:
+                n_held += 1
+            scratch.effort[0] += 4 * n_held
+            scratch.rows[n_rows] = row
+            n_rows += n_held == n_things
+        return at, n_rows
+    return len(starts), 0
+
+
+@kernel
+def _grow(
+    graph: Sharing, first_rows: Numbers, scratch: Scratch
+) -> tuple[Numbers, Numbers, Numbers, int, float]:
+    """Take turns until nothing changes: the things of the rows, then the rows of the things."""
+    size, best = len(first_rows), 0.0
+    things, held, last = describe(graph, first_rows, scratch)
+    block = first_rows, things, held, size, -np.inf
+    for _ in range(_MAX_TURNS if len(things) > 1 else 0):
+        rows = admit(graph, things, held, size, scratch)
+        next_things, next_held, surprise = describe(graph, rows, scratch)
+        if len(next_things) < 2 or (best > 0 and surprise < _LEAST_KEPT * best):
+            break
+        block = rows, things, held, size, surprise
+        if len(rows) == size and abs(surprise - last) < 1e-6:
+            break
+        things, held, size = next_things, next_held, len(rows)
+        last, best = surprise, max(best, surprise)
+    return block
+
+
+@kernel
+def _overlap(
+    graph: Sharing, block: Block, owners: Numbers, scratch: Scratch
+) -> tuple[float, int, float]:
+    """The share of a block's links that others have, the first of those, and the surprise left."""
+    n_links, n_taken, rival = _claim(
+        graph, block.rows, block.things, owners, np.int64(_NOBODY), scratch
+    )
+    naming = log_choices(graph, len(graph.activity), len(block.rows))
+    return n_taken / n_links, rival, (block.surprise + naming) * (1 - n_taken / n_links) - naming
+
+
+@kernel
+def _claim(
+    graph: Sharing, rows: Numbers, things: Numbers, owners: Numbers, owner: int, scratch: Scratch
+) -> tuple[int, int, int]:
+    """Give a block's free links to ``owner``.
+
+    Returns how many links it has, how many were taken, and the first block that had any.
+    """
+    n_links, n_taken, rival = 0, 0, len(owners)
+    for thing in things:
+        scratch.counts[thing] = 1
+    for row in rows:
+        for link in range(graph.row_starts[row], graph.row_starts[row + 1]):
+            if scratch.counts[graph.things[link]]:
+                n_links += 1
+                if owners[link] == _NOBODY:
+                    owners[link] = owner
+                else:
+                    n_taken, rival = n_taken + 1, min(rival, owners[link])
+    for thing in things:
+        scratch.counts[thing] = 0
+    return n_links, n_taken, rival
