@@ -11,6 +11,7 @@ NO_VALUES = "The others are blank in every clustered column."
 SCORE_TITLES = {
     "bits_saved": "Bits saved",
     "coverage": "Coverage",
+    "outcome_explained": "Outcome explained",
     "purity": "Purity",
     "adjusted_rand": "Adjusted Rand",
     "nmi": "NMI",

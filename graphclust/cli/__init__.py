@@ -26,7 +26,7 @@ _COMMANDS: dict[str, Command] = {
     "load": storage.load,
     "query": storage.query,
     "list": storage.list_contents,
-    "show": storage.show,
+    "show": study.show,
     "profile": study.profile,
     "name": study.name,
     "stability": study.stability,

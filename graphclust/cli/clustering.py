@@ -49,7 +49,8 @@ def cluster(
         bool, Option("--vertical", help="CLICK: take supports from the vertices' rows.")
     ] = False,
     params: options.Params = None,
-    limit: options.Limit = 10,
+    limit: options.ClusterLimit = None,
+    sort: options.Sort = None,
     as_json: options.AsJson = False,
     store: options.Store = None,
     keywords: dict[str, Any],
@@ -58,6 +59,9 @@ def cluster(
 
     Most files need no option: graphclust cluster survey.csv
     """
+    from graphclust.result.runs import check_sort
+
+    check_sort(sort, "outcome" in keywords)
     flags = {
         "n_clusters": clusters,
         "alpha": alpha,
@@ -69,9 +73,9 @@ def cluster(
     with options.store_to_fill(store) as workspace:
         run = workspace.cluster(source=source, estimator=estimator, **keywords)
     if as_json:
-        terminal.print_json(run.to_dict())
+        terminal.print_json(run.to_dict(sort))
     else:
-        display.print_run(run, limit)
+        display.print_run(run, limit, sort)
     _tell_written(keywords)
 
 

@@ -7,53 +7,49 @@ from typing import TYPE_CHECKING, Any
 
 from graphclust.cli.terminal import console, print_json, print_table, say, say_beside, tell
 from graphclust.wording import (
-    ANSWERED_LITTLE,
     NO_VALUES,
     amount,
     counted,
     percent,
     shorten,
-    stability_words,
     times,
 )
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from graphclust.result import Cluster, Run, Trait
+    from graphclust.result import Cluster, Run
     from graphclust.result.comparison import Comparison
-    from graphclust.table.schema import Attribute
 
 _SCORES = {"purity": "purity", "adjusted_rand": "adjusted Rand", "nmi": "NMI"}
-_TRAITS_SHOWN = 5
-_TEXT_WIDTH = 120
+_CLUSTERS_SHOWN = 10
 _MOST_CLASSES = 30
 _MOST_MOVES = 20
 _SUBSPACES_SHOWN = 5
 
 
-def print_run(run: "Run", limit: int) -> None:
+def print_run(run: "Run", limit: int | None, sort: str | None = None) -> None:
     """The first clusters in words, then what they cover and why there are this many."""
-    found = counted(len(run.clusters), "cluster") if run.clusters else "no clusters"
-    say(
-        f"{run.dataset}: {found} in {counted(run.n_rows, 'row')} ({run.algorithm}, {run.id})",
-        "bold",
-    )
-    if run.basis:
+    # These need pandas, which `list` does without.
+    from graphclust.cli import cards
+    from graphclust.result.sentences import found_words
+
+    if limit is None:
+        limit = _CLUSTERS_SHOWN if sort else min(run.n_leading, _CLUSTERS_SHOWN)
+    first = run.listed(sort)[: limit or None]
+    say(f"{run.dataset}: {found_words(run, len(first), sort)} ({run.algorithm}, {run.id})", "bold")
+    if run.basis_in_words:
         say(run.basis_in_words)
-    first = run.listed()[: limit or None]
+    cards.print_overall(run)
     if first:
-        if run.presentation.cards == "boxes":
-            say()
-            _print_boxes(run, first)
-        else:
-            say("Each line gives a share of the cluster's rows vs the share of all rows.")
-            say()
-            _print_groups(run, first)
+        cards.print_cards(run, first)
         if more := len(run.clusters) - len(first):
             say(f"… and {more:,} more. See them with: graphclust show {run.id} --limit 0")
+            if run.outcome and not sort:
+                say("With --sort outcome, those where it is surely highest come first.")
         say()
-        say(_scores(run))
+        if scores := _scores(run):
+            say(scores)
     if run.evidence and run.presentation.evidence:
         _EVIDENCE[run.presentation.evidence](run.evidence)
     if run.remark:
@@ -62,12 +58,19 @@ def print_run(run: "Run", limit: int) -> None:
 
 def print_cluster(run: "Run", cluster: "Cluster", profile: "pd.DataFrame | None") -> None:
     """One cluster in full."""
-    say(_heading(run, cluster), "bold")
+    from graphclust.cli import cards
+    from graphclust.result.sentences import rule_words
+
+    say(cards.heading(run, cluster), "bold")
+    cards.print_outcome(run, cluster)
+    if cluster.rule:
+        say(f"{rule_words(run, cluster)}.")
     rows = (
         (t.attribute, ", ".join(t.values) or t.words, percent(t.share), percent(t.overall))
         for t in cluster.traits
     )
-    print_table(["Column", "Values", "Here", "Overall"], rows)
+    if cluster.traits:
+        print_table(["Column", "Values", "Here", "Overall"], rows)
     if cluster.formula:
         say(cluster.formula)
     if cluster.parts:
@@ -78,12 +81,14 @@ def print_cluster(run: "Run", cluster: "Cluster", profile: "pd.DataFrame | None"
 
 def print_profile(run: "Run", profile: "pd.DataFrame", limit: int) -> None:
     """The first clusters side by side, a block for each column."""
+    from graphclust.cli import cards
+
     clusters = sorted(run.listed()[: limit or None], key=lambda each: each.number)
     if not clusters:
         say(f"{run.id} has no clusters.")
         return
     for cluster in clusters:
-        say(_heading(run, cluster))
+        say(cards.heading(run, cluster))
     _print_answers(profile, clusters, with_index=False)
     if more := len(run.clusters) - len(clusters):
         say(f"… and {counted(more, 'more cluster')}. Get all with --limit 0, --json or --output.")
@@ -137,8 +142,9 @@ def _print_answers(
     )
 
 
-def print_confusion(matrix: "pd.DataFrame", limit: int) -> None:
+def print_confusion(matrix: "pd.DataFrame", limit: int | None) -> None:
     """Each class's rows by cluster, as shares of all rows, in blocks as wide as the terminal."""
+    limit = _CLUSTERS_SHOWN if limit is None else limit
     shares = matrix / matrix.to_numpy().sum()
     classes = shares.sum(axis=1).nlargest(_MOST_CLASSES).index
     shown = shares.loc[shares.index.isin(classes)]
@@ -160,7 +166,8 @@ def print_confusion(matrix: "pd.DataFrame", limit: int) -> None:
 
 
 def print_comparison(comparison: "Comparison") -> None:
-    scores = [name for name in _SCORES if any(name in run.scores for run in comparison.runs)]
+    titles = {"outcome_explained": "explained"} | _SCORES
+    scores = [name for name in titles if any(name in run.scores for run in comparison.runs)]
     rows = (
         (
             run.algorithm,
@@ -173,9 +180,11 @@ def print_comparison(comparison: "Comparison") -> None:
         for run in comparison.runs
     )
     headers = ["algorithm", "run", "clusters", "coverage", "seconds", "bits saved"]
-    print_table([*headers, *map(_SCORES.__getitem__, scores)], rows)
+    print_table([*headers, *map(titles.__getitem__, scores)], rows)
     say()
     say("Bits saved a row needs no label: higher is better, and 0 or less explains nothing.")
+    if "outcome_explained" in scores:
+        say("Explained is the share of the outcome's variance that lies between the clusters.")
     if baselines := [
         r.scores["purity_baseline"]
         for r in comparison.runs
@@ -219,73 +228,17 @@ def print_frame(frame: "pd.DataFrame", *, as_json: bool, limit: int = 0) -> None
         say(f"… and {counted(more, 'more row')}. Get all with --limit 0, --json or --output.")
 
 
-def _print_boxes(run: "Run", clusters: Sequence["Cluster"]) -> None:
-    def words(cluster: "Cluster") -> str:
-        name = f'"{cluster.name}": ' if cluster.name else ""
-        by_column: dict[str, str] = {}
-        # A pattern is its values, where a box's first few stand for the rest.
-        most = 2 * _TRAITS_SHOWN if run.presentation.is_ranked else _TRAITS_SHOWN
-        for trait in cluster.traits[:most]:
-            said = by_column.get(trait.attribute)
-            option = shorten(trait.words, _TEXT_WIDTH)
-            by_column[trait.attribute] = f"{said} + {option}" if said else _phrase(trait)
-        return name + "; ".join([*by_column.values(), *_rest(cluster, most)])
-
-    rows = (
-        (c.number, f"{c.support:,}", percent(run.share(c)), times(c.lift), words(c))
-        for c in clusters
-    )
-    print_table(["#", "Rows", "Share", "Lift", "Values, rarest first"], rows)
-
-
-def _print_groups(run: "Run", clusters: Sequence["Cluster"]) -> None:
-    attributes = {each.name: each for each in run.attributes}
-    for cluster in clusters:
-        if cluster is not clusters[0]:
-            say()
-        say(_heading(run, cluster), "bold")
-        for trait in cluster.traits[:_TRAITS_SHOWN]:
-            shares = f"{percent(trait.share):>7} vs {percent(trait.overall):<5} "
-            say_beside(shares, _phrase(trait, attributes[trait.attribute]))
-        for rest in _rest(cluster, _TRAITS_SHOWN):
-            say_beside(" " * len(shares), rest)
-
-
-def _heading(run: "Run", cluster: "Cluster") -> str:
-    weighted = " weighted" if run.basis.weight else ""
-    size = f"{counted(cluster.support, 'row')} ({percent(run.share(cluster))}{weighted})"
-    name = f' "{cluster.name}"' if cluster.name else ""
-    last = ANSWERED_LITTLE.lower() if cluster.answered_little else f"lift {times(cluster.lift)}"
-    if cluster.stability is not None:
-        last += f", {stability_words(cluster.stability)} ({cluster.stability:.2f})"
-    return f"Cluster {cluster.number}{name}: {size}, {last}"
-
-
-def _phrase(trait: "Trait", attribute: "Attribute | None" = None) -> str:
-    """A survey names a set "Question? Select all that apply.", of which the question is enough."""
-    name, words = trait.attribute, trait.words
-    question, mark, rest = name.partition("?")
-    names_option = attribute and any(x in rest and x in words for x in attribute.values)
-    if attribute and attribute.is_set and (attribute.has_options or names_option):
-        name = question + mark
-    name = shorten(name, _TEXT_WIDTH)
-    return f"{name}{' ' if name.endswith('?') else ': '}{shorten(words, _TEXT_WIDTH)}"
-
-
-def _rest(cluster: "Cluster", shown: int) -> list[str]:
-    more = len(cluster.traits) - shown
-    return [f"and {counted(more, 'more column')}"] if more > 0 else []
-
-
 def _scores(run: "Run") -> str:
-    text = f"The clusters cover {percent(run.scores['coverage'])} of the rows."
-    if run.presentation.is_partition and run.scores["coverage"] < 1:
+    text = f"The {run.presentation.noun}s cover {percent(run.scores['coverage'])} of the rows."
+    if run.presentation.cards == "rules":  # The last is everyone else.
+        text = ""
+    elif run.presentation.is_partition and run.scores["coverage"] < 1:
         text += f" {NO_VALUES}"
     if known := [f"{words} {run.scores[n]:.2f}" for n, words in _SCORES.items() if n in run.scores]:
         text += f" Against {run.options.label}: {', '.join(known)}."
     if (baseline := run.scores.get("purity_baseline")) is not None:
         text += f" Guessing gives a purity of {baseline:.2f}."
-    return text
+    return text.lstrip()
 
 
 def _print_subspaces(evidence: Sequence[dict[str, Any]]) -> None:

@@ -31,6 +31,18 @@ RunName = Annotated[
     str, Argument(metavar="[RUN]", help="A run's id, a data set (its latest run), or latest.")
 ]
 Limit = Annotated[int, Option(min=0, metavar="N", help="The most to print; 0 for all.")]
+ClusterLimit = Annotated[
+    int | None,
+    Option(
+        "--limit",
+        min=0,
+        metavar="N",
+        help="The most clusters to print; 0 for all. Default: up to 10.",
+    ),
+]
+Sort = Annotated[
+    str | None, Option(metavar="KEY", help="Print the clusters by size or by outcome.")
+]
 Params = Annotated[
     list[str] | None, Option("--param", metavar="NAME=VALUE", help="Set a parameter. Repeatable.")
 ]
@@ -137,6 +149,7 @@ _GROUPS: dict[str, list[Any]] = {
         "scores",
         "overwrite",
         "limit",
+        "sort",
         "as_json",
     ],
     "Algorithm": ["algorithm", "params", "alpha", "full_space", "min_support", "vertical"],

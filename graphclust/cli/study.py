@@ -9,6 +9,40 @@ from graphclust.cli import display, options, terminal
 from graphclust.wording import percent
 
 
+def show(
+    run: options.RunName = "latest",
+    number: Annotated[
+        int | None, Option("--cluster", metavar="N", help="Show this one cluster in full.")
+    ] = None,
+    limit: options.ClusterLimit = None,
+    sort: options.Sort = None,
+    as_json: options.AsJson = False,
+    store: options.Store = None,
+) -> None:
+    """Show a stored run. With a label, also its confusion matrix."""
+    with graphclust.open_store(store, create=False) as workspace:
+        found = workspace.run(run)
+        if number is not None:
+            cluster, profile = found.cluster(number), None
+            if cluster.rows is not None:
+                profile = workspace.profile(found, cluster=number)
+            if as_json:
+                answers = {} if profile is None else {"profile": profile.to_dict("records")}
+                terminal.print_json(found.to_dict()["clusters"][number] | answers)
+            else:
+                display.print_cluster(found, cluster, profile)
+            return
+        matrix = workspace.confusion(found)
+    if as_json:
+        confusion = {} if matrix is None else {"confusion": matrix.to_dict("index")}
+        terminal.print_json(found.to_dict(sort) | confusion)
+        return
+    display.print_run(found, limit, sort)
+    terminal.say(f"Parameters: {', '.join(f'{k}={v}' for k, v in found.params.items())}.")
+    if matrix is not None and not matrix.empty:
+        display.print_confusion(matrix, limit)
+
+
 def profile(
     run: options.RunName = "latest",
     column: Annotated[

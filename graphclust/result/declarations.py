@@ -34,6 +34,11 @@ class Presentation:
         return "cluster" if self.cards in ("shares", "boxes") else self.cards.removesuffix("s")
 
     @property
+    def shows_lift(self) -> bool:
+        """Patterns, rules and blocks each have a figure that says more."""
+        return self.noun == "cluster"
+
+    @property
     def first(self) -> str:
         """What the clusters that are listed first are."""
         return "most telling" if self.is_ranked else "largest"

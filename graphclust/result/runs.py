@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from graphclust.errors import ParameterError
 from graphclust.messages import Message
 from graphclust.mining.links import Links
-from graphclust.result.clusters import UNCLUSTERED, Cluster
+from graphclust.result.clusters import UNCLUSTERED, Cluster, Rule
 from graphclust.result.declarations import ClassReference, Presentation
+from graphclust.result.sentences import found_words, rule_words
 from graphclust.table.basis import Basis
 from graphclust.table.options import ReadOptions
 from graphclust.table.schema import Attribute, Outline
@@ -128,6 +129,11 @@ class Clustering(Findings):
             return list(self.clusters)
         return sorted(self.clusters, key=lambda each: (each.answered_little, -self.share(each)))
 
+    @property
+    def n_leading(self) -> int:
+        """How many of the first clusters each say something that those before them do not."""
+        return int(self.statistics.get("leading") or len(self.clusters))
+
     def share(self, cluster: Cluster) -> float:
         """A cluster's share of the rows, by their weights if they have any."""
         weighted = cluster.weighted_share
@@ -137,13 +143,16 @@ class Clustering(Findings):
         """One row a cluster, with its outcome, name and stability if any has one."""
         optional = (*(_OUTCOME_FIELDS if self.outcome else ()), "surprise", "name", "stability")
         later = {name: [getattr(c, name) for c in self.clusters] for name in optional}
+        later["rule"] = [rule_words(self, each) for each in self.clusters]
         return pd.DataFrame(
             [
                 (each.number, each.support, self.share(each), each.lift, each.description)
                 for each in self.clusters
             ],
             columns=["number", "support", "share", "lift", "description"],
-        ).assign(**{name: each for name, each in later.items() if set(each) - {None}})
+        ).assign(
+            **{name: each for name, each in later.items() if any(x not in (None, "") for x in each)}
+        )
 
     def traits(self) -> pd.DataFrame:
         """One row for each trait of each cluster, with the fields of `Trait`."""
@@ -188,7 +197,7 @@ class Clustering(Findings):
                 max_rows=MAX_NOTEBOOK_CLUSTERS,
                 formatters={"share": percent, "lift": times},
             )
-        found = f"{counted(len(self.clusters), 'cluster')} in {counted(self.n_rows, 'row')}"
+        found = found_words(self, len(self.clusters))
         line = escape(f"{self.algorithm}: {found}. {self.remark}")
         # The classes keep Jupyter from reading "$10 to $20" as mathematics.
         return (
@@ -227,6 +236,11 @@ class Run(Clustering):
         return sum(each.support for each in self.clusters) > covered
 
     @property
+    def all_rows(self) -> str:
+        """The rows that a cluster is compared with, in words."""
+        return f"the {self.n_rows:,} chosen rows" if self.basis.where else "all rows"
+
+    @property
     def basis_in_words(self) -> str:
         """Which rows, columns and weights, where they are not just the table's."""
         basis, said = self.basis, []
@@ -251,7 +265,7 @@ class Run(Clustering):
             raise ParameterError(f"There is no cluster {number!r}: {self.id} has {held}, from 0.")
         return self.clusters[int(number)]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, sort: str | None = None) -> dict[str, Any]:
         """The run as plain values: what ``--json`` prints."""
         of_outcome = _OUTCOME_FIELDS if self.outcome else ()
         of_blocks = ("surprise", "members") if self.presentation.cards == "blocks" else ()
@@ -282,8 +296,19 @@ class Run(Clustering):
                     "lift": cluster.lift,
                     "values": {name: list(values) for name, values in cluster.values.items()},
                     "description": cluster.description,
+                    **({"rule": self._rule_as_dict(cluster, cluster.rule)} if cluster.rule else {}),
                     "traits": [vars(trait) for trait in cluster.traits],
                 }
-                for cluster in self.clusters
+                for cluster in (self.listed(sort) if sort else self.clusters)
             ],
+        }
+
+    def _rule_as_dict(self, cluster: Cluster, rule: Rule) -> dict[str, Any]:
+        then = cluster.traits[rule.consequent]
+        return {
+            "attribute": then.attribute,
+            "value": then.words,
+            "confidence": rule.confidence,
+            "overall": then.overall,
+            "words": rule_words(self, cluster),
         }

@@ -1,7 +1,8 @@
 """Patterns: the closed, frequent cliques of the graph of values that meet significantly often."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import ClassVar
 
@@ -12,6 +13,7 @@ from pyroaring import BitMap
 from graphclust.algorithms._box_clusters import BoxDescriber, box_model, boxes_of
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import POSITIVE, SHARE, Constraint
+from graphclust.algorithms.patterns.direction import best_direction
 from graphclust.algorithms.patterns.links import links_and_implications
 from graphclust.algorithms.patterns.ranking import ranked
 from graphclust.algorithms.patterns.search import closed_cliques
@@ -19,9 +21,10 @@ from graphclust.errors import LimitError
 from graphclust.explain import by_content
 from graphclust.mining.density import Density
 from graphclust.mining.graph import k_partite_graph, label_with_rows, rows_from_tids
-from graphclust.mining.vertex_sets import owners_of
+from graphclust.mining.vertex_sets import Box, owners_of
 from graphclust.progress import phase
-from graphclust.result import UNCLUSTERED, Findings, Presentation
+from graphclust.result import UNCLUSTERED, Cluster, Findings, Presentation
+from graphclust.result.clusters import Rule
 from graphclust.result.significance import LEAST_LIFT, LEAST_ROWS
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted
@@ -58,7 +61,7 @@ class Patterns(Clusterer):
     min_share: float | None = None
 
     constraints: ClassVar[dict[str, Constraint]] = {"alpha": POSITIVE, "min_share": SHARE.or_none()}
-    presentation = Presentation(is_ranked=True, cards="boxes")
+    presentation = Presentation(is_ranked=True, cards="patterns")
     _takes_keys = True
 
     def _cluster(self, table: EncodedTable) -> Findings:
@@ -79,17 +82,48 @@ class Patterns(Clusterer):
         with phase("Ranking patterns"):
             self.graph_ = label_with_rows(k_partite_graph(table.attributes, links), table.features)
             rows = dict(zip(supports, rows_from_tids(self.graph_, supports), strict=True))
-            supports = {box: supports[box] for box in ranked(table, rows, implied, ranks.tolist())}
+            leading, others = ranked(table, rows, implied, ranks.tolist())
+            supports = {box: supports[box] for box in leading + others}
             clusters = BoxDescriber(table, density).clusters(
                 supports, map(rows.__getitem__, supports)
             )
         return Findings(
-            clusters=clusters,
+            clusters=self._with_rules(clusters, supports, implied, ranks.tolist(), table.n_rows),
             links=links,
             model=box_model(supports),
-            statistics={"edges": len(links), "min_rows": floor, "min_share": share},
+            statistics={
+                "edges": len(links),
+                "min_rows": floor,
+                "min_share": share,
+                "leading": len(leading),
+            },
             remark=self._remark(len(links), len(clusters), floor, share, is_raised=floor > asked),
         )
+
+    def _with_rules(
+        self,
+        clusters: Sequence[Cluster],
+        boxes: Iterable[Box],
+        implied: Mapping[int, set[int]],
+        ranks: Sequence[int],
+        n_rows: int,
+    ) -> tuple[Cluster, ...]:
+        vertices = self.graph_.vs
+        tids, shares = vertices["tids"], [each / n_rows for each in vertices["support"]]
+        names = [
+            (name, (value,))
+            for name, value in zip(vertices["attribute"], vertices["value"], strict=True)
+        ]
+
+        def with_rule(cluster: Cluster, box: Box) -> Cluster:
+            rarest_first = tuple(sorted(box, key=ranks.__getitem__, reverse=True))
+            vertex, confidence = best_direction(
+                rarest_first, cluster.support, tids, shares, implied
+            )
+            at = [(each.attribute, each.values) for each in cluster.traits].index(names[vertex])
+            return replace(cluster, rule=Rule(at, confidence))
+
+        return tuple(map(with_rule, clusters, boxes))
 
     def _label(self, table: EncodedTable) -> NDArray[np.int64]:
         boxes = boxes_of(self.result_.model)

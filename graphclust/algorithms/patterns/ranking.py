@@ -19,8 +19,8 @@ def ranked(
     rows: Mapping[Box, BitMap],
     implied: Mapping[int, set[int]],
     ranks: Sequence[int],
-) -> list[Box]:
-    """Each next pattern is the one that explains most that is new. ``ranks`` break ties."""
+) -> tuple[list[Box], list[Box]]:
+    """Those that each explain the most that is new, and then the others. ``ranks`` break ties."""
     shares = (table.supports / table.n_rows).tolist()
     cores = {box: _core(box, implied, ranks) for box in rows}
     nats = {box: _nats(len(rows[box]), cores[box], shares, table.n_rows) for box in rows}
@@ -43,7 +43,7 @@ def ranked(
         else:
             chosen[box] = None
             explained.add(box, rows[box])
-    return [*chosen, *(box for box in boxes if box not in chosen)]
+    return list(chosen), [box for box in boxes if box not in chosen]
 
 
 def _core(box: Box, implied: Mapping[int, set[int]], ranks: Sequence[int]) -> frozenset[int]:

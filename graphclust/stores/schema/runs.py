@@ -10,6 +10,7 @@ import numpy as np
 
 from graphclust.mining.links import Links
 from graphclust.result import Cluster, Run
+from graphclust.result.sentences import rule_words
 from graphclust.stores import codecs
 from graphclust.stores.base import Blob, Content, Layer, Relationships, Root, Store, intact
 from graphclust.stores.codecs import to_json
@@ -148,9 +149,23 @@ def _clusters(
     def properties(each: Cluster) -> tuple[Any, ...]:
         tids = None if each.rows is None else each.rows.serialize()
         figures = int(each.number), int(each.support), run.share(each), finite(each.lift)
-        return run.id, *figures, each.description, tids, *(getattr(each, n) for n in optional)
+        others = [getattr(each, name) for name in optional]
+        if each.rule:
+            others += [rule_words(run, each), each.rule.confidence]
+        return run.id, *figures, each.description, tids, *others
 
-    names = ("run", "number", "support", "share", "lift", "description", "tids", *optional)
+    of_rule = ("rule", "confidence") if run.presentation.cards == "patterns" else ()
+    names = (
+        "run",
+        "number",
+        "support",
+        "share",
+        "lift",
+        "description",
+        "tids",
+        *optional,
+        *of_rule,
+    )
     yield from nodes(label, ((id_, *properties(each)) for id_, each in clusters), *names)
     attributes, values = vocabulary.attribute_ids_by_name, vocabulary.value_ids_by_name
     spanned = (

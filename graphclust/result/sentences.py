@@ -1,0 +1,80 @@
+"""What the terminal, the report and the store say of a run in the same words.
+
+``own`` wraps a user's text, for a page that must escape it.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from graphclust.result.clusters import Cluster, Trait
+from graphclust.wording import counted, percent
+
+if TYPE_CHECKING:
+    from graphclust.result.runs import Clustering, Overall
+
+Own = Callable[[str], str]
+
+
+def row_noun(result: "Clustering") -> str:
+    """A row that is nothing but one set of items is a basket."""
+    first, *others = result.attributes
+    return "basket" if first.is_set and first.has_options and not others else "row"
+
+
+def found_words(result: "Clustering", n_shown: int, sort: str | None = None) -> str:
+    """How many clusters there are. Of patterns, which may be thousands, how many are shown."""
+    noun, rows = result.presentation.noun, counted(result.n_rows, row_noun(result))
+    n_found = len(result.clusters)
+    if noun == "pattern" and n_shown < n_found:
+        best = {None: "most telling", "size": "commonest", "outcome": "highest"}[sort]
+        return (
+            f"the {n_shown} {best} patterns in {rows}"
+            if n_shown > 1
+            else f"the {best} pattern in {rows}"
+        )
+    if noun == "rule" and n_found:
+        n_found = sum(bool(each.traits) for each in result.clusters)  # but everyone else
+    return f"{counted(n_found, noun) if n_found else f'no {noun}s'} in {rows}"
+
+
+def rule_words(result: "Clustering", cluster: Cluster, own: Own = str) -> str:
+    """As in "29% of baskets with flour also have sugar, against 3% of all". Empty without one."""
+    if not cluster.rule:
+        return ""
+    given, noun = list(cluster.traits), row_noun(result)
+    then = given.pop(cluster.rule.consequent)
+
+    def named(traits: Sequence[Trait]) -> str:
+        texts = [t.words if noun == "basket" else f"{t.attribute}={t.words}" for t in traits]
+        return " + ".join(map(own, texts))
+
+    return (
+        f"{percent(cluster.rule.confidence)} of {noun}s with {named(given)} also have "
+        f"{named([then])}, against {percent(then.overall)} of all"
+    )
+
+
+def interval_words(overall: "Overall", cluster: Cluster) -> str:
+    return " to ".join(map(overall.written, cluster.outcome_interval or ()))
+
+
+def outcome_details(overall: "Overall", cluster: Cluster) -> str:
+    """Its interval, and how much of the outcome it holds."""
+    said = [f"likely {interval_words(overall, cluster)}"] if cluster.outcome_interval else []
+    if cluster.cases is not None:
+        said.append(f"{cluster.cases:,} of {counted(cluster.outcome_rows, 'row')}")
+    if cluster.share_of_cases is not None:
+        whole = "all cases" if overall.is_rate else "the total"
+        said.append(f"{percent(cluster.share_of_cases)} of {whole}")
+    return "; ".join(said)
+
+
+def overall_words(result: "Clustering", all_rows: str, own: Own = str) -> str:
+    """The outcome in all rows, and how many have none. Empty without one."""
+    if not (overall := result.outcome):
+        return ""
+    name, value = own(overall.words), overall.written(overall.value)
+    said = f"{name} holds for {value} of" if overall.is_rate else f"{name} averages {value} in"
+    if not (n_without := result.n_rows - overall.rows):
+        return f"{said} {all_rows}."
+    return f"{said} {all_rows}, leaving out {n_without:,} where it is blank."
