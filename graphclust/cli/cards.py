@@ -109,7 +109,7 @@ def _print_list(
         outcome = [value, interval_words(overall, cluster)] if overall else []
         name = f'"{cluster.name}": ' if cluster.name else ""
         rows.append([cluster.number, *outcome, f"{cluster.support:,}", *figures, name + words])
-    leading = ["Rate" if overall.is_rate else "Mean", "Likely"] if overall else []
+    leading = ["Rate" if overall.is_rate else "Mean", "95% CI"] if overall else []
     say()
     print_table(["#", *leading, f"{row_noun(run).capitalize()}s", *headers], rows)
 

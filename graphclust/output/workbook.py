@@ -15,6 +15,7 @@ from graphclust.output.formats import check_excel_shape, workbook, write_text
 from graphclust.output.privacy import MIN_ROWS_FOR_SHARES, Disclosure, may_show_numbers
 from graphclust.result import Run
 from graphclust.result.groups import Groups
+from graphclust.result.runs import Overall
 from graphclust.wording import counted
 
 Style = dict[str, Any]
@@ -111,6 +112,7 @@ def _write_clusters(book: xlsxwriter.Workbook, run: Run, disclosure: Disclosure)
         "Name": (28, "@"),
         "Rows": (10, "#,##0"),
         "Weighted share" if run.basis.weight else "Share": (10, "0.0%"),
+        **_outcome_columns(disclosure.outcome),
         "Stability": (10, "0.00"),
         "What sets it apart": (100, "General"),
     }
@@ -120,8 +122,16 @@ def _write_clusters(book: xlsxwriter.Workbook, run: Run, disclosure: Disclosure)
     styles = [_WRAPPED | {"num_format": code, "align": "left"} for _, code in columns.values()]
     for each in disclosure.clusters(run.clusters):
         traits = "\n".join(each.lines) or each.description
-        cells = each.number, each.name, each.support, run.share(each), each.stability, traits
-        page.add_row(cells, styles)
+        outcome = [each.outcome, each.outcome_low, each.outcome_high] if run.outcome else []
+        size = each.support, run.share(each)
+        page.add_row([each.number, each.name, *size, *outcome, each.stability, traits], styles)
+
+
+def _outcome_columns(overall: Overall | None) -> dict[str, tuple[int, str]]:
+    if overall is None:
+        return {}
+    kind, code = ("Rate", "0.0%") if overall.is_rate else ("Mean", "#,##0.00")
+    return {f"{kind} of {overall.words}": (16, code), "95% CI from": (10, code), "to": (10, code)}
 
 
 def _write_answers(

@@ -164,4 +164,5 @@ def _met(condition: Condition) -> Floats:
 def _in_words(condition: Condition) -> str:
     joint = " or " if condition.test == "=" else ", "
     values = joint.join(each or "(blank)" for each in condition.values)
-    return f"{condition.column.attribute.name}{condition.test}{values}"
+    space = " " if values[0] in "<=>" else ""  # A value such as >50K
+    return space.join([condition.column.attribute.name, condition.test, values])

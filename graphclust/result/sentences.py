@@ -26,12 +26,9 @@ def found_words(result: "Clustering", n_shown: int, sort: str | None = None) -> 
     noun, rows = result.presentation.noun, counted(result.n_rows, row_noun(result))
     n_found = len(result.clusters)
     if noun == "pattern" and n_shown < n_found:
-        best = {None: "most telling", "size": "commonest", "outcome": "highest"}[sort]
-        return (
-            f"the {n_shown} {best} patterns in {rows}"
-            if n_shown > 1
-            else f"the {best} pattern in {rows}"
-        )
+        some = "the {} pattern" if n_shown == 1 else f"the {n_shown} {{}} patterns"
+        best = {None: "most telling", "size": "commonest", "outcome": "highest-outcome"}[sort]
+        return f"{some.format(best)} in {rows}"
     if noun == "rule" and n_found:
         n_found = sum(bool(each.traits) for each in result.clusters)  # but everyone else
     return f"{counted(n_found, noun) if n_found else f'no {noun}s'} in {rows}"
@@ -60,7 +57,7 @@ def interval_words(overall: "Overall", cluster: Cluster) -> str:
 
 def outcome_details(overall: "Overall", cluster: Cluster) -> str:
     """Its interval, and how much of the outcome it holds."""
-    said = [f"likely {interval_words(overall, cluster)}"] if cluster.outcome_interval else []
+    said = [f"95% CI {interval_words(overall, cluster)}"] if cluster.outcome_interval else []
     if cluster.cases is not None:
         said.append(f"{cluster.cases:,} of {counted(cluster.outcome_rows, 'row')}")
     if cluster.share_of_cases is not None:

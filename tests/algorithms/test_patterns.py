@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from mlxtend.frequent_patterns import fpgrowth
+from mlxtend.frequent_patterns import association_rules, fpgrowth
 from scipy.stats import chi2_contingency, false_discovery_control
 
 import graphclust as gc
@@ -187,3 +187,32 @@ def test_variations_and_restatements_give_way_to_a_weaker_fact():
     assert first.values == dict.fromkeys("ABCDE", ("z",))
     assert second.values == dict.fromkeys("FG", ("y",))
     assert sum(each.values.keys() == {"H", "country"} for each in rest) == 8
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_has_the_rule_that_mlxtend_finds_to_add_the_most(seed):
+    ticks = np.random.default_rng(seed).random((2, 400, 8))
+    ticks = pd.DataFrame(
+        ticks[0] < ticks[1, :, :1] * np.linspace(0.2, 1, 8), columns=list("abcdefgh")
+    )
+    patterns = gc.Patterns().fit([set(ticks.columns[row]) for row in ticks.to_numpy()]).clusters_
+    rules = association_rules(fpgrowth(ticks, 0.005, use_colnames=True), min_threshold=0)
+    rules = rules[rules["consequents"].map(len) == 1]
+    rules["items"] = list(map(frozenset.union, rules["antecedents"], rules["consequents"]))
+    rules["added"] = rules["confidence"] - rules["consequent support"]
+    most = rules.groupby("items", sort=False)["added"].max().to_dict()
+    assert len(patterns) > 10
+    for each in patterns:
+        added = each.rule.confidence - each.traits[each.rule.consequent].overall
+        assert added == pytest.approx(most[frozenset(each.values["items"])])
+
+
+def test_a_rule_is_told_in_words_and_not_by_a_lift(graphclust):
+    Path("t.csv").write_text(
+        "items\n" + "".join(";".join(sorted(each)) + "\n" for each in TEA[:220] + TEA[260:])
+    )
+    printed = graphclust("cluster", "t.csv", "--algorithm", "patterns", "--report", "t.html").out
+    assert "2 patterns in 960 baskets" in printed
+    assert "100% of baskets with scone also have tea, against 23% of all" in printed
+    assert "lift" not in printed.lower() and "cluster" not in printed
+    assert "100% of baskets with <bdi" in Path("t.html").read_text()

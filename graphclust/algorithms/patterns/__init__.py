@@ -87,6 +87,9 @@ class Patterns(Clusterer):
             clusters = BoxDescriber(table, density).clusters(
                 supports, map(rows.__getitem__, supports)
             )
+        remark = self._remark(len(links), len(clusters), floor, share, is_raised=floor > asked)
+        if table.outcome:
+            remark += " They are found without the outcome; --algorithm subgroups searches by it."
         return Findings(
             clusters=self._with_rules(clusters, supports, implied, ranks.tolist(), table.n_rows),
             links=links,
@@ -97,7 +100,7 @@ class Patterns(Clusterer):
                 "min_share": share,
                 "leading": len(leading),
             },
-            remark=self._remark(len(links), len(clusters), floor, share, is_raised=floor > asked),
+            remark=remark,
         )
 
     def _with_rules(

@@ -8,15 +8,17 @@ from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from graphclust import __version__
 from graphclust.output.files import FilePath
 from graphclust.output.report.section import RunSection
-from graphclust.output.report.text import isolated, own, with_quotes
+from graphclust.output.report.text import escaped, isolated, own, with_quotes
 from graphclust.progress import phase
 from graphclust.result import Run
 from graphclust.result.comparison import Comparison
 from graphclust.result.metrics import adjusted_rand_between
+from graphclust.result.sentences import found_words, outcome_details, row_noun, rule_words
 from graphclust.stores.queries import named_queries
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import (
@@ -42,13 +44,15 @@ _FILTERS = (
     with_quotes,
     with_ranges,
 )
+_SENTENCES = (found_words, outcome_details, row_noun)
 
 
 def write_report(run: Run, table: EncodedTable | None, path: FilePath) -> None:
     """Write a run's page. ``table`` is None when the rows stayed on a Dask cluster."""
     section = RunSection(run, table)
     section.disclosure.announce()
-    _write("single.html", path, title="Clusters in", dataset=run.dataset, section=section)
+    title = f"{run.presentation.noun.capitalize()}s in"
+    _write("single.html", path, title=title, dataset=run.dataset, section=section)
 
 
 def write_comparison_report(
@@ -84,7 +88,12 @@ def _write(template: str, path: FilePath, **context: Any) -> None:
         lstrip_blocks=True,
     )
     environment.filters |= {each.__name__: each for each in _FILTERS}
-    environment.globals |= {"score_titles": SCORE_TITLES, "no_values": NO_VALUES, "cypher": _cypher}
+    environment.globals |= {each.__name__: each for each in _SENTENCES} | {
+        "score_titles": SCORE_TITLES,
+        "no_values": NO_VALUES,
+        "cypher": _cypher,
+        "rule_words": lambda run, cluster: Markup(rule_words(run, cluster, escaped)),
+    }
     with phase("Drawing the report"):
         page = environment.get_template(template).render(
             **context, nonce=secrets.token_hex(), version=__version__

@@ -5,14 +5,17 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from markupsafe import Markup
 
 from graphclust.output import privacy
 from graphclust.output.report import excerpts
 from graphclust.output.report.answers import AnswerRow, Question, question_of, questions_of_traits
 from graphclust.output.report.graph import Drawing, drawing_of
+from graphclust.output.report.text import escaped
 from graphclust.result import Cluster, Run
 from graphclust.result.groups import Groups
 from graphclust.result.profile import least_z
+from graphclust.result.sentences import overall_words
 from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable
 
@@ -28,13 +31,30 @@ class RunSection:
         self._shown = self.disclosure.named.keys() - self.disclosure.personal
         self.n_described = len(self._shown)
         several = [each for each in run.listed() if each.support >= privacy.MIN_ROWS]
-        self.clusters = self.disclosure.clusters(several[: excerpts.MAX_CLUSTERS])
+        self.clusters = self.disclosure.clusters(_kept(run, several))
         # What was counted once is a technical matter, so it stands further down.
         remark = _COUNTED_ONCE.split(self.disclosure.remark, maxsplit=1)
         self.caveats, self.counted_once = " ".join(remark[::2]).strip(), "".join(remark[1:2])
         self.n_single_rows = len(run.clusters) - len(several)
         self.supports = [each.support for each in run.clusters]
         self.n_covered = round(run.scores["coverage"] * run.n_rows)
+
+    @property
+    def overall(self) -> Markup:
+        """The outcome in all rows, as a sentence."""
+        run = replace(self.run, outcome=self.disclosure.outcome)
+        return Markup(overall_words(run, run.all_rows, escaped))
+
+    def on_scale(self, outcome: float) -> float:
+        """How far along the cards' one scale of outcomes a rate or a mean lies, from 0 to 1."""
+        low, high = self._outcome_scale
+        return (outcome - low) / (high - low or 1)
+
+    @cached_property
+    def _outcome_scale(self) -> tuple[float, float]:
+        assert self.run.outcome
+        shown = [self.run.outcome.value, *(c.outcome for c in self.clusters if c.outcome), 0]
+        return min(shown), 1 if self.run.outcome.is_rate and max(shown) > 0.5 else max(shown)
 
     @cached_property
     def profiled(self) -> tuple[Cluster, ...]:
@@ -110,3 +130,10 @@ class RunSection:
         is_clustered = any(each.name == column.attribute.name for each in self.run.attributes)
         may_name = self.disclosure.named.get(column.attribute.name, ())
         return question_of(column, groups, may_name, is_clustered, least_z(self._groups))
+
+
+def _kept(run: Run, listed: list[Cluster]) -> list[Cluster]:
+    """The first clusters. With an outcome, half of the room is for those where it is highest."""
+    highest = run.listed("outcome")[: excerpts.MAX_CLUSTERS // 2] if run.outcome else []
+    kept = set([*dict.fromkeys(each.number for each in highest + listed)][: excerpts.MAX_CLUSTERS])
+    return [each for each in listed if each.number in kept]

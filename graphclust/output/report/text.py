@@ -30,6 +30,11 @@ def with_quotes(sentence: str) -> Markup:
     return Markup("").join(own(piece) if at % 2 else piece for at, piece in pieces)
 
 
+def escaped(text: str) -> str:
+    """`own`, for a sentence of ours that is made `Markup` once it is whole."""
+    return str(own(text))
+
+
 def isolated(text: str) -> str:
     """`own`, for places that take no markup."""
     return f"\u2067{text}\u2069" if direction(text) == "rtl" else text

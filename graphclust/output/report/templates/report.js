@@ -89,6 +89,7 @@ function setUpCards(run) {
     ...all(".words b", card).map((value) =>
       wordsOf(`${value.closest(".trait").firstElementChild.textContent} ${value.textContent}`)),
   ]);
+  const { noun } = run.dataset;
   let most = CARDS_AT_ONCE;
 
   function update() {
@@ -104,8 +105,8 @@ function setUpCards(run) {
     cards[0].parentElement.append(...found);
     more.hidden = found.length <= most;
     count.classList.toggle("narrowed", found.length < cards.length);
-    count.value = found.length === cards.length ? `${cards.length} clusters`
-      : found.length ? `${found.length} of ${cards.length} clusters match` : "No cluster has that";
+    count.value = found.length === cards.length ? `${cards.length} ${noun}s`
+      : found.length ? `${found.length} of ${cards.length} ${noun}s match` : `No ${noun} has that`;
   }
 
   box.addEventListener("input", update);
