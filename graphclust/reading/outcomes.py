@@ -55,15 +55,14 @@ def _outcome_in(column: Column) -> Outcome:
     answers = [_yes_or_no(each) for each in values]
     if answers and None not in answers and not attribute.is_set:
         return Outcome(name, True, np.array([*answers, np.nan])[column.codes])
-    # Two numbers are more often the codes of two classes than amounts.
-    is_amount = column.numbers is not None or (attribute.is_ordered and len(values) > 2)
-    if (is_amount or _is_many_numbers(column)) and (numbers := column.as_numbers()) is not None:
+    if (numbers := column.as_numbers()) is not None and _is_amount(column):
         return Outcome(name, False, numbers)
     commonest = sorted(values, key=lambda each: -attribute.supports_by_value[each])
     classes = listing(list(map(quoted, commonest)), _CLASSES_LISTED)
     raise InputError(
         f"The outcome {quoted(name)} is neither yes or no nor a number, so it needs a value, as in "
         f"--outcome {f'{name}={commonest[-1]}'!r}. It has {classes}."
+        + ("" if numbers is None else " For their mean, name it with --numeric too.")
     )
 
 
@@ -123,6 +122,14 @@ def point_to_outcome(table: EncodedTable | None) -> None:
             f"--label takes each number of {quoted(name)} for a class. For each cluster's mean, "
             f"give --outcome {name!r} instead."
         )
+
+
+def _is_amount(column: Column) -> bool:
+    """Of a column of numbers. A few that are far apart, or just two, are as often codes."""
+    if column.numbers is not None or _is_many_numbers(column):
+        return True
+    levels = column.attribute.levels[column.attribute.on_scale]
+    return len(levels) > 2 and bool(np.median(np.abs(np.diff(levels))) <= 1)
 
 
 def _is_many_numbers(column: Column) -> bool:

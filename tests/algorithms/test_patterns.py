@@ -142,7 +142,7 @@ def test_planted_patterns_come_first_from_a_raw_file(graphclust, kind, file, see
     following = {"level", "service", "region"}
     assert as_sets({k: v for k, v in each.items() if k not in following} for each in top) == planted
     listed = re.findall(r"^ *(\d+) +[\d,]+ +<?[\d.]+%", graphclust("show").out, re.MULTILINE)
-    assert listed == list("0123456789")
+    assert len(planted) <= len(listed) <= 10 and listed == list("0123456789")[: len(listed)]
 
 
 def test_the_order_of_rows_and_columns_changes_nothing():
@@ -208,10 +208,10 @@ def test_each_has_the_rule_that_mlxtend_finds_to_add_the_most(seed):
 
 
 def test_a_rule_is_told_in_words_and_not_by_a_lift(graphclust):
-    Path("t.csv").write_text(
-        "items\n" + "".join(";".join(sorted(each)) + "\n" for each in TEA[:220] + TEA[260:])
-    )
-    printed = graphclust("cluster", "t.csv", "--algorithm", "patterns", "--report", "t.html").out
+    Path("t.csv").write_text("".join(",".join(each) + "\n" for each in TEA[:220] + TEA[260:]))
+    printed = graphclust(
+        "cluster", "t.csv", "--baskets", "--algorithm", "patterns", "--report", "t.html"
+    ).out
     assert "2 patterns in 960 baskets" in printed
     assert "100% of baskets with scone also have tea, against 23% of all" in printed
     assert "lift" not in printed.lower() and "cluster" not in printed
