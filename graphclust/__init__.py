@@ -19,7 +19,7 @@ from graphclust.errors import (
 __version__ = "0.3.0"
 
 __all__ = [  # noqa: RUF022
-    "Segments", "Patterns", "CLICK",
+    "Segments", "Patterns", "Blocks", "CLICK",
     "KModes", "COOLCAT", "ROCK", "STIRR", "Genetic", "CACTUS",
     "CLIQUE", "MAFIA", "PROCLUS", "ORCLUS", "FINDIT", "RIS",
     "open_store", "Workspace", "read_table", "ReadOptions", "maximal_cliques",
@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from graphclust.algorithms.baselines.ris import RIS
     from graphclust.algorithms.baselines.rock import ROCK
     from graphclust.algorithms.baselines.stirr import STIRR
+    from graphclust.algorithms.blocks import Blocks
     from graphclust.algorithms.click import CLICK
     from graphclust.algorithms.patterns import Patterns
     from graphclust.algorithms.segments import Segments

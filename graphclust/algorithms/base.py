@@ -33,6 +33,7 @@ from graphclust.result.groups import Groups
 from graphclust.result.outcomes import overall_outcome, with_outcomes
 from graphclust.result.profile import profile
 from graphclust.sources import read_table, source_of
+from graphclust.table.large_sets import MANY_OPTIONS, with_common_options
 from graphclust.table.options import FileFormat, FormatKeywords, ReadOptions
 from graphclust.table.rows import EncodedTable, Table
 
@@ -58,7 +59,7 @@ class Clusterer(Estimator, ABC):
     constraints: ClassVar[dict[str, Constraint]] = {}
     presentation: ClassVar[Presentation] = Presentation()
     # The kind of table it is made for, which decides whether `compare` picks it.
-    _made_for: ClassVar[Literal["categorical", "numeric"]] = "categorical"
+    _made_for: ClassVar[Literal["categorical", "numeric", "links"]] = "categorical"
     # Whether `_cluster` reaches the rows only through `Table.total`, and so runs on Dask.
     _distributes: ClassVar[bool] = False
     # Whether it finds ``n_clusters`` itself. `compare` passes that count on, and refits keep it.
@@ -66,6 +67,8 @@ class Clusterer(Estimator, ABC):
     _takes_weights: ClassVar[bool] = False
     # Whether columns that name things, such as hosts or authors, are among its features.
     _takes_keys: ClassVar[bool] = False
+    # How many options of a very large set it can make variables of. None if it needs no variables.
+    _most_options: ClassVar[int | None] = MANY_OPTIONS
     # Whether it searches by the table's outcome, which `fit` then takes as ``y``.
     _needs_outcome: ClassVar[bool] = False
 
@@ -126,7 +129,7 @@ class Clusterer(Estimator, ABC):
             if self._needs_outcome and y is not None:
                 table = with_y(cast(EncodedTable, table), y)
             self._check_outcome(table.outcome is not None)
-            table = self._with_its_keys(weighed(table, sample_weight, weight_kind))
+            table = self._with_its_features(weighed(table, sample_weight, weight_kind))
             if table.outcome:
                 check_outcome(table.outcome, cast(EncodedTable, table).weights)
             if not table.attributes:
@@ -171,6 +174,8 @@ class Clusterer(Estimator, ABC):
             return read_like(source_of(X), self._fitted.outline, file_format, self._leeway)
         if X.attributes != self._fitted.attributes:
             X = X.using({each.name for each in self._fitted.attributes})
+        if X.attributes != self._fitted.attributes:
+            X = with_common_options(X, self._most_options)
         if X.attributes != self._fitted.attributes:
             raise InputError("This table has other features than the fit had. Pass its source.")
         return X
@@ -329,9 +334,10 @@ class Clusterer(Estimator, ABC):
 
         return read_partitioned(source, options)
 
-    def _with_its_keys(self, table: Table) -> Table:
+    def _with_its_features(self, table: Table) -> Table:
         has_keys = self._takes_keys and any(each.role == "key" for each in table.schema)
-        return table.mapped(EncodedTable.with_keys) if has_keys else table
+        table = table.mapped(EncodedTable.with_keys) if has_keys else table
+        return with_common_options(table, self._most_options, type(self).__name__)
 
     def _predict(self, table: EncodedTable) -> NDArray[np.int64]:
         known = table.has_values()

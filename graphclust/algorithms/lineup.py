@@ -84,6 +84,8 @@ def _entrant(given: str | Clusterer, own: Mapping[str, dict[str, Any]]) -> tuple
 def _suits(estimator: Clusterer, table: EncodedTable) -> bool:
     if estimator._needs_outcome:
         return table.outcome is not None
+    if estimator._made_for == "links":
+        return False  # Its blocks answer another question than the others' clusters.
     return estimator._made_for != "numeric" or _is_numeric(table)
 
 

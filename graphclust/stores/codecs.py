@@ -42,7 +42,12 @@ _OPTIONS = (
     *("weight_kind", "where"),
 )
 # A column's blob may have each of these, followed by the number of one of the file's columns.
-_FORMS: dict[Form, str] = {"text": "text", "number_format": "format", "byte_order_mark": "bom"}
+_FORMS: dict[Form, str] = {
+    "text": "text",
+    "number_format": "format",
+    "byte_order_mark": "bom",
+    "element_id": "node",
+}
 
 
 def to_json(value: Any) -> str:
@@ -104,7 +109,7 @@ def decode_column(attribute: Attribute, data: bytes) -> Column:
     )
 
 
-def encode_run(run: Run) -> dict[str, bytes]:
+def encode_run(run: Run, dataset: Sequence[Attribute]) -> dict[str, bytes]:
     """A run's blobs. Its name and parameters are on its root, and its row sets on its nodes."""
     findings = {
         "format": FORMAT,
@@ -122,8 +127,11 @@ def encode_run(run: Run) -> dict[str, bytes]:
         "outcome": run.basis.outcome,
         "overall": run.outcome and _encode_overall(run.outcome),
         "rows": run.n_rows,
-        # On all of a data set's rows, a run has its schema but for the roles.
-        "columns": list(map(_encode_attribute, run.schema)) if run.basis.where else None,
+        # Null for a column that is the data set's but for its role.
+        "columns": [
+            None if replace(own, role=stored.role) == stored else _encode_attribute(own)
+            for own, stored in zip(run.schema, dataset, strict=True)
+        ],
         "roles": [each.role for each in run.schema],
     }
     return {
@@ -145,7 +153,8 @@ def decode_run(
         dataset,
     )
     columns, overall = findings["columns"], findings["overall"]
-    schema = dataset.schema if columns is None else tuple(map(_decode_attribute, columns))
+    pairs = zip(columns or [None] * len(dataset.schema), dataset.schema, strict=True)
+    schema = tuple(_decode_attribute(own) if own else stored for own, stored in pairs)
     if roles := findings["roles"]:
         schema = tuple(replace(each, role=role) for each, role in zip(schema, roles, strict=True))
     return Run(

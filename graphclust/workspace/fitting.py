@@ -52,7 +52,7 @@ def fit(store: Store, subject: Subject, estimator: Clusterer, basis: Basis) -> R
         table = basis.applied_to(with_outcome(subject.require_rows(), basis.outcome))
     is_weighted = bool(basis.weight or table.weight_kind)
     estimator._check_weights(is_weighted, ': --weight "" overrides a data set\'s own')
-    table = estimator._with_its_keys(
+    table = estimator._with_its_features(
         weighed(table, basis.weight or None, basis.weight_kind or None)
     )
     weight = basis.weight and known_names(table.schema)[basis.weight][0]

@@ -21,6 +21,7 @@ from graphclust.errors import InputError, LimitError, ParameterError
 
 SETTINGS = {"rock": {"theta": 0.3}, "clique": {"tau": 0.1}, "ris": {"n_subspaces": 2}}
 GRIDS = dict.fromkeys(ALGORITHMS, ("n_clusters", [2, 4])) | {
+    "blocks": ("min_rows", [3, 5000]),
     "cactus": ("alpha", [2, 50]),
     "click": ("alpha", [3, 50]),
     "clique": ("tau", [0.05, 0.4]),
@@ -36,9 +37,9 @@ NOT_AS_IF_REPEATED = {
     f"check_sample_weight_equivalence_on_{kind}_data": "rows of weight 0 still add their values"
     for kind in ("dense", "sparse")
 }
-# The first three find boxes or patterns. In ROCK, rows of two columns are neighbours only if equal.
+# The first four find boxes or blocks. In ROCK, rows of two columns are neighbours only if equal.
 # COOLCAT parts the check's 50 rows well for only two seeds in three.
-NO_PARTITION_OF_BLOBS = {"cactus", "click", "patterns", "rock", "coolcat"}
+NO_PARTITION_OF_BLOBS = {"blocks", "cactus", "click", "patterns", "rock", "coolcat"}
 EXPECTED_FAILURES = {
     "segments": dict.fromkeys(
         ["check_estimator_sparse_array", "check_estimator_sparse_matrix"],
@@ -63,6 +64,7 @@ EXPECTED_FAILURES = {
 MODEL_KEYS = {
     **dict.fromkeys(["cactus", "click", "patterns"], "starts members"),
     **dict.fromkeys(["clique", "mafia"], "tails edges sides"),
+    "blocks": "starts vertices held sizes",
     "coolcat": "counts numbers",
     "findit": "tails scales medoids epsilon numbers",
     "genetic": "order weights rows copies groups numbers",

@@ -149,7 +149,7 @@ def test_format_2_reads_whole_and_takes_new_runs(tmp_path):
         assert {name: contents(store, name) for name in store.datasets().name} == FORMAT_2
         for run in map(store.run, store.runs().id):
             assert run.presentation == algorithm_named(run.algorithm).presentation
-        findings = json.loads(zlib.decompress(codecs.encode_run(run)["findings"]))
+        findings = json.loads(zlib.decompress(codecs.encode_run(run, run.schema)["findings"]))
     assert findings["made_by"] == [run.algorithm, "graphclust", ""]
     assert " ".join(findings["presentation"]) == "ranked partition among_clustered cards evidence"
     assert len({run["algorithm"] for run in FORMAT_2["survey"]["runs"].values()}) == 15

@@ -26,6 +26,7 @@ from graphclust.progress import phase
 from graphclust.result import UNCLUSTERED, Cluster, Findings, Presentation
 from graphclust.result.clusters import Rule
 from graphclust.result.significance import LEAST_LIFT, LEAST_ROWS
+from graphclust.table.limits import MAX_COLUMNS
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted
 
@@ -63,6 +64,7 @@ class Patterns(Clusterer):
     constraints: ClassVar[dict[str, Constraint]] = {"alpha": POSITIVE, "min_share": SHARE.or_none()}
     presentation = Presentation(is_ranked=True, cards="patterns")
     _takes_keys = True
+    _most_options = MAX_COLUMNS
 
     def _cluster(self, table: EncodedTable) -> Findings:
         density, ranks = Density(table, self.alpha, "marginal"), _ranks(table)

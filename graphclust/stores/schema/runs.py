@@ -107,7 +107,7 @@ def _measures(run: Run, vocabulary: Vocabulary, table: EncodedTable) -> Iterator
 
 
 def _contents(run: Run, vocabulary: Vocabulary, is_revised: bool) -> Iterator[Content]:
-    yield from starmap(Blob, codecs.encode_run(run).items())
+    yield from starmap(Blob, codecs.encode_run(run, vocabulary.schema).items())
     yield from relationships("Dataset", "HAS_RUN", "Run", [(vocabulary.dataset_id, run.id)])
     if run.links is not None:
         yield from _links(run.id, run.links, vocabulary.vertex_ids(run.attributes))
@@ -126,7 +126,9 @@ def _contents(run: Run, vocabulary: Vocabulary, is_revised: bool) -> Iterator[Co
 
 
 def _links(run_id: str, links: Links, vertex_ids: list[str]) -> Iterator[Content]:
-    for span in spans(len(links), BATCH):
+    has_node = np.array(list(map(bool, vertex_ids)), dtype=bool)
+    stored = np.flatnonzero(has_node[links.source] & has_node[links.target])
+    for span in (stored[each] for each in spans(len(stored), BATCH)):
         sources, targets = (
             [vertex_ids[vertex] for vertex in side[span].tolist()]
             for side in (links.source, links.target)
