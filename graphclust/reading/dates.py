@@ -2,23 +2,36 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import lru_cache
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphclust.reading.numbers import matches
 from graphclust.reading.words import listed, pattern
 
 # The notation of a column in which no date depends on the order.
 EITHER_ORDER = "ymd"
 # The notation of a column of numbers that are dates: a spreadsheet's 45322, or 20240131.
 NUMBERED = "numbered"
+# The notation of a column of times of day, without their dates.
+CLOCK = "clock"
 # How much of a date names each period.
 PERIODS = {"day": 10, "month": 7, "year": 4}
+# The one period of times of day that have no date.
+HOUR = "hour"
 
 _MOMENT = re.compile(
     r"(?P<day>.{6,32}?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?"
     r"(?:\.0+(?!\d))?(?:\s?(?P<half>[AP])M)?(?P<rest>[-+Z.\d: ]*))?",
+    re.IGNORECASE,
+)
+_CLOCK = re.compile(
+    r"(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,]\d+)?)?"
+    r"(?:\s?(?P<half>[AP])\.?M\.?)?",
     re.IGNORECASE,
 )
 # Each shape of date, with its formats when the day comes first and when the month does.
@@ -37,6 +50,8 @@ _SHAPES = {
 
 def read_date(text: str, order: str) -> str | None:
     """The date in a text. None if there is none, or if it is ambiguous and no order settles it."""
+    if order == CLOCK:
+        return read_clock(text)
     if order == NUMBERED and (numbered := _numbered(text)):
         return numbered
     moment = _MOMENT.fullmatch(text)
@@ -49,13 +64,42 @@ def read_date(text: str, order: str) -> str | None:
     return day and day + _time_of_day(moment)
 
 
+def read_clock(text: str) -> str | None:
+    """A time of day that stands alone, such as ``9:41 pm``, as ``21:41`` or ``21:41:07``."""
+    found = _CLOCK.fullmatch(text)
+    return found and _clock(found).removesuffix(":00")
+
+
+def period_for(moments: Collection[str], most: int) -> str:
+    """The shortest period of which some moments have no more than so many."""
+    if all(map(read_clock, moments)):
+        return HOUR
+    sizes = {name: len({each[:end] for each in moments}) for name, end in PERIODS.items()}
+    return next((name for name, size in sizes.items() if size <= most), "year")
+
+
+def period_of(moment: str, period: str) -> str:
+    """The period that a moment as we write it lies in. With no period, the moment."""
+    return f"{moment[:2]}:00" if moment and period == HOUR else moment[: PERIODS.get(period)]
+
+
+def without_times(texts: pa.Array) -> pa.Array:
+    """Each date without its time of day. Millions of time stamps have few days to read."""
+    starts = pc.utf8_slice_codeunits(texts, 0, 11)
+    if matches(starts.unique(), r"^(\d{4}-\d\d-\d\d[ T]?)?$").all():
+        return pc.utf8_rtrim(starts, " T")
+    return pc.replace_substring_regex(texts, r"[T ,]+\d\d?:\d\d.*", "")
+
+
 def is_iso(text: str) -> bool:
     """Whether a text is a date or a period as we write them, which sort in the order of time."""
-    return bool(re.fullmatch(r"\d{4}(-\d\d){0,2}( \d\d:.*)?", text))
+    return bool(re.fullmatch(r"\d{4}(-\d\d){0,2}( \d\d:.*)?|\d\d(:\d\d){1,2}", text))
 
 
 def in_days(text: str) -> float:
     """Where a date or a period as we write them begins, in days. NaN for any other text."""
+    if clock := read_clock(text):
+        text = f"{datetime.min.date()} {clock}"
     try:
         moment = (
             datetime.fromisoformat(text[:19] + "-01-01"[len(text) - 4 :]) if is_iso(text) else None
@@ -108,9 +152,12 @@ def _iso(words: str, form: str) -> str | None:
 def _time_of_day(moment: re.Match[str]) -> str:
     if not moment["hour"]:
         return ""
+    zone = moment["rest"].replace(":", "").replace("Z", "+0000")
+    return f" {_clock(moment)}{zone}".removesuffix(" 00:00:00")
+
+
+def _clock(moment: re.Match[str]) -> str:
     hour = int(moment["hour"])
     if moment["half"]:
         hour = hour % 12 + (12 if moment["half"] in "pP" else 0)
-    zone = moment["rest"].replace(":", "").replace("Z", "+0000")
-    time = f" {hour:02}:{moment['minute']}:{moment['second'] or '00'}{zone}"
-    return time.removesuffix(" 00:00:00")
+    return f"{hour:02}:{moment['minute']}:{moment['second'] or '00'}"

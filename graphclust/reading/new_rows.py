@@ -22,9 +22,10 @@ from graphclust.reading.codes import (
     with_unseen_numbers,
 )
 from graphclust.reading.decisions import Decision, Decisions
-from graphclust.reading.layout.baskets import ITEMS, grouped
+from graphclust.reading.layout.baskets import ITEMS
 from graphclust.reading.names import are_positional, positional_name
 from graphclust.reading.raw import RawColumn, raw_column
+from graphclust.reading.rollup import read_rows_again
 from graphclust.reading.source import Source
 from graphclust.table.cells import TEXT
 from graphclust.table.columns import MISSING, Column
@@ -60,7 +61,7 @@ def read_like(
             options = replace(options, header=_has_header(source, fitted, options))
             if options.header:
                 decisions.add(Decision.HEADER, Path(str(source)).name)
-        raws = grouped(source.columns(options, decisions), options)
+        raws = read_rows_again(source, options, decisions)
         n_given, absent = len(raws), _absent(raws, fitted, leeway.needs_one_of)
         blank = pa.nulls(len(raws[0].codes), TEXT)
         raws += [raw_column(each.name, blank) for whole in absent for each in whole.in_file]
@@ -121,7 +122,7 @@ def _absent(raws: Sequence[RawColumn], fitted: Outline, needed: Collection[str])
 
 def _has_header(source: Source, fitted: Outline, options: ReadOptions) -> bool:
     """For a run without column names: whether the first row is names rather than its values."""
-    raws = grouped(source.columns(replace(options, header=False), Decisions()), options)
+    raws = read_rows_again(source, replace(options, header=False), Decisions())
     first = [replace(raw, codes=raw.codes[:1]) for raw in raws]
     texts = [raw.distinct.texts[raw.codes[0]].as_py() if raw.codes[0] >= 0 else "" for raw in raws]
     if texts[0] == positional_name(1) or tuple(texts) == fitted.headers:  # as we or pandas wrote it

@@ -22,6 +22,8 @@ class Source(ABC):
     has_layout = False
     # Whether its rows are plain lists, which may be baskets.
     has_list_rows = False
+    # Whether its rows are one for each key already, if its options have ``group_by``.
+    is_rolled_up = False
     # Whether Dask's workers read its `parts`.
     is_distributed = False
 

@@ -24,13 +24,18 @@ from graphclust.table.schema import Outline
 from graphclust.wording import option_name
 
 # The options that found the cells in a file. Only the file can be read with others.
-LAYOUT = {each.name for each in fields(FileFormat)} - {"decimal", "date_order"} | {"baskets"}
+LAYOUT = {each.name for each in fields(FileFormat)} - {"decimal", "date_order", "as_of"}
+LAYOUT |= {"baskets"}
+# So did those that made its rows.
+_FIXED = (*LAYOUT, "group_by", "spend", "as_of", "roll_up")
 # The options that still hold beside a codebook. What the others said is in the schema.
-_LASTING = (*LAYOUT, "group_by", "decimal", "date_order", "missing", "keep", "weight_kind", "where")
+_LASTING = (*_FIXED, "decimal", "date_order", "missing", "keep", "weight_kind", "where")
 
 
 class ReadTable(Source):
     """What `read_table` returned. Whatever a codebook leaves out stays as it was decided."""
+
+    is_rolled_up = True
 
     def __init__(self, table: Outline) -> None:
         self.table = table
@@ -50,7 +55,7 @@ class ReadTable(Source):
         own, given = self.table.options, given.with_columns(known_names(self.table.schema))
         said = {name: x for name, x in vars(given).items() if x != getattr(ReadOptions, name)}
         for name in replace(own, codebook=None).differences(replace(given, codebook=None)):
-            if name in said and (name in (*LAYOUT, "group_by") or not given.has_codebook):
+            if name in said and (name in _FIXED or not given.has_codebook):
                 raise ParameterError(
                     f"{self} has been read, with other options than this {option_name(name)}. "
                     "Read its source again, or change its columns with --codebook."

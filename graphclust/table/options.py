@@ -1,13 +1,15 @@
 """What a user can say about how a table is read: the format of its file, and its columns."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
+from datetime import date
 from itertools import combinations
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypedDict
 
 from graphclust.errors import InputError, ParameterError
 from graphclust.table.codebook import Codebook
+from graphclust.table.roll_up import RollUp, Summary
 from graphclust.wording import option_name, suggest
 
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ _ROLES = ("label", "id", "ignore", "weight")
 _SCALES = ("numeric", "categorical", "ordinal", "multi")
 _CASE_RULES = ("keep_case", "ignore_case")
 _NAME_COLUMNS = _ROLES + _SCALES + _CASE_RULES
+_NO_NAMES = ("baskets", "codebook", "roll_up")
 _COMPATIBLE = {("label", "categorical"), ("label", "ordinal")}
 MOST_HEADER_ROWS = 10
 _TAB = ("tab", "\\t")
@@ -45,7 +48,7 @@ class _Options:
 
 @dataclass(frozen=True)
 class FileFormat(_Options):
-    """How one file was saved. Whatever is left as None is detected."""
+    """How one file was saved, and when. Whatever is left as None is detected."""
 
     header: bool | None = None
     header_rows: int | None = None
@@ -55,6 +58,7 @@ class FileFormat(_Options):
     decimal: str | None = None
     date_order: str | None = None
     encoding: str | None = None
+    as_of: str | date | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -62,6 +66,8 @@ class FileFormat(_Options):
             self._set("header", bool(self.header))
         elif self.header is not None:
             raise ParameterError(f"header must be True or False, not {self.header!r}.")
+        if self.as_of is not None:
+            self._set("as_of", str(self.as_of).removesuffix(" 00:00:00"))
         if self.separator in _TAB:
             self._set("separator", "\t")
         if self.separator == "space":
@@ -105,6 +111,8 @@ class ColumnRoles(_Options):
     multi: Names = ()
     keep: Names = ()
     group_by: str | None = None
+    spend: str | None = None
+    roll_up: RollUp | None = field(default=None, repr=False)
     baskets: bool = False
     weight: str | None = None
     weight_kind: str | None = None
@@ -117,9 +125,7 @@ class ColumnRoles(_Options):
             raise ParameterError(f"baskets must be True or False, not {self.baskets!r}.")
         if self.baskets and self.group_by:
             raise ParameterError("--baskets and --group-by are for different layouts. Choose one.")
-        for option in (
-            each for each in fields(ColumnRoles) if each.name not in ("baskets", "codebook")
-        ):
+        for option in (each for each in fields(ColumnRoles) if each.name not in _NO_NAMES):
             given = getattr(self, option.name)
             items = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
             names = tuple(sorted({str(item) for item in items if item is not None}))
@@ -137,6 +143,16 @@ class ColumnRoles(_Options):
     def key(self) -> str | None:
         """The column that tells the rows apart."""
         return self.id or self.group_by
+
+    @property
+    def named_columns(self) -> set[str]:
+        """All the names that the options give a scale or a role."""
+        return {name for option in _ROLES + _SCALES for name in self.columns_of(option)}
+
+    def summary_of(self, column: str) -> Summary | None:
+        """How a column was made from the lines of each key, if it was."""
+        summaries = self.roll_up.summaries if self.roll_up else ()
+        return next((each for each in summaries if each.name == column), None)
 
     def with_columns(self, known: Mapping[str, Sequence[str]]) -> Self:
         """The options with each column under its own name. ``known`` gives those of any name.
@@ -193,7 +209,11 @@ class ReadOptions(FileFormat, ColumnRoles):
     keep_case : columns in which letter cases stay apart.
     ignore_case : columns in which letter cases are joined.
     baskets : whether each line is a set of items.
-    group_by : a column of keys. Each key becomes one row, and its other cells become sets.
+    group_by : a column of keys. The lines of each are rolled up into one row: totals of
+        amounts, days since dates, counts of orders, and sets of the rest.
+    spend : with ``group_by``, the column of each line's money, or two to multiply: "qty*price".
+    as_of : with ``group_by``, the date to count days back from. By default, the latest.
+    roll_up : what ``group_by`` made of each column. Reading sets it, to roll new rows up alike.
     where : conditions such as "region!=south", which a stored data set's runs use by default.
     header : whether the first row names the columns.
     header_rows : how many rows make the header, from 0 to 10.
@@ -215,7 +235,7 @@ class ReadOptions(FileFormat, ColumnRoles):
         A codebook can say what most of them do, so beside one only the schemas can be compared.
         """
         edits = (*_NAME_COLUMNS, "missing", "keep", "codebook")
-        skipped = edits if self.has_codebook or other.has_codebook else ()
+        skipped = ("roll_up", *(edits if self.has_codebook or other.has_codebook else ()))
         ours, theirs = (vars(each) | {"header": each.header is not False} for each in (self, other))
         return [name for name in ours if name not in skipped and ours[name] != theirs[name]]
 
@@ -231,6 +251,7 @@ class FormatKeywords(TypedDict, total=False):
     decimal: str | None
     date_order: str | None
     encoding: str | None
+    as_of: str | date | None
 
 
 class ReadKeywords(FormatKeywords, total=False):
@@ -248,6 +269,8 @@ class ReadKeywords(FormatKeywords, total=False):
     multi: Names
     keep: Names
     group_by: str | None
+    spend: str | None
+    roll_up: RollUp | None
     baskets: bool
     weight: str | None
     weight_kind: str | None
