@@ -17,8 +17,8 @@ Own = Callable[[str], str]
 
 def row_noun(result: "Clustering") -> str:
     """A row that is nothing but one set of items is a basket."""
-    first, *others = result.attributes
-    return "basket" if first.is_set and first.has_options and not others else "row"
+    are_baskets = [(each.name, each.is_set) for each in result.attributes] == [("items", True)]
+    return "basket" if are_baskets else "row"
 
 
 def found_words(result: "Clustering", n_shown: int, sort: str | None = None) -> str:
@@ -42,7 +42,9 @@ def rule_words(result: "Clustering", cluster: Cluster, own: Own = str) -> str:
     then = given.pop(cluster.rule.consequent)
 
     def named(traits: Sequence[Trait]) -> str:
-        texts = [t.words if noun == "basket" else f"{t.attribute}={t.words}" for t in traits]
+        texts = [
+            t.words if len(result.attributes) == 1 else f"{t.attribute}={t.words}" for t in traits
+        ]
         return " + ".join(map(own, texts))
 
     return (
