@@ -88,6 +88,7 @@ FILE_FORMAT: dict[str, Any] = {
     "decimal": _text("MARK", "The decimal mark, '.' or ','. Default: detected."),
     "date_order": _text("ORDER", "dmy or mdy, for dates such as 01/02/2024."),
     "encoding": _text("NAME", "The text encoding. Default: detected."),
+    "as_of": _text("DATE", "With --group-by: count days back from this. Default: the latest."),
 }
 COLUMN_ROLES: dict[str, Any] = {
     "codebook": _text("FILE", "Read by this codebook, which `graphclust columns` writes."),
@@ -103,7 +104,8 @@ COLUMN_ROLES: dict[str, Any] = {
     "missing": _texts("TEXT", "Cells that mean missing, such as '?'."),
     "keep": _texts("TEXT", "Cells such as NA or 999 that are values after all."),
     "baskets": _switch("--baskets", "Each line is a set of items."),
-    "group_by": _text("COLUMN", "One row for each key; its other cells become sets."),
+    "group_by": _text("COLUMN", "Roll the lines of each key, such as a customer, up into a row."),
+    "spend": _text("COLUMN", "With --group-by: each line's money, or a product: 'qty*price'."),
     "keep_case": _texts("COLUMN", "Keep letter cases apart."),
     "ignore_case": _texts("COLUMN", "Join letter cases."),
 }
@@ -152,6 +154,7 @@ _GROUPS: dict[str, list[Any]] = {
         "sort",
         "as_json",
     ],
+    "Order lines": ["group_by", "spend", "as_of"],
     "Algorithm": ["algorithm", "params", "alpha", "full_space", "min_support", "vertical"],
     "Store": ["store", "name", "replace", "records", "scheduler"],
     "Your own graph": [*GRAPH_PART, "write_property"],

@@ -31,6 +31,7 @@ from graphclust.table.cells import coded, whole
 from graphclust.table.columns import Column, Form, Forms
 from graphclust.table.options import ReadOptions
 from graphclust.table.ranges import Range
+from graphclust.table.roll_up import RollUp, Summary
 from graphclust.table.schema import Attribute, Outline, TickBox
 
 Document = dict[str, Any]
@@ -39,7 +40,7 @@ _OPTIONS = (
     *("label", "id", "ignore", "numeric", "categorical", "ordinal", "multi", "missing"),
     *("keep_case", "ignore_case", "header", "skip_rows", "sheet", "separator", "decimal"),
     *("date_order", "encoding", "header_rows", "keep", "group_by", "baskets", "weight"),
-    *("weight_kind", "where"),
+    *("weight_kind", "where", "spend", "as_of"),
 )
 # A column's blob may have each of these, followed by the number of one of the file's columns.
 _FORMS: dict[Form, str] = {
@@ -62,13 +63,42 @@ def to_json(value: Any) -> str:
 def encode_options(options: ReadOptions) -> str:
     """What a codebook said is in the schema, so they say only whether there was one."""
     document = {name: getattr(options, name) for name in _OPTIONS}
-    return to_json(document | {"has_codebook": options.has_codebook})
+    roll_up = options.roll_up and _encode_roll_up(options.roll_up)
+    return to_json(document | {"has_codebook": options.has_codebook, "roll_up": roll_up})
 
 
 def decode_options(text: str) -> ReadOptions:
     document = migrations.options(json.loads(text))
     codebook = () if document["has_codebook"] else None
-    return ReadOptions(**{name: document[name] for name in _OPTIONS}, codebook=codebook)
+    roll_up = document["roll_up"] and _decode_roll_up(document["roll_up"])
+    given = {name: document[name] for name in _OPTIONS}
+    return ReadOptions(**given, codebook=codebook, roll_up=roll_up)
+
+
+def _encode_roll_up(roll_up: RollUp) -> Document:
+    return {
+        "summaries": [
+            [each.name, each.statistic, each.columns, each.per, each.role, each.why]
+            for each in roll_up.summaries
+        ],
+        "columns": roll_up.columns,
+        "notations": roll_up.notations,
+        "dated_by": roll_up.dated_by,
+        "as_of": roll_up.as_of,
+    }
+
+
+def _decode_roll_up(document: Document) -> RollUp:
+    return RollUp(
+        summaries=tuple(
+            Summary(name, statistic, tuple(columns), per, role, why)
+            for name, statistic, columns, per, role, why in document["summaries"]
+        ),
+        columns=tuple(document["columns"]),
+        notations=tuple(document["notations"]),
+        dated_by=document["dated_by"],
+        as_of=document["as_of"],
+    )
 
 
 def encode_schema(schema: Sequence[Attribute]) -> bytes:

@@ -31,6 +31,7 @@ def options(document: Document) -> Document:
     """Formats 1 and 2 had fewer options."""
     lists: Document = {"ordinal": [], "multi": [], "keep": [], "where": []}
     unset = dict.fromkeys(["header_rows", "group_by", "weight", "weight_kind"])
+    unset |= dict.fromkeys(["spend", "as_of", "roll_up"])
     return lists | unset | {"baskets": False, "has_codebook": False} | document
 
 
