@@ -75,6 +75,7 @@ class Subgroups(WeightedClusterer):
     presentation = Presentation(is_ranked=True, is_partition=True, cards="rules")
     _needs_outcome = True
     _takes_keys = True
+    _most_options = None
 
     def predict_outcome(self, X: Any, **file_format: Unpack[FormatKeywords]) -> Floats:
         """The rate or mean of each row's rule. With no rules, that of all the fitted rows."""
@@ -98,7 +99,7 @@ class Subgroups(WeightedClusterer):
             if aside:
                 variables = [each for each in variables if each not in aside]
                 rows = Rows(variables, pairs, copies) if variables else None
-            search = rows and Search(rows, len(table.sizes))
+            search = rows and Search(rows, sum(each.n_variables for each in table.attributes))
             boxes = (
                 _in_reading_order(search.best_list(self.max_rules), search.rows) if search else []
             )

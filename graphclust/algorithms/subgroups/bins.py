@@ -12,7 +12,7 @@ from graphclust.arrays import Floats, Ints
 from graphclust.compiled import kernel
 from graphclust.explain import by_content
 from graphclust.mining.rowsets import bitmap_of
-from graphclust.reading.guesses.cuts import _roundest as roundest
+from graphclust.reading.guesses.cuts import roundest
 from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute

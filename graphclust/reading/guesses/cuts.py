@@ -35,7 +35,7 @@ def _choose_cuts(numbers: NDArray[np.float64], counts: NDArray[np.int64]) -> tup
     """
     is_heavy = counts * RANGES >= counts.sum()
     cuts = {
-        _roundest(numbers[after - 1], numbers[after])
+        roundest(numbers[after - 1], numbers[after])
         for after in np.flatnonzero(is_heavy[:-1] | is_heavy[1:]) + 1
     }
     below = np.cumsum(np.where(is_heavy, 0, counts))
@@ -44,12 +44,12 @@ def _choose_cuts(numbers: NDArray[np.float64], counts: NDArray[np.int64]) -> tup
         shares = step / remaining + np.array([-_LEEWAY, _LEEWAY])
         first, last = np.searchsorted(below, shares * below[-1])
         if first + 1 < len(numbers) and below[-1]:
-            cuts.add(_roundest(numbers[first], numbers[min(last + 1, len(numbers) - 1)]))
+            cuts.add(roundest(numbers[first], numbers[min(last + 1, len(numbers) - 1)]))
     by_position = {int(np.searchsorted(numbers, cut)): cut for cut in sorted(cuts)}
     return tuple(by_position.values())
 
 
-def _roundest(low: float, high: float) -> float:
+def roundest(low: float, high: float) -> float:
     """The roundest number above ``low`` and up to ``high``, nearest their middle."""
     if low < 0 <= high:
         return 0.0
