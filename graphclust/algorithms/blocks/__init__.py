@@ -69,7 +69,9 @@ class Blocks(Clusterer):
 
     constraints: ClassVar[dict[str, Constraint]] = {"min_rows": whole(2), "max_passes": whole(1)}
     presentation = Presentation(is_ranked=True, cards="blocks")
+    _made_for = "links"
     _takes_keys = True
+    _most_options = None
 
     def _cluster(self, table: EncodedTable) -> Findings:
         with phase("Linking rows to what they share"):
@@ -108,7 +110,7 @@ class Blocks(Clusterer):
         labels, scratch = np.full(table.n_rows, UNCLUSTERED, dtype=np.int64), new_scratch(graph)
         rules = zip(pairwise(model["starts"].tolist()), model["sizes"].tolist(), strict=True)
         for number, ((start, stop), size) in reversed(list(enumerate(rules))):
-            rows = admit(graph, things[start:stop], held[start:stop], size, scratch)
+            rows = admit(graph, things[start:stop], held[start:stop], size, False, scratch)
             labels[origins.rows[rows]] = number
         return labels
 

@@ -20,10 +20,14 @@ _MAX_SHARE = 0.9
 _STRAY_HOLDERS = 0.1
 # A thing counts if it has this much of the members that a typical thing of the block has. Without
 # it, a block would spread from the things of a few members to all that those are linked to.
-_LEAST_OF_TYPICAL = 0.4
-# A thing is named as one of at least so many, or in a narrow table luck would often add one.
-_LEAST_THINGS = 100
+_LEAST_OF_TYPICAL = 0.5
+# However few things there are, luck must have under a chance in a hundred of adding a given one.
+_LEAST_FOR_A_THING = 4.6
+_MARGIN = 1.0
+_BOLDNESS = 1.5
 _HUBS_SKIPPED = 8
+# The owner of a link that is in no block.
+NOBODY = -1
 
 
 class Scratch(NamedTuple):
@@ -31,6 +35,7 @@ class Scratch(NamedTuple):
 
     things: Numbers
     held: Numbers
+    surprises: Floats
     rows: Numbers
     counts: Numbers  # by thing
     explained: Floats  # by thing
@@ -42,67 +47,94 @@ def new_scratch(graph: Sharing) -> Scratch:
     n_things, n_rows = len(graph.degrees), len(graph.activity)
     things, held, counts = np.zeros((3, n_things + 1), np.int32)
     rows, effort = np.zeros(n_rows + 1, np.int32), np.zeros(1, np.int64)
-    return Scratch(things, held, rows, counts, np.zeros(n_things), np.zeros(n_rows), effort)
+    surprises, explained = np.zeros((2, n_things + 1))
+    return Scratch(things, held, surprises, rows, counts, explained, np.zeros(n_rows), effort)
 
 
 @kernel
-def describe(graph: Sharing, rows: Numbers, scratch: Scratch) -> tuple[Numbers, Numbers, float]:
+def describe(
+    graph: Sharing, rows: Numbers, owners: Numbers, scratch: Scratch
+) -> tuple[Numbers, Numbers, float]:
     """The things that some rows share beyond chance, how many hold each, and the block's surprise.
 
-    That is the sum of the things' own, less what it costs to name them and the rows.
+    That is the sum of the things' own, less what it costs to name them and the rows. If ``owners``
+    is not empty, links that have one are left out.
     """
-    things, held, counts, explained = (
-        scratch.things,
-        scratch.held,
-        scratch.counts,
-        scratch.explained,
-    )
-    price, n_met = np.log(max(len(graph.degrees), _LEAST_THINGS)), 0
+    things, held, surprises = scratch.things, scratch.held, scratch.surprises
+    counts, explained, n_met = scratch.counts, scratch.explained, 0
     for row in rows:
-        scratch.effort[0] += graph.row_starts[row + 1] - graph.row_starts[row]
-        activity = graph.activity[row]
-        for thing in graph.things[graph.row_starts[row] : graph.row_starts[row + 1]]:
-            things[n_met] = thing
-            n_met += counts[thing] == 0
-            counts[thing] += 1
-            if activity > 0:
-                explained[thing] += min(activity, graph.rarity[thing])
+        first, stop, activity = (
+            graph.row_starts[row],
+            graph.row_starts[row + 1],
+            graph.activity[row],
+        )
+        scratch.effort[0] += stop - first
+        for link in range(first, stop):
+            if len(owners) == 0 or owners[link] == NOBODY:
+                thing = things[n_met] = graph.things[link]
+                n_met += counts[thing] == 0
+                counts[thing] += 1
+                if activity > 0:
+                    explained[thing] += min(activity, graph.rarity[thing])
 
-    n_telling, total, weighted = 0, 0.0, 0.0
+    n_things = 0
     for thing in things[:n_met]:
-        count, gain = counts[thing], 0.0
-        if count > 1:
-            gain = surprise_of(graph, thing, count, len(rows)) - explained[thing] - price
-        counts[thing], explained[thing] = 0, max(gain, 0.0)
-        if gain > 0:
-            things[n_telling], held[n_telling] = thing, count
-            n_telling, total, weighted = n_telling + 1, total + gain, weighted + gain * count
+        if counts[thing] > 1:
+            surprise = surprise_of(graph, thing, counts[thing], len(rows)) - explained[thing]
+            # The count itself must be told too, as its distance from the most that it could be.
+            surprise -= np.log1p(min(graph.degrees[thing], len(rows)) - counts[thing])
+            things[n_things], held[n_things], surprises[n_things] = thing, counts[thing], surprise
+            n_things += surprise > _LEAST_FOR_A_THING
+        counts[thing], explained[thing] = 0, 0.0
 
-    n_kept, surprise = 0, -log_choices(graph, len(graph.log_factorials) - 1, len(rows))
-    for at in range(n_telling):
-        thing = things[at]
-        if held[at] * total >= _LEAST_OF_TYPICAL * weighted:
-            things[n_kept], held[n_kept] = thing, held[at]
-            n_kept, surprise = n_kept + 1, surprise + explained[thing]
-        explained[thing] = 0.0
-    return things[:n_kept].copy(), held[:n_kept].copy(), surprise
+    n_things = _keep_telling(len(graph.degrees), n_things, scratch)
+    total = -log_choices(graph, len(graph.log_factorials) - 1, len(rows))
+    for at in range(n_things):
+        total += surprises[at] - np.log(len(graph.degrees) / (at + 1))
+    return things[:n_things].copy(), held[:n_things].copy(), total
+
+
+@subkernel
+def _keep_telling(n_all: int, n_things: int, scratch: Scratch) -> int:
+    """Drop things until each pays for its name, which costs less the more there are."""
+    things, held, surprises = scratch.things, scratch.held, scratch.surprises
+    least_held, n_before = 0.0, -1
+    while 0 < n_things != n_before:
+        price, n_before, n_things = np.log(n_all / n_things) + _MARGIN, n_things, 0
+        total = weighted = 0.0
+        for at in range(n_before):
+            if surprises[at] > price and held[at] >= least_held:
+                total += surprises[at] - price
+                weighted += (surprises[at] - price) * held[at]
+                things[n_things], held[n_things], surprises[n_things] = (
+                    things[at],
+                    held[at],
+                    surprises[at],
+                )
+                n_things += 1
+        if least_held == 0:
+            least_held, n_before = _LEAST_OF_TYPICAL * weighted / total, -1
+    return n_things
 
 
 @kernel
-def admit(graph: Sharing, things: Numbers, held: Numbers, size: int, scratch: Scratch) -> Numbers:
+def admit(
+    graph: Sharing, things: Numbers, held: Numbers, size: int, is_bold: bool, scratch: Scratch
+) -> Numbers:
     """The rows that are likelier to be in a block than not.
 
     Of the block's ``size`` members, ``held`` hold each of its things. This is naive Bayes.
+    If ``is_bold``, the block is taken for a corner of a larger one, so lacking a thing is no harm.
     """
     n_others = len(graph.log_factorials) - size
     # A line for each thing: the chances that a member and another row hold it, and the log odds.
     chances = np.zeros((len(things), 3), np.float64)
-    needed = np.log(n_others / size)
+    needed = np.log(n_others / size) - is_bold * _BOLDNESS
     for at in range(len(things)):
         inside = min(held[at] / size, _MAX_SHARE)
         strays = max(graph.degrees[things[at]] - held[at] - 1, _STRAY_HOLDERS)
         outside = min(strays / n_others, inside)
-        absent = np.log((1 - outside) / (1 - inside))
+        absent = 0.0 if is_bold else np.log((1 - outside) / (1 - inside))
         chances[at, 0], chances[at, 1] = outside, np.log(inside / outside) + absent
         needed += absent
 

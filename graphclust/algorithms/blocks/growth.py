@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphclust.algorithms.blocks.block import Scratch, admit, describe, new_scratch
+from graphclust.algorithms.blocks.block import NOBODY, Scratch, admit, describe, new_scratch
 from graphclust.algorithms.blocks.sharing import Numbers, Sharing, link_between, log_choices
 from graphclust.arrays import Ints
 from graphclust.compiled import kernel
@@ -22,7 +22,7 @@ _MAX_TURNS = 12
 _LEAST_KEPT = 0.8
 # Two blocks are tried as one if the lesser has this share of its links in the greater.
 _OVERLAP_TO_MERGE = 0.25
-_NOBODY = -1
+_ALL_LINKS = np.zeros(0, np.int32)
 
 
 class Block(NamedTuple):
@@ -48,19 +48,26 @@ class Growth:
     def grown(self, seeds: VertexSets) -> list[Block]:
         """The block of each seed, unless earlier blocks have most of the seed's links."""
         graph, scratch, blocks = self._graph, self._scratch, list[Block]()
-        owners = np.full(len(graph.things), _NOBODY, np.int32)
-        seed, size = _next_seed(graph, seeds.starts, seeds.members, 0, owners, scratch)
-        while size:
-            if (block := self._grow(scratch.rows[:size])).surprise > LEAST_SURPRISE:
+        owners = np.full(len(graph.things), NOBODY, np.int32)
+        first, strayed = 0, None
+        while True:
+            seed, size = _next_seed(graph, seeds.starts, seeds.members, first, owners, scratch)
+            if not size:
+                break
+            # A small ring within a large one grows into the large one, which leaves the seed's own
+            # links free. It gets a second try, on free links alone.
+            is_retry = seed == strayed
+            block = self._grow(scratch.rows[:size].copy(), owners if is_retry else _ALL_LINKS)
+            if is_found := block.surprise > LEAST_SURPRISE:
                 _claim(graph, block.rows, block.things, owners, len(blocks), scratch)
                 blocks.append(block)
-            seed, size = _next_seed(graph, seeds.starts, seeds.members, seed + 1, owners, scratch)
+            first, strayed = (seed, seed) if is_found and not is_retry else (seed + 1, None)
         return blocks
 
     def merged(self, blocks: list[Block]) -> list[Block]:
         """The blocks that are surprising for links of their own, the most surprising first."""
         graph, scratch, kept = self._graph, self._scratch, list[Block]()
-        owners = np.full(len(graph.things), _NOBODY, np.int32)
+        owners = np.full(len(graph.things), NOBODY, np.int32)
         for block in _ranked(blocks):
             overlap, rival, own_surprise = _overlap(graph, block, owners, scratch)
             if own_surprise <= LEAST_SURPRISE:
@@ -76,10 +83,10 @@ class Growth:
                 kept.append(block)
         return _ranked(kept)
 
-    def _grow(self, rows: Numbers) -> Block:
+    def _grow(self, rows: Numbers, owners: Numbers = _ALL_LINKS) -> Block:
         if self._scratch.effort[0] > self._max_effort:
             raise LimitError("The blocks grew past their limit.")
-        return Block(*_grow(self._graph, rows, self._scratch))
+        return Block(*_grow(self._graph, rows, owners, self._scratch))
 
 
 def _ranked(blocks: list[Block]) -> list[Block]:
@@ -101,7 +108,7 @@ def _next_seed(
             n_things += 1
         for thing in seed[:n_things]:
             for row in seed[n_things:]:
-                n_free += owners[link_between(graph, -1 - row, thing)] == _NOBODY
+                n_free += owners[link_between(graph, -1 - row, thing)] == NOBODY
         if 2 * n_free <= n_things * (len(seed) - n_things):
             continue
         for row in graph.holders[graph.thing_starts[seed[0]] : graph.thing_starts[seed[0] + 1]]:
@@ -117,15 +124,39 @@ def _next_seed(
 
 @kernel
 def _grow(
-    graph: Sharing, first_rows: Numbers, scratch: Scratch
+    graph: Sharing, first_rows: Numbers, owners: Numbers, scratch: Scratch
+) -> tuple[Numbers, Numbers, Numbers, int, float]:
+    """Settle on a block. As that may be a corner of a thin one, reach out and settle again."""
+    block = _settle(graph, first_rows, owners, scratch)
+    for _ in range(_MAX_TURNS):
+        rows, things, held, size, surprise = block
+        if len(things) < 2:
+            break
+        reached = admit(graph, things, held, size, np.bool_(True), scratch)
+        if len(reached) <= len(rows):
+            break
+        wider = _settle(graph, reached, owners, scratch)
+        if wider[4] <= surprise + 1e-6:
+            break
+        # Newcomers that do as well by themselves are another block, which shares a thing or two.
+        apart = describe(graph, _without(wider[0], rows, scratch), owners, scratch)[2]
+        if wider[4] <= surprise + apart:
+            break
+        block = wider
+    return block
+
+
+@kernel
+def _settle(
+    graph: Sharing, first_rows: Numbers, owners: Numbers, scratch: Scratch
 ) -> tuple[Numbers, Numbers, Numbers, int, float]:
     """Take turns until nothing changes: the things of the rows, then the rows of the things."""
     size, best = len(first_rows), 0.0
-    things, held, last = describe(graph, first_rows, scratch)
+    things, held, last = describe(graph, first_rows, owners, scratch)
     block = first_rows, things, held, size, -np.inf
     for _ in range(_MAX_TURNS if len(things) > 1 else 0):
-        rows = admit(graph, things, held, size, scratch)
-        next_things, next_held, surprise = describe(graph, rows, scratch)
+        rows = admit(graph, things, held, size, np.bool_(False), scratch)
+        next_things, next_held, surprise = describe(graph, rows, owners, scratch)
         if len(next_things) < 2 or (best > 0 and surprise < _LEAST_KEPT * best):
             break
         block = rows, things, held, size, surprise
@@ -137,12 +168,25 @@ def _grow(
 
 
 @kernel
+def _without(rows: Numbers, others: Numbers, scratch: Scratch) -> Numbers:
+    n_left = 0
+    for row in others:
+        scratch.gains[row] = 1.0
+    for row in rows:
+        scratch.rows[n_left] = row
+        n_left += scratch.gains[row] == 0
+    for row in others:
+        scratch.gains[row] = 0.0
+    return scratch.rows[:n_left]
+
+
+@kernel
 def _overlap(
     graph: Sharing, block: Block, owners: Numbers, scratch: Scratch
 ) -> tuple[float, int, float]:
     """The share of a block's links that others have, the first of those, and the surprise left."""
     n_links, n_taken, rival = _claim(
-        graph, block.rows, block.things, owners, np.int64(_NOBODY), scratch
+        graph, block.rows, block.things, owners, np.int64(NOBODY), scratch
     )
     naming = log_choices(graph, len(graph.activity), len(block.rows))
     return n_taken / n_links, rival, (block.surprise + naming) * (1 - n_taken / n_links) - naming
@@ -163,7 +207,7 @@ def _claim(
         for link in range(graph.row_starts[row], graph.row_starts[row + 1]):
             if scratch.counts[graph.things[link]]:
                 n_links += 1
-                if owners[link] == _NOBODY:
+                if owners[link] == NOBODY:
                     owners[link] = owner
                 else:
                     n_taken, rival = n_taken + 1, min(rival, owners[link])

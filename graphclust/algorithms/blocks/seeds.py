@@ -23,7 +23,9 @@ from graphclust.threads import in_threads
 _WINDOW = 128
 _ROWS_A_PAIR = 5
 # A row that is in this many pairs makes way for others, or it would join them all in one search.
-_PAIRS_A_ROW = 500
+_PAIRS_A_ROW = 100
+# A partner must be about as surprising as the luckiest few of a thing's pairs would be.
+_LUCKY_PAIRS = 10
 _LINKS_A_TASK = 1 << 20
 
 
@@ -35,9 +37,11 @@ class Pairs(NamedTuple):
 
 
 def pairs_of(graph: Sharing, least_rows: int) -> Pairs:
-    """The pairs with ``least_rows`` in common, and more surprise than a thing's luckiest has."""
+    """The pairs with ``least_rows`` in common that are worth a seed."""
     n_things = len(graph.degrees)
-    pairs = Pairs(np.full(n_things, -1, np.int32), np.full(n_things, np.log(n_things + 1)))
+    pairs = Pairs(
+        np.full(n_things, -1, np.int32), np.full(n_things, np.log(n_things / _LUCKY_PAIRS + 1))
+    )
     cuts = np.searchsorted(graph.thing_starts, np.arange(0, len(graph.holders), _LINKS_A_TASK))
     spans = zip(cuts.tolist(), [*cuts[1:].tolist(), n_things], strict=False)
     in_threads(lambda span: _find_partners(graph, span[0], span[1], least_rows, pairs), spans)
