@@ -19,7 +19,7 @@ from graphclust.errors import (
 __version__ = "0.3.0"
 
 __all__ = [  # noqa: RUF022
-    "Segments", "Patterns", "Blocks", "CLICK",
+    "Segments", "Patterns", "Subgroups", "Blocks", "CLICK",
     "KModes", "COOLCAT", "ROCK", "STIRR", "Genetic", "CACTUS",
     "CLIQUE", "MAFIA", "PROCLUS", "ORCLUS", "FINDIT", "RIS",
     "open_store", "Workspace", "read_table", "ReadOptions", "maximal_cliques",
@@ -59,6 +59,7 @@ if TYPE_CHECKING:
     from graphclust.algorithms.click import CLICK
     from graphclust.algorithms.patterns import Patterns
     from graphclust.algorithms.segments import Segments
+    from graphclust.algorithms.subgroups import Subgroups
     from graphclust.mining.cliques import maximal_cliques
     from graphclust.result import Cluster, Clustering, Findings, Presentation, Run, Trait
     from graphclust.result.comparison import Comparison

@@ -50,7 +50,8 @@ def main() -> None:
             store.stability(store.name(store.cluster("pets", gc.Segments(2)), {0: "Cats"}), 2)
             store.load(SURVEY, "survey", id="tag", label="kind")
             for name in ALGORITHMS:
-                store.cluster("survey", algorithm_named(name)(**SETTINGS.get(name, {})))
+                estimator = algorithm_named(name)(**SETTINGS.get(name, {}))
+                store.cluster("survey", estimator, outcome="age" if name == "subgroups" else None)
             store.cluster("survey", use=["age", "k*"], where="age>=30")
             held = {name: contents(store, name) for name in ("pets", "survey")}
         path.write_bytes(gzip.compress(file.read_bytes()))

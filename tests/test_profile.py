@@ -106,7 +106,7 @@ def test_those_who_answered_little_are_profiled_but_not_in_the_base():
     )
 
 
-@pytest.mark.parametrize("name", ALGORITHMS)
+@pytest.mark.parametrize("name", sorted(ALGORITHMS.keys() - {"subgroups"}))
 def test_every_algorithm_has_a_whole_study(tmp_path, customers, name):
     frame = pd.read_csv(customers, nrows=300).drop(columns="customer")
     # A shortlist takes at most 100 clusters.

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from graphclust.algorithms.base import Clusterer
 
 # Each lives in the module that has its name in lower case. The first is the default.
-MAIN_METHODS = ("Segments", "CLICK", "Patterns", "Blocks")
+MAIN_METHODS = ("Segments", "CLICK", "Patterns", "Subgroups", "Blocks")
 BASELINES = (
     "CACTUS",
     "CLIQUE",

@@ -61,7 +61,10 @@ def outcome_details(overall: "Overall", cluster: Cluster) -> str:
     """Its interval, and how much of the outcome it holds."""
     said = [f"95% CI {interval_words(overall, cluster)}"] if cluster.outcome_interval else []
     if cluster.cases is not None:
-        said.append(f"{cluster.cases:,} of {counted(cluster.outcome_rows, 'row')}")
+        # A rate that allows for a search, or for weights, is not just the one count over the other.
+        is_plain = percent(cluster.cases / cluster.outcome_rows) == percent(cluster.outcome or 0)
+        seen = f"{cluster.cases:,} of {counted(cluster.outcome_rows, 'row')}"
+        said.append(seen if is_plain else f"adjusted from {seen}")
     if cluster.share_of_cases is not None:
         whole = "all cases" if overall.is_rate else "the total"
         said.append(f"{percent(cluster.share_of_cases)} of {whole}")

@@ -88,10 +88,12 @@ def tables():
     boxes = [[(0, 1)] * 5, [(2, 3)] * 5]
     categories, _ = make_boxes(400, 5, 10, boxes=boxes, share=1)
     numbers, _ = make_projected_clusters(1000, 8, n_dimensions=(4, 4))
-    return {"categorical": with_blanks(categories), "numeric": with_blanks(numbers)}
+    categories = with_blanks(categories)
+    return {"categorical": categories, "links": categories, "numeric": with_blanks(numbers)}
 
 
-@pytest.fixture(params=ALGORITHMS)
+# Subgroups needs an outcome, so its own tests hold it to these promises.
+@pytest.fixture(params=sorted(ALGORITHMS.keys() - {"subgroups"}))
 def estimator(request):
     return algorithm_named(request.param)(**SETTINGS.get(request.param, {}))
 
@@ -232,7 +234,8 @@ def test_boxes_predict_without_their_traits(estimator, frame):
 
 
 @pytest.mark.parametrize(
-    "name", sorted(ALGORITHMS.keys() - {"click", "patterns", "cactus", "clique", "mafia"})
+    "name",
+    sorted(ALGORITHMS.keys() - {"click", "patterns", "subgroups", "cactus", "clique", "mafia"}),
 )
 def test_every_partition_has_the_same_lift(tables, name):
     estimator = algorithm_named(name)(**SETTINGS.get(name, {}))

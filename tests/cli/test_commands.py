@@ -161,7 +161,8 @@ def test_compare_adds_the_numeric_algorithms_for_numbers(graphclust, customers):
     numeric = {"clique", "mafia", "proclus", "orclus", "findit", "ris"}
     assert numeric < {row["algorithm"] for row in graphclust("compare", "n.csv", "--json")}
     printed = graphclust("compare", customers, "--report", "all.html").out
-    assert all((name in printed) != (name in numeric) for name in ALGORITHMS)
+    left_out = numeric | {"blocks", "subgroups"}
+    assert all((name in printed) != (name in left_out) for name in ALGORITHMS)
     assert "kmodes" in Path("all.html").read_text().lower()
 
 

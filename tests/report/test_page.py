@@ -21,12 +21,12 @@ def own_text(path):
 
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_every_algorithm_has_a_report(reported, customers, name):
-    run, path = reported(
-        pd.read_csv(customers, nrows=300), algorithm_named(name)(), label="persona"
-    )
+    options = {"outcome": "pays by=cash"} if name == "subgroups" else {}
+    frame = pd.read_csv(customers, nrows=300)
+    run, path = reported(frame, algorithm_named(name)(), label="persona", **options)
     described = [each.number for each in run.listed() if each.support > 1][:500]
     assert list(map(int, re.findall(r'data-cluster="(\d+)"', own_text(path)))) == described
-    assert ("No clusters" in own_text(path)) == (not run.clusters)
+    assert (f"No {run.presentation.noun}s" in own_text(path)) == (not run.clusters)
 
 
 @pytest.mark.parametrize(
