@@ -63,6 +63,9 @@ def print_cluster(run: "Run", cluster: "Cluster", profile: "pd.DataFrame | None"
 
     say(cards.heading(run, cluster), "bold")
     cards.print_outcome(run, cluster)
+    if run.presentation.cards == "blocks":
+        cards.print_block(run, cluster)
+        return
     if cluster.rule:
         say(f"{rule_words(run, cluster)}.")
     rows = (

@@ -24,7 +24,8 @@ def show(
         found = workspace.run(run)
         if number is not None:
             cluster, profile = found.cluster(number), None
-            if cluster.rows is not None:
+            # A block's things are its finding, and a profile would list every other thing too.
+            if cluster.rows is not None and found.presentation.cards != "blocks":
                 profile = workspace.profile(found, cluster=number)
             if as_json:
                 answers = {} if profile is None else {"profile": profile.to_dict("records")}

@@ -143,6 +143,7 @@ class Clustering(Findings):
         """One row a cluster, with its outcome, name and stability if any has one."""
         optional = (*(_OUTCOME_FIELDS if self.outcome else ()), "surprise", "name", "stability")
         later = {name: [getattr(c, name) for c in self.clusters] for name in optional}
+        later["members"] = ["; ".join(each.members) for each in self.clusters]
         later["rule"] = [rule_words(self, each) for each in self.clusters]
         return pd.DataFrame(
             [

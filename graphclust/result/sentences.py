@@ -18,7 +18,7 @@ Own = Callable[[str], str]
 def row_noun(result: "Clustering") -> str:
     """A row that is nothing but one set of items is a basket."""
     are_baskets = [(each.name, each.is_set) for each in result.attributes] == [("items", True)]
-    return "basket" if are_baskets else "row"
+    return "basket" if are_baskets and result.presentation.cards != "blocks" else "row"
 
 
 def found_words(result: "Clustering", n_shown: int, sort: str | None = None) -> str:
