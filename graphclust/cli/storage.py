@@ -87,39 +87,6 @@ def list_contents(as_json: options.AsJson = False, store: options.Store = None) 
         display.print_contents(datasets, runs)
 
 
-def show(
-    run: options.RunName = "latest",
-    number: Annotated[
-        int | None, Option("--cluster", metavar="N", help="Show this one cluster in full.")
-    ] = None,
-    limit: options.Limit = 10,
-    as_json: options.AsJson = False,
-    store: options.Store = None,
-) -> None:
-    """Show a stored run. With a label, also its confusion matrix."""
-    with graphclust.open_store(store, create=False) as workspace:
-        found = workspace.run(run)
-        if number is not None:
-            cluster, profile = found.cluster(number), None
-            if cluster.rows is not None:
-                profile = workspace.profile(found, cluster=number)
-            if as_json:
-                answers = {} if profile is None else {"profile": profile.to_dict("records")}
-                terminal.print_json(found.to_dict()["clusters"][number] | answers)
-            else:
-                display.print_cluster(found, cluster, profile)
-            return
-        matrix = workspace.confusion(found)
-    if as_json:
-        confusion = {} if matrix is None else {"confusion": matrix.to_dict("index")}
-        terminal.print_json(found.to_dict() | confusion)
-        return
-    display.print_run(found, limit)
-    terminal.say(f"Parameters: {', '.join(f'{k}={v}' for k, v in found.params.items())}.")
-    if matrix is not None and not matrix.empty:
-        display.print_confusion(matrix, limit)
-
-
 def drop(
     name: Annotated[str, Argument(help="A run's id, or a data set's name: its runs go with it.")],
     as_json: options.AsJson = False,
@@ -173,6 +140,18 @@ def write_property(
         terminal.print_json(vars(written))
     else:
         terminal.say(str(written))
+
+
+def write_links(
+    run: options.RunName = "latest", as_json: options.AsJson = False, store: options.Store = None
+) -> None:
+    """Link a run's clusters to your Neo4j nodes, and to what they share."""
+    with graphclust.open_store(store, create=False) as workspace:
+        linked = workspace.write_links(run)
+    if as_json:
+        terminal.print_json(vars(linked))
+    else:
+        terminal.say(str(linked))
 
 
 def copy(

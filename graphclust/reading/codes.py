@@ -105,7 +105,7 @@ def in_own_notation(raw: RawColumn, attribute: Attribute, options: ReadOptions) 
     if attribute.notation in MARKS:
         present = raw.present(options.missing)
         notation = options.decimal or raw.distinct.numbers.evident_mark(present)
-    elif attribute.notation:
+    elif attribute.notation and attribute.notation != dates.CLOCK:
         words = raw.distinct.words
         notation = options.date_order or dates.evident_order(words)
         if not any(dates.read_date(each, "dmy") for each in words):

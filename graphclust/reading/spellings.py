@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphclust.reading.dates import PERIODS, read_date
+from graphclust.reading.dates import period_of, read_date
 from graphclust.reading.numbers import MARKS, UNIT, matches
 from graphclust.reading.raw import Distinct
 from graphclust.table.cells import TEXT, as_text
@@ -28,10 +28,8 @@ def spelled(distinct: Distinct, among: NDArray[np.bool_], attribute: Attribute) 
         pairs = zip(texts.to_pylist(), as_text(numbers).to_pylist(), strict=True)
         return pa.array([n if n and not _UNIT.search(text) else text for text, n in pairs], TEXT)
     if attribute.notation and attribute.notation not in MARKS:
-        length, order = PERIODS.get(attribute.period), attribute.notation
-        return pa.array(
-            [(read_date(t, order) or "")[:length] or t for t in texts.to_pylist()], TEXT
-        )
+        moments = ((read_date(text, attribute.notation) or "", text) for text in texts.to_pylist())
+        return pa.array([period_of(each, attribute.period) or text for each, text in moments], TEXT)
     return texts
 
 

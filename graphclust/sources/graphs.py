@@ -1,11 +1,12 @@
 """Part of a graph as a table: the nodes with a label, or the rows of a query."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from typing import Any, cast
 
+import numpy as np
 import pyarrow as pa
 
 from graphclust.errors import InputError, ParameterError, QueryError
@@ -14,6 +15,7 @@ from graphclust.reading.decisions import Decisions
 from graphclust.reading.names import with_unique_names
 from graphclust.reading.raw import RawColumn
 from graphclust.reading.source import Source
+from graphclust.sources.neighbours import Neighbours
 from graphclust.sources.records import gather_records
 from graphclust.sources.tables import LAYOUT
 from graphclust.stores import cypher_patterns, queries
@@ -35,14 +37,26 @@ from graphclust.wording import listing, option_name, quoted
 
 
 class Graph(Source):
-    """It is read once, and only read. ``target`` is a property that is about to be written."""
+    """It is read once, and only read. ``target`` is a property that is about to be written.
 
-    def __init__(self, store: Store, origin: Origin, target: str | None = None) -> None:
+    Attributes
+    ----------
+    labels, element_ids : once nodes have been read, what they have in common, and each row's id.
+    neighbours : theirs, for each type of relationship that was asked for.
+    """
+
+    def __init__(
+        self, store: Store, origin: Origin, target: str | None = None, *, is_quiet: bool = False
+    ) -> None:
         if store.users_graph and store.users_graph.connection.address == origin.address:
             origin = replace(origin, address=None)
         self._store, self._origin, self._target = store, origin, target
         self.name, self.address = origin.nodes or "query", origin.address
+        self._is_quiet = is_quiet
         self._columns: dict[str, RawColumn] = {}
+        self.labels = origin.labels
+        self.element_ids: list[str] = []
+        self.neighbours: dict[str, Neighbours] = {}
 
     def options_for(self, given: ReadOptions) -> ReadOptions:
         for name in sorted(name for name in LAYOUT if getattr(given, name)):
@@ -54,30 +68,82 @@ class Graph(Source):
             ids = (e.column for e in cast(Codebook, options.codebook or ()) if e.role == "id")
             with graph_of(self._store, self._origin, read_only=True) as graph:
                 self._read(graph, options.id or next(ids, options.group_by))
-        return with_unique_names([each.typed() for each in self._columns.values()], decisions)
+        first, *others = (each.typed() for each in self._columns.values())
+        if ids := self.element_ids:
+            first = first.with_form("element_id", ids, np.arange(len(ids), dtype=np.int32))
+        return with_unique_names([first, *others], decisions)
 
     def origin(self, options: ReadOptions) -> Origin:
         paths = [path for path, column in self._columns.items() if column.name == options.key]
         if not (paths and self._origin.cypher):
-            return self._origin.keyed_by(options.key)
+            return replace(self._origin, labels=self.labels).keyed_by(options.key)
         labels, key = self._flattener.key_of(paths[0], self._origin.cypher)
         return replace(self._origin, labels=labels, key=key)
 
     def _read(self, graph: Store, id_column: str | None) -> None:
         def gathered() -> list[RawColumn]:
             self._flattener = _Flattener(id_column)
-            with phase("Reading the graph"), _answer(graph, self._origin) as answer:
-                return gather_records(self._flattener.records(answer))
+            with phase("Reading the graph"):
+                if cypher is None:
+                    return self._read_nodes(graph)
+                with _answer(graph, cypher) as answer:
+                    return gather_records(self._flattener.records(answer))
 
-        if not (columns := graph.retried(gathered)):
-            raise InputError("The graph gave no rows, or only nodes without properties.")
+        cypher, theirs = self._origin.cypher, graph.users_graph
+        if not ((columns := graph.retried(gathered)) or self.neighbours):
+            raise InputError(
+                "The graph gave no rows, or only nodes without properties. With --nodes, "
+                "--via '*' reads their relationships."
+            )
+        labels = self.labels if cypher is None else cypher_patterns.labels_and_types(cypher)
+        labels = [*labels, *self._flattener.any_labels]
+        written = theirs.written_properties(labels) if theirs else set()
+        self._columns = self._flattener.named(columns, written, self._target, self.neighbours)
+        for type_, found in self.neighbours.items():
+            self._columns[f"-[{type_}]-"] = found.column(type_, len(self.element_ids))
+        if theirs and self.address:
+            self._origin = replace(self._origin, database_id=theirs.database_id())
+        if not self._is_quiet:
+            self._tell()
+
+    def _read_nodes(self, graph: Store) -> list[RawColumn]:
+        if (theirs := graph.users_graph) is None:
+            raise InputError(
+                f"{graph.location} is a file, which holds no nodes of yours. Give your server as "
+                "the source, such as 'neo4j://localhost', or read the stored graph with --cypher."
+            )
+        from graphclust.stores.neo4j.neighbours import neighbours, types_of
+
+        def rows() -> Iterator[list[Any]]:
+            for id_, properties in nodes:
+                self.element_ids.append(id_)
+                yield [properties]
+
+        self.labels, self.element_ids = theirs.labels_in(str(self._origin.nodes)), []
+        via, connection = self._origin.via, theirs.connection
+        types = types_of(connection, self.labels, via) if via else {}
+        with theirs.nodes(self.labels) as nodes:
+            columns = gather_records(self._flattener.records(Answer(["n"], rows())))
+        row_of = {id_: row for row, id_ in enumerate(self.element_ids if types else ())}
+        for type_, chosen in types.items():
+            skipped = theirs.written_properties() | {self._target or ""}
+            batches = neighbours(connection, self.labels, type_, chosen, skipped)
+            self.neighbours[type_] = Neighbours.of(batches, row_of)
+        return columns
+
+    def _tell(self) -> None:
         if vectors := self._flattener.vectors:
             notice(f"Left out as vectors: {listing(sorted(map(quoted, vectors)), 3)}.")
-        nodes, cypher = self._origin.nodes, self._origin.cypher or ""
-        labels = [nodes] if nodes else cypher_patterns.labels_and_types(cypher)
-        labels = [*labels, *self._flattener.any_labels]
-        written = graph.users_graph.written_properties(labels) if graph.users_graph else set()
-        self._columns = self._flattener.named(columns, written, self._target)
+        if clusters := self._flattener.clusters:
+            notice(f"Left out, as clusters are written there: {listing(clusters, 3)}.")
+        shown = [
+            f"{quoted(type_)} by {' or '.join(map(quoted, each.keys)) or 'label'}"
+            for type_, each in self.neighbours.items()
+        ]
+        if shown:
+            notice(
+                f"Neighbours are shown: {listing(shown, 6)}. --via 'TYPE.PROPERTY' picks another."
+            )
 
 
 def graph_of(store: Store, origin: Origin, *, read_only: bool) -> AbstractContextManager[Store]:
@@ -89,15 +155,8 @@ def graph_of(store: Store, origin: Origin, *, read_only: bool) -> AbstractContex
     return closing(Neo4jStore(origin.address, read_only=read_only))
 
 
-def _answer(graph: Store, origin: Origin) -> AbstractContextManager[Answer]:
-    if origin.cypher is None:
-        if graph.users_graph is None:
-            raise InputError(
-                f"{graph.location} is a file, which holds no nodes of yours. Give your server as "
-                "the source, such as 'neo4j://localhost', or read the stored graph with --cypher."
-            )
-        return graph.users_graph.nodes(str(origin.nodes))
-    query, index = queries.find_query(origin.cypher), Index(graph.roots())
+def _answer(graph: Store, cypher: str) -> AbstractContextManager[Answer]:
+    query, index = queries.find_query(cypher), Index(graph.roots())
     if unknown := set(query.parameters) - {"run", "other_run", "dataset", *query.defaults}:
         raise QueryError(f"--cypher takes no parameters. Write the value of ${min(unknown)} in it.")
     arguments = queries.arguments(query, {}, index, graph)
@@ -117,6 +176,8 @@ class _Flattener:
         self._shared_labels: dict[str, frozenset[str]] = {}
         self.any_labels: set[str] = set()
         self.vectors: set[str] = set()
+        # The properties that were left out because clusters are written to them.
+        self.clusters: list[str] = []
 
     def records(self, answer: Answer) -> Iterator[dict[str, Any]]:
         self._columns = list(answer.names)
@@ -131,22 +192,20 @@ class _Flattener:
             yield record
 
     def named(
-        self, columns: list[RawColumn], written: set[str], target: str | None
+        self, columns: list[RawColumn], written: set[str], target: str | None, taken: Iterable[str]
     ) -> dict[str, RawColumn]:
         """The columns to keep, by path. A property has its own name unless another has that too."""
-        kept, clusters = {}, []
+        kept = {}
         for column in columns:
             _, name = self._inner.get(column.name, ("", column.name))
             is_ours = name in written and pa.types.is_integer(column.distinct.cells.type)
             if name != self._id and (name == target or (is_ours and column.name in self._inner)):
-                clusters.append(quoted(name))
+                self.clusters.append(quoted(name))
             elif name not in self.vectors:
                 kept[column.name] = replace(column, name=name).hinted(
                     are_dates=column.name in self._dates
                 )
-        if clusters:
-            notice(f"Left out, as clusters are written there: {listing(clusters, 3)}.")
-        uses = Counter(column.name for column in kept.values())
+        uses = Counter([*taken, *(column.name for column in kept.values())])
 
         def place(path: str) -> tuple[int, str]:  # A node's properties come in no fixed order.
             return self._columns.index(self._inner.get(path, (path,))[0]), path

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from graphclust.errors import StoreError
-from graphclust.progress import phase
+from graphclust.progress import notice, phase
 from graphclust.stores.base import DamagedError, Root, Store
 from graphclust.stores.changes import Added, Wanted, put_all
 from graphclust.stores.index import DatasetRoots, Index
@@ -14,6 +14,7 @@ from graphclust.stores.schema.datasets import stored_table
 from graphclust.stores.schema.records import check_memberships, stored_memberships
 from graphclust.stores.schema.runs import stored_run
 from graphclust.stores.subject import Subject
+from graphclust.wording import listing
 
 Read = TypeVar("Read")
 
@@ -46,6 +47,12 @@ def copy(source: Store, target: Store, names: Iterable[str], *, replace: bool) -
         sizes = undamaged(lambda run: (run.id, stored_memberships(source, run)), lacking)
         check_memberships(stored.name, dict(sizes))
     added = put_all(target, {each.name: partial(fetch, each) for each in chosen})
+    linked = source.users_graph.linked_runs() if source.users_graph else {}
+    if left := [run.id for each in chosen for run in each.runs if run.id in linked]:
+        notice(
+            f"The links of {listing(left, 3)} to your nodes stay in {source.location}. In a store "
+            "that has those nodes too, `graphclust write-links` writes them."
+        )
     if damage:
         copied = [f"Copied {each} to {target.location}." for each in added]
         raise StoreError("\n".join([*copied, *(f"Not copied: {e}" for e in damage.values())]))

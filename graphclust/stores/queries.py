@@ -95,6 +95,7 @@ def arguments(query: Query, given: Mapping[str, Any], index: Index, store: Store
     _check_sound(values, index)
     _check_records(query, values, index, store)
     _check_measured(query, values, index)
+    _check_links(query, values, store)
     return {name: values[name] for name in used}
 
 
@@ -158,6 +159,25 @@ def _check_measured(query: Query, values: Mapping[str, Any], index: Index) -> No
         raise QueryError(
             f"{run.id} has no MEASURES: it has over 1,000 clusters, its rows stayed on Dask, or an "
             "earlier version stored it. `graphclust profile` gives the means of stored rows."
+        )
+
+
+def _check_links(query: Query, values: Mapping[str, Any], store: Store) -> None:
+    """Without all of a run's links, a query that crosses them would answer in part."""
+    if not re.search(r"[:|]\s*(IN_CLUSTER|SHARES)\b", cypher_text.code(query.text)):
+        return
+    if store.users_graph is None:
+        raise QueryError(
+            f"This query follows links to your own nodes, and {store.location} is a file, which "
+            "has none. Cluster them with --write-links and --store neo4j://HOST."
+        )
+    run = values.get("run") or ""
+    is_whole = store.users_graph.linked_runs().get(run)
+    # A query of the user's own may mean relationships of their own.
+    if is_whole is False or (is_whole is None and query.is_named):
+        state = "has no links" if is_whole is None else "has only some of its links"
+        raise QueryError(
+            f"{run} {state} to your nodes. Write them with `graphclust write-links {run}`."
         )
 
 

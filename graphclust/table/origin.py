@@ -1,6 +1,6 @@
 """Where in a graph a table came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 
@@ -16,6 +16,8 @@ class Origin:
     """The label or the query that gave the rows, at ``address`` or else in the data set's store.
 
     If it is known, their id is the property ``key`` of the nodes that have all of ``labels``.
+    ``via`` has the types of relationship that became columns, as they were given. ``database_id``
+    is what the database at ``address`` calls itself.
     """
 
     nodes: str | None
@@ -23,6 +25,8 @@ class Origin:
     labels: tuple[str, ...] = ()
     key: str = ""
     address: Address | None = None
+    via: tuple[str, ...] = ()
+    database_id: str = field(default="", compare=False)
 
     @property
     def words(self) -> str:
@@ -30,5 +34,6 @@ class Origin:
 
     def keyed_by(self, column: str | None) -> "Origin":
         """For rows with another id. Without its answer, a query does not show whose that is."""
-        labels, key = ((self.nodes,), column) if self.nodes and column else ((), "")
-        return Origin(self.nodes, self.cypher, labels, key, self.address)
+        if not (self.nodes and column):
+            return replace(self, labels=(), key="")
+        return replace(self, labels=self.labels or tuple(self.nodes.split(":")), key=column)

@@ -31,6 +31,7 @@ class SourceKeywords(ReadKeywords, total=False):
     """The reading options, and those that choose part of a graph."""
 
     nodes: str | None
+    via: str | Iterable[str] | None
     cypher: str | None
 
 
@@ -78,6 +79,7 @@ class Workspace(Study):
         where : conditions that, like ``weight``, are defaults for the data set's runs.
         read_options : those of `ReadOptions`. A ``codebook`` reads a stored data set again. Of a
             graph, ``nodes`` reads those with a label, and ``cypher`` the rows of a query.
+            ``via`` makes a set of the nodes' neighbours for each type of relationship, or for "*".
         """
         from graphclust.workspace.subjects import Input, check_defaults
 
@@ -147,6 +149,7 @@ class Workspace(Study):
         replace: bool = False,
         scheduler: str | None = None,
         write_property: str | None = None,
+        write_links: bool = False,
         **read_options: Unpack[SourceKeywords],
     ) -> Run:
         """Fit an estimator, by default `Segments`, to a data set, and store the run.
@@ -169,6 +172,7 @@ class Workspace(Study):
             on the workers and ``output`` is a new folder.
         write_property : the property that each source node gets its cluster in. ``replace`` then
             also lets it overwrite a property of your own, or another data set's clusters.
+        write_links : whether to link the clusters to the source nodes, as `write_links` does.
         """
         from graphclust.reading.outcomes import point_to_outcome
         from graphclust.workspace import fitting
@@ -188,6 +192,7 @@ class Workspace(Study):
             report=report,
             overwrite=overwrite,
             write_property=write_property,
+            write_links=write_links,
             replace=replace,
         )
         with deliveries.checked(wanted, given.source), connected_to(scheduler):

@@ -152,6 +152,7 @@ def asked_for(
     overwrite: bool,
     write_property: str | None,
     replace: bool,
+    write_links: bool = False,
 ) -> list[Delivery]:
     """The deliveries that the arguments of `Workspace.cluster` stand for."""
     deliveries: list[Delivery] = []
@@ -168,4 +169,8 @@ def asked_for(
         from graphclust.workspace.write_back import Property
 
         deliveries.append(Property(store, write_property, replace))
+    if write_links:
+        from graphclust.workspace.links import NodeLinks
+
+        deliveries.append(NodeLinks(store))
     return deliveries

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphclust.errors import StoreError
+from graphclust.errors import InputError, StoreError
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.progress import notice
 from graphclust.reading.outcomes import with_outcome
@@ -17,29 +17,48 @@ from graphclust.stores.schema import datasets
 from graphclust.stores.schema.elements import Vocabulary, now
 from graphclust.stores.schema.records import records_layer
 from graphclust.stores.schema.runs import run_layer, stored_run
+from graphclust.stores.subject import stored_subject
 from graphclust.table.options import ReadOptions
 from graphclust.table.rows import EncodedTable
+from graphclust.workspace import deliveries
 from graphclust.workspace.fitting import model_of
 
 
 def restore(store: Store, reference: str) -> str:
     """Restore a data set, given by its name or a run's id, and return its name."""
-    names, lost = [], list[str]()
+    entries, lost = list[DatasetRoots](), list[str]()
 
     def plan(roots: list[Root]) -> Change:
         index = Index(roots)
         found = index.named(reference)
         entry = found if isinstance(found, DatasetRoots) else index.of(found)
-        names.append(entry.name)
+        entries.append(entry)
         return Change(restore=list(_layers(store, entry, lost)))
 
     store.change(plan)
+    name = entries[0].name
+    _restore_links(store, name, [each for each in entries[0].runs if each.id not in lost])
     if lost:
         raise StoreError(
-            f"Restored {names[0]!r}, but too little is left of {', '.join(lost)}. "
+            f"Restored {name!r}, but too little is left of {', '.join(lost)}. "
             "Remove each such run with `graphclust drop`, and cluster again."
         )
-    return names[0]
+    return name
+
+
+def _restore_links(store: Store, name: str, runs: list[Root]) -> None:
+    """A cluster that was deleted took its links to the user's nodes with it."""
+    linked = store.users_graph.linked_runs() if store.users_graph else {}
+    for root in (replace(each, is_damaged=False) for each in runs if each.id in linked):
+        from graphclust.workspace.links import NodeLinks
+
+        subject, links = stored_subject(store, name), NodeLinks(store)
+        try:
+            links.check_subject(subject)
+            with deliveries.writing([links], subject, stored_run(store, subject.table, root)):
+                pass
+        except InputError as error:  # Its nodes have gone, which is no damage to the run.
+            notice(f"The links of {root.id} were not put back. {error}")
 
 
 def _layers(store: Store, entry: DatasetRoots, lost: list[str]) -> Iterator[Layer]:

@@ -19,7 +19,7 @@ from graphclust.stores import changes
 from graphclust.stores.base import Store
 from graphclust.stores.index import Index
 from graphclust.stores.schema.datasets import stored_outline, stored_row_sets
-from graphclust.stores.schema.origin import Written
+from graphclust.stores.schema.origin import Linked, Written
 from graphclust.stores.schema.runs import as_revised, stored_run
 from graphclust.stores.subject import Subject, stored_subject
 from graphclust.table.options import FileFormat, FormatKeywords
@@ -211,6 +211,16 @@ class Study:
         with deliveries.checked([delivery]):
             found = self.run(run)
             return delivery.refresh(self._subject_of(found), found)
+
+    def write_links(self, run: Reference = None) -> Linked:
+        """Link a run's clusters to their nodes by IN_CLUSTER, and to what those share by SHARES.
+
+        The store must be the database that the nodes are in. A repeat adds only what is missing.
+        """
+        from graphclust.workspace.links import NodeLinks
+
+        self._deliver(run, delivery := NodeLinks(self._store))
+        return delivery.outcome
 
     def graph(self, run: Reference = None) -> "igraph.Graph":
         """A run's k-partite graph. Each vertex has the ``tids`` of its Value node.

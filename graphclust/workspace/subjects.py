@@ -49,7 +49,9 @@ class Input:
         target: str | None = None,
     ) -> None:
         options = dict(keywords)
-        part = Origin(options.pop("nodes", None), options.pop("cypher", None))
+        via = options.pop("via", None) or ()
+        via = tuple(sorted(set(map(str, [via] if isinstance(via, str) else via))))
+        part = Origin(options.pop("nodes", None), options.pop("cypher", None), via=via)
         self._store, self._options = store, with_codebook_read(ReadOptions.of(**options))
         if part != Origin(None, None) or _is_address(given):
             self.source: Source = _graph(store, given, part, target)
@@ -154,6 +156,8 @@ def _source(store: Store, given: Any, name: str | None) -> Source:
 
 def _graph(store: Store, given: Any, part: Origin, target: str | None) -> Graph:
     """These messages never repeat the source, which may hold a password."""
+    if part.via and part.nodes is None:
+        raise ParameterError("--via reads the relationships of some nodes. Name them with --nodes.")
     if (part.nodes is None) == (part.cypher is None):
         raise ParameterError(
             "Say what to read of the graph, with only one of --nodes and --cypher."

@@ -120,7 +120,7 @@ class Property(Delivery):
         notice(f"The nodes of {dataset!r} are at {location}.")
 
     def _find_nodes(self, subject: Subject, rows: EncodedTable, labels: Sequence[int] = ()) -> None:
-        keys = _keys(rows)
+        keys = keys_of(rows)
 
         def own_values() -> set[tuple[str, int]]:
             return _stored_labels(self._store, subject.name) | set(zip(keys, labels, strict=False))
@@ -140,13 +140,14 @@ def _stored_labels(store: Store, dataset: str) -> set[tuple[str, int]]:
     """Each key, with each label that a stored run of a data set gives it."""
     with suppress(GraphClustError):  # It may not be stored, or not have keys.
         table, roots = stored_subject(store, dataset).require_rows(), Index(store.roots())
-        keys = _keys(table)
+        keys = keys_of(table)
         runs = (stored_run(store, table, each) for each in roots.dataset(dataset).runs)
         return {pair for run in runs for pair in zip(keys, run.labels.tolist(), strict=True)}
     return set()
 
 
-def _keys(rows: EncodedTable) -> list[str]:
+def keys_of(rows: EncodedTable) -> list[str]:
+    """Each row's key as text. They must all be there, and differ."""
     name = rows.options.key or ""
     column = next((each for each in rows.columns if each.attribute.name == name), None)
     cells: list[str] = (

@@ -11,7 +11,8 @@ import graphclust as gc
 from graphclust.datasets import make_boxes
 
 ROOT = Path(__file__).parents[2]
-LIBRARY = sorted(ROOT.glob("cypher/*.cypher"))
+# test_links.py has those that lead to the user's own nodes.
+LIBRARY = [p for p in sorted(ROOT.glob("cypher/*.cypher")) if "--write-links" not in p.read_text()]
 # A user's own copies of our nodes, with our labels and properties, joined to ours as ours are.
 DECOYS = """
 MATCH (ours:GraphClust) WHERE NOT (ours:Record AND ours.tid > 9)
@@ -58,7 +59,7 @@ def stored(request, table, tmp_path_factory):
     place = server.borrowed() if server else nullcontext(tmp_path_factory.mktemp("q") / "store.db")
     with place as location, gc.open_store(location) as store:
         store.load(frame.head(40), "head", records=True)
-        first = store.cluster("head", gc.CLICK(alpha=1.5))
+        first = store.cluster("head", gc.CLICK(alpha=1.5), outcome="visits=1")
         store.load(frame.assign(key=keys(frame.index)), "table", id="key", records=True)
         other = store.cluster("table", gc.KModes(n_clusters=3))
         run = store.cluster("table", estimator)
@@ -178,6 +179,22 @@ class Expected:
         rows = visits["visits"].agg(rows="size", mean="mean", total="sum").reset_index()
         names = ["attribute", "number", "name", "rows", "mean", "total"]
         return {}, rows.assign(attribute="visits", name=None)[names]
+
+    def cluster_outcomes(s):
+        is_case = s.frame["visits"].head(40) == "1"
+        rows = [
+            (
+                c.number,
+                c.support,
+                is_case[c.tids].mean(),
+                *c.outcome_interval,
+                is_case.mean(),
+                c.description,
+            )
+            for c in s.first.clusters
+        ]
+        names = ["number", "support", "outcome", "low", "high", "overall", "description"]
+        return {"run": s.first.id}, ordered(pd.DataFrame(rows, columns=names), "-outcome", "number")
 
     def cluster_records(s):
         tids = s.run.clusters[1].tids

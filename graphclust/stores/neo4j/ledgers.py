@@ -39,7 +39,8 @@ _WHOLE = """
 MATCH (ledger:GraphClustLayer {whole: true}) OPTIONAL MATCH (root:GraphClust {id: ledger.root})
 RETURN ledger.root AS id, ledger.label AS label, ledger.copy AS copy, ledger.nodes AS nodes,
        ledger.crc32 AS crc32, labels(root) AS labels, properties(root) AS properties,
-       COUNT { (:GraphClust) } - COUNT { (:GraphClustNote) } AS all_nodes
+       COUNT { (:GraphClust) } - COUNT { (:GraphClustNote) }
+       - COUNT { (:GraphClust {id: 'writer'}) } AS all_nodes
 """
 _UNSEALED = (
     "MATCH (ledger:GraphClustLayer {whole: true}) WHERE ledger.crc32 IS NULL RETURN ledger.root"

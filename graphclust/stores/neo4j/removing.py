@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from graphclust.errors import StoreError
 from graphclust.stores.neo4j.adding import BATCH_ROWS, ELEMENT_BYTES
 from graphclust.stores.neo4j.connection import Connection
+from graphclust.stores.neo4j.links import LINK_TYPES
 from graphclust.stores.neo4j.write_lock import Statement, WriteLock
 from graphclust.wording import counted, listing
 
@@ -20,17 +21,21 @@ _LINKS = """
 MATCH (:GraphClust)-[link:LINKED {run: $layer}]->(:GraphClust) RETURN collect(elementId(link))
 """
 _EACH_NODE = "UNWIND $ids AS id MATCH (node:GraphClust {id: id}) "
-_USERS_RELATIONSHIPS = """
-MATCH (node)-[link]-(other) WHERE NOT (type(link) IN $types AND other:GraphClust)
-RETURN DISTINCT elementId(link), type(link)
+# Ours joins two of our nodes, or is one of this run's links to the user's.
+_IS_OURS = f"""(
+    type(link) IN $types AND other:GraphClust
+    OR type(link) IN {list(LINK_TYPES)} AND coalesce(link.run = $layer, false)
+)"""
+_USERS_RELATIONSHIPS = f"""
+MATCH (node)-[link]-(other) WHERE NOT {_IS_OURS} RETURN DISTINCT elementId(link), type(link)
 """
 _RETIRE = "MATCH (ledger:GraphClust {id: $layer + '.layer'}) SET ledger.whole = false"
 _UNLABEL = "REMOVE node:$([label IN labels(node) WHERE label <> 'GraphClust'])"
 _DELETE_LINKS = """
 UNWIND $links AS id MATCH ()-[link]->() WHERE elementId(link) = id AND link.run = $layer DELETE link
 """
-_DELETE_RELATIONSHIPS = """
-MATCH (node)-[link]-(other) WHERE type(link) IN $types AND other:GraphClust
+_DELETE_RELATIONSHIPS = f"""
+MATCH (node)-[link]-(other) WHERE {_IS_OURS}
 WITH link LIMIT $most DELETE link RETURN count(*) < $most AS finished
 """
 # If a user has attached something since we looked, the node becomes theirs.
@@ -71,7 +76,7 @@ class Removal:
     def delete(self, lock: WriteLock, types: list[str]) -> None:
         """Delete the nodes. The ledger goes last, so that the next writer can finish the job."""
         for ids in [*_batches(self.nodes), [f"{self.layer}.layer"]]:
-            batch = {"ids": ids, "types": types, "most": DELETED_AT_ONCE}
+            batch = {"ids": ids, "types": types, "layer": self.layer, "most": DELETED_AT_ONCE}
             finished = False
             while not finished:
                 lock.write(Statement(_EACH_NODE + _DELETE_RELATIONSHIPS, batch))
@@ -92,7 +97,9 @@ def check_unattached(connection: Connection, removals: list[Removal]) -> None:
         link: kind
         for removal in removals
         for ids in _batches(removal.nodes)
-        for link, kind in connection.read(_EACH_NODE + _USERS_RELATIONSHIPS, ids=ids, types=types)
+        for link, kind in connection.read(
+            _EACH_NODE + _USERS_RELATIONSHIPS, ids=ids, types=types, layer=removal.layer
+        )
     }
     if theirs:
         raise StoreError(

@@ -7,9 +7,13 @@ from typing import Any
 from graphclust.stores.neo4j.connection import Connection, escaped
 
 
+def labelled(labels: Iterable[str]) -> str:
+    return "".join(f":{escaped(each)}" for each in labels)
+
+
 def theirs(labels: Iterable[str]) -> str:
     """The clause that matches the user's nodes with all of some labels."""
-    return f"MATCH (n{''.join(':' + escaped(each) for each in labels)}) WHERE NOT n:GraphClust"
+    return f"MATCH (n{labelled(labels)}) WHERE NOT n:GraphClust"
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """What can be asked about the nodes and relationships that a user keeps beside ours."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from graphclust.errors import InputError
-from graphclust.stores.base import VECTOR_LENGTH, Answer
+from graphclust.stores.base import VECTOR_LENGTH
+from graphclust.stores.neo4j import links
 from graphclust.stores.neo4j.connection import Connection, escaped
 from graphclust.stores.neo4j.querying import plain
 from graphclust.stores.neo4j.scanning import scan, theirs
@@ -30,23 +32,40 @@ _VALUES = f"""
 
 
 class UsersGraph:
-    """The user's part of a database. Only `write_back.WriteBack` ever changes it."""
+    """The user's part of a database. Only `write_back` and `links` ever change it."""
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
 
-    @contextmanager
-    def nodes(self, label: str) -> Iterator[Answer]:
-        """The nodes with a label, of which there must be some, as a query would return them."""
+    def labels_in(self, text: str) -> tuple[str, ...]:
+        """A label, or several as in ``A:B``. Some node must have them all."""
         known = [each for [each] in self.connection.read("CALL db.labels()")]
-        if not (label in known and self._any(theirs([label]))):
-            others = [each for each in known if self._any(theirs([each]))]
-            raise InputError(f"No node of yours has the label {label!r}. {suggest(label, others)}")
-        keys = [key for [key] in self.connection.read(theirs([label]) + _KEYS)]
+        labels = (text,) if text in known else tuple(text.removeprefix(":").split(":"))
+        for label in labels:
+            if not (label in known and self._any(theirs([label]))):
+                others = [each for each in known if self._any(theirs([each]))]
+                raise InputError(
+                    f"No node of yours has the label {label!r}. {suggest(label, others)}"
+                )
+        if not self._any(theirs(labels)):
+            raise InputError(f"No node of yours has all of the labels {text!r}. Give fewer.")
+        return labels
+
+    @contextmanager
+    def nodes(self, labels: Sequence[str]) -> Iterator[Iterator[tuple[str, dict[str, Any]]]]:
+        """Each node with some labels: its element id, and its properties as a query gives them."""
+        keys = [key for [key] in self.connection.read(theirs(labels) + _KEYS)]
         check_shape(0, len(keys))
-        batch = _CELLS_AT_ONCE // max(len(keys), 1)
-        with scan(self.connection, [label], _VALUES, batch, {"keys": keys}) as rows:
-            yield Answer(["n"], ([plain(dict(zip(keys, row, strict=True)))] for row in rows))
+        batch, cells = _CELLS_AT_ONCE // (len(keys) + 1), f"[elementId(n)] + {_VALUES}"
+        with scan(self.connection, labels, cells, batch, {"keys": keys}) as rows:
+            yield ((id_, plain(dict(zip(keys, row, strict=True)))) for id_, *row in rows)
+
+    def database_id(self) -> str:
+        return str(self.connection.read("CALL db.info() YIELD id")[0][0])
+
+    def linked_runs(self) -> dict[str, bool]:
+        """The runs that have links to these nodes, each with whether all were written."""
+        return links.linked_runs(self.connection)
 
     def uses(self, word: str) -> bool:
         """Whether it is a label, or a type of relationship, of the user's."""
@@ -58,12 +77,12 @@ class UsersGraph:
         rows = (self.connection.read(f"{each} {sample}", name=name) for each in _matches(word))
         return {kind.removesuffix(" NOT NULL") for found in rows for [kind] in found}
 
-    def written_properties(self, labels: Collection[str]) -> set[str]:
-        """The properties that graphclust has set on nodes with any of some labels."""
+    def written_properties(self, labels: Collection[str] | None = None) -> set[str]:
+        """The properties that graphclust has set on nodes with any of some labels, or on any."""
         return {
             name
             for name, written in self.connection.read(_WRITTEN)
-            if any(self._any(theirs([label, *written])) for label in labels)
+            if labels is None or any(self._any(theirs([label, *written])) for label in labels)
         }
 
     def check_writable(self) -> None:

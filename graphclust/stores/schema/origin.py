@@ -15,7 +15,13 @@ def origin_of(dataset: Root) -> Origin | None:
     stored = json.loads(dataset.properties["origin"])
     address = Address(stored["server"], stored["database"]) if "server" in stored else None
     return Origin(
-        stored["nodes"], stored["cypher"], tuple(stored["labels"]), stored["key"], address
+        stored["nodes"],
+        stored["cypher"],
+        tuple(stored["labels"]),
+        stored["key"],
+        address,
+        tuple(stored.get("via", ())),
+        stored.get("database_id", ""),
     )
 
 
@@ -28,6 +34,9 @@ def origin_text(origin: Origin) -> str:
     }
     if origin.address:
         stored |= {"server": origin.address.location, "database": origin.address.database}
+        stored["database_id"] = origin.database_id
+    if origin.via:
+        stored["via"] = origin.via
     return json.dumps(stored, ensure_ascii=False)
 
 
@@ -63,6 +72,37 @@ class Written:
         if self.kept:
             said.append(f"A value that is not this run's stays on {self.kept:,} of those.")
         return " ".join(said).replace(" ()", "")
+
+
+@dataclass(frozen=True)
+class Linked:
+    """What a run has once its links are written.
+
+    Attributes
+    ----------
+    members, shares : how many IN_CLUSTER and SHARES relationships.
+    gone : the clusters' rows whose node was not found again.
+    unshared : the neighbours that describe a cluster, but that its nodes no longer share.
+    """
+
+    run: str
+    members: int
+    shares: int
+    gone: int
+    unshared: int
+
+    def __str__(self) -> str:
+        said = [
+            f"Linked {self.run} to your nodes: {self.members:,} IN_CLUSTER and {self.shares:,} "
+            "SHARES."
+        ]
+        if self.gone:
+            said.append(f"Gone or changed since the rows were read: {counted(self.gone, 'node')}.")
+        if self.unshared:
+            said.append(
+                f"Gone, renamed or no longer shared: {counted(self.unshared, 'neighbour')}."
+            )
+        return " ".join(said)
 
 
 def key_text(key: Any) -> str:
