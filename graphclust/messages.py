@@ -18,9 +18,27 @@ ARGUMENTS = """
     output roll-up scheduler separator sheet skip-rows sort source spend use via weight weight-kind
     where
 """.split()  # noqa: SIM905
-SWITCHES = ("baskets", "header", "overwrite", "records", "refresh", "replace", "scores")
+SWITCHES = (
+    "baskets",
+    "header",
+    "overwrite",
+    "records",
+    "refresh",
+    "replace",
+    "scores",
+    "write-links",
+)
 # Each is a method of `Workspace`.
-COMMANDS = ("cluster", "columns", "drop", "load", "profile", "restore", "write-property")
+COMMANDS = (
+    "cluster",
+    "columns",
+    "drop",
+    "load",
+    "profile",
+    "restore",
+    "write-links",
+    "write-property",
+)
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _VALUE = rf"{_QUOTED}|\d+|[.,]|dmy or mdy|counts|sampling|FOLDER|neo4j://HOST"
@@ -112,7 +130,7 @@ def _argument(flag: str, value: str) -> str | None:
     if flag in ARGUMENTS:
         return f"{flag.replace('-', '_')}={value}"
     if (switch := flag.removeprefix("no-")) in SWITCHES:
-        return f"{switch}={switch == flag} {value}".rstrip()
+        return f"{switch.replace('-', '_')}={switch == flag} {value}".rstrip()
     return None
 
 

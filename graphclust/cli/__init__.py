@@ -37,6 +37,7 @@ _COMMANDS: dict[str, Command] = {
     "report": files.report,
     "export": files.export,
     "write-property": storage.write_property,
+    "write-links": storage.write_links,
     "copy": storage.copy,
     "restore": storage.restore,
     "drop": storage.drop,

@@ -111,6 +111,9 @@ COLUMN_ROLES: dict[str, Any] = {
 }
 GRAPH_PART: dict[str, Any] = {
     "nodes": _text("LABEL", "Read these nodes of the graph at SOURCE, or else of the store."),
+    "via": _texts(
+        "TYPE", "Make a set of each node's neighbours by this relationship; '*' for all."
+    ),
     "cypher": _text("TEXT", "Read the rows of a query on that graph instead."),
 }
 ANY_SOURCE = GRAPH_PART | COLUMN_ROLES | FILE_FORMAT
@@ -137,6 +140,9 @@ CLUSTERING = FITTING | {
         "Set this property to each source node's cluster. Needs --id, and --replace to "
         "overwrite a property of your own.",
     ),
+    "write_links": _switch(
+        "--write-links", "Link the clusters to their nodes, which must be in the store's database."
+    ),
     "scheduler": _text("ADDRESS", "Run on a Dask cluster; --output is then a new folder."),
 }
 
@@ -157,7 +163,7 @@ _GROUPS: dict[str, list[Any]] = {
     "Order lines": ["group_by", "spend", "as_of"],
     "Algorithm": ["algorithm", "params", "alpha", "full_space", "min_support", "vertical"],
     "Store": ["store", "name", "replace", "records", "scheduler"],
-    "Your own graph": [*GRAPH_PART, "write_property"],
+    "Your own graph": [*GRAPH_PART, "write_property", "write_links"],
     "If a column is misread": list(COLUMN_ROLES),
     "If the file is misread": list(FILE_FORMAT),
 }
