@@ -12,6 +12,7 @@ from typing import Any
 from graphclust.errors import InputError
 from graphclust.reading.decisions import Decision, Decisions
 from graphclust.reading.raw import RawColumn
+from graphclust.reading.words import folded
 from graphclust.table.cells import SPACE
 from graphclust.table.schema import Attribute
 from graphclust.wording import quoted
@@ -99,9 +100,9 @@ def question_and_option(name: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=1000)
 def words_of(name: str) -> str:
-    """``StoreID`` or ``store_id`` as ``store id``."""
+    """``StoreID`` or ``store_id`` as ``store id``, and ``Código`` as ``codigo``."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
+    return " ".join(re.findall(r"[^\W_]+|#", folded(spaced)))
 
 
 def positional_name(position: int) -> str:

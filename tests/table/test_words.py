@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import tomllib
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +9,9 @@ import pytest
 
 import graphclust as gc
 from graphclust.reading import words
+from graphclust.reading.guesses import answers
 
+ENGLISH = words.FOLDER / "en.toml"
 GERMAN = re.search(
     r"(?s)```toml\n(.*?)```", (Path(__file__).parents[2] / "CONTRIBUTING.md").read_text()
 )[1]
@@ -19,12 +20,13 @@ GERMAN = re.search(
 @pytest.fixture
 def add_language(tmp_path, monkeypatch):
     def forget():
-        words._all_languages.cache_clear()
-        words.pattern.cache_clear()
+        for module in (words, answers):
+            for each in vars(module).values():
+                getattr(each, "cache_clear", bool)()
 
     def add(text):
-        shutil.copy(words.FOLDER / "en.toml", tmp_path)
-        (tmp_path / "de.toml").write_text(text)
+        shutil.copy(ENGLISH, tmp_path)
+        (tmp_path / "de.toml").write_text(text, "utf-8")
         monkeypatch.setattr(words, "FOLDER", tmp_path)
         forget()
 
@@ -40,6 +42,7 @@ def test_the_guides_example_needs_no_code(add_language):
             "question": ["Often", "Never", "Always"] * 10,
         }
     )
+    add_language("")
     assert [a.scale for a in gc.read_table(frame).schema] == ["nominal", "ordinal", "ordinal"]
     add_language(GERMAN)
     schema = gc.read_table(frame).schema
@@ -52,13 +55,15 @@ def test_degrees_rates_ranges_and_months_are_data_too(add_language):
     add_language(
         """
         cells.months = { mai = 5, okt = 10 }
-        degrees.before = { sehr = 6, eher = 2 }
-        ranges = { below_before = ["unter"], between = ["bis"], fillers = ["bis"] }
-        [rates]
-        never = ["nie"]
-        per = ["pro"]
-        counts = { einmal = 1 }
-        units = { woche = 10_080, monat = 43_200 }
+        answers.prefixes = "un"
+        degrees.strengths = { 2 = "eher", 6 = "sehr" }
+        [amounts]
+        zero = "nie"
+        below = "unter"
+        between = "bis"
+        per = "pro"
+        counts = { 1 = "einmal" }
+        units = { 10_080 = "woche", 43_200 = "monat" }
         """
     )
     scales = {
@@ -72,9 +77,7 @@ def test_degrees_rates_ranges_and_months_are_data_too(add_language):
     assert dates.values == ("2024-05-01", "2024-05-02", "2024-10-03")
 
 
-@pytest.mark.parametrize("path", sorted(words.FOLDER.glob("*.toml")), ids=lambda path: path.name)
-def test_each_list_of_a_language_is_one_that_the_code_asks_for(path):
-    source = "".join(each.read_text() for each in words.FOLDER.parents[1].rglob("*.py"))
-    for section, lists in tomllib.loads(path.read_text("utf-8")).items():
-        for name in lists:
-            assert f"{section}.{name}" in source or f'"{name}"' in source, name
+@pytest.mark.parametrize("language", words.languages())
+def test_each_list_of_a_language_is_one_that_english_explains(language):
+    for section, lists in words.languages()[language].items():
+        assert lists.keys() <= words.languages()["en"][section].keys()

@@ -1,143 +1,163 @@
-"""The order of answers in words: agreement, frequency, ratings, and ranges such as ``18–29``."""
+"""The order of answers in words: agreement, frequency, ratings, and ranges such as ``18–29``.
 
-import math
+A column is tried in one language at a time, so that one language's words do no harm in another.
+"""
+
 import re
-from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import compress, pairwise
+from typing import NamedTuple
 
-from graphclust.reading.words import is_one_of, listed, pattern
-from graphclust.table.schema import value_key
+from graphclust.reading.scales import Span, at
+from graphclust.reading.scales.amounts import on_amounts
+from graphclust.reading.scales.degrees import on_degrees
+from graphclust.reading.words import folded, is_one_of, languages
+from graphclust.reading.words.lexicon import Language, Lexicon, terms_in, words_in
 
-# Where an answer lies on its scale, from and to. None if it is not on this one.
-Span = tuple[float, float] | None
+# An answer that fits no step is off the scale if there are this many steps, or if it is this rare.
+_SURE_STEPS = 4
+_RARE = 0.1
+# Numbers without words are steps only up to this one.
+_HIGHEST_STEP = 11
 
-_BARE_STRENGTH = 4
-_MINUTES_A_DAY = 1440
-_AMOUNT = re.compile(r"(\d+(?:[,.' ]\d{3})*(?!\d))(?:[.,](\d+))? ?(k\b)?")
-_BELOW = r"^(?:{ranges.below_before}|<|≤)|{ranges.below_after}$"
-_ABOVE = r"^(?:{ranges.above_before}|>|≥)|\+|{ranges.above_after}\b"
+_NUMBERED = re.compile(r"[(\[]?(?P<number>[-+]?\d+)(?:[-.=:,、()\] ]+(?P<words>[^\W\d]\D*))?")
+_NUMBERED_LAST = re.compile(r"(?P<words>[^\W\d]\D*?)[-.=:(\[ ]*(?P<number>\d+)[)\]]?")
+_LETTER = re.compile(r"^\(?[a-h](?:[)、]|\.(?![a-z]\.)| -) ?")
+_CLAUSE_END = re.compile(r"[(\[:;。、]|[,.](?!\d)|(?<!\d) [-/] |/(?=[^\W\d]{4})")
 
 
+class Order(NamedTuple):
+    """``steps`` run from least to most. ``odd`` are those off the scale for no known reason."""
+
+    steps: tuple[str, ...]
+    off_scale: tuple[str, ...] = ()
+    odd: tuple[str, ...] = ()
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return self.steps + self.off_scale
+
+
+@lru_cache(maxsize=1 << 12)
 def is_off_scale(value: str) -> bool:
     """Whether an answer is such as "Don't know", which is neither high nor low."""
-    return is_one_of("answers.off_scale", _plain(value))
+    return is_one_of("answers.off_scale", " ".join(re.findall(r"[^\W\d_]+|^\?$", folded(value))))
 
 
 def in_order(values: Sequence[str]) -> list[str] | None:
     """The values from least to most, then any such as "Don't know". None if they have no order."""
-    last = list(filter(is_off_scale, values))
-    answers = [value for value in values if value not in last]
-    texts = list(map(_plain, answers))
-    ladders = (partial(_on_ladder, steps) for steps in listed("answers.ladders"))
-    scales: list[Callable[[list[str]], list[Span]]] = [
-        _numbered,
-        _graded,
-        *ladders,
-        _rates,
-        _ranges,
-    ]
-    for spans_of in scales:
-        spans = [span for span in spans_of(texts) if span]
-        if len(spans) == len(answers) > 1:
-            ordered = sorted(zip(spans, answers, strict=True))
-            if all(a != b and a[1] <= b[0] for (a, _), (b, _) in pairwise(ordered)):
-                return [value for _, value in ordered] + last
-    return None
+    order = find_order(values)
+    return list(order.values) if order and not order.odd else None
 
 
-def _plain(value: str) -> str:
-    return value_key(value, True).rstrip(".")
+def find_order(values: Sequence[str], supports: Sequence[int] | None = None) -> Order | None:
+    """The scale that leaves the fewest answers odd. ``supports`` are the rows of each value."""
+    order = _best_order(tuple(values))
+    if not (order and order.odd):
+        return order
+    rows = dict(zip(values, supports or [1] * len(values), strict=True))
+    is_rare = sum(rows[each] for each in order.odd) <= _RARE * sum(rows.values())
+    return order if is_rare or (len(order.odd) == 1 and len(order.steps) >= _SURE_STEPS) else None
 
 
-def _at(place: float | None) -> Span:
-    return None if place is None else (place, place)
+@lru_cache(maxsize=1 << 10)
+def _best_order(values: tuple[str, ...]) -> Order | None:
+    best = None
+    for spans in _placings(values):
+        order = _order(values, spans) if spans else None
+        if order and (not best or len(order.odd) < len(best.odd)):
+            best = order
+        if best and not best.odd:
+            break
+    return best
 
 
-def _numbered(texts: list[str]) -> list[Span]:
-    """``1 - Poor``, ``2``, ``3 - Good``. Numbered words are a scale only if the words are."""
-    found = [re.fullmatch(r"\(?(\d+)(?:[-.=:() ]+([^\W\d][^\d]*))?", text) for text in texts]
-    words = [each[2].rstrip(")") for each in found if each and each[2]]
-    if not (all(found) and words and (len(words) < len(texts) or in_order(words))):
+def _placings(values: Sequence[str]) -> Iterator[list[Span]]:
+    texts = [folded(value).strip() for value in values]
+    if not any(re.search(r"[^-+\d.,]|\d[-+]", text) for text in texts):
+        return
+    unsure = list(map(is_off_scale, values))
+    yield _by_numbers(texts, unsure)
+    for wording in _wordings(texts):
+        for language in _languages():
+            for ladder in language.ladders:
+                yield [_on_ladder(text, ladder, language) for text in wording]
+            yield on_degrees(wording, unsure, language)
+            yield on_amounts(wording, unsure, language)
+
+
+@cache
+def _languages() -> list[Language]:
+    return list(map(Language, languages().values()))
+
+
+def _wordings(texts: list[str]) -> Iterator[list[str]]:
+    """The answers, and then their parts: either half of ``Often (weekly)`` may give the order."""
+    if sum(bool(_LETTER.match(text)) for text in texts) > len(texts) / 2:
+        texts = [_LETTER.sub("", text) for text in texts]
+    yield texts
+    clauses = [[*filter(words_in, _CLAUSE_END.split(text))] or [text] for text in texts]
+    if any(len(each) > 1 for each in clauses):
+        yield [each[0] for each in clauses]
+        yield [each[min(1, len(each) - 1)] for each in clauses]
+
+
+def _order(values: Sequence[str], spans: list[Span]) -> Order | None:
+    """The order, unless two steps overlap or too few answers have a place."""
+    placed = sorted((span, value) for span, value in zip(spans, values, strict=True) if span)
+    sure = [(span, value) for span, value in placed if not is_off_scale(value)]
+    # "Not sure" is a step only as the middle of two even halves.
+    balance = sum((span[0] > 0) - (span[0] < 0) for span, _ in sure)
+    taken = {span for span, _ in sure} | ({(0, 0)} if balance else set())
+    placed = [each for each in placed if each in sure or each[0] not in taken]
+    if len(placed) < 2 or not all(a != b and a[1] <= b[0] for (a, _), (b, _) in pairwise(placed)):
+        return None
+    steps = tuple(value for _, value in placed)
+    others = tuple(value for value in values if value not in steps)
+    odd = tuple(value for value in others if not is_off_scale(value))
+    return Order(steps, others, odd) if not odd or len(steps) > max(len(odd), 2) else None
+
+
+def _by_numbers(texts: list[str], unsure: list[bool]) -> list[Span]:
+    """``1 - Poor``, ``2``, ``Good 3``. If all have words, those at the ends must make a scale."""
+    found = [_NUMBERED.fullmatch(text) or _NUMBERED_LAST.fullmatch(text) for text in texts]
+    found = [None if is_unsure else each for each, is_unsure in zip(found, unsure, strict=True)]
+    steps = sorted((int(each["number"]), each["words"] or "") for each in found if each)
+    numbers, words = [number for number, _ in steps], [words for _, words in steps]
+    if len(steps) < 2 or numbers[-1] > max(_HIGHEST_STEP, 100 * any(words)):
         return []
-    return [_at(int(each[1])) for each in found if each]
+    if all(words):
+        is_scale = len(set(words)) == len(words) and follows_scale(words)
+    else:
+        # "More than 5" and "5 or more" are ranges, which may overlap.
+        is_scale = len(steps) > 2 and len(set(numbers)) == len(numbers)
+    return [at(int(each["number"])) if each else None for each in found] if is_scale else []
 
 
-def _on_ladder(steps: list[str], texts: list[str]) -> list[Span]:
-    places = {each: at for at, step in enumerate(steps) for each in step.casefold().split("|")}
-    return [_at(places.get(text)) for text in texts]
+def follows_scale(labels: Sequence[str]) -> bool:
+    """Whether labels, in the order of their codes, run along a known scale in either direction.
+
+    Those that are not known may lie between the others, as their codes place them.
+    """
+    unsure = list(map(is_off_scale, labels))
+    sure = list(compress(labels, [not each for each in unsure]))
+    for spans in _placings(labels):
+        places = [
+            span for span, is_unsure in zip(spans, unsure, strict=False) if span and not is_unsure
+        ]
+        is_most = len(set(places)) > max(len(sure) / 2, min(2, len(sure) - 1))
+        if is_most and sorted(places) in (places, places[::-1]):
+            return True
+    return False
 
 
-def _graded(texts: list[str]) -> list[Span]:
-    """Degrees of one word and its opposite: ``very unlikely``, ``not at all rude``."""
-    graded = pattern(r"{degrees.opening}?(?:({degrees.before}) )?(\w+)(?: ({degrees.after}))?")
-    found = {t: graded.fullmatch(t) for t in texts if not is_one_of("degrees.middle", t)}
-    words, positives = {each[2] for each in found.values() if each}, listed("degrees.opposites")
-    stem = min(words, key=lambda word: (word in positives, len(word)), default="")
-    opposites = {f"{prefix}{stem}" for prefix in listed("degrees.negations")}
-    opposites |= {word for word in words if positives.get(word) == stem}
-    is_all_negative = len(words) == 1 and pattern("{degrees.negative}").match(stem)
-
-    def place(text: str) -> float | None:
-        if text not in found:
-            return 0
-        if not (match := found[text]) or match[2] not in (stem, *opposites):
-            return None
-        after = listed("degrees.after").get(match[3], _BARE_STRENGTH)
-        strength = after if after < 0 else listed("degrees.before").get(match[1], after)
-        return -strength if match[2] in opposites or is_all_negative else strength
-
-    # "Employed" and "unemployed" alone are two kinds, not a scale.
-    is_scale = len(texts) > 2 or pattern("{degrees.always_graded}").search(stem)
-    return [_at(place(text)) for text in texts] if is_scale else []
-
-
-def _rates(texts: list[str]) -> list[Span]:
-    return [_at(_times_a_minute(text)) for text in texts]
-
-
-def _times_a_minute(text: str) -> float | None:
-    """``never``, ``once a month``, ``2-3 times a week``, ``daily``."""
-    if is_one_of("rates.never", text):
-        return 0
-    rate = pattern(
-        r"(?:(?:(?P<more>{rates.more})|(?P<less>{rates.less})|{rates.about}) )?"
-        r"(?:(?P<adverb>{rates.adverbs})|(?:{rates.every}|(?:(?P<count>{rates.counts})"
-        r"|(?P<number>\d+)(?:(?: ?- ?| \w+ )\d+)? {rates.times}) {rates.per}) "
-        r"(?P<unit>{rates.units}))(?: {rates.ending})?"
-    ).fullmatch(text)
-    if not rate:
+def _on_ladder(text: str, ladder: Lexicon, language: Language) -> Span:
+    """The one step that an answer names, unless other words negate or grade it."""
+    terms = terms_in(language.stems(text), ladder)
+    steps = {term.number for term in terms if term.kind == "step"}
+    if len(steps) != 1:
         return None
-    times = int(rate["number"] or listed("rates.counts").get(rate["count"], 1))
-    minutes = listed("rates.units")[rate["unit"] or listed("rates.adverbs")[rate["adverb"]]]
-    return (1.2 if rate["more"] else 0.8 if rate["less"] else 1) * times / minutes
-
-
-def _ranges(texts: list[str]) -> list[Span]:
-    """They must share their other words, apart from units of time."""
-    spans = list(map(_range, texts))
-    joints = pattern(f"{_BELOW}|{_ABOVE}|" + r"\b(?:{ranges.fillers}|{rates.units})s?\b")
-    words = {w.rstrip("s") for t in texts for w in re.findall(r"[^\W\d]+", joints.sub("", t))}
-    is_closed = len(words) <= 2 and any(span and span[0] < span[1] for span in spans)
-    return spans if is_closed else []
-
-
-def _range(text: str) -> Span:
-    if is_one_of("ranges.zero", text):
-        return 0, 0
-    amounts = [
-        float(f"{re.sub('[^0-9]', '', whole)}.{fraction}") * (1000 if thousands else 1)
-        for whole, fraction, thousands in _AMOUNT.findall(text)
-    ]
-    if not 0 < len(amounts) < 3 or re.match(r"[^\W\d]\w*-?\d|0\d", text):
-        return None
-    units = pattern(r"\b({rates.units})s?\b").findall(text)
-    days = [listed("rates.units")[each] / _MINUTES_A_DAY for each in units] or [1]
-    low, high = amounts[0] * days[0], amounts[-1] * days[-1]
-    if len(amounts) == 2:
-        is_joined = pattern(r"\d\D{0,8}(-|\b{ranges.between}\b)\D{0,12}\d").search(text)
-        low *= 1000 if text.count("k") == 1 and low * 1000 < high else 1
-        return (low, high) if is_joined and low < high else None
-    if pattern(_BELOW).search(text):
-        return -math.inf, high
-    return (low, math.inf) if pattern(_ABOVE).search(text) else (low, high)
+    rest = terms_in(tuple(term.word for term in terms if term.word), language.degrees)
+    is_changed = any(term.kind in ("negations", "strengths") for term in rest)
+    return None if is_changed else at(steps.pop() + 1)
