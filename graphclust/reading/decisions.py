@@ -21,10 +21,17 @@ class Decision(Enum):
     HEADER_ROWS = "Read several rows as the header of {}. --header-rows 1 keeps them as data."
     FOOTER = "Skipped the total or notes below the rows of {}. --skip-rows 0 keeps them."
     NO_DATA = "Skipped rows that are empty or repeat the header in {}."
+    NO_ENTRY = "Skipped lines that are no entries of the log {}."
     SHORT_ROWS = "Filled short rows with blanks in {}."
     RENAMED = "Gave names to blank or repeated headers: {}."
     EMPTY = "Set aside as empty: {}."
     ASIDE = "Set aside as ids or free text: {}. --categorical or --numeric keeps a column."
+    KEYS = (
+        "Took for keys, which only methods that look for shared values use: {}. "
+        "--use or --categorical clusters a column."
+    )
+    VECTORS = "Read each number of a vector as a column: {}. --multi reads a set."
+    LONG_VECTORS = "Set aside as long vectors: {}. To cluster one, reduce it to a few numbers."
     TOOL = "Not clustered, as the survey tool's own: {}. --categorical or --numeric keeps a column."
     WEIGHTS = (
         "Not clustered, as survey weights: {}. They apply only with --weight. "
@@ -32,7 +39,13 @@ class Decision(Enum):
     )
     BOXES = "Joined tick-box columns into one set: {}. --categorical keeps a column apart."
     SETS = "Split cells into options in {}. --categorical keeps each cell whole."
+    REPEATS = "Counted an option once where a row has it several times: {}."
     ORDERED = "Put answers in their order in {}. --categorical leaves them unordered."
+    UNORDERED = (
+        "Found no order for the answers shared by {}. If they have one, list them in it in a "
+        "--codebook."
+    )
+    ODD = "Took answers that fit no step as off the scale in {}. A --codebook gives them a place."
     UNPLACED = "Took values that the codebook does not list as off the scale in {}."
     CODES = "Took numbers for codes in {}. --numeric cuts them into ranges."
     NO_ANSWER = "Took {} as missing. --keep makes such a cell a value."
@@ -45,6 +58,7 @@ class Decision(Enum):
     PERIODS = "Grouped dates: {}. --categorical keeps each date."
     UNSURE_ORDER = "Kept as text, as day and month are ambiguous: {}. Give --date-order dmy or mdy."
     CASE_MERGED = "Joined spellings of one word in {}. --keep-case keeps letter cases apart."
+    STOPS = "Joined values that differ only in a final stop in {}. A --codebook keeps them apart."
     CASE_KEPT = "Kept letter cases apart in {}. --ignore-case joins them."
     HEADER = "Took the first row of {} for a header. --no-header labels it too."
     PLACED = "Took values that the run has not seen for the nearest that it has: {}."
@@ -68,6 +82,9 @@ class Decisions:
         """Take back what a later decision has made moot: of some kinds, or else of all."""
         for decision in kinds or Decision:
             self._subjects[decision].pop(subject, None)
+
+    def subjects(self, decision: Decision) -> list[str]:
+        return list(self._subjects.get(decision, ()))
 
     def update(self, other: "Decisions") -> None:
         for decision, subjects in other._subjects.items():

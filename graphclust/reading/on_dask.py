@@ -17,15 +17,17 @@ from numpy.typing import NDArray
 
 from graphclust.errors import InputError, LimitError
 from graphclust.progress import phase
-from graphclust.reading.codebook.entries import entries_of
+from graphclust.reading.codebook.entries import Entries, entries_of
 from graphclust.reading.codes import encode_all, places_of, recounted
 from graphclust.reading.decisions import Decisions
 from graphclust.reading.guesses.column import decide
 from graphclust.reading.guesses.missing import report_blanks
 from graphclust.reading.guesses.surveys import schema_of
-from graphclust.reading.layout.baskets import grouped
+from graphclust.reading.guesses.whole_table import decide_together, with_something_to_cluster
+from graphclust.reading.layout.vectors import spread, vector_widths
 from graphclust.reading.names import check_same_columns, known_names
 from graphclust.reading.raw import Distinct, RawColumn, Tally
+from graphclust.reading.rollup.parts import rolled_up_parts
 from graphclust.reading.source import Source
 from graphclust.table.codebook import UNREAD_ROLES, Entry
 from graphclust.table.options import ReadOptions
@@ -51,8 +53,11 @@ def read_partitioned(
     """
     with phase("Reading the parts"):
         read = delayed(partial(_Part.read, options=replace(options, codebook=None)))
-        parts = dask.persist(*map(read, source.parts()))
-        summaries = dask.compute(*on_each(_Part.summary, parts))
+        parts, options = rolled_up_parts(dask.persist(*map(read, source.parts())), options)
+        summaries = dask.compute(*on_each(partial(_Part.summary, options=options), parts))
+        if widths := {name: n for each in summaries for name, n in each.vectors.items()}:
+            parts = dask.persist(*on_each(partial(_Part.spread, widths=widths), parts))
+            summaries = dask.compute(*on_each(partial(_Part.summary, options=options), parts))
         check_same_columns({each.name: list(each.sizes) for each in summaries if each.sizes})
         filled = [part for part, summary in zip(parts, summaries, strict=True) if summary.n_rows]
         if not filled:
@@ -72,6 +77,7 @@ def read_partitioned(
             filled, [entries[n] for n in sizes if n not in decided], options, decisions
         )
         schema = schema_of([decided[name] for name in sizes], entries, decisions)
+        schema = with_something_to_cluster(schema, entries, decisions)
         n_rows = sum(summary.n_rows for summary in summaries)
         schema = recounted(schema, _encoded(filled, schema, n_rows, options))
         decisions.report()
@@ -109,6 +115,7 @@ class _Summary:
     known: dict[str, list[str]]
     decisions: Decisions
     digests: list[str]
+    vectors: dict[str, int]  # their widths
 
 
 @dataclass(frozen=True)
@@ -121,14 +128,19 @@ class _Part:
     @classmethod
     def read(cls, source: Source, options: ReadOptions) -> "_Part":
         decisions = Decisions()
-        raws = grouped(source.columns(options, decisions), options)
+        raws = source.columns(options, decisions)
         return cls(str(source), raws, decisions, source.digests())
 
-    def summary(self) -> _Summary:
+    def spread(self, widths: dict[str, int]) -> "_Part":
+        decisions = Decisions()
+        decisions.update(self.decisions)
+        return replace(self, raws=spread(self.raws, widths, decisions), decisions=decisions)
+
+    def summary(self, options: ReadOptions) -> _Summary:
         sizes = {raw.name: len(raw.distinct.cells) for raw in self.raws}
         n_rows = len(self.raws[0].codes) if self.raws else 0
-        known = known_names(self.raws)
-        return _Summary(self.name, n_rows, sizes, known, self.decisions, self.digests)
+        known, vectors = known_names(self.raws), vector_widths(self.raws, options)
+        return _Summary(self.name, n_rows, sizes, known, self.decisions, self.digests, vectors)
 
     def tallies(self, names: set[str], sample: bool) -> dict[str, Tally]:
         tallies = {raw.name: raw.tally() for raw in self.raws if raw.name in names}
@@ -168,12 +180,17 @@ def _decide(
 def _decide_all(
     tallies: dict[str, Tally], entries: list[Entry], options: ReadOptions, sample: bool
 ) -> tuple[dict[str, Attribute], Decisions]:
-    attributes, decisions = {}, Decisions()
+    decisions = Decisions()
+    if not sample:
+        by_name = Entries({each.column: each for each in entries})
+        found = decide_together([tallies[name] for name in by_name], by_name, options, decisions)
+        return dict(zip(by_name, found, strict=True)), decisions
+    attributes = {}
     for entry in entries:
         tally, own = tallies[entry.column], Decisions()
         attribute, is_told = decide(tally, entry, options, own), entry.role in UNREAD_ROLES
         is_plain_id = attribute.role == "ignored" and set(tally.counts) == {1}
-        if not sample or is_told or is_plain_id:
+        if is_told or is_plain_id:
             attributes[entry.column] = attribute
             decisions.update(own)
     return attributes, decisions

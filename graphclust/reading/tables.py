@@ -13,9 +13,12 @@ from graphclust.reading.guesses.column import decide
 from graphclust.reading.guesses.evidence import ID_SHARE
 from graphclust.reading.guesses.missing import report_blanks
 from graphclust.reading.guesses.surveys import schema_of
-from graphclust.reading.layout.baskets import check_not_long, grouped
+from graphclust.reading.guesses.whole_table import decide_together, with_something_to_cluster
+from graphclust.reading.layout.vectors import spread, vector_widths
 from graphclust.reading.names import known_names
 from graphclust.reading.raw import RawColumn
+from graphclust.reading.rollup import read_rows
+from graphclust.reading.rollup.repeats import check_not_lines
 from graphclust.reading.source import Source
 from graphclust.table.options import ReadOptions
 from graphclust.table.rows import EncodedTable
@@ -27,17 +30,17 @@ def read_whole(source: Source, options: ReadOptions) -> EncodedTable:
     options = source.options_for(options)
     decisions = Decisions(partial(_refuse_early, options))
     with phase("Reading the table"), source.opened():
-        raws = grouped(source.columns(options, decisions), options)
+        raws, options = read_rows(source, options, decisions)
+        raws = spread(raws, vector_widths(raws, options), decisions)
         n_rows = len(raws[0].codes)
         if not n_rows:
             raise InputError(f"{source} has a header but no rows. Give it at least one.")
         entries, options = entries_of(options, known_names(raws))
         if source.has_layout:
-            check_not_long(raws, entries, options)
-        attributes = in_threads(
-            lambda raw: decide(raw.tally(), entries[raw.name], options, decisions), raws
-        )
+            check_not_lines(raws, entries, options)
+        attributes = decide_together(in_threads(RawColumn.tally, raws), entries, options, decisions)
         schema = schema_of(attributes, entries, decisions)
+        schema = with_something_to_cluster(schema, entries, decisions)
         table = encode_all(raws, places_of(schema, raws), options)
         schema = recounted(schema, table)
     decisions.report()

@@ -72,6 +72,8 @@ def _recoded(attribute: Attribute, rows: list[ValueRow]) -> Attribute:
         for each in kept
         if each in targets
     }
+    # A spelling that was joined to a value follows it.
+    guessed = {spelling: recodes.get(value, value) for spelling, value in attribute.recodes}
     supports = Counter[str]()
     for value, rows_held in zip(attribute.values, attribute.supports, strict=True):
         if value not in missing:
@@ -82,7 +84,7 @@ def _recoded(attribute: Attribute, rows: list[ValueRow]) -> Attribute:
         role=attribute.role if supports else "profile",
         values=tuple(supports),
         supports=tuple(supports.values()),
-        recodes=tuple(sorted((dict(attribute.recodes) | recodes).items())),
+        recodes=tuple(sorted((guessed | recodes).items())),
         missing=tuple(sorted({*attribute.missing, *missing})),
     )
 

@@ -22,7 +22,7 @@ def codebook_of(schema: Sequence[Attribute]) -> Codebook:
             each.scale,
             each.role,
             each.ignores_case if each.values and not (each.notation or each.boxes) else None,
-            identifies_people(each) or each.is_personal if each.is_described else None,
+            identifies_people(each) or each.is_personal if _may_be_shown(each) else None,
             tuple(_value_rows(each)),
             origin="the stored codebook",
         )
@@ -53,20 +53,24 @@ def columns_frame(schema: Sequence[Attribute]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMN_FIELDS)
 
 
+def _may_be_shown(attribute: Attribute) -> bool:
+    return attribute.is_described or attribute.role == "key"
+
+
 def _why(attribute: Attribute) -> str:
     why = str(Message(attribute.why)) or "As an earlier version stored it."
-    if attribute.is_described and identifies_people(attribute):
+    if _may_be_shown(attribute) and identifies_people(attribute):
         return f"{why} It may identify people, so a report or a workbook withholds its values."
     return why
 
 
 def _value_rows(attribute: Attribute) -> Iterator[ValueRow]:
-    """Ranges, dates and people are not listed, but for the cells that are read as another."""
+    """Ranges, dates, keys and people are not listed, but for the cells that are read as another."""
     is_listed = attribute.scale in ("nominal", "ordinal", "set")
     sources: dict[str, list[str]] = {}
     for spelling, value in attribute.recodes:
         sources.setdefault(value, []).append(spelling)
-    is_named = is_listed and not identifies_people(attribute)
+    is_named = is_listed and attribute.role != "key" and not identifies_people(attribute)
     recodes, off_scale = dict(attribute.recodes), set(attribute.off_scale)
     for value in attribute.values if is_listed else sources:
         if (is_named and value not in recodes) or recodes.get(value) == value:

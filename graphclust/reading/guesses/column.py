@@ -11,16 +11,19 @@ from graphclust.reading import sets
 from graphclust.reading.codebook.edits import edited
 from graphclust.reading.codebook.matching import matched
 from graphclust.reading.decisions import Decision, Decisions
-from graphclust.reading.guesses.multiple import Listing
+from graphclust.reading.guesses import keys
+from graphclust.reading.guesses.multiple import Listing, marks_in
 from graphclust.reading.guesses.verdict import Verdict
+from graphclust.reading.layout.vectors import MOST_DIMENSIONS, dimensions
 from graphclust.reading.numbers import matches
 from graphclust.reading.raw import Tally
 from graphclust.table.cells import is_list
 from graphclust.table.codebook import AS_OFF_SCALE, UNREAD_ROLES, Entry
 from graphclust.table.limits import check_options
 from graphclust.table.options import ReadOptions
+from graphclust.table.roll_up import Summary
 from graphclust.table.schema import Attribute
-from graphclust.wording import quoted
+from graphclust.wording import counted, quoted
 
 # The options of one question have no more combinations than this, if they are written as 1,3.
 _MOST_CODE_LISTS = 1000
@@ -30,20 +33,37 @@ def decide(tally: Tally, entry: Entry, options: ReadOptions, decisions: Decision
     """A column's attribute."""
     if entry.role == "label" and entry.scale in ("numeric", "set", "text"):
         entry = replace(entry, scale=None)  # A label is always categories.
+    summary = options.summary_of(tally.name)
     if entry.role in UNREAD_ROLES:
         attribute = _unread(tally, entry, options)
+    elif summary and _is_computed(summary, tally, entry):
+        attribute = Verdict(tally, entry, options, decisions).numeric()
     elif entry.is_option or not entry.origin:
         attribute = _as_told(tally, entry, options, decisions)
     else:
         attribute = _as_guessed_if_agreed(tally, entry, options, decisions)
 
+    if summary and summary.why and attribute.values:
+        why = (
+            summary.why
+            if summary.is_number or attribute.is_set
+            else f"{summary.why} {attribute.why}"
+        )
+        attribute = replace(attribute, role=summary.role or attribute.role, why=why)
     attribute = replace(attribute, header=tally.hints.header)
     attribute = edited(attribute, entry, decisions, _spent_values(tally, entry, attribute))
     if attribute.separator:
-        # A cell that has an option twice counts once.
         supports = sets.supports(tally, attribute, options)
+        if (n_repeats := sum(attribute.supports) - int(supports.sum())) > 0:
+            decisions.add(Decision.REPEATS, tally.name, counted(n_repeats, "repeat"))
         return replace(attribute, supports=tuple(supports.tolist()))
     return attribute
+
+
+def _is_computed(summary: Summary, tally: Tally, entry: Entry) -> bool:
+    """A roll-up's totals and counts are numbers, and never ids or codes for no answer."""
+    is_open = entry.scale in (None, "numeric") and entry.role != "label"
+    return summary.is_number and is_open and bool(tally.counts.any())
 
 
 def _spent_values(tally: Tally, entry: Entry, attribute: Attribute) -> set[str]:
@@ -55,7 +75,7 @@ def _spent_values(tally: Tally, entry: Entry, attribute: Attribute) -> set[str]:
     rows = [row for row in entry.values if attribute.ranges or row.read_as in ("", AS_OFF_SCALE)]
     if not (others := [row.value for row in rows if row.value not in known]):
         return set()
-    marks = sets.separators_in(tally.distinct)
+    marks = marks_in(tally.distinct)
     items = (sets.split(tally.distinct, mark, others)[1].distinct.words for mark in marks)
     unedited = (row.value for row in rows if not row.read_as)
     as_items = matched(unedited, {*chain.from_iterable(items)})
@@ -92,8 +112,10 @@ def _as_guessed_if_agreed(
         return _as_told(tally, entry, options, decisions)
     elif guess.ranges and entry.recodes:
         return _as_told(tally, replace(entry, scale="numeric"), options, decisions)
+    elif entry.role == "key" and guess.scale not in ("nominal", "set"):
+        return _as_told(tally, replace(entry, scale="nominal"), options, decisions)
     if entry.role == "feature":
-        notes.forget(tally.name, Decision.WEIGHTS)
+        notes.forget(tally.name, Decision.WEIGHTS, Decision.KEYS)
     decisions.update(notes)
     return guess
 
@@ -102,23 +124,41 @@ def _as_told(tally: Tally, entry: Entry, options: ReadOptions, decisions: Decisi
     """Guess what the entry leaves open."""
     may_be_set = entry.scale in (None, "set") and entry.role != "label"
     verdict = Verdict(tally, entry, options, decisions)
+    if not entry.is_spoken_for and (n_numbers := dimensions(tally.distinct)) > MOST_DIMENSIONS:
+        decisions.add(Decision.LONG_VECTORS, tally.name, f"{n_numbers:,} numbers")
+        return Attribute(tally.name, "text", "ignored", why="Its cells are long vectors.")
     if may_be_set and is_list(tally.distinct.cells.type):
-        return _as_set(verdict, sets.SEPARATORS[0], set()).because("Its cells are lists.")
+        return _as_set(verdict, sets.SEPARATORS[0], set(), "Its cells are lists.")
     verdict = verdict.without_no_answers()
     if entry.scale == "set" or (
         may_be_set and not (tally.distinct.is_plain or _are_decimals(verdict))
     ):
-        marks = sets.separators_in(tally.distinct)
-        listings = {mark: Listing.of(verdict.texts, verdict.counts, mark) for mark in marks}
-        evident = [mark for mark in marks if listings[mark].is_of_options()]
-        if evident or entry.scale:
-            mark = [*evident, *marks, *sets.SEPARATORS][0]
-            attribute = _as_set(verdict, mark, listings[mark].compounds if evident else set())
-            if entry.scale:
-                return attribute.because(f"Set by {entry.origin}.")
+        listing = _listing_of(verdict)
+        if entry.scale:
+            marks = [*sets.separators_in(tally.distinct), *sets.SEPARATORS]
+            listing = listing or Listing([], set(), marks[0])
+            return _as_set(verdict, listing.separator, listing.compounds, f"Set by {entry.origin}.")
+        if listing:
+            why = f"Its cells list options, with {listing.separator!r} between them."
+            attribute = _as_set(verdict, listing.separator, listing.compounds, why)
             decisions.add(Decision.SETS, tally.name, f"{len(attribute.values):,} options")
-            return attribute.because(f"Its cells list options, with {mark!r} between them.")
+            return attribute
     return verdict.without_codes().attribute()
+
+
+def _listing_of(verdict: Verdict) -> Listing | None:
+    """The cells split at the likeliest mark that makes options of them, or else names."""
+    if not verdict.entry.scale and (verdict.tally.hints.scale or len(verdict.counts) < 2):
+        marks = sets.separators_in(verdict.distinct)
+    else:
+        marks = marks_in(verdict.distinct)
+    listings = [Listing.of(verdict.texts, verdict.counts, mark) for mark in marks]
+    if found := next(filter(Listing.is_of_options, listings), None):
+        return found
+    if not listings or not keys.are_one_offs(verdict.counts):
+        return None
+    found = next(filter(Listing.is_of_names, listings), None)
+    return found and replace(found, compounds=set())
 
 
 def _are_decimals(verdict: Verdict) -> bool:
@@ -137,7 +177,7 @@ def _are_decimals(verdict: Verdict) -> bool:
     return not (are_codes or any(len(cell) > 2 for cell in cells))
 
 
-def _as_set(whole: Verdict, separator: str, compounds: set[str]) -> Attribute:
+def _as_set(whole: Verdict, separator: str, compounds: set[str], why: str) -> Attribute:
     """The options are spelled as the values of a nominal column are."""
     tally = whole.tally
     places, items = sets.split(tally.distinct, separator, compounds)
@@ -147,4 +187,9 @@ def _as_set(whole: Verdict, separator: str, compounds: set[str]) -> Attribute:
     if not verdict.filled.any():
         return verdict.empty()
     check_options(tally.name, verdict.texts)
-    return verdict.finished(verdict.with_values(Attribute(tally.name, "set", separator=separator)))
+    attribute = verdict.with_values(Attribute(tally.name, "set", separator=separator))
+    if not (whole.is_category or whole.entry.is_spoken_for):
+        attribute = verdict.as_key_if_one(attribute)
+    if attribute.is_feature:
+        attribute = verdict.without_final_stops(attribute)
+    return verdict.finished(attribute).because(why)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphclust.reading import dates
+from graphclust.reading.guesses import keys
 from graphclust.reading.names import words_of
 from graphclust.reading.numbers import UNIT, ZERO_PADDED, matches
 from graphclust.reading.raw import Distinct, Tally, count_distinct
@@ -114,30 +115,78 @@ class Evidence:
         widths = pc.utf8_length(self.texts.filter(~self.is_stray)).unique()
         return len(widths) == 1 or not matches(self.texts, ZERO_PADDED).any()
 
+    @property
+    def likely_order(self) -> str:
+        """The notation in which to try the cells as dates, or as times of day."""
+        if self.are_numbers:
+            return dates.NUMBERED
+        first = self.texts[: 2 * FEW_STRAYS + 1].to_pylist()
+        return dates.CLOCK if any(map(dates.read_clock, first)) else "dmy"
+
     @cached_property
     def date_order(self) -> str | None:
         """An order in which the cells, but for a few, are dates."""
         if self.are_numbers and not self.is_named(r"\b{names.date}\b"):
             return None
-        order = dates.NUMBERED if self.are_numbers else "dmy"
+        order = self.likely_order
         cells = (text.as_py() for text in self.texts)
         strays = (text for text in cells if not dates.read_date(text, order))
         n_strays = len(list(islice(strays, FEW_STRAYS + 1)))
         return order if n_strays <= FEW_STRAYS and _are_few(n_strays, len(self.texts)) else None
 
     def is_id(self) -> bool:
+        """Whether nearly every cell differs, and not because it is measured finely."""
         if self.tally.hints.are_dates:
             return False
         enough = max(ID_SHARE * self.counts.sum(), FEW_VALUES + 1)
         if len(self.counts) < enough:
             return self.are_keys() and len(self.counts) > MAX_VALUES
         if self.date_order:
-            # A time stamp may be an id, but a day is not.
+            # A time stamp may be an id, but a day or a time of day is not.
+            if self.date_order == dates.CLOCK:
+                return False
             if not (self.has_fractions or matches(self.texts[:FEW_VALUES], ":").any()):
                 return False
-        elif self.are_numbers and not (self.are_keys() or self.are_serial()):
+        elif self.are_numbers and not (self.are_keys() or self.is_counter or self.are_serial()):
             return False
         return bool(count_distinct(self.texts) >= enough)
+
+    @cached_property
+    def is_counter(self) -> bool:
+        """Whether whole numbers were handed out as the rows came, whatever the column's name."""
+        if not self.are_numbers or self.has_fractions or not keys.run_with_the_file(self.numbers):
+            return False
+        numbers, counts = self.number_tally
+        if (
+            len(numbers) <= FEW_VALUES
+            or self.date_order
+            or not keys.were_handed_out(numbers, counts)
+        ):
+            return False
+        is_row_number = numbers[0] <= 1 and counts.max() == 1 and self.distinct.is_plain
+        return bool(is_row_number or not self.may_be_amounts())
+
+    def names_things(self) -> str:
+        """Why a column of categories is a key, or nothing if it is none."""
+        if len(self.counts) > FEW_VALUES:
+            if keys.are_one_offs(self.counts):
+                return "Many of its cells are one-offs, as names and addresses are."
+            if keys.are_thinly_spread(self.counts):
+                return "Its values are many, and most rows share theirs with few others."
+            if len(self.counts) > keys.MANY_VALUES and self.is_named(_KEY_NAME):
+                return "Its values are many, and its name is that of a key."
+        if not self.are_numbers and keys.are_tokens(self.texts):
+            return "Its cells are made up by a machine, as the names of devices are."
+        return ""
+
+    def is_free_text(self) -> bool:
+        """Whether people wrote it each in their own way: in sentences, or where few wrote."""
+        if self.tally.n_rows <= FEW_VALUES or not keys.are_one_offs(self.counts):
+            return False
+        if self.are_numbers or self.date_order:
+            return False
+        is_rare = len(self.counts) <= FEW_VALUES and 2 * self.counts.sum() < self.tally.n_rows
+        return is_rare or keys.are_sentences(self.texts, self.counts)
 
     def are_keys(self) -> bool:
         """Whether the name says that whole numbers are ids or codes."""
@@ -168,13 +217,14 @@ class Evidence:
 
     def are_codes(self) -> bool:
         """Whether whole numbers that repeat are categories, as postcodes are."""
-        if self.are_keys():
+        if self.are_keys() or self.is_counter:
             return True
-        if not self.are_numbers or np.nanmax(self.numbers) < 10_000 or self.may_be_amounts():
+        if not self.are_numbers or self.has_fractions:
             return False
         numbers, counts = self.number_tally
         is_scattered = numbers[-1] - numbers[0] > 100 * len(numbers)
-        return is_scattered and counts.sum() >= 3 * len(numbers) and self.have_width(5)
+        are_postal = is_scattered and counts.sum() >= 3 * len(numbers) and self.have_width(5)
+        return (are_postal or keys.count_up_in_hundreds(numbers)) and not self.may_be_amounts()
 
     def may_be_amounts(self) -> bool:
         """By their name, or as no code is written: ``$12`` or ``12.5``."""

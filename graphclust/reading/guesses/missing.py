@@ -1,7 +1,7 @@
 """Cells that stand for no answer: ``NA`` and its kin, and codes such as 999."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
 
 import numpy as np
@@ -10,12 +10,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphclust.progress import notice
-from graphclust.reading.raw import Distinct
+from graphclust.reading.numbers import MARKS
+from graphclust.reading.raw import Distinct, Tally
 from graphclust.reading.words import listed
 from graphclust.table.cells import TEXT, is_list
 from graphclust.table.schema import Attribute
 
 _CODE = re.compile(r"-?(9*[6-9]|7+|8+|6+)")
+_AROUND_PROMPTS = " -–—.…:()[]<>*"
 _LEAST_CODE = 66
 # A code lies this many times the span of the real numbers beyond them.
 _FAR = 3
@@ -33,6 +35,16 @@ def no_answers(distinct: Distinct, keep: Iterable[str]) -> NDArray[np.bool_]:
     return found
 
 
+def prompts(distinct: Distinct, keep: Collection[str]) -> NDArray[np.bool_]:
+    """Which cells are the first line of a drop-down list. In capitals, SELECT is a statement."""
+    if is_list(distinct.cells.type) or distinct.is_plain:
+        return np.zeros(len(distinct.cells), bool)
+    bare = pc.utf8_lower(pc.utf8_trim(distinct.texts, _AROUND_PROMPTS))
+    found = np.array(pc.is_in(bare, pa.array(listed("cells.prompts"), TEXT)))
+    found[found] = [not (each.isupper() or each in keep) for each in distinct.words[found]]
+    return found
+
+
 def is_answer_among(text: str, others: set[str]) -> bool:
     """Whether such a cell is a value, as NA is among countries. All are in lower case."""
     if text == "-":
@@ -47,9 +59,59 @@ def is_answer_among(text: str, others: set[str]) -> bool:
     return has_regions or (are_codes and not codes.issubset(listed("cells.short_answers")))
 
 
+def is_code(text: str) -> bool:
+    """Whether a cell is spelled as a code for no answer is: -1, -9, 98 or 999."""
+    return text == "-1" or (_CODE.fullmatch(text) is not None and _is_code(float(text)))
+
+
+def codes_among_words(texts: list[str]) -> set[str]:
+    """Codes such as -99, unless other cells show that they are numbers like any other."""
+    codes = set(filter(is_code, texts))
+    if not codes or len(codes) == len(texts):
+        return set()
+    others = [text for text in texts if text not in codes]
+    if any(re.match(r"-\d", text) for text in others):
+        return set()
+    if any(map(re.compile(r"\d").search, others)):
+        return {code for code in codes if code.startswith("-") and code != "-1"}
+    return codes
+
+
+def shared_codes(tally: Tally, attribute: Attribute, codes: Collection[str]) -> set[str]:
+    """Those of other columns' codes that lie outside this column's numbers too."""
+    if attribute.notation not in MARKS or attribute.role not in ("feature", "profile"):
+        return set()
+    is_filled = tally.distinct.present(attribute.missing) & (tally.counts > 0)
+    numbers = tally.distinct.numbers.read(attribute.notation)[is_filled]
+    is_coded = np.isin(numbers, list(map(float, codes)))
+    if not is_coded.any() or not len(others := numbers[~is_coded & ~np.isnan(numbers)]):
+        return set()
+    least, greatest = others.min(), others.max()
+
+    def is_outside(code: float) -> bool:
+        if code > 0:
+            return bool(code - greatest > (greatest - least) / 4)
+        # -1, 0, 1 is a scale.
+        return bool(least >= 0 and not (code == -1 and least == 0 and greatest == 1))
+
+    return {code for code in codes if float(code) in numbers and is_outside(float(code))}
+
+
+def past_the_scale(values: Sequence[str], supports: Sequence[int]) -> tuple[str, ...]:
+    """The 9, or 8 and 9, after a scale such as 1 to 5. A count thins out before such a gap."""
+    n_steps = len(values) - (2 if values[-2:] == ("8", "9") else 1)
+    first = int(values[0] == "1")
+    steps = tuple(map(str, range(first, first + n_steps)))
+    if values[-1] != "9" or n_steps < 2 or tuple(values[:n_steps]) != steps:
+        return ()
+    has_gap = int(values[n_steps]) - int(steps[-1]) > 1
+    is_well_used = supports[n_steps - 1] >= max(5, sum(supports) / 50)
+    return tuple(values[n_steps:]) if has_gap and is_well_used else ()
+
+
 def may_have_codes(numbers: NDArray[np.float64]) -> bool:
     """A code would be the least number or the greatest."""
-    return _is_code(np.nanmin(numbers)) or _is_code(np.nanmax(numbers))
+    return is_code(f"{np.nanmin(numbers):.16g}") or _is_code(np.nanmax(numbers))
 
 
 def _is_code(number: float) -> bool:
@@ -64,6 +126,10 @@ def missing_codes(numbers: NDArray[np.float64], counts: NDArray[np.int64]) -> ND
         return len(list(takewhile(_is_code, end)))
 
     n_low = count_codes(numbers[numbers < 0])
+    # -1 beside a scale that starts at 1. Beside 1 alone, it may be its opposite.
+    if numbers[n_low : n_low + 3].tolist() == [-1, 1, 2]:
+        rest = missing_codes(numbers[n_low + 1 :], counts[n_low + 1 :])
+        return np.concatenate([numbers[: n_low + 1], rest])
     n_high = count_codes(numbers[numbers >= _LEAST_CODE][::-1])
     core = numbers[n_low : len(numbers) - n_high]
     if not len(core):

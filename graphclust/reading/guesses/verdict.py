@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 from graphclust.errors import LimitError
 from graphclust.reading import dates
 from graphclust.reading.decisions import Decision, Decisions
-from graphclust.reading.guesses import missing
-from graphclust.reading.guesses.answers import in_order, is_off_scale
+from graphclust.reading.guesses import keys, missing
+from graphclust.reading.guesses.answers import Order, find_order, is_off_scale
 from graphclust.reading.guesses.cuts import cut_into_ranges
 from graphclust.reading.guesses.evidence import FEW_VALUES, Evidence
 from graphclust.reading.numbers import MARKS
 from graphclust.reading.raw import CODE_LENGTH, Tally
-from graphclust.reading.spellings import group_spellings, spell, values_and_supports
+from graphclust.reading.spellings import Spellings, spelled
 from graphclust.table.cells import TEXT, as_text
 from graphclust.table.codebook import Entry, Scale
+from graphclust.table.columns import MISSING
 from graphclust.table.limits import MAX_VALUES
 from graphclust.table.options import ReadOptions
 from graphclust.table.schema import Attribute
@@ -33,6 +34,8 @@ MOST_STEPS = 40
 # A column's first cells show whether NA is one of its codes.
 _SAMPLED_CELLS = 1000
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first"}
+_COUNTER = "Its numbers run with the rows of the file, as a counter's do."
+_STOPS = ".,;!。"
 _AMOUNT = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 
 
@@ -61,6 +64,8 @@ class Verdict(Evidence):
 
     def without_no_answers(self) -> "Verdict":
         found = missing.no_answers(self.distinct, self.kept) & self.filled
+        if len(self.distinct.cells) <= _SAMPLED_CELLS and self.entry.role != "label":
+            found |= missing.prompts(self.distinct, self.kept) & self.filled
         if not found.any():
             return self
         texts = self.distinct.texts
@@ -74,11 +79,9 @@ class Verdict(Evidence):
     def without_codes(self) -> "Verdict":
         """Leave out numbers such as 999, unless the numbers are only names."""
         are_names = self.entry.role == "label" or self.is_as_typed or self.tally.hints.scale
-        if are_names or len(self.counts) < 2 or not self.are_numbers:
+        if are_names or len(self.counts) < 2:
             return self
-        if not missing.may_have_codes(self.numbers) or self.are_keys():
-            return self
-        codes = {f"{code:.0f}": code for code in missing.missing_codes(*self.number_tally)}
+        codes = {text: float(text) for text in self.codes_for_no_answer()}
         self.overruled |= codes.keys() & self.kept
         codes = {text: code for text, code in codes.items() if text not in self.kept}
         if not codes:
@@ -88,6 +91,14 @@ class Verdict(Evidence):
         verdict = self.without(np.isin(self.distinct.numbers.read(self.mark), [*codes.values()]))
         verdict.overruled = self.overruled
         return verdict
+
+    def codes_for_no_answer(self) -> set[str]:
+        if not self.are_numbers:
+            is_short = len(self.counts) <= keys.MANY_VALUES
+            return missing.codes_among_words(self.texts.to_pylist()) if is_short else set()
+        if not missing.may_have_codes(self.numbers) or self.are_keys():
+            return set()
+        return {f"{code:.0f}" for code in missing.missing_codes(*self.number_tally)}
 
     def attribute(self) -> Attribute:
         entry, may_set_aside = self.entry, not (self.is_category or self.entry.is_spoken_for)
@@ -103,17 +114,61 @@ class Verdict(Evidence):
             attribute = attribute.because("Its name and its numbers are those of survey weights.")
         elif may_set_aside and self.are_written_in():
             return self.aside("Few rows fill it in, each in its own way, as beside “Other”.")
+        elif may_set_aside and self.is_free_text():
+            return self.aside("People wrote it each in their own way, as free text.")
         elif self.is_category or len(self.counts) <= FEW_VALUES:
             attribute = self.categorical()
         elif may_set_aside and self.is_id():
-            return self.aside("Nearly every cell differs, as ids and free text do.")
+            return self.nearly_unique()
         else:
             attribute = self.of_many_values()
+        if may_set_aside and attribute.scale == "nominal" and not self.date_order:
+            attribute = self.as_key_if_one(attribute)
         if entry.scale:
             attribute = replace(attribute, why="")
         if entry.is_spoken_for:
             attribute = attribute.because(f"Set by {entry.origin}.")
         return self.finished(attribute)
+
+    def as_key_if_one(self, attribute: Attribute) -> Attribute:
+        why = _COUNTER if self.is_counter else self.names_things()
+        if not why:
+            return attribute
+        self.decisions.forget(self.name, Decision.CODES)
+        self.note(Decision.KEYS)
+        return replace(attribute, role="key", why=why)
+
+    def without_final_stops(self, attribute: Attribute) -> Attribute:
+        """Read ``phone.`` as ``phone`` where both occur, unless the user has listed the first."""
+        if not attribute.ignores_case or len(attribute.values) > _SAMPLED_CELLS:
+            return attribute
+        stopped = [v for v in attribute.values if v.endswith(tuple(_STOPS)) and v not in self.kept]
+        found = attribute.codes_of([each.rstrip(_STOPS) for each in stopped], MISSING)
+        recodes = {v: attribute.values[at] for v, at in zip(stopped, found, strict=True) if at >= 0}
+        if not recodes:
+            return attribute
+        supports = attribute.supports_by_value
+        for value, target in recodes.items():
+            supports[target] += supports.pop(value)
+        self.note(Decision.STOPS, remark="Joined values that differ only in a final stop.")
+        return replace(
+            attribute,
+            values=(*supports,),
+            supports=(*supports.values(),),
+            recodes=(*recodes.items(),),
+        )
+
+    def nearly_unique(self) -> Attribute:
+        """Ids, unless some cells are shared, as one device is by a ring of accounts."""
+        why = "Nearly every cell differs, as ids and free text do."
+        is_shared = self.tally.counts >= keys.MIN_SHARERS
+        if self.date_order or len(self.counts) > MAX_VALUES or not (is_shared & self.filled).any():
+            return self.aside(why)
+        shared = self.without(~is_shared)
+        attribute = shared.with_values(Attribute(self.name, "nominal", "key", is_personal=True))
+        self.note(Decision.KEYS)
+        why += f" Only those that {keys.MIN_SHARERS} rows or more share are values."
+        return self.finished(attribute.because(why))
 
     def finished(self, attribute: Attribute) -> Attribute:
         """Add the cells that are missing or kept, and what else was decided on the way."""
@@ -129,7 +184,7 @@ class Verdict(Evidence):
         return attribute.because(" ".join(self._remarks))
 
     def of_many_values(self) -> Attribute:
-        if not self.are_numbers or self.date_order or not self.is_measured():
+        if not self.are_numbers or self.date_order or not (self.is_counter or self.is_measured()):
             return self.categorical()
         if self.are_codes():
             self.note(Decision.CODES)
@@ -170,7 +225,7 @@ class Verdict(Evidence):
 
     def only_dates(self) -> Attribute:
         """The cells that are no dates are missing."""
-        order = dates.NUMBERED if self.are_numbers else "dmy"
+        order = self.likely_order
         is_date = np.array([bool(dates.read_date(text, order)) for text in self.distinct.words])
         if not (is_date & self.filled).any():
             raise self.entry.refusal(f"Column {quoted(self.name)} has no dates.")
@@ -193,20 +248,28 @@ class Verdict(Evidence):
         elif self.are_numbers:
             attribute = replace(attribute, notation=self.number_notation())
         attribute = self.with_values(attribute)
+        if not (attribute.notation or self.is_category or self.names_things()):
+            attribute = self.without_final_stops(attribute)
         # Any two values are in some order, so theirs is looked for only when asked.
         has_steps = 3 - self.is_ordinal <= len(attribute.values) <= MOST_STEPS
         may_be_ordered = has_steps and not (self.is_as_typed or self.tally.hints.scale == "ordinal")
-        if may_be_ordered and (values := in_order(attribute.values)):
+        if may_be_ordered and (order := find_order(attribute.values, attribute.supports)):
             if not self.is_ordinal:
                 self.note(Decision.ORDERED)
-            supports = tuple(map(attribute.supports_by_value.__getitem__, values))
-            attribute = replace(attribute, values=tuple(values), supports=supports)
-            scale: Scale = "ordinal"
-            why = "Its answers lie on a known scale."
-        else:
-            scale, why = self.scale_of(attribute)
-        off_scale = filter(is_off_scale, attribute.values if scale == "ordinal" else ())
-        return replace(attribute, scale=scale, off_scale=tuple(off_scale), why=why)
+            if order.odd:
+                self.note(Decision.ODD, remark="An answer that fits no step is off the scale.")
+            return in_this_order(attribute, order).because("Its answers lie on a known scale.")
+        scale, why = self.scale_of(attribute)
+        off_scale = self.off_its_scale(attribute) if scale == "ordinal" else ()
+        return replace(attribute, scale=scale, off_scale=off_scale, why=why)
+
+    def off_its_scale(self, attribute: Attribute) -> tuple[str, ...]:
+        """Of values that are in their order already."""
+        is_open = attribute.is_feature and not self.tally.hints.scale
+        if is_open and (codes := missing.past_the_scale(attribute.values, attribute.supports)):
+            self.note(Decision.ODD, remark=f"{codes[-1]} lies past the end of its scale.")
+            return codes
+        return tuple(filter(is_off_scale, attribute.values))
 
     def scale_of(self, attribute: Attribute) -> tuple[Scale, str]:
         """The scale of a column of categories, which their values show, and why."""
@@ -229,18 +292,20 @@ class Verdict(Evidence):
         return "nominal", f"It has {counted(len(values), 'value')}, in no known order."
 
     def with_values(self, attribute: Attribute) -> Attribute:
-        if len(self.counts) > MAX_VALUES and not attribute.period:
+        if len(self.counts) > MAX_VALUES and not (attribute.period or attribute.is_set):
             raise LimitError(
                 f"Column {quoted(self.name)} has {len(self.counts):,} distinct values or more, "
                 f"and the limit is {MAX_VALUES:,}. Leave it out with --ignore."
             )
-        spellings = spell(self.distinct, self.filled, attribute)
-        are_words = any(len(text) > CODE_LENGTH for text in spellings)
+        texts = spelled(self.distinct, self.filled, attribute)
+        are_words = (pc.max(pc.utf8_length(texts)).as_py() or 0) > CODE_LENGTH
         ignores_case = are_words if self.entry.ignores_case is None else self.entry.ignores_case
-        groups = group_spellings(spellings, self.counts.tolist(), ignores_case)
+        spellings = Spellings(texts, self.counts, ignores_case)
         if self.entry.ignores_case is None:
-            self.note_letter_case(groups, ignores_case)
-        values, supports = values_and_supports(groups, self.tally.hints.is_in_order)
+            is_joined = ignores_case or self.are_numbers
+            joined = spellings if is_joined else Spellings(texts, self.counts, True)
+            self.note_letter_case(joined.n_mixed, ignores_case)
+        values, supports = spellings.values_and_supports(self.tally.hints.is_in_order)
         return replace(attribute, values=values, supports=supports, ignores_case=ignores_case)
 
     def number_notation(self) -> str:
@@ -266,7 +331,7 @@ class Verdict(Evidence):
     def as_dates(self, attribute: Attribute, order: str) -> Attribute:
         """Give the attribute the dates' notation, and a period if they are many."""
         texts = [text for text in self.texts.to_pylist() if dates.read_date(text, order)]
-        if order != dates.NUMBERED:
+        if order not in (dates.NUMBERED, dates.CLOCK):
             order = self.options.date_order or dates.evident_order(texts) or dates.EITHER_ORDER
         found = {text: dates.read_date(text, order) or "" for text in texts}
         if not all(found.values()):
@@ -277,20 +342,23 @@ class Verdict(Evidence):
             if any(found[text] != text for text in texts):
                 self.note(Decision.DATES, _ORDER_WORDS.get(order, ""))
             return replace(attribute, notation=order)
-        period = _period(moments)
+        period = dates.period_for(moments, MOST_PERIODS)
         self.note(Decision.PERIODS, f"by {period}", f"They are many, so grouped by {period}.")
         return replace(attribute, notation=order, period=period)
 
-    def note_letter_case(self, groups: list[dict[str, int]], ignores_case: bool) -> None:
-        if not ignores_case and not self.are_numbers:
-            spellings = [text for group in groups for text in group]
-            groups = group_spellings(spellings, [1] * len(spellings), True)
-        if n_mixed := sum(len(group) > 1 for group in groups):
+    def note_letter_case(self, n_mixed: int, ignores_case: bool) -> None:
+        if n_mixed:
             decision = Decision.CASE_MERGED if ignores_case else Decision.CASE_KEPT
             done, words = "Joined" if ignores_case else "Kept apart", counted(n_mixed, "word")
             self.note(decision, words, f"{done} the letter cases of {words}.")
 
 
-def _period(moments: set[str]) -> str:
-    sizes = {name: len({each[:end] for each in moments}) for name, end in dates.PERIODS.items()}
-    return next((name for name, size in sizes.items() if size <= MOST_PERIODS), "year")
+def in_this_order(attribute: Attribute, order: Order) -> Attribute:
+    supports = tuple(map(attribute.supports_by_value.__getitem__, order.values))
+    return replace(
+        attribute,
+        scale="ordinal",
+        values=order.values,
+        supports=supports,
+        off_scale=order.off_scale,
+    )

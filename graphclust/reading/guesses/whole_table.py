@@ -1,0 +1,128 @@
+"""Decides a table's columns together, as those that are alike are read alike."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from graphclust.reading.codebook.entries import Entries
+from graphclust.reading.decisions import Decision, Decisions
+from graphclust.reading.guesses import missing
+from graphclust.reading.guesses.answers import Order
+from graphclust.reading.guesses.column import decide
+from graphclust.reading.guesses.verdict import MOST_STEPS, in_this_order
+from graphclust.reading.raw import Tally
+from graphclust.reading.words import listed
+from graphclust.table.options import ReadOptions
+from graphclust.table.schema import Attribute, value_key
+from graphclust.threads import in_threads
+from graphclust.wording import quoted
+
+
+class _Decided(NamedTuple):
+    attribute: Attribute
+    decisions: Decisions
+
+
+def decide_together(
+    tallies: Sequence[Tally], entries: Entries, options: ReadOptions, decisions: Decisions
+) -> list[Attribute]:
+    """Each column's attribute. One that shares a code for no answer is decided a second time."""
+
+    def alone(tally: Tally) -> _Decided:
+        own = Decisions()
+        return _Decided(decide(tally, entries[tally.name], options, own), own)
+
+    def with_codes(at: int) -> _Decided:
+        tally, entry = tallies[at], entries[tallies[at].name]
+        is_open = entry.role != "label" and entry.scale != "nominal" and not tally.hints.scale
+        is_open &= not options.summary_of(tally.name)
+        found = missing.shared_codes(tally, first[at].attribute, codes) if is_open else set()
+        if not (found := found.difference(entry.kept, options.keep)):
+            return first[at]
+        hints = replace(tally.hints, missing=(*tally.hints.missing, *found))
+        attribute, own = alone(replace(tally, hints=hints))
+        for code in found:
+            own.add(Decision.NO_ANSWER, code, "in columns that are alike")
+        why = f"{min(found)} is no answer in {quoted(codes[min(found)])}, and so not here."
+        return _Decided(attribute.because(why), own)
+
+    first = decided = in_threads(alone, tallies)
+    if codes := _guessed_codes(first):
+        decided = in_threads(with_codes, range(len(tallies)))
+    for each in decided:
+        decisions.update(each.decisions)
+    return list(_on_shared_scales([each.attribute for each in decided], entries, decisions))
+
+
+def with_something_to_cluster(
+    attributes: Sequence[Attribute], entries: Entries, decisions: Decisions
+) -> tuple[Attribute, ...]:
+    """In a table that has nothing else, such as one of baskets, the keys are the features."""
+    if any(each.is_feature for each in attributes):
+        return tuple(attributes)
+
+    def promoted(key: Attribute) -> Attribute:
+        decisions.forget(key.name, Decision.KEYS)
+        return replace(key, role="feature").because("The table has no other column to cluster.")
+
+    return tuple(
+        promoted(each) if each.role == "key" and not entries[each.name].role else each
+        for each in attributes
+    )
+
+
+def _guessed_codes(decided: Iterable[_Decided]) -> dict[str, str]:
+    """Each code, and the first column that showed it. A codebook speaks of one column only."""
+    codes: dict[str, str] = {}
+    for attribute, decisions in decided:
+        for text in filter(missing.is_code, decisions.subjects(Decision.NO_ANSWER)):
+            codes.setdefault(text, attribute.name)
+    return codes
+
+
+def _on_shared_scales(
+    attributes: Sequence[Attribute], entries: Entries, decisions: Decisions
+) -> Iterator[Attribute]:
+    """A column whose own answers showed no order takes that of a column that has them too."""
+    scales = {
+        each.values: each
+        for each in attributes[::-1]
+        if each.scale == "ordinal" and len(each.values) <= MOST_STEPS and not each.notation
+    }
+    places = [
+        (each, _places(each)) for each in sorted(scales.values(), key=lambda a: -len(a.values))
+    ]
+    for attribute in attributes:
+        entry = entries[attribute.name]
+        is_open = attribute.scale == "nominal" and attribute.is_feature and not entry.scale
+        if is_open and not attribute.notation and len(attribute.values) <= MOST_STEPS:
+            placed = (_on_scale_of(*each, attribute) for each in places)
+            if found := next(filter(None, placed), None):
+                decisions.add(Decision.ORDERED, attribute.name)
+                attribute = found
+        yield attribute
+
+
+def _places(scale: Attribute) -> dict[str, int | None]:
+    """None for an answer that is off the scale."""
+    return {
+        value_key(value, True): None if value in scale.off_scale else at
+        for at, value in enumerate(scale.values)
+    }
+
+
+def _on_scale_of(
+    scale: Attribute, places: dict[str, int | None], attribute: Attribute
+) -> Attribute | None:
+    """Two steps are enough if every answer is shared. Beside three, one may be odd."""
+    keys = {value: value_key(value, True) for value in attribute.values}
+    steps = {value: at for value, key in keys.items() if (at := places.get(key)) is not None}
+    n_odd = sum(key not in places for key in keys.values())
+    if n_odd > 1 or len(set(steps.values())) < 2 + n_odd:
+        return None
+    if len(steps) == 2 and not set(keys.values()).isdisjoint(listed("cells.no")):
+        return None  # Yes and no are two kinds, though another question has "Sometimes" between.
+    off_scale = tuple(value for value in attribute.values if value not in steps)
+    order = Order(tuple(sorted(steps, key=steps.__getitem__)), off_scale)
+    why = f"It shares its answers, and so its scale, with {quoted(scale.name)}."
+    return replace(in_this_order(attribute, order), why=why)
