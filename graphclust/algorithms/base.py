@@ -15,7 +15,7 @@ from graphclust.algorithms.constraints import Constraint
 from graphclust.algorithms.conventions import Estimator
 from graphclust.compiled import timed
 from graphclust.errors import InputError, ParameterError
-from graphclust.messages import in_estimator
+from graphclust.messages import Message, in_estimator
 from graphclust.reading.names import are_positional
 from graphclust.reading.new_rows import Leeway, read_like
 from graphclust.reading.outcomes import check_outcome, with_y
@@ -32,6 +32,7 @@ from graphclust.result import (
 from graphclust.result.groups import Groups
 from graphclust.result.outcomes import overall_outcome, with_outcomes
 from graphclust.result.profile import profile
+from graphclust.result.restating import restatement
 from graphclust.sources import read_table, source_of
 from graphclust.table.large_sets import MANY_OPTIONS, with_common_options
 from graphclust.table.options import FileFormat, FormatKeywords, ReadOptions
@@ -135,13 +136,10 @@ class Clusterer(Estimator, ABC):
             if not table.attributes:
                 raise InputError("No column is left to cluster. Name one with --categorical.")
             findings, seconds = timed(lambda: self._cluster(table))
-        if isinstance(table, EncodedTable) and len(tails := typicality.tails_of(table)):
-            findings = replace(findings, model={"tails": tails} | findings.model)
         overall = None
-        if isinstance(table, EncodedTable) and table.outcome:
-            overall = overall_outcome(table, table.outcome)
-            clusters = with_outcomes(findings.clusters, table, table.outcome)
-            findings = replace(findings, clusters=clusters)
+        if isinstance(table, EncodedTable):
+            findings = self._completed(findings, table)
+            overall = table.outcome and overall_outcome(table, table.outcome)
         self.result_ = Clustering(
             **vars(findings),
             algorithm=registry.name_of(type(self)),
@@ -156,6 +154,21 @@ class Clusterer(Estimator, ABC):
         )
         self._dask_labels = self.predict(X) if source_of(X).is_distributed else None
         return self
+
+    def _completed(self, findings: Findings, table: EncodedTable) -> Findings:
+        """Add what every algorithm's findings get from rows that are in memory."""
+        model, clusters, remark = (
+            findings.model,
+            findings.clusters,
+            Message(findings.remark).written,
+        )
+        if len(tails := typicality.tails_of(table)):
+            model = {"tails": tails} | model
+        if table.outcome:
+            clusters = with_outcomes(clusters, table, table.outcome)
+        if self.presentation.is_partition and not self._needs_outcome:
+            remark = f"{restatement(table, clusters)} {remark}".strip()
+        return replace(findings, model=model, clusters=clusters, remark=remark)
 
     def predict(self, X: Any, **file_format: Unpack[FormatKeywords]) -> Any:
         """Label new rows. Columns match by name, and a row with no known value gets -1.
