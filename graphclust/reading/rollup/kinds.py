@@ -5,13 +5,14 @@ from enum import Enum
 import numpy as np
 
 from graphclust.reading.guesses.evidence import FEW_VALUES
+from graphclust.reading.numbers import matches
 from graphclust.reading.rollup.fields import Field
 from graphclust.reading.rollup.lines import Lines, determines
 from graphclust.table.columns import MISSING, Codes
 
-ORDER_NAME = r"^(\w+ )?{names.basket}( {names.key_last})?$"
 ITEM_NAME = r"^{names.item}s?\b"
 
+_ORDER_NAME = r"^(\w+ )?{names.basket}( {names.key_last})?$"
 _CODE_NAME = r"\b({names.calendar}|{people.thing}|{people.person}|{names.item})$"
 _ADDITIVE_NAME = r"\b({names.additive}|{names.sum})\b"
 _YEARS = (1900, 2100)
@@ -32,7 +33,7 @@ class Kind(Enum):
 
 
 def kind_of(field: Field, lines: Lines) -> Kind:
-    if field.holds_dates and not field.evidence.is_named(ORDER_NAME):
+    if field.holds_dates and not (field.holds_numbers and is_named_as_order(field)):
         return Kind.DATE
     if not lines.varies(field.name):
         return Kind.FACT
@@ -40,7 +41,7 @@ def kind_of(field: Field, lines: Lines) -> Kind:
         return Kind.TIME
     evidence = field.evidence
     is_amount = field.holds_numbers and is_named_as_amount(field)
-    if evidence.is_named(ORDER_NAME) and not is_amount:
+    if is_named_as_order(field) and not is_amount:
         return Kind.ORDER
     is_amount = is_amount or (field.holds_numbers and evidence.has_fractions)
     if not is_amount and (kind := _within_keys(field, lines)):
@@ -48,6 +49,12 @@ def kind_of(field: Field, lines: Lines) -> Kind:
     if not (field.holds_numbers and (is_amount or evidence.are_numbers)):
         return Kind.THING
     return Kind.CODE if _are_codes(field) else amount_or_rate(field, lines)
+
+
+def is_named_as_order(field: Field) -> bool:
+    """A few words under "transaction" are kinds of one, such as sale and refund."""
+    has_ids = len(field.evidence.counts) > FEW_VALUES or matches(field.sample, r"\d").all()
+    return field.evidence.is_named(_ORDER_NAME) and bool(has_ids)
 
 
 def is_named_as_amount(field: Field) -> bool:

@@ -37,6 +37,7 @@ class Lines:
     keys: NDArray[np.intp]
     n_keys: int
     _codes: dict[str, Codes] = field(default_factory=dict, init=False)
+    _orders: dict[str, Codes] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, raws: Sequence[RawColumn], options: ReadOptions, decisions: Decisions) -> Self:
@@ -78,10 +79,14 @@ class Lines:
         """For each line, its key and its code as one number, which sorts by key. -1 for no code."""
         return np.where(codes == MISSING, MISSING, self.keys << 32 | codes)
 
-    def orders(self, name: str) -> NDArray[np.intp]:
+    def orders(self, name: str) -> Codes:
         """Each line's order, or -1. Two keys may each have an order of the same number."""
-        pairs = self.pairs(self.codes(name))
-        return np.where(pairs == MISSING, MISSING, pd.factorize(pairs)[0])
+        if name not in self._orders:
+            codes = self.codes(name)
+            if not determines(codes, self.keys):
+                codes = np.where(codes == MISSING, MISSING, pd.factorize(self.pairs(codes))[0])
+            self._orders[name] = codes
+        return self._orders[name]
 
 
 def determines(causes: Codes, codes: Codes) -> bool:

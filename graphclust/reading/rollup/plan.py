@@ -1,11 +1,11 @@
-"""Chooses the summaries of each column of lines, and which of them to cluster.
+"""Chooses the summaries of each column of lines.
 
 A summary's name says how it is made, so a user asks for another by naming it, in an option or in a
 codebook. A column's own name asks for its cells: the one value of each key, or else a set.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import cast
 
@@ -20,14 +20,12 @@ from graphclust.reading.rollup.kinds import (
     kind_of,
 )
 from graphclust.reading.rollup.lines import Lines
+from graphclust.reading.rollup.roles import Roles
 from graphclust.table.codebook import Codebook
 from graphclust.table.options import ReadOptions
 from graphclust.table.roll_up import RollUp, Statistic, Summary
 from graphclust.threads import in_threads
 from graphclust.wording import listing, quoted, suggest
-
-# Beside amounts and dates, a set with more options than this would outvote them.
-MOST_OPTIONS = 100
 
 _EVERY_LINE = "total of lines"
 _OF_NUMBERS = ("total", _EVERY_LINE, "mean", "min", "max")
@@ -82,7 +80,8 @@ class Planner:
         own = [
             replace(s, name=f"{s.name}_2") if s.name in taken else s for s in self._own_columns()
         ]
-        summaries = with_roles([*own, *made], self._kinds, lines)
+        dated_by = _main_date(made, lines)
+        summaries = Roles([*own, *made], lines, self._order, dated_by).assigned()
         used = {(name, each.statistic) for each in summaries for name in each.columns}
         notations = {name: fields[name].mark for name, how in used if how in _OF_NUMBERS}
         notations |= {name: fields[name].date_order for name, how in used if how in _OF_DATES}
@@ -90,7 +89,7 @@ class Planner:
             (Summary(lines.key, "value", (lines.key,)), *summaries),
             tuple(fields),
             tuple(notations.get(name, "") for name in fields),
-            dated_by(summaries, lines),
+            dated_by,
         )
 
     def _own(self, names: set[str]) -> set[str]:
@@ -169,11 +168,7 @@ class Planner:
         return is_repeated_within(lines.orders(self._order), lines.codes(columns[0]))
 
 
-def dated_by(summaries: Sequence[Summary], lines: Lines) -> str | None:
+def _main_date(summaries: Sequence[Summary], lines: Lines) -> str | None:
     """The first column of dates that differ within a key, or else the first."""
     names = [each.columns[0] for each in summaries if each.statistic in _OF_DATES]
     return next(iter([*filter(lines.varies, names), *names]), None)
-
-
-def with_roles(summaries: list[Summary], kinds: Mapping[str, Kind], lines: Lines) -> list[Summary]:
-    return summaries

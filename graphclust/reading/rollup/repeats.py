@@ -11,7 +11,7 @@ from graphclust.reading.guesses.evidence import FEW_VALUES
 from graphclust.reading.numbers import matches
 from graphclust.reading.raw import RawColumn
 from graphclust.reading.rollup.fields import Field
-from graphclust.reading.rollup.kinds import ITEM_NAME, ORDER_NAME, is_named_as_amount
+from graphclust.reading.rollup.kinds import ITEM_NAME, is_named_as_amount, is_named_as_order
 from graphclust.reading.rollup.lines import determines
 from graphclust.table.columns import MISSING, Codes
 from graphclust.table.options import ReadOptions
@@ -74,13 +74,13 @@ def _may_lead(raw: RawColumn, raws: Sequence[RawColumn]) -> bool:
 def _is_key(field: Field, head: Codes, raws: Sequence[RawColumn], options: ReadOptions) -> bool:
     """A table may also be sorted by a date, a measurement or a place."""
     named, others = field.evidence.is_named, [Field(r, options) for r in raws if r is not field.raw]
-    if field.holds_dates and not named(ORDER_NAME):
+    if field.holds_dates and not is_named_as_order(field):
         return False
     has_items = any(each.evidence.is_named(ITEM_NAME) for each in others)
     if not _is_adjacent(head):
         is_amounts = all(each.holds_numbers and each.evidence.has_fractions for each in others)
-        return (named(ORDER_NAME) or has_items) and not is_amounts
-    if named(ORDER_NAME) or named(_PERSON_NAME):
+        return (is_named_as_order(field) or has_items) and not is_amounts
+    if is_named_as_order(field) or named(_PERSON_NAME):
         return True
     if (
         named(_CLASS_NAME)

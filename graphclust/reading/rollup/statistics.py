@@ -21,7 +21,7 @@ _DIGITS = 12
 def summarised(summary: Summary, lines: Lines, as_of: int, days: Floats) -> RawColumn:
     """``days`` has each line's date and ``as_of`` the table's, as `date.toordinal` gives them."""
     if summary.is_number:
-        numbers = _numbers(summary, lines, as_of)
+        numbers = numbers_of(summary, lines, as_of)
         is_whole = not (numbers % 1 > 0).any() and not (np.abs(numbers) > 2**53).any()
         cells = pa.array(numbers, from_pandas=True)
         return raw_column(summary.name, cells.cast(pa.int64()) if is_whole else cells)
@@ -31,7 +31,7 @@ def summarised(summary: Summary, lines: Lines, as_of: int, days: Floats) -> RawC
     return _sets(field.hours if summary.statistic == "hours" else field, lines)
 
 
-def _numbers(summary: Summary, lines: Lines, as_of: int) -> Floats:
+def numbers_of(summary: Summary, lines: Lines, as_of: int) -> Floats:
     statistic, fields = summary.statistic, [lines.fields[each] for each in summary.columns]
     if statistic == "lines":
         return np.bincount(lines.keys, minlength=lines.n_keys).astype(np.float64)
