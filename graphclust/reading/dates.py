@@ -25,11 +25,16 @@ PERIODS = {"day": 10, "month": 7, "year": 4}
 HOUR = "hour"
 
 _MOMENT = re.compile(
-    r"(?P<day>.{6,32}?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?"
-    r"(?:\.0+(?!\d))?(?:\s?(?P<half>[AP])M)?(?P<rest>[-+Z.\d: ]*))?",
+    r"(?P<day>.{6,32}?)(?:(?:[T ,]+|(?<=/\d{4}):)"
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?"
+    r"(?:[.,]0+(?!\d))?(?:\s?(?P<half>[AP])M)?(?P<rest>(?:,\d)?[-+Z.\d: ]*))?",
     re.IGNORECASE,
 )
+# As C writes a time, with the year last: Tue Mar 05 06:32:34 2024.
+_CTIME = re.compile(r"^\w{3} (\w{3} +\d\d?) (\d\d:[\d:.]+) (\d{4})$")
+# Syslog writes a day before it, which without its year is no date.
 _CLOCK = re.compile(
+    r"(?:[a-z]{3} +\d\d? )?"
     r"(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,]\d+)?)?"
     r"(?:\s?(?P<half>[AP])\.?M\.?)?",
     re.IGNORECASE,
@@ -54,7 +59,7 @@ def read_date(text: str, order: str) -> str | None:
         return read_clock(text)
     if order == NUMBERED and (numbered := _numbered(text)):
         return numbered
-    moment = _MOMENT.fullmatch(text)
+    moment = _MOMENT.fullmatch(_CTIME.sub(r"\1 \3 \2", text) if text[3:4] == " " else text)
     if not moment:
         return None
     day_first, month_first = _readings(moment["day"])
@@ -88,7 +93,9 @@ def without_times(texts: pa.Array) -> pa.Array:
     starts = pc.utf8_slice_codeunits(texts, 0, 11)
     if matches(starts.unique(), r"^(\d{4}-\d\d-\d\d[ T]?)?$").all():
         return pc.utf8_rtrim(starts, " T")
-    return pc.replace_substring_regex(texts, r"[T ,]+\d\d?:\d\d.*", "")
+    return pc.replace_substring_regex(
+        texts, r"(/\d{4}):\d.*|[T ,]+\d\d?:\d\d\S*( [^\d ].*)?", r"\1"
+    )
 
 
 def is_iso(text: str) -> bool:
@@ -152,7 +159,7 @@ def _iso(words: str, form: str) -> str | None:
 def _time_of_day(moment: re.Match[str]) -> str:
     if not moment["hour"]:
         return ""
-    zone = moment["rest"].replace(":", "").replace("Z", "+0000")
+    zone = moment["rest"].replace(":", "").replace("Z", "+0000").replace(",", ".")
     return f" {_clock(moment)}{zone}".removesuffix(" 00:00:00")
 
 

@@ -12,6 +12,7 @@ from graphclust.sources.formats.arff import is_arff, read_arff
 from graphclust.sources.formats.delimited import read_delimited
 from graphclust.sources.formats.excel import is_workbook, read_workbook
 from graphclust.sources.formats.json_records import is_json, read_json
+from graphclust.sources.formats.logs import log_format, read_log
 from graphclust.sources.formats.packages import package_of, read_package
 from graphclust.sources.formats.parquet import read_parquet
 from graphclust.sources.formats.text import open_text
@@ -44,7 +45,10 @@ def _read(path: Path, options: ReadOptions, decisions: Decisions) -> list[RawCol
     if package := package_of(path, start):
         return read_package(path, package, options)
     with open_text(path, options.encoding, decisions) as text:
-        if options.separator is None and is_json(text.head):
+        is_open = options.separator is None and not (options.baskets or options.header)
+        if is_open and (pattern := log_format(text.head)):
+            columns = read_log(text, pattern, decisions)
+        elif options.separator is None and is_json(text.head):
             columns = [each.typed() for each in read_json(text)]
         elif is_arff(text.head):
             columns = read_arff(text)

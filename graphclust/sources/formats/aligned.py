@@ -23,6 +23,9 @@ _WIDEST_ALIGNED = 5000
 FIELDS = re.compile(r"(?:#.*\n)*?#fields:?[ \t](.+)", re.IGNORECASE)
 # A comment, or a rule under the header.
 _NO_ROW = re.compile(r"\s*(#.*|[-= ]*--[-= ]*)?\n?")
+# Brackets keep a cell's words together, as quotes do.
+_BRACKETED = re.compile(r"(?<!\S)\[([^\[\]]*)\](?!\S)")
+_WORD = re.compile(rf'{_BRACKETED.pattern}|"((?:[^"]|"")*)"|\S+')
 
 
 def is_aligned(head: str, options: ReadOptions) -> bool:
@@ -76,6 +79,8 @@ def _head_lines(head: str) -> list[str]:
 
 
 def _words(line: str) -> list[str]:
+    if "[" in line and _BRACKETED.search(line):
+        return [each[each.lastindex or 0].replace('""', '"') for each in _WORD.finditer(line)]
     if '"' not in line:
         return line.split()
     return next(csv.reader([line.strip()], delimiter=" ", skipinitialspace=True))

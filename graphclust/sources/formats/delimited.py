@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -28,6 +29,8 @@ from graphclust.wording import counted
 SEPARATORS = "\t;,|"
 BLOCK_CHARACTERS = 1 << 22
 
+_QUOTED_WHOLE = re.compile(r'(?m)^"((?:[^"\n]|"")*+)";*$')
+
 
 def read_delimited(text: Text, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
@@ -36,6 +39,8 @@ def read_delimited(text: Text, options: ReadOptions, decisions: Decisions) -> li
     blank = f'{SPACE}{SEPARATORS}"{options.separator or ""}'
     while n_blank := text.head.count("\n", 0, len(text.head) - len(text.head.lstrip(blank))):
         text.skip(n_blank)
+    if _is_quoted_whole(text.head) and not options.baskets:
+        text.rewrite(partial(_QUOTED_WHOLE.sub, lambda line: line[1].replace('""', '"')))
     separator = options.separator or (declared[1] if declared else _separator(text.head))
     is_spaced = separator == " " or (not separator and is_aligned(text.head, options))
     if is_spaced or FIELDS.match(text.head):
@@ -142,6 +147,9 @@ class _Body:
         """Fill the short rows and trim the long ones, and put them back in their places."""
         fitted, blank, is_noted = [], f'{SPACE}"{self._separator}', False
         for row in ragged:
+            if row.actual_columns == 1 and (line := self._unquoted(row.text)):
+                fitted.append(line + "\n")
+                continue
             extra = row.actual_columns - self._width
             start, *rest = row.text.rsplit(self._separator, max(extra, 0))
             if any(cell.strip(blank) for cell in rest):
@@ -159,6 +167,15 @@ class _Body:
         is_ragged[[row.number - 1 for row in ragged]] = True
         both = pa.concat_tables([table, self._parse("".join(fitted))[0][:-1]])
         return both.take(np.argsort(np.argsort(is_ragged, kind="stable")))
+
+    def _unquoted(self, line: str) -> str | None:
+        """The row in a line that a spreadsheet took for one cell, and so saved within quotes."""
+        if found := _QUOTED_WHOLE.fullmatch(line):
+            inner = self._unpadded(found[1].replace('""', '"'))
+            cells = next(csv.reader([inner], delimiter=self._separator))
+            if len(cells) == self._width and self._open_quote(inner + "\n") is None:
+                return inner
+        return None
 
     def _unpadded(self, block: str) -> str:
         """Without the spaces before a quoted cell, as in ``1, "a, b"``, which Arrow would keep."""
@@ -181,6 +198,16 @@ class _Body:
             f'Line {line:,} of {self._text.path} opens a quote (") that is not closed where its '
             "cell ends. Close it, or write it twice inside a quoted cell."
         )
+
+
+def _is_quoted_whole(head: str) -> bool:
+    """Whether the header and every row are each one quoted cell, which holds equally many."""
+    found = [_QUOTED_WHOLE.fullmatch(line) for line in head.split("\n", HEAD_ROWS)[:-1] if line]
+    if len(found) < 2 or not all(found):
+        return False
+    lines = [each[1].replace('""', '"') for each in found if each]
+    widths = ({len(row) for row in csv.reader(lines, delimiter=mark)} for mark in SEPARATORS)
+    return any(len(each) == 1 and min(each) > 2 for each in widths)
 
 
 def _separator(head: str) -> str | None:

@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -36,20 +36,25 @@ class Text:
     def __init__(self, stream: IO[str], path: Path, has_byte_order_mark: bool) -> None:
         self._stream, self.path, self.has_byte_order_mark = stream, path, has_byte_order_mark
         self.head, self.lines_read = "", 0
+        self._rewritten: Callable[[str], str] = str
         self.head = self.read(HEAD_CHARACTERS, may_be_one_line=True).removeprefix("\ufeff")
         if "\0" in self.head.partition("\n")[0]:
             raise not_text(path)
 
     def read(self, size: int, *, may_be_one_line: bool = False) -> str:
         """The head and some more, up to the end of a line."""
-        start, self.head = self.head + self._stream.read(size), ""
+        head, self.head, start = self.head, "", self._stream.read(size)
         rest = self._stream.readline(MAX_LINE_CHARACTERS + 1)
         if len(rest) > MAX_LINE_CHARACTERS and not (may_be_one_line and start.lstrip()[:1] in "[{"):
             raise LimitError(
                 f"{self.path} has a line of more than {MAX_LINE_CHARACTERS:,} characters, the "
                 "limit. Check that it is a table with one row a line."
             )
-        return start + rest
+        return head + self._rewritten(start + rest)
+
+    def rewrite(self, change: Callable[[str], str]) -> None:
+        """Have the head and all further lines changed as they are read."""
+        self.head, self._rewritten = change(self.head), change
 
     def skip(self, n_lines: int) -> None:
         """Leave some lines behind, and fill the head again."""
