@@ -2,6 +2,7 @@
 
 import math
 import re
+from calendar import month_abbr, month_name
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphclust.reading.numbers import matches
-from graphclust.reading.words import listed, pattern
+from graphclust.reading.words import folded, listed, pattern
 
 # The notation of a column in which no date depends on the order.
 EITHER_ORDER = "ymd"
@@ -27,7 +28,8 @@ HOUR = "hour"
 _MOMENT = re.compile(
     r"(?P<day>.{6,32}?)(?:(?:[T ,]+|(?<=/\d{4}):)"
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?"
-    r"(?:[.,]0+(?!\d))?(?:\s?(?P<half>[AP])M)?(?P<rest>(?:,\d)?[-+Z.\d: ]*))?",
+    r"(?:[.,]0+(?!\d))?(?:\s?(?P<half>[AP])\.?\s?M\.?)?"
+    r"(?: (?:GMT|UTC|[A-Z]{1,3}T)\b)?(?P<rest>(?:,\d)?[-+Z.\d: ]*))?",
     re.IGNORECASE,
 )
 # As C writes a time, with the year last: Tue Mar 05 06:32:34 2024.
@@ -51,6 +53,8 @@ _SHAPES = {
     r"\d\d?\W[^\W\d]{3}\W\d\d": ("%d %m %y", "%d %m %y"),
     r"[^\W\d]{3,10}\W+\d\d?{cells.day_endings}?\W+\d{4}": ("%m %d %Y", "%m %d %Y"),
 }
+_MONTH = re.compile(rf"\b({'|'.join([*month_abbr[1:], *month_name[1:]])})\b", re.IGNORECASE)
+_MONTH_SHAPES = {r"[^\W\d]{3,10}\W+\d{4}": "%m %Y", r"\d{4}\W+[^\W\d]{3,10}": "%Y %m"}
 
 
 def read_date(text: str, order: str) -> str | None:
@@ -128,7 +132,7 @@ def evident_order(texts: Iterable[str]) -> str | None:
 
 def numbers_of(date: str) -> list[str]:
     """The numbers in a date, a month's name being one."""
-    found = pattern(r"(\d+)|\b({cells.months})").findall(date.lower())
+    found = pattern(r"(\d+)|\b({cells.months})").findall(folded(date))
     return [digits or str(listed("cells.months")[month]) for digits, month in found]
 
 
@@ -138,6 +142,11 @@ def _readings(day: str) -> tuple[str | None, str | None]:
         if pattern(shape).fullmatch(day):
             words = " ".join(numbers_of(day))
             return _iso(words, day_first), _iso(words, month_first)
+    for shape, form in _MONTH_SHAPES.items():
+        # "Marathon 2020" starts as a month does, so the whole name must be one.
+        if pattern(shape).fullmatch(day) and _MONTH.search(day):
+            month = _iso(" ".join(numbers_of(day)), form)
+            return month and month[:7], month and month[:7]
     return None, None
 
 

@@ -23,6 +23,7 @@ from graphclust.reading.codes import (
 )
 from graphclust.reading.decisions import Decision, Decisions
 from graphclust.reading.layout.baskets import ITEMS
+from graphclust.reading.layout.vectors import spread, widths_among
 from graphclust.reading.names import are_positional, positional_name
 from graphclust.reading.raw import RawColumn, raw_column
 from graphclust.reading.rollup import read_rows_again
@@ -62,6 +63,7 @@ def read_like(
             if options.header:
                 decisions.add(Decision.HEADER, Path(str(source)).name)
         raws = read_rows_again(source, options, decisions)
+        raws = spread(raws, widths_among(fitted.names), Decisions())
         n_given, absent = len(raws), _absent(raws, fitted, leeway.needs_one_of)
         blank = pa.nulls(len(raws[0].codes), TEXT)
         raws += [raw_column(each.name, blank) for whole in absent for each in whole.in_file]

@@ -99,7 +99,8 @@ def dated(plan: RollUp, latest: str | None, options: ReadOptions) -> RollUp:
         return replace(plan, as_of=max(filter(None, (plan.as_of, latest)), default=None))
     given = str(options.as_of)
     day = dates.read_date(given, options.date_order or dates.EITHER_ORDER)
-    if not (day := day or dates.read_date(given, dates.NUMBERED)):
+    day = day or dates.read_date(given, dates.NUMBERED) or ""
+    if len(day) < dates.PERIODS["day"]:
         raise ParameterError(f"--as-of must be a date such as 2024-12-31, not {quoted(given)}.")
     if plan.dated_by is None:
         raise InputError("--as-of needs a column of dates, and the lines have none.")

@@ -125,7 +125,7 @@ class Field:
                 f"Day and month are ambiguous in column {quoted(self.name)}. "
                 "Give --date-order dmy or mdy."
             )
-        return date.fromisoformat(day[:10]).toordinal() if day else np.nan
+        return date.fromisoformat(f"{day}-01"[:10]).toordinal() if day else np.nan
 
     @property
     def hours(self) -> "Field":

@@ -11,7 +11,12 @@ from graphclust.reading.guesses.evidence import FEW_VALUES
 from graphclust.reading.numbers import matches
 from graphclust.reading.raw import RawColumn
 from graphclust.reading.rollup.fields import Field
-from graphclust.reading.rollup.kinds import ITEM_NAME, is_named_as_amount, is_named_as_order
+from graphclust.reading.rollup.kinds import (
+    ITEM_NAME,
+    is_named_as_amount,
+    is_named_as_order,
+    is_repeated_within,
+)
 from graphclust.reading.rollup.lines import determines
 from graphclust.table.columns import MISSING, Codes
 from graphclust.table.options import ReadOptions
@@ -80,7 +85,14 @@ def _is_key(field: Field, head: Codes, raws: Sequence[RawColumn], options: ReadO
     if not _is_adjacent(head):
         is_amounts = all(each.holds_numbers and each.evidence.has_fractions for each in others)
         return (is_named_as_order(field) or has_items) and not is_amounts
-    if is_named_as_order(field) or named(_PERSON_NAME):
+    if is_named_as_order(field):
+        return True
+    # A few ids that recur are no sign by themselves. Other cells must recur with them.
+    has_few = np.count_nonzero(head != MISSING) < 2 * len(np.unique(head))
+    facts = (is_repeated_within(head, each.raw.codes[:_ROWS_SEEN]) for each in others)
+    if has_few and not (has_items or any(facts)):
+        return False
+    if named(_PERSON_NAME):
         return True
     if (
         named(_CLASS_NAME)
