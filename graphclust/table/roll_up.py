@@ -5,10 +5,11 @@ from typing import Literal
 
 from graphclust.table.codebook import Role
 
-# The first three give a column of cells, and the others one of numbers.
+# The first four give cells, and the others numbers. A list is a set in the order of its lines.
 Statistic = Literal[
     "value",
     "set",
+    "list",
     "hours",
     "lines",
     "total",
@@ -41,7 +42,7 @@ class Summary:
 
     @property
     def is_number(self) -> bool:
-        return self.statistic not in ("value", "set", "hours")
+        return self.statistic not in ("value", "set", "list", "hours")
 
 
 @dataclass(frozen=True)

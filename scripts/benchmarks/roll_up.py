@@ -24,7 +24,8 @@ lines = pd.read_csv(sys.argv[1], engine=engine, parse_dates=["date"])
 lines["spend"] = lines["quantity"] * lines["price"]
 rows = lines.groupby("customer", sort=False).agg(
     lines=("spend", "size"), spend=("spend", "sum"), quantity=("quantity", "sum"),
-    price=("price", "mean"), orders=("order", "nunique"), last=("date", "max"), first=("date", "min"),
+    price=("price", "mean"), orders=("order", "nunique"),
+    last=("date", "max"), first=("date", "min"),
 )
 for name in ("product", "category") if with_sets else ():
     rows[name] = lines.groupby("customer", sort=False)[name].unique()

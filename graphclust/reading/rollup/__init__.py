@@ -19,7 +19,7 @@ from graphclust.reading.decisions import Decision, Decisions
 from graphclust.reading.names import are_positional
 from graphclust.reading.raw import RawColumn
 from graphclust.reading.rollup.lines import Lines
-from graphclust.reading.rollup.plan import Planner, plain
+from graphclust.reading.rollup.plan import Planner
 from graphclust.reading.rollup.statistics import summarised
 from graphclust.reading.source import Source
 from graphclust.table.options import ReadOptions
@@ -49,7 +49,8 @@ def read_rows_again(source: Source, options: ReadOptions, decisions: Decisions) 
         return raws
     lines = Lines.of(_renamed(raws, plan.columns) if plan else raws, options, decisions)
     if plan is None:  # Format 2 kept every column as its cells.
-        plan = RollUp(tuple(plain(lines, name) for name in lines.fields), (), ())
+        as_cells = (Summary(n, "list" if lines.varies(n) else "value", (n,)) for n in lines.fields)
+        plan = RollUp(tuple(as_cells), (), ())
     return _rolled_up(lines, plan, options, decisions)[0]
 
 
@@ -113,15 +114,18 @@ def apply(lines: Lines, plan: RollUp, decisions: Decisions) -> tuple[list[RawCol
     counts = Counter(keyless=len(lines.fields[lines.key].codes) - len(lines))
     days = np.zeros(len(lines))
     if plan.dated_by in lines.fields:
-        days = lines.read(plan.dated_by, lines.fields[plan.dated_by].days)
+        days = lines.days(plan.dated_by)
         if (is_later := days > as_of).any():
             lines, days = lines.where(~is_later), days[~is_later]
         counts["later"] = int(is_later.sum())
     counts.update(lines=len(lines), keys=lines.n_keys)
     made = [s for s in plan.summaries if lines.fields.keys() >= {*s.columns, s.per or lines.key}]
-    for summary in made:
+
+    def column(summary: Summary) -> RawColumn:
         _check_cells(summary, lines, decisions)
-    return in_threads(lambda summary: summarised(summary, lines, as_of, days), made), counts
+        return summarised(summary, lines, as_of, days)
+
+    return in_threads(column, made), counts
 
 
 def _check_cells(summary: Summary, lines: Lines, decisions: Decisions) -> None:
@@ -131,8 +135,7 @@ def _check_cells(summary: Summary, lines: Lines, decisions: Decisions) -> None:
             return
         are_days = summary.statistic.startswith("days")
         is_stray = field.strays(field.days if are_days else field.numbers)
-        rows = np.append(is_stray, False)[lines.codes(field.name)]
-        if rows.any():
+        if is_stray.any() and (rows := np.append(is_stray, False)[lines.codes(field.name)]).any():
             cell = field.raw.distinct.texts[lines.codes(field.name)[rows.argmax()]].as_py()
             raise InputError(
                 f"Column {quoted(field.name)} has {counted(int(rows.sum()), 'cell')} with no "

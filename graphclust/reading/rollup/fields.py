@@ -15,9 +15,10 @@ from graphclust.reading import dates
 from graphclust.reading.guesses.verdict import Verdict
 from graphclust.reading.numbers import MARKS, matches
 from graphclust.reading.raw import Distinct, RawColumn, raw_column
-from graphclust.table.cells import TEXT, is_list
+from graphclust.table.cells import TEXT, is_list, is_number
 from graphclust.table.codebook import Entry
 from graphclust.table.columns import MISSING, Codes, recode
+from graphclust.table.limits import MAX_VALUES
 from graphclust.table.options import ReadOptions
 from graphclust.wording import quoted
 
@@ -58,10 +59,15 @@ class Field:
 
     @cached_property
     def codes(self) -> Codes:
-        """Each line's cell, or -1. Cells that differ only in the space around them are one."""
-        cells, mapping = self.raw.distinct.cells, np.arange(len(self.raw.distinct.cells))
-        if cells.type == TEXT and not self.raw.distinct.texts.equals(cells):
-            mapping = first_of_each(self.raw.distinct.texts)
+        """Each line's cell, or -1. Cells that read the same are one."""
+        distinct, mapping = self.raw.distinct, np.arange(len(self.raw.distinct.cells))
+        # A column of millions of cells may list one twice.
+        if len(mapping) > 2 * MAX_VALUES or not (
+            self.has_lists
+            or is_number(distinct.cells.type)
+            or distinct.texts.equals(distinct.cells)
+        ):
+            mapping = first_of_each(distinct.texts)
         mapping = np.where(self.evidence.filled, mapping, MISSING).astype(self.raw.codes.dtype)
         return recode(self.raw.codes, mapping)
 

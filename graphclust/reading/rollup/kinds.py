@@ -72,7 +72,7 @@ def _within_keys(field: Field, lines: Lines) -> Kind | None:
         return Kind.OWN if len(lines.fields) > 2 else None
     # The lines of an order have one date, and a customer's own card or device has many.
     dated = (each for each in lines.fields.values() if each.holds_dates)
-    days = next((lines.read(each.name, each.days) for each in dated), np.zeros(len(lines)))
+    days = next((lines.days(each.name) for each in dated), np.zeros(len(lines)))
     is_one_day = determines(codes, np.nan_to_num(days, nan=MISSING).astype(np.int32))
     return Kind.ORDER if is_one_day and not field.evidence.is_named(ITEM_NAME) else None
 

@@ -37,6 +37,7 @@ class Lines:
     keys: NDArray[np.intp]
     n_keys: int
     _codes: dict[str, Codes] = field(default_factory=dict, init=False)
+    _days: dict[str, Floats] = field(default_factory=dict, init=False)
     _orders: dict[str, Codes] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -71,13 +72,20 @@ class Lines:
         """Each line's number, given that of each distinct cell. NaN where it has none."""
         return np.append(by_cell, np.nan)[self.codes(name)]
 
+    def days(self, name: str) -> Floats:
+        if name not in self._days:
+            self._days[name] = self.read(name, self.fields[name].days)
+        return self._days[name]
+
     def varies(self, name: str) -> bool:
         """Whether some key has two different cells in a column."""
         return not determines(self.keys, self.codes(name))
 
     def pairs(self, codes: Codes) -> NDArray[np.int64]:
         """For each line, its key and its code as one number, which sorts by key. -1 for no code."""
-        return np.where(codes == MISSING, MISSING, self.keys << 32 | codes)
+        pairs = self.keys << 32
+        pairs |= codes  # -1 has every bit set.
+        return pairs
 
     def orders(self, name: str) -> Codes:
         """Each line's order, or -1. Two keys may each have an order of the same number."""

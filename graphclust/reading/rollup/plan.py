@@ -55,11 +55,6 @@ _DEFAULTS: dict[Kind, tuple[str, ...]] = {
 }
 
 
-def plain(lines: Lines, name: str) -> Summary:
-    """A column as its cells."""
-    return Summary(name, "set" if lines.varies(name) else "value", (name,))
-
-
 class Planner:
     def __init__(self, lines: Lines, options: ReadOptions) -> None:
         self._lines, self._options = lines, options
@@ -141,7 +136,7 @@ class Planner:
         is_made = not {"value", "set", "hours"}.isdisjoint(wanted)
         is_ignored = name in self._own(set(self._options.ignore))
         if is_ignored or (name in self._asked and not (is_made or is_number)):
-            wanted = [plain(lines, name).statistic]
+            wanted = ["set" if lines.varies(name) else "value"]
         wanted += (
             how
             for how in (*_OF_NUMBERS, *_OF_DATES, "distinct")

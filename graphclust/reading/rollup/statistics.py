@@ -1,17 +1,20 @@
 """Works out one summary for every key."""
 
+import operator
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from graphclust.arrays import Floats
-from graphclust.reading.raw import RawColumn, raw_column
+from graphclust.arrays import Floats, Ints
+from graphclust.reading.raw import Distinct, RawColumn, raw_column
 from graphclust.reading.rollup.fields import Field
 from graphclust.reading.rollup.lines import Lines
 from graphclust.table.cells import as_text
-from graphclust.table.columns import MISSING, Codes
+from graphclust.table.columns import MISSING, code_type
 from graphclust.table.roll_up import Summary
 
 # A sum is kept to this many digits, or 0.1 + 0.2 would be written as 0.30000000000000004.
@@ -28,7 +31,8 @@ def summarised(summary: Summary, lines: Lines, as_of: int, days: Floats) -> RawC
     field = lines.fields[summary.columns[0]]
     if summary.statistic == "value":
         return _last_cells(field, lines, days)
-    return _sets(field.hours if summary.statistic == "hours" else field, lines)
+    field = field.hours if summary.statistic == "hours" else field
+    return _sets(field, lines, is_sorted=summary.statistic != "list")
 
 
 def numbers_of(summary: Summary, lines: Lines, as_of: int) -> Floats:
@@ -38,20 +42,23 @@ def numbers_of(summary: Summary, lines: Lines, as_of: int) -> Floats:
     if statistic == "distinct":
         return _distinct(fields[0], lines)
     if statistic in ("days since last", "days since first"):
-        ages = lines.read(fields[0].name, as_of - fields[0].days)
-        return _extreme(np.fmin if statistic == "days since last" else np.fmax, ages, lines)
-    numbers = np.prod([lines.read(each.name, each.numbers) for each in fields], axis=0)
+        pick = np.fmax if statistic == "days since last" else np.fmin
+        return as_of - _extreme(pick, lines.days(fields[0].name), lines)
+    numbers = reduce(operator.imul, (lines.read(each.name, each.numbers) for each in fields))
     if statistic in ("min", "max"):
         return _extreme(np.fmin if statistic == "min" else np.fmax, numbers, lines)
     is_counted = ~np.isnan(numbers)
     if summary.per:
         orders = np.where(is_counted, lines.orders(summary.per), MISSING)
         is_counted &= (orders == MISSING) | ~pd.Series(orders).duplicated().to_numpy()
-    sums = np.bincount(lines.keys, np.where(is_counted, numbers, 0), lines.n_keys)
+    keys = lines.keys
+    if not is_counted.all():
+        keys, numbers = keys[is_counted], numbers[is_counted]
+    sums = np.bincount(keys, numbers, lines.n_keys).astype(np.float64)
     if statistic == "mean":
-        counts = np.bincount(lines.keys, is_counted, lines.n_keys)
+        counts = np.bincount(keys, minlength=lines.n_keys)
         sums = sums / np.where(counts, counts, np.nan)
-    typical = np.abs(numbers[is_counted][:1000]).mean() if is_counted.any() else 0
+    typical = np.abs(numbers[:1000]).mean() if len(numbers) else 0
     # Each to its own digits, but for the dust that a full refund leaves.
     sizes = np.fmax(np.abs(sums), typical or 1)
     scales = 10.0 ** np.clip(_DIGITS - np.ceil(np.log10(sizes)), 0, 22)
@@ -68,18 +75,20 @@ def _distinct(field: Field, lines: Lines) -> Floats:
     """Dates count by the day."""
     codes = lines.codes(field.name)
     if field.holds_dates:
-        codes = np.nan_to_num(lines.read(field.name, field.days), nan=MISSING).astype(np.int32)
-    pairs = np.sort(lines.pairs(codes))
-    firsts = pairs[np.diff(pairs, prepend=MISSING) > 0]
-    return np.bincount(firsts >> 32, minlength=lines.n_keys).astype(np.float64)
+        codes = np.nan_to_num(lines.days(field.name), nan=MISSING).astype(np.int32)
+    return np.bincount(_sorted_unique(lines.pairs(codes)) >> 32, minlength=lines.n_keys).astype(
+        np.float64
+    )
 
 
 def _last_cells(field: Field, lines: Lines, days: Floats) -> RawColumn:
     """The filled cell of each key's latest line."""
-    rows = np.arange(len(lines)) if lines.rows is None else lines.rows
-    ranks = np.nan_to_num(days).astype(np.int64) << 32 | rows
+    ranks = np.arange(len(lines)) if lines.rows is None else lines.rows.copy()
+    if field.name != lines.key and lines.varies(field.name):
+        ranks |= np.nan_to_num(days).astype(np.int64) << 32
+    ranks[lines.codes(field.name) == MISSING] = MISSING
     found = np.full(lines.n_keys, MISSING)
-    np.maximum.at(found, lines.keys, np.where(lines.codes(field.name) == MISSING, MISSING, ranks))
+    np.maximum.at(found, lines.keys, ranks)
     return _compact(field.raw.take(np.where(found == MISSING, MISSING, found & 0xFFFFFFFF)))
 
 
@@ -92,21 +101,32 @@ def _compact(raw: RawColumn) -> RawColumn:
     return replace(raw, distinct=distinct, codes=codes[raw.codes])
 
 
-def _sets(field: Field, lines: Lines) -> RawColumn:
-    """Each key's distinct cells, as they first occur. The items of lists are put together."""
-    codes: Codes = lines.among(field.codes)
-    keys, texts = lines.keys[codes != MISSING], field.raw.distinct.cells
-    codes = codes[codes != MISSING]
+def _sets(field: Field, lines: Lines, *, is_sorted: bool) -> RawColumn:
+    """Each key's distinct cells. The items of cells that are lists are put together."""
+    keys, codes = lines.keys, lines.among(field.codes)
+    if (is_blank := codes == MISSING).any():
+        keys, codes = keys[~is_blank], codes[~is_blank]
     if field.has_lists:
-        lists = texts.take(codes)
+        lists = field.raw.distinct.cells.take(codes)
         items = raw_column("", as_text(lists.flatten()).fill_null(""))
         keys, codes = keys[np.asarray(lists.value_parent_indices())], items.codes
-        texts = items.distinct.texts
+    texts = (items if field.has_lists else field.raw).distinct.texts
+    if is_sorted:
+        order = np.asarray(pc.sort_indices(texts))
+        texts, pairs = texts.take(order), _sorted_unique(keys << 32 | np.argsort(order)[codes])
     else:
-        texts = field.raw.distinct.texts
-    pairs = pd.unique(keys << 32 | codes)
-    # A key and a place make one number, as sorting numbers is several times quicker than argsort.
-    places = np.sort(pairs >> 32 << 32 | np.arange(len(pairs)))
-    ends = np.searchsorted(places, np.arange(lines.n_keys + 1) << 32)
-    cells = pa.LargeListArray.from_arrays(ends, texts.take(pairs[places & 0xFFFFFFFF] & 0xFFFFFFFF))
-    return replace(raw_column(field.name, cells), hints=field.raw.hints).hinted(is_in_order=False)
+        pairs = pd.unique(keys << 32 | codes)
+        pairs = pairs[np.argsort(pairs >> 32, kind="stable")]
+    ends = np.searchsorted(pairs >> 32, np.arange(lines.n_keys + 1))
+    cells = pa.LargeListArray.from_arrays(ends, texts.take(pairs.astype(np.uint32)))
+    each_its_own = np.arange(lines.n_keys, dtype=code_type(lines.n_keys))
+    column = RawColumn(field.name, Distinct(cells), each_its_own, field.raw.hints)
+    return column.hinted(is_in_order=False)
+
+
+def _sorted_unique(pairs: Ints) -> Ints:
+    """It sorts them in place, and drops -1. `numpy.unique` hashes, which is far slower."""
+    pairs.sort()
+    is_first = np.empty(len(pairs), bool)
+    is_first[:1], is_first[1:] = pairs[:1] != MISSING, pairs[1:] != pairs[:-1]
+    return pairs[is_first]
