@@ -150,15 +150,14 @@ class EncodedTable(Table):
         return taken
 
     def using(self, names: Collection[str]) -> "EncodedTable":
-        """The table with only these columns as features. Other features are profiled, not keys."""
+        """The table with only these columns as features. The others are profiled."""
         explained = self.outcome.columns if self.outcome else ()
 
         def role(attribute: Attribute) -> Role:
             if attribute.role not in USABLE_ROLES:
                 return attribute.role
-            if attribute.name in names and attribute.name not in explained:
-                return "feature"
-            return "ignored" if attribute.role == "key" else "profile"
+            is_used = attribute.name in names and attribute.name not in explained
+            return "feature" if is_used else "profile"
 
         columns = [each.with_role(role(each.attribute)) for each in self.columns]
         return self._with(columns, self.n_rows, self.weights)
@@ -174,7 +173,7 @@ class EncodedTable(Table):
         table = self._with(self.columns, self.n_rows, self.weights)
         for each in self.schema:
             if each.name in outcome.columns and each.role in ("feature", "key"):
-                table = table.with_role(each.name, "profile" if each.is_feature else "ignored")
+                table = table.with_role(each.name, "profile")
         table.outcome = outcome
         return table
 
