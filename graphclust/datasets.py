@@ -21,6 +21,11 @@ _YEARS = range(1981, 2021)
 _GROUP_AUTHORS = 12
 _GROUP_SHARE = 0.012
 _PATTERN_SHARE = 0.005
+# A ring's pool of things, by kind.
+_RING_POOL = {"device": 3, "address": 1, "card": 2, "network": 2}
+_HOUSEHOLD_SIZES = (0.4, 0.3, 0.15, 0.1, 0.05)
+# For each kind of hub: the clients for each thing, and the links of an average client.
+_HUBS = {"network": (4, 2), "shop": (10, 5), "device": (20, 0.2)}
 _LOG_VALUES = {"endpoint": 200, "status": 8, "host": 40, "client": 12, "version": 15, "country": 60}
 
 
@@ -226,8 +231,92 @@ def make_log(
     return table, planted
 
 
-def _long_tailed(random: np.random.Generator, n_values: int, slope: float, size: int) -> np.ndarray:
-    weights = np.arange(3.0, n_values + 3) ** -slope
+def make_rings(
+    n_rows: int = 20_000,
+    *,
+    n_rings: int = 20,
+    sizes: Sequence[int] = (6, 20),
+    density: float = 0.6,
+    random_state: int = 0,
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Links from ``n_rows`` clients to what they use: a line of ``client``, ``kind`` and ``thing``.
+
+    Each client has a card and a device, and meets long-tailed shops and networks. A household of up
+    to five shares an address, and often a device and a network. A planted ring has from
+    ``sizes[0]`` to ``sizes[1]`` clients, who also use each of eight things with the chance
+    ``density``. Returns the links, and the ring of each one's client or -1.
+    """
+    _require_whole(1, n_rows=n_rows)
+    _require_whole(0, n_rings=n_rings, random_state=random_state)
+    if np.shape(sizes) != (2,) or not 2 <= sizes[0] <= sizes[1]:
+        raise ParameterError("sizes must be a least and a most from 2 up, such as (6, 20).")
+    if not 0 < density <= 1:
+        raise ParameterError(f"density must be above 0 and at most 1, not {density!r}.")
+    random = np.random.default_rng(random_state)
+    ring_sizes = random.integers(*sizes, size=n_rings, endpoint=True)
+    if ring_sizes.sum() > n_rows:
+        raise ParameterError(
+            f"The rings need {ring_sizes.sum():,} clients. Lower n_rings or sizes."
+        )
+    everyone = np.arange(n_rows)
+    rings = np.repeat(np.arange(-1, n_rings), [n_rows - ring_sizes.sum(), *ring_sizes])
+    rings = random.permutation(rings)
+    homes = np.repeat(
+        everyone, 1 + random.choice(len(_HOUSEHOLD_SIZES), n_rows, p=_HOUSEHOLD_SIZES)
+    )
+    homes = random.permutation(homes[:n_rows])
+
+    # Each pool is a kind, some clients, and the thing of the pool that each uses.
+    pools = [
+        ("address", everyone, homes),
+        ("card", everyone, everyone),
+        ("device", everyone, everyone),
+    ]
+    for kind in ("device", "network"):
+        users = np.flatnonzero(random.random(n_rows) < 0.5)
+        pools.append((kind, users, homes[users]))
+    for kind, (n_clients, n_links) in _HUBS.items():
+        users = np.repeat(everyone, random.poisson(n_links, n_rows))
+        pools.append((kind, users, _long_tailed(random, n_rows // n_clients + 1, 1, len(users), 1)))
+    members = np.flatnonzero(rings >= 0)
+    for kind, count in _RING_POOL.items():
+        member, thing = np.nonzero(random.random((len(members), count)) < density)
+        pools.append((kind, members[member], rings[members[member]] * count + thing))
+    links, clients = _named_links(random, pools)
+    return links, rings[clients]
+
+
+def _named_links(
+    random: np.random.Generator, pools: Sequence[tuple[str, np.ndarray, np.ndarray]]
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Each link once, client by client, and the clients' numbers. No name gives a pool away."""
+    firsts = np.cumsum([0, *(things.max(initial=0) + 1 for _, _, things in pools)])
+    kinds = pd.Categorical(np.repeat([kind for kind, _, _ in pools], np.diff(firsts)))
+    numbers = random.permutation(firsts[-1])
+    cells = [
+        users * firsts[-1] + numbers[first + things]
+        for (_, users, things), first in zip(pools, firsts, strict=False)
+    ]
+    clients, things = np.divmod(pd.unique(np.sort(np.concatenate(cells))), firsts[-1])
+    kinds = kinds[np.argsort(numbers)]
+
+    def named(prefixes: pa.Array, codes: np.ndarray) -> pd.Categorical:
+        digits = pa.array(np.arange(codes.max() + 1)).cast(pa.string())
+        names = pc.binary_join_element_wise(prefixes[: len(digits)], digits, "-").to_pandas()
+        return pd.Categorical.from_codes(codes, names).remove_unused_categories()
+
+    columns = {
+        "client": named(pa.repeat("client", clients.max() + 1), clients),
+        "kind": kinds[things],
+        "thing": named(pa.array(kinds).cast(pa.string()), things),
+    }
+    return pd.DataFrame(columns), clients
+
+
+def _long_tailed(
+    random: np.random.Generator, n_values: int, slope: float, size: int, first_rank: int = 3
+) -> np.ndarray:
+    weights = np.arange(float(first_rank), n_values + first_rank) ** -slope
     return random.choice(n_values, size, p=weights / weights.sum())
 
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import igraph
 import networkx as nx
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 import graphclust as gc
 from graphclust.errors import GraphClustError
+from graphclust.mining.links import Links
 from graphclust.output.tables import write_frame
 from graphclust.table.schema import Attribute
 from tests.stores.samples import Elsewhere
@@ -66,11 +68,12 @@ def test_graphml_opens_in_igraph_and_networkx(store, run, tmp_path):
 @given(st.text(st.characters() | st.sampled_from("\0\x1b\x7f<&]>\ud800\uffff"), min_size=1))
 def test_any_text_gives_valid_graphml(store, run, tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "text.graphml"
-    schema = (Attribute(text, "nominal", "feature", (f"a{text}z",), (1,)),)
-    store.export(replace(run, schema=schema, links=None, clusters=()), path)
+    schema = (Attribute(text, "nominal", "feature", (f"a{text}z", "b"), (1, 1)),)
+    links = Links(*np.array([[0], [1], [1], [1]]))
+    store.export(replace(run, schema=schema, links=links, clusters=()), path)
 
-    [(_, value)] = nx.read_graphml(path).nodes("value")
-    assert igraph.Graph.Read_GraphML(str(path)).vcount() == 1
+    [(_, value), _] = nx.read_graphml(path).nodes("value")
+    assert igraph.Graph.Read_GraphML(str(path)).vcount() == 2
     assert value == f"a{text}z" or not text.isprintable()
 
 

@@ -25,7 +25,8 @@ def test_the_graph_has_the_tables_counts(frame):
     result = gc.CLICK(alpha=2.5).fit(frame).result_
     graph = result.to_networkx()
 
-    assert len(graph) == frame.nunique().sum()
+    linked = {*result.links.source, *result.links.target}
+    assert len(graph) == len(linked) < frame.nunique().sum()
     for _, vertex in graph.nodes(data=True):
         assert vertex["support"] == rows_with(frame, vertex).sum()
         assert vertex["label"] == f"{vertex['attribute']}: {vertex['value']}"

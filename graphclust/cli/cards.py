@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from graphclust.cli.terminal import print_table, say, say_beside
+from graphclust.result.blocks import holders_words, member_names
 from graphclust.result.sentences import (
     interval_words,
     outcome_details,
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from graphclust.table.schema import Attribute
 
 _TRAITS_SHOWN = 5
+_MEMBERS_SHOWN = 12
+_THINGS_SHOWN = 8
 _TEXT_WIDTH = 120
 _INDENT = " " * len("    88% vs 6.2%  ")
 
@@ -33,6 +36,8 @@ def heading(run: "Run", cluster: "Cluster") -> str:
         said.append(ANSWERED_LITTLE.lower())
     elif run.presentation.shows_lift:
         said.append(f"lift {times(cluster.lift)}")
+    if cluster.surprise is not None:
+        said.append(f"surprise {cluster.surprise:,.0f} bits")
     if cluster.stability is not None:
         said.append(f"{stability_words(cluster.stability)} ({cluster.stability:.2f})")
     name = f' "{cluster.name}"' if cluster.name else ""
@@ -73,9 +78,36 @@ def _print_rules(run: "Run", rules: Sequence["Cluster"]) -> None:
         say(heading(run, rule), "bold")
         print_outcome(run, rule)
         for at, trait in enumerate(rule.traits):
-            say_beside(f"{'and' if at else 'if'} ".rjust(len(_INDENT)), _phrase(trait))
+            say_beside(
+                f"{'and' if at else 'if'} ".rjust(len(_INDENT)), _phrase(trait, is_exact=True)
+            )
         if not rule.traits:
             say_beside(_INDENT, rule.formula)
+
+
+def _print_blocks(run: "Run", blocks: Sequence["Cluster"]) -> None:
+    say("Each thing comes with how many members hold it, and how many other rows do.")
+    for block in blocks:
+        say()
+        say(heading(run, block), "bold")
+        print_outcome(run, block)
+        print_block(run, block, _MEMBERS_SHOWN, _THINGS_SHOWN)
+
+
+def print_block(
+    run: "Run", block: "Cluster", most_members: int | None = None, most_things: int | None = None
+) -> None:
+    """Who is in it, and what they share: all of both, by default."""
+    names, traits = member_names(block, most_members), block.traits[:most_things]
+    holders = [holders_words(block, each, run.n_rows) for each in traits]
+    width = max(len(_INDENT) - 2, *(len(inside) for inside, _ in holders))
+    more = f" and {block.support - len(names):,} more" if block.support > len(names) else ""
+    members = ", ".join(shorten(each, _TEXT_WIDTH) for each in names)
+    say_beside(f"{'members':>{width}}  ", members + more)
+    for trait, (inside, outside) in zip(traits, holders, strict=True):
+        say_beside(f"{inside:>{width}}  ", f"{_phrase(trait)} ({outside})")
+    if n_more := len(block.traits) - len(traits):
+        say_beside(" " * (width + 2), f"and {counted(n_more, 'more thing')}")
 
 
 def _print_boxes(run: "Run", clusters: Sequence["Cluster"]) -> None:
@@ -118,7 +150,7 @@ def _beside(here: str, overall: str) -> str:
     return f"{here:>7} vs {overall:<5} "
 
 
-def _phrase(trait: "Trait", attribute: "Attribute | None" = None) -> str:
+def _phrase(trait: "Trait", attribute: "Attribute | None" = None, is_exact: bool = False) -> str:
     """A survey names a set "Question? Select all that apply.", of which the question is enough."""
     name, words = trait.attribute, trait.words
     question, mark, rest = name.partition("?")
@@ -126,7 +158,8 @@ def _phrase(trait: "Trait", attribute: "Attribute | None" = None) -> str:
     if attribute and attribute.is_set and (attribute.has_options or names_option):
         name = question + mark
     name = shorten(name, _TEXT_WIDTH)
-    return f"{name}{' ' if name.endswith('?') else ': '}{shorten(words, _TEXT_WIDTH)}"
+    words = words if is_exact else shorten(words, _TEXT_WIDTH)
+    return f"{name}{' ' if name.endswith('?') else ': '}{words}"
 
 
 def _rest(cluster: "Cluster", shown: int = _TRAITS_SHOWN) -> list[str]:
@@ -139,4 +172,5 @@ _CARDS = {
     "boxes": _print_boxes,
     "patterns": _print_patterns,
     "rules": _print_rules,
+    "blocks": _print_blocks,
 }

@@ -1,7 +1,8 @@
 """The commands that write files."""
 
 import inspect
-from typing import Annotated, Literal
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -10,6 +11,9 @@ from graphclust.cli import options, terminal
 from graphclust.errors import InputError, ParameterError
 from graphclust.wording import counted, suggest
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _GENERATORS = {
     "boxes": "make_boxes",
     "grid": "make_grid_clusters",
@@ -17,6 +21,7 @@ _GENERATORS = {
     "bibliography": "make_bibliography",
     "baskets": "make_baskets",
     "log": "make_log",
+    "rings": "make_rings",
 }
 
 
@@ -51,25 +56,33 @@ def export(
         Option(help="Default: by the file's ending, and for a table the labelled rows."),
     ] = None,
     scores: options.Scores = False,
+    members: Annotated[
+        bool, Option("--members", help="In a graph, add each clustered row and its links.")
+    ] = False,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     store: options.Store = None,
 ) -> None:
     """Write a run as labelled rows, a table, JSON or GraphML."""
     with graphclust.open_store(store, create=False) as workspace:
-        workspace.export(run, output, what, scores=scores, overwrite=overwrite)
+        workspace.export(run, output, what, scores=scores, members=members, overwrite=overwrite)
     _announce(output, as_json)
 
 
 def generate(
     file: Annotated[
-        str, Argument(help="The table to write: .csv, .tsv, .jsonl, .parquet or .xlsx.")
+        str,
+        Argument(
+            help="A .csv, .tsv, .jsonl, .parquet or .xlsx file; for rings, also neo4j://host."
+        ),
     ],
     kind: Annotated[
-        Literal["boxes", "grid", "projected", "bibliography", "baskets", "log"],
+        Literal["boxes", "grid", "projected", "bibliography", "baskets", "log", "rings"],
         Option(help="The first three are CLICK's, CLIQUE's and PROCLUS's; the rest long-tailed."),
     ] = "boxes",
-    rows: Annotated[int | None, Option(help="For boxes, each cluster adds 5% more.")] = None,
+    rows: Annotated[
+        int | None, Option(help="For boxes, each cluster adds 5% more. For rings, clients.")
+    ] = None,
     attributes: Annotated[int | None, Option(help="How many columns.")] = None,
     values: Annotated[
         int | None, Option(help="For boxes, values a column; for baskets, items.")
@@ -83,14 +96,19 @@ def generate(
     as_json: options.AsJson = False,
     store: options.UnusedStore = None,
 ) -> None:
-    """Write a synthetic table with planted clusters."""
+    """Write a synthetic table, or a graph, with planted clusters."""
     from graphclust import datasets
     from graphclust.output.files import checked_path, replacing
     from graphclust.output.formats import WRITERS
     from graphclust.output.tables import write_frame
 
-    target = checked_path(file, WRITERS)
-    if target.exists() and target.stat().st_size and not overwrite:
+    is_server = "://" in file
+    if is_server and kind != "rings":
+        raise ParameterError("Only --kind rings is a graph. Write the other kinds to a file.")
+    if is_server and label == "name":
+        raise ParameterError("Each node has a property 'name'. Choose another --label.")
+    target = None if is_server else checked_path(file, WRITERS)
+    if target and target.exists() and target.stat().st_size and not overwrite:
         raise InputError(
             f"{file} exists, and may be real data. Choose another name, or give --overwrite."
         )
@@ -106,9 +124,24 @@ def generate(
         raise ParameterError(f"A --param has the wrong type for the {kind} generator.") from error
     if label in frame:
         raise ParameterError(f"The table has a column {label!r}. Choose another --label.")
-    with replacing(file) as draft:
-        write_frame(frame.assign(**{label: planted}) if label else frame, draft)
-    _announce(file, as_json, f": {counted(len(frame), 'synthetic row')}")
+    frame = frame.assign(**{label: planted}) if label else frame
+    if is_server:
+        _write_to_server(file, frame)
+    else:
+        with replacing(file) as draft:
+            write_frame(frame, draft)
+    noun = "synthetic link" if kind == "rings" else "synthetic row"
+    _announce(file, as_json, f": {counted(len(frame), noun)}")
+
+
+def _write_to_server(location: str, links: "pd.DataFrame") -> None:
+    from graphclust.stores import address_of
+    from graphclust.stores.neo4j.connection import Connection
+    from graphclust.stores.neo4j.synthetic import write_links
+
+    with closing(Connection(address_of(location))) as connection:
+        connection.check_server()
+        write_links(connection, links)
 
 
 def _announce(path: str, as_json: bool, detail: str = "") -> None:

@@ -9,6 +9,7 @@ from graphclust.output.files import FilePath
 from graphclust.output.formats import WRITERS
 from graphclust.output.tables import write_frame
 from graphclust.result import Run
+from graphclust.table.rows import EncodedTable
 from graphclust.wording import suggest
 
 SUFFIXES = {"rows": [*WRITERS], "clusters": [*WRITERS], "json": [".json"], "graph": [".graphml"]}
@@ -26,15 +27,15 @@ def export_kind(path: FilePath, what: str | None) -> str:
     return what
 
 
-def export_run(run: Run, path: Path, what: str) -> None:
-    """Write any of `SUFFIXES`' kinds but the labelled rows, which need the table."""
+def export_run(run: Run, path: Path, what: str, members: EncodedTable | None = None) -> None:
+    """Write any of `SUFFIXES`' kinds but the labelled rows. A graph takes its ``members``' rows."""
     match what:
         case "clusters":
             write_frame(run.summary(), path)
         case "json":
             _write_json(run, path)
         case "graph":
-            _write_graph(run, path)
+            _write_graph(run, path, members)
 
 
 def _write_json(run: Run, path: Path) -> None:
@@ -43,10 +44,14 @@ def _write_json(run: Run, path: Path) -> None:
     path.write_text(json.dumps(plain, indent=2) + "\n")
 
 
-def _write_graph(run: Run, path: Path) -> None:
+def _write_graph(run: Run, path: Path, members: EncodedTable | None) -> None:
     graph = run.to_igraph()
+    if members is not None:
+        from graphclust.result.network import add_members  # igraph is slow to import.
+
+        add_members(graph, run, members)
     for name in {"attribute", "value", "label", "cluster_names"} & {*graph.vs.attributes()}:
-        graph.vs[name] = [_NOT_IN_XML.sub(_visible, text) for text in graph.vs[name]]
+        graph.vs[name] = [_NOT_IN_XML.sub(_visible, text or "") for text in graph.vs[name]]
     with path.open("wb") as file:
         graph.write_graphml(file)
 

@@ -37,16 +37,27 @@ class Disclosure:
     ----------
     personal : the names of the columns that identify people. None of their values is shown.
     named : for each described column, the values that may be shown.
+    names_blocks : whether the run's clusters are blocks, and ``may_name_blocks``. Their members and
+        things are then shown, as they are the finding.
     """
 
-    def __init__(self, run: Run, table: EncodedTable | None) -> None:
+    def __init__(self, run: Run, table: EncodedTable | None, may_name_blocks: bool = False) -> None:
         self._run, self._table = run, table
         self._whole = {each.name: each for each in (table or run).schema}
-        described = [each for each in run.schema if each.is_described]
+        self.names_blocks = may_name_blocks and run.presentation.cards == "blocks"
+        described = [a for a in run.schema if a.is_described and not self._has_things(a)]
         self.personal = [a.name for a in described if identifies_people(self._whole[a.name])]
         self.named = {each.name: self._shared_values(each) for each in described}
 
+    def _has_things(self, attribute: Attribute) -> bool:
+        """Whether its values are shown on the blocks that share them, and nowhere else."""
+        if not (self.names_blocks and attribute.is_feature):
+            return False
+        return len(attribute.values) > FEW_VALUES or identifies_people(attribute)
+
     def announce(self) -> None:
+        if self.names_blocks and self._run.clusters:
+            notice("The page names the blocks' members and what they share. Pass it on with care.")
         if self.personal:
             names = listing(list(map(quoted, self.personal)), 5)
             notice(
@@ -125,13 +136,17 @@ class Disclosure:
 
     @cached_property
     def _withheld(self) -> dict[str, set[str]]:
-        return {a.name: set(a.values) - self.named[a.name] for a in self._run.attributes}
+        named = (each for each in self._run.attributes if each.name in self.named)
+        return {each.name: set(each.values) - self.named[each.name] for each in named}
 
     def _cluster(self, cluster: Cluster) -> Cluster:
         if overall := self._run.outcome:
             least = MIN_ROWS_FOR_SHARES if overall.is_rate else MIN_ROWS_FOR_NUMBERS
             if cluster.outcome_rows < least:
                 cluster = replace(cluster, outcome=None, outcome_interval=None)
+        if self.names_blocks:
+            return cluster
+        cluster = replace(cluster, members=())
         traits = tuple(self._trait(each, cluster.support) for each in cluster.traits)
         return cluster if traits == cluster.traits else replace(cluster, traits=traits, formula="")
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from graphclust.errors import InputError
 from graphclust.reading.decisions import Decisions
@@ -56,7 +55,7 @@ class DaskFrame(Frame):
 def _columns(source: Any, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
     # A sparse matrix that is too wide to be a table can only be links.
     if hasattr(source, "tocsc") and (options.baskets or source.shape[-1] > MAX_COLUMNS):
-        return [raw_column(ITEMS, pa.chunked_array([lists_of(source)]))]
+        return [raw_column(ITEMS, lists_of(source))]
     if options.baskets or _are_baskets(source):
         with refusing("the baskets"):
             return [_baskets(source)]

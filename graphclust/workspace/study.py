@@ -261,20 +261,28 @@ class Study:
         what: str | None = None,
         *,
         scores: bool = False,
+        members: bool = False,
         overwrite: bool = False,
     ) -> None:
-        """Write a run's "rows", "clusters", "json" or "graph"; by default as the suffix says."""
+        """Write a run's "rows", "clusters", "json" or "graph"; by default as the suffix says.
+
+        With ``members``, the graph also has each clustered row.
+        """
         from graphclust.output import export
 
         what = export.export_kind(path, what)
+        if members and what != "graph":
+            raise ParameterError("--members adds rows to a .graphml graph, and to nothing else.")
         if what == "rows":
             self._deliver(run, deliveries.LabelledRows(self._store, path, overwrite, scores))
             return
         if scores:
             raise ParameterError("--scores adds columns to the labelled rows, and to nothing else.")
         guard.check_file(self._store, path, export.SUFFIXES[what], overwrite)
+        found = self.run(run)
+        rows = self._subject_of(found).require_rows() if members else None
         with replacing(path) as draft:
-            export.export_run(self.run(run), draft, what)
+            export.export_run(found, draft, what, rows)
 
     def _deliver(self, run: Reference, delivery: deliveries.Delivery) -> None:
         """Hand on a run that is stored already."""

@@ -5,7 +5,7 @@
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,16 +15,17 @@ from scipy import sparse
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.blocks.block import admit, new_scratch
 from graphclust.algorithms.blocks.cards import clusters_of, packed
+from graphclust.algorithms.blocks.dependence import implied_columns
 from graphclust.algorithms.blocks.growth import Block, Growth
 from graphclust.algorithms.blocks.seeds import seeds_of
 from graphclust.algorithms.blocks.sharing import Origins, Sharing, sharing_of
-from graphclust.algorithms.constraints import Constraint, whole
+from graphclust.algorithms.constraints import Constraint, one_of, whole
 from graphclust.errors import LimitError
 from graphclust.progress import phase
 from graphclust.result import UNCLUSTERED, Findings, Presentation
 from graphclust.sources.matrices import table_of_links
 from graphclust.table.rows import EncodedTable, Table
-from graphclust.wording import counted
+from graphclust.wording import counted, listing, quoted
 
 # However few its links, a table is allowed the effort of this many.
 _LEAST_LINKS = 5_000_000
@@ -46,6 +47,8 @@ class Blocks(Clusterer):
     ----------
     min_rows : int, default 3
         The fewest rows in a block.
+    dependence : {"auto", "none"}, default "auto"
+        "auto" leaves out a column that follows from others, as a country does from a city.
     max_passes : int, default 200
         Raise `LimitError` rather than read the links more than so many times over.
 
@@ -65,9 +68,14 @@ class Blocks(Clusterer):
     """
 
     min_rows: int = 3
+    dependence: str = "auto"
     max_passes: int = 200
 
-    constraints: ClassVar[dict[str, Constraint]] = {"min_rows": whole(2), "max_passes": whole(1)}
+    constraints: ClassVar[dict[str, Constraint]] = {
+        "min_rows": whole(2),
+        "dependence": one_of("auto", "none"),
+        "max_passes": whole(1),
+    }
     presentation = Presentation(is_ranked=True, cards="blocks")
     _made_for = "links"
     _takes_keys = True
@@ -75,7 +83,7 @@ class Blocks(Clusterer):
 
     def _cluster(self, table: EncodedTable) -> Findings:
         with phase("Linking rows to what they share"):
-            graph, origins = sharing_of(table, table.n_rows)
+            graph, origins, left_out = self._linked(table)
         max_effort = int(self.max_passes) * max(len(graph.things), _LEAST_LINKS)
         seed_rows = max(min(self.min_rows, 3), min(self.min_rows, table.n_rows) // _ROWS_A_SEED_ROW)
         try:
@@ -98,7 +106,7 @@ class Blocks(Clusterer):
                 "things": len(graph.degrees),
                 "seeds": len(seeds),
             },
-            remark="" if blocks else self._why_none(graph, found),
+            remark=f"{'' if blocks else self._why_none(graph, found)} {left_out}".strip(),
         )
 
     def _label(self, table: EncodedTable) -> NDArray[np.int64]:
@@ -116,6 +124,18 @@ class Blocks(Clusterer):
 
     def _read(self, X: Any, weight: str | None) -> Table:
         return table_of_links(X) if sparse.issparse(X) else super()._read(X, weight)
+
+    def _linked(self, table: EncodedTable) -> tuple[Sharing, Origins, str]:
+        """The graph to search, and a sentence on the columns that it leaves out."""
+        graph, origins = sharing_of(table, table.n_rows)
+        if (
+            self.dependence == "none"
+            or not (skipped := implied_columns(table, graph, origins)).any()
+        ):
+            return graph, origins, ""
+        names = listing([quoted(each.name) for each in compress(table.attributes, skipped)], 8)
+        said = f"Left out {names}, which other columns imply. dependence=none counts them all."
+        return *sharing_of(table, table.n_rows, skipped), said
 
     def _why_none(self, graph: Sharing, smaller: list[Block]) -> str:
         if smaller:

@@ -12,7 +12,7 @@ from graphclust.algorithms.blocks.sharing import Origins, Sharing, link_between
 from graphclust.arrays import Ints
 from graphclust.compiled import kernel
 from graphclust.result import Cluster, Trait
-from graphclust.table.cells import as_text
+from graphclust.result.blocks import row_names
 from graphclust.table.rows import EncodedTable
 
 
@@ -38,7 +38,7 @@ def clusters_of(
 
     tids = origins.rows[rows]
     tids = tids[np.lexsort((tids, np.repeat(np.arange(len(blocks)), np.diff(row_starts))))]
-    ids, positions = _ids(table, tids), tids.tolist()
+    ids, positions = row_names(table, tids), tids.tolist()
     spans = zip(
         pairwise(row_starts.tolist()), pairwise([0, *n_traits.cumsum().tolist()]), strict=True
     )
@@ -75,14 +75,6 @@ def _traits(
         Trait(attributes[column].name, (attributes[column].values[code],), here, everywhere)
         for column, code, here, everywhere in cells
     ]
-
-
-def _ids(table: EncodedTable, rows: Ints) -> list[str]:
-    """The rows' ids as text. None at all if the table has no id."""
-    for column in table.columns:
-        if column.attribute.role == "id":
-            return as_text(column.own_cells().take(rows)).fill_null("").to_pylist()
-    return []
 
 
 @kernel

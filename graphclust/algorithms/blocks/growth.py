@@ -4,6 +4,7 @@ A link speaks for one block only: the most surprising that has it. So blocks may
 things, but are one block if they share most of their links.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,10 @@ from graphclust.errors import LimitError
 from graphclust.mining.vertex_sets import VertexSets
 
 # A block must be about a hundred times as surprising as the best that chance would give.
-LEAST_SURPRISE = 5.0
+_LEAST_SURPRISE = 5.0
+# It must also have twice the rows that chance would put together, or a faint tie between two
+# common things would lead the list in a large table.
+_LEAST_A_ROW = math.log(2)
 _MAX_TURNS = 12
 # Growth ends before a turn that would leave less than this share of the best surprise so far.
 _LEAST_KEPT = 0.8
@@ -58,7 +62,7 @@ class Growth:
             # links free. It gets a second try, on free links alone.
             is_retry = seed == strayed
             block = self._grow(scratch.rows[:size].copy(), owners if is_retry else _ALL_LINKS)
-            if is_found := block.surprise > LEAST_SURPRISE:
+            if is_found := block.surprise > _LEAST_SURPRISE:
                 _claim(graph, block.rows, block.things, owners, len(blocks), scratch)
                 blocks.append(block)
             first, strayed = (seed, seed) if is_found and not is_retry else (seed + 1, None)
@@ -70,7 +74,7 @@ class Growth:
         owners = np.full(len(graph.things), NOBODY, np.int32)
         for block in _ranked(blocks):
             overlap, rival, own_surprise = _overlap(graph, block, owners, scratch)
-            if own_surprise <= LEAST_SURPRISE:
+            if own_surprise <= max(_LEAST_SURPRISE, _LEAST_A_ROW * len(block.rows)):
                 continue
             if overlap >= _OVERLAP_TO_MERGE:
                 both = self._grow(np.union1d(kept[rival].rows, block.rows))

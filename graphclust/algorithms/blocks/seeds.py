@@ -12,15 +12,13 @@ import igraph
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.algorithms.blocks.sharing import Numbers, Sharing, link_between, surprise_of
+from graphclust.algorithms.blocks.sharing import WINDOW, Numbers, Sharing, link_between, surprise_of
 from graphclust.arrays import Floats, Ints
 from graphclust.compiled import kernel
 from graphclust.mining.cliques import search_cliques
 from graphclust.mining.vertex_sets import VertexSets
 from graphclust.threads import in_threads
 
-# In each of its rows, a thing meets this many of the next commoner, which keeps the count linear.
-_WINDOW = 128
 _ROWS_A_PAIR = 5
 # A row that is in this many pairs makes way for others, or it would join them all in one search.
 _PAIRS_A_ROW = 100
@@ -103,7 +101,7 @@ def _find_partners(graph: Sharing, first: int, stop: int, least_rows: int, pairs
         n_met = 0
         for row in graph.holders[graph.thing_starts[thing] : graph.thing_starts[thing + 1]]:
             start, activity = link_between(graph, row, thing) + 1, graph.activity[row]
-            for other in graph.things[start : min(start + _WINDOW, graph.row_starts[row + 1])]:
+            for other in graph.things[start : min(start + WINDOW, graph.row_starts[row + 1])]:
                 met[n_met] = other
                 n_met += counts[other] == 0
                 counts[other] += 1

@@ -12,11 +12,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import gammaln
 
-from graphclust.arrays import Floats, Ints
+from graphclust.arrays import Flags, Floats, Ints
 from graphclust.compiled import subkernel
+from graphclust.table.columns import MISSING
 from graphclust.table.rows import EncodedTable
 
 Numbers = NDArray[np.int32]
+
+# In each of its rows, a thing meets this many of the next commoner, which keeps a pass linear.
+WINDOW = 128
 
 
 class Sharing(NamedTuple):
@@ -41,21 +45,26 @@ class Origins(NamedTuple):
     vertices: Ints
 
 
-def sharing_of(table: EncodedTable, n_fitted: int) -> tuple[Sharing, Origins]:
+def sharing_of(
+    table: EncodedTable, n_fitted: int, skipped: Flags | None = None
+) -> tuple[Sharing, Origins]:
     """Number rows and things by their content, so that their order in the table changes nothing.
 
-    The table's ``supports`` are those of a fit to ``n_fitted`` rows. Unshared things are left out.
+    The table's ``supports`` are those of a fit to ``n_fitted`` rows. Unshared things are left out,
+    and those of ``skipped`` features.
     """
     supports, links = table.supports, table.incidence()
-    sizes = [len(each.values) for each in table.attributes]
-    columns = np.repeat(np.argsort(np.argsort([each.name for each in table.attributes])), sizes)
+    columns, keys = columns_of(table), [(-len(each.values), each.name) for each in table.attributes]
+    finest_first = np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
     vertices = np.flatnonzero(supports > 1)
-    vertices = vertices[np.lexsort((columns[vertices], supports[vertices]))]
-    n_links = np.diff(links.indptr)
+    if skipped is not None:
+        vertices = vertices[~skipped[columns[vertices]]]
+    vertices = vertices[np.lexsort((finest_first[columns[vertices]], supports[vertices]))]
+    activity = _activity(table, np.diff(links.indptr), n_fitted)
     links = sparse.csr_array(links[:, vertices], dtype=np.int8)
-    keys = np.random.default_rng(0).integers(2**63, size=len(vertices) + 1, dtype=np.uint64)
-    sums = np.append(np.uint64(0), keys[links.indices].cumsum())
-    rows = np.argsort(np.diff(sums[links.indptr]) + keys[-1] * n_links.astype(np.uint64))
+    salts = np.random.default_rng(0).integers(2**63, size=len(vertices), dtype=np.uint64)
+    sums = np.append(np.uint64(0), salts[links.indices].cumsum())
+    rows = np.argsort(np.diff(sums[links.indptr]) + activity.view(np.uint64))
     by_row = links[rows]
     by_row.sort_indices()
     by_thing = by_row.tocsc()
@@ -64,7 +73,7 @@ def sharing_of(table: EncodedTable, n_fitted: int) -> tuple[Sharing, Origins]:
         things=by_row.indices.astype(np.int32, copy=False),
         thing_starts=by_thing.indptr.astype(np.int64),
         holders=by_thing.indices.astype(np.int32, copy=False),
-        activity=_activity(n_links[rows], supports.sum() / n_fitted, len(supports)),
+        activity=activity[rows],
         degrees=supports[vertices],
         rarity=np.log(n_fitted / supports[vertices]),
         log_factorials=gammaln(np.arange(1.0, n_fitted + 2)),
@@ -72,11 +81,23 @@ def sharing_of(table: EncodedTable, n_fitted: int) -> tuple[Sharing, Origins]:
     return graph, Origins(rows, vertices)
 
 
-def _activity(n_links: NDArray[np.integer], mean: float, n_things: int) -> Floats:
+def columns_of(table: EncodedTable) -> Ints:
+    """The position of each vertex's feature."""
+    sizes = [len(each.values) for each in table.attributes]
+    return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def _activity(table: EncodedTable, n_links: NDArray[np.integer], n_fitted: int) -> Floats:
     """The log odds ratio of a row's links to the mean, and never below zero.
 
-    Links within a standard deviation of the mean are luck, not a habit.
+    Links within a standard deviation of the mean are luck, not a habit. A column that is no set
+    is one link for every row: where it is blank, the row may have had a value of its own.
     """
+    sets = [each for each in table.attributes if each.is_set]
+    plain = [each for each in table.features if not each.attribute.is_set]
+    n_links = n_links + sum(each.codes == MISSING for each in plain)
+    mean = sum(sum(each.supports) for each in sets) / n_fitted + len(plain)
+    n_things = sum(len(each.values) for each in sets) + len(plain) * n_fitted
     usual = np.maximum(n_links - np.sqrt(n_links), mean)
     return np.log(usual / mean * (n_things + 1 - mean) / (n_things + 1 - n_links.clip(min=mean)))
 

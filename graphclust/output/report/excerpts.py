@@ -20,6 +20,10 @@ MAX_LABEL_VALUES = 20
 MAX_GRAPH_COLUMNS = 16
 MAX_GRAPH_VALUES = 10
 MAX_GRAPH_LINKS = 2000
+# Of a block's members and things: those on its card, and those in its drawing.
+MAX_LISTED = 200
+MAX_DRAWN_MEMBERS = 40
+MAX_DRAWN_THINGS = 20
 
 
 def telling_columns(clusters: Sequence[Cluster]) -> list[str]:
@@ -48,7 +52,6 @@ def drawn_part(
     ranked = vertices[
         (is_cluster | vertices["band"].isin(columns[:MAX_GRAPH_COLUMNS]))
         & (vertices["support"] >= MIN_ROWS)
-        & ((vertices["degree"] > 0) | (run.links is not None))
     ].sort_values(["degree", "support"], ascending=False)
     # In a crowded band the clusters take turns, but a pattern is drawn whole.
     # Values that describe none come last.

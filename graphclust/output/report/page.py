@@ -12,10 +12,12 @@ from markupsafe import Markup
 
 from graphclust import __version__
 from graphclust.output.files import FilePath
+from graphclust.output.report.excerpts import MAX_LISTED
 from graphclust.output.report.section import RunSection
 from graphclust.output.report.text import escaped, isolated, own, with_quotes
 from graphclust.progress import phase
 from graphclust.result import Run
+from graphclust.result.blocks import holders_words, member_names
 from graphclust.result.comparison import Comparison
 from graphclust.result.metrics import adjusted_rand_between
 from graphclust.result.sentences import found_words, outcome_details, row_noun, rule_words
@@ -44,7 +46,7 @@ _FILTERS = (
     with_quotes,
     with_ranges,
 )
-_SENTENCES = (found_words, outcome_details, row_noun)
+_SENTENCES = (holders_words, member_names, found_words, outcome_details, row_noun)
 
 
 def write_report(run: Run, table: EncodedTable | None, path: FilePath) -> None:
@@ -52,7 +54,14 @@ def write_report(run: Run, table: EncodedTable | None, path: FilePath) -> None:
     section = RunSection(run, table)
     section.disclosure.announce()
     title = f"{run.presentation.noun.capitalize()}s in"
-    _write("single.html", path, title=title, dataset=run.dataset, section=section)
+    _write(
+        "single.html",
+        path,
+        title=title,
+        dataset=run.dataset,
+        section=section,
+        names_blocks=bool(section.drawings),
+    )
 
 
 def write_comparison_report(
@@ -62,8 +71,9 @@ def write_comparison_report(
     runs, summary = comparison.runs, comparison.summary()
     names = _distinct_names(runs)
     sections = {name: RunSection(run, table) for name, run in zip(names, runs, strict=True)}
-    if sections:
-        sections[names[0]].disclosure.announce()
+    # Blocks name what other runs withhold, so each of the two kinds has its notice.
+    for each in {s.disclosure.names_blocks: s for s in reversed(sections.values())}.values():
+        each.disclosure.announce()
     scores = [score for score in SCORE_TITLES if score in summary]
     has_agreement = table is not None and len(runs) > 1
     _write(
@@ -72,6 +82,7 @@ def write_comparison_report(
         title="Algorithms compared on",
         dataset=comparison.dataset,
         sections=sections,
+        names_blocks=any(each.drawings for each in sections.values()),
         failures=[(name, _without_details(reason)) for name, reason in comparison.failures],
         best={score: round(float(summary[score].max()), 2) for score in scores},
         baseline=next((s.baseline for s in sections.values() if s.n_covered == s.run.n_rows), None),
@@ -91,6 +102,7 @@ def _write(template: str, path: FilePath, **context: Any) -> None:
     environment.globals |= {each.__name__: each for each in _SENTENCES} | {
         "score_titles": SCORE_TITLES,
         "no_values": NO_VALUES,
+        "most_listed": MAX_LISTED,
         "cypher": _cypher,
         "rule_words": lambda run, cluster: Markup(rule_words(run, cluster, escaped)),
     }

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -10,6 +11,7 @@ from markupsafe import Markup
 from graphclust.output import privacy
 from graphclust.output.report import excerpts
 from graphclust.output.report.answers import AnswerRow, Question, question_of, questions_of_traits
+from graphclust.output.report.blocks import drawings_of
 from graphclust.output.report.graph import Drawing, drawing_of
 from graphclust.output.report.text import escaped
 from graphclust.result import Cluster, Run
@@ -27,7 +29,7 @@ class RunSection:
 
     def __init__(self, run: Run, table: EncodedTable | None) -> None:
         self.run, self.table = run, table
-        self.disclosure = privacy.Disclosure(run, table)
+        self.disclosure = privacy.Disclosure(run, table, may_name_blocks=True)
         self._shown = self.disclosure.named.keys() - self.disclosure.personal
         self.n_described = len(self._shown)
         several = [each for each in run.listed() if each.support >= privacy.MIN_ROWS]
@@ -103,7 +105,16 @@ class RunSection:
         return float(supports.max() / supports.sum()) if supports.any() else None
 
     @cached_property
+    def drawings(self) -> dict[int, Any]:
+        """Each block's members and things. They stand in for the graph of values."""
+        if not (self.disclosure.names_blocks and self.table and self.clusters):
+            return {}
+        return drawings_of(self.run, self.table, self.clusters)
+
+    @cached_property
     def graph(self) -> Drawing | None:
+        if self.disclosure.names_blocks or not (self.clusters or self.run.links):
+            return None
         return drawing_of(replace(self.run, clusters=self.clusters), self.disclosure.named)
 
     @property

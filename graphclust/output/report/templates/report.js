@@ -32,11 +32,13 @@ function setUpChoice(run) {
   const list = run.querySelector(".chooser select");
   if (!list) return;
   const showFurther = furtherColumn(run);
+  const drawBlock = blockDrawer(run);
 
   function choose(cluster) {
     list.value = cluster;
     remember(run.dataset.run, cluster);
     showFurther(cluster);
+    drawBlock(cluster);
     for (const each of all(".chosen", run)) each.classList.remove("chosen");
     const its = `[data-cluster="${cluster}"], [data-of="${cluster}"], [data-in~="${cluster}"]`;
     for (const each of all(its, run)) each.classList.add("chosen");
@@ -57,6 +59,49 @@ function setUpChoice(run) {
   list.addEventListener("change", () => choose(list.value));
   list.parentElement.hidden = false;
   choose(recall(run.dataset.run) ?? list.value);
+}
+
+/** Gives a function that draws a block: its members on the left, and their things on the right. */
+function blockDrawer(run) {
+  const section = run.querySelector("section.block");
+  if (!section) return () => {};
+  const blocks = JSON.parse(section.querySelector("script").textContent);
+  const [left, lines, right] = section.querySelector(".sides").children;
+  const made = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+  const height = (at, count) => (100 * (at + 0.5)) / count;
+
+  function item(...parts) {
+    const one = Object.assign(made("li", ""), { links: [] });
+    one.append(...parts);
+    const light = (isOn) => () => {
+      section.classList.toggle("pointed", isOn);
+      for (const each of one.links.flat()) each.classList.toggle("lit", isOn);
+    };
+    one.addEventListener("pointerenter", light(true));
+    one.addEventListener("pointerleave", light(false));
+    return one;
+  }
+
+  for (const title of all(".card h3 button", run)) {
+    title.addEventListener("click", () => section.scrollIntoView());
+  }
+  section.hidden = false;
+  return (number) => {
+    const { members, things, left_out: leftOut } = blocks[number];
+    left.replaceChildren(...members.map(([name]) => item(made("bdi", name))));
+    right.replaceChildren(...things.map(([column, name, inside, outside]) =>
+      item(made("bdi", name), made("small", `\u2068${column}\u2069 · ${inside}, ${outside}`))));
+    lines.replaceChildren();
+    members.forEach(([, held], member) => held.forEach((thing) => {
+      const path = document.createElementNS(lines.namespaceURI, "path");
+      const [from, to] = [height(member, members.length), height(thing, things.length)];
+      path.setAttribute("d", `M0 ${from}C45 ${from} 55 ${to} 100 ${to}`);
+      lines.append(path);
+      const ends = [left.children[member], right.children[thing]];
+      for (const end of ends) end.links.push([path, ...ends]);
+    }));
+    section.querySelector("output").value = leftOut;
+  };
 }
 
 /** Gives a function that lends a column, beside "All", to a cluster that has none of its own. */
