@@ -16,6 +16,7 @@ from graphclust.reading.guesses.tick_boxes import encode_boxes
 from graphclust.reading.numbers import MARKS
 from graphclust.reading.raw import RawColumn, numbers_in
 from graphclust.reading.spellings import spelled
+from graphclust.reading.units import without_unit
 from graphclust.table.cells import TEXT, coded
 from graphclust.table.columns import MISSING, Codes, Column, code_type, recode
 from graphclust.table.options import ReadOptions
@@ -172,6 +173,7 @@ def _range_codes(numbers: NDArray[np.float64], ranges: Sequence[Range]) -> NDArr
 
 
 def _numbers(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> NDArray[np.float64]:
+    raw = replace(raw, distinct=without_unit(raw.distinct, attribute.unit))
     mark = attribute.notation
     is_code = np.isin(raw.distinct.numbers.read(mark), numbers_in(attribute.missing, mark))
     numbers = raw.distinct.recoded_numbers(mark, attribute.recodes)

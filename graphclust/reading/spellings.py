@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import defaultdict
 from functools import partial
 
 import numpy as np
@@ -14,7 +13,7 @@ from graphclust.reading.dates import period_of, read_date
 from graphclust.reading.numbers import MARKS, UNIT, matches
 from graphclust.reading.raw import Distinct
 from graphclust.table.cells import TEXT, as_text
-from graphclust.table.schema import Attribute, each_text, value_key, value_keys
+from graphclust.table.schema import Attribute, each_text, value_keys
 
 _NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?$"
 _UNIT = re.compile(UNIT)
@@ -76,35 +75,3 @@ def _order(*keys: pa.Array | NDArray[np.number]) -> NDArray[np.uint64]:
     names = list(map(str, range(len(keys))))
     ascending = [(name, "ascending") for name in names]
     return np.asarray(pc.sort_indices(pa.record_batch(list(keys), names), ascending))
-
-
-def spell(distinct: Distinct, among: NDArray[np.bool_], attribute: Attribute) -> list[str]:
-    return spelled(distinct, among, attribute).to_pylist()
-
-
-def group_spellings(
-    spellings: list[str], counts: list[int], ignores_case: bool
-) -> list[dict[str, int]]:
-    """For each value, the rows of each of its spellings."""
-    groups: dict[str, dict[str, int]] = defaultdict(dict)
-    for text, count in zip(spellings, counts, strict=True):
-        group = groups[value_key(text, ignores_case)]
-        group[text] = group.get(text, 0) + count
-    return list(groups.values())
-
-
-def values_and_supports(
-    groups: list[dict[str, int]], keep_order: bool
-) -> tuple[tuple[str, ...], tuple[int, ...]]:
-    """Each value in its commonest spelling. Unless they have an order, numbers go before words."""
-    supports = {_commonest(group): sum(group.values()) for group in groups}
-    values = tuple(supports if keep_order else sorted(supports, key=_place))
-    return values, tuple(supports[value] for value in values)
-
-
-def _commonest(group: dict[str, int]) -> str:
-    return unicodedata.normalize("NFC", max(sorted(group), key=group.__getitem__))
-
-
-def _place(value: str) -> tuple[float, str, str]:
-    return float(value) if re.fullmatch(_NUMBER, value) else np.inf, value.casefold(), value

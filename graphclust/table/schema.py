@@ -57,6 +57,7 @@ class Attribute:
     ignores_case : whether spellings that differ in letter case are one value.
     notation : the decimal mark or the order of dates, which settles a new cell such as ``1,234``.
     period : what dates are grouped by, if they are.
+    unit : what follows each number in the cells of a numeric column, such as ``kg``.
     separator : what stands between a set's options in a cell of text. A tick box has none.
     header : the file's own header, such as ``Q1``, where the name is the question.
     missing : the cells that stand for no answer in this column, such as NA or 999.
@@ -76,6 +77,7 @@ class Attribute:
     ignores_case: bool = False
     notation: str = field(default="", compare=False)
     period: str = ""
+    unit: str = ""
     separator: str = ""
     header: str = ""
     missing: tuple[str, ...] = field(default=(), compare=False)
@@ -114,7 +116,7 @@ class Attribute:
     @property
     def is_described(self) -> bool:
         """Whether its values may leave the store without the rows: in a profile or a report."""
-        return self.role in ("feature", "profile", "label") and bool(self.values)
+        return self.role in ("feature", "profile", "key", "label") and bool(self.values)
 
     @property
     def is_measured(self) -> bool:
