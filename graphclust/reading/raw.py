@@ -128,6 +128,7 @@ class Hints:
     missing : the cells that it declares missing.
     mark : the decimal mark that it suggests.
     are_dates : whether its type says that the cells are dates, and so no ids.
+    tick_box : if it declares the column a tick box, the question and the cell that ticks it.
     """
 
     header: str = ""
@@ -136,6 +137,7 @@ class Hints:
     missing: tuple[str, ...] = ()
     mark: str = "."
     are_dates: bool = False
+    tick_box: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True, eq=False)

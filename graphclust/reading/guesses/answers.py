@@ -3,6 +3,7 @@
 A column is tried in one language at a time, so that one language's words do no harm in another.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
@@ -24,7 +25,7 @@ _HIGHEST_STEP = 11
 _NUMBERED = re.compile(r"[(\[]?(?P<number>[-+]?\d+)(?:[-.=:,、()\] ]+(?P<words>[^\W\d]\D*))?")
 _NUMBERED_LAST = re.compile(r"(?P<words>[^\W\d]\D*?)[-.=:(\[ ]*(?P<number>\d+)[)\]]?")
 _LETTER = re.compile(r"^\(?[a-h](?:[)、]|\.(?![a-z]\.)| -) ?")
-_CLAUSE_END = re.compile(r"[(\[:;。、]|[,.](?!\d)|(?<!\d) [-/] |/(?=[^\W\d]{4})")
+_CLAUSE_END = re.compile(r"[(\[;。、]|[,.:](?!\d)|(?<!\d) [-/] |/(?=[^\W\d]{4})")
 
 
 class Order(NamedTuple):
@@ -111,12 +112,22 @@ def _order(values: Sequence[str], spans: list[Span]) -> Order | None:
     balance = sum((span[0] > 0) - (span[0] < 0) for span, _ in sure)
     taken = {span for span, _ in sure} | ({(0, 0)} if balance else set())
     placed = [each for each in placed if each in sure or each[0] not in taken]
-    if len(placed) < 2 or not all(a != b and a[1] <= b[0] for (a, _), (b, _) in pairwise(placed)):
+    places = sorted({span for span, _ in placed})
+    # Two wordings may share a step, where enough others show that this is a scale.
+    n_ties = len(placed) - len(places)
+    if len(places) < max(2, _SURE_STEPS * bool(n_ties), 2 * n_ties):
+        return None
+    if not all(_comes_before(*pair) for pair in pairwise(places)):
         return None
     steps = tuple(value for _, value in placed)
     others = tuple(value for value in values if value not in steps)
     odd = tuple(value for value in others if not is_off_scale(value))
     return Order(steps, others, odd) if not odd or len(steps) > max(len(odd), 2) else None
+
+
+def _comes_before(one: tuple[float, float], other: tuple[float, float]) -> bool:
+    """People are careless about where the last range starts: ``31-55``, ``over 50``."""
+    return one[1] <= other[0] or (one[0] < other[0] and one[1] < other[1] == math.inf)
 
 
 def _by_numbers(texts: list[str], unsure: list[bool]) -> list[Span]:
@@ -140,24 +151,22 @@ def follows_scale(labels: Sequence[str]) -> bool:
 
     Those that are not known may lie between the others, as their codes place them.
     """
-    unsure = list(map(is_off_scale, labels))
-    sure = list(compress(labels, [not each for each in unsure]))
+    is_sure = [not is_off_scale(each) for each in labels]
+    n_sure = sum(is_sure)
     for spans in _placings(labels):
-        places = [
-            span for span, is_unsure in zip(spans, unsure, strict=False) if span and not is_unsure
-        ]
-        is_most = len(set(places)) > max(len(sure) / 2, min(2, len(sure) - 1))
+        places = [span for span in compress(spans, is_sure) if span]
+        is_most = len(set(places)) > max(n_sure / 2, min(2, n_sure - 1))
         if is_most and sorted(places) in (places, places[::-1]):
             return True
     return False
 
 
 def _on_ladder(text: str, ladder: Lexicon, language: Language) -> Span:
-    """The one step that an answer names, unless other words negate or grade it."""
+    """The step that an answer names, or the middle of several, unless other words change it."""
     terms = terms_in(language.stems(text), ladder)
     steps = {term.number for term in terms if term.kind == "step"}
-    if len(steps) != 1:
+    if not steps:
         return None
     rest = terms_in(tuple(term.word for term in terms if term.word), language.degrees)
     is_changed = any(term.kind in ("negations", "strengths") for term in rest)
-    return None if is_changed else at(steps.pop() + 1)
+    return None if is_changed else at(1 + sum(steps) / len(steps))

@@ -16,7 +16,11 @@ _SERIAL = re.compile(r"(\D*\d){4}")
 # Where most rows share their value with fewer rows than this, a value stands for someone.
 _FEW_ROWS = 10
 _SAMPLED_VALUES = 1000
-_IDENTIFIER_NAME = r"\b({people.person} ?{people.key}|{people.identifier})$"
+# "Customer name", "nome do cliente", "surname".
+_IDENTIFIER_NAME = (
+    r"\b({people.person} ?{people.key}|{people.key} (d\w{0,4} )?{people.person}"
+    r"|{people.identifier})$"
+)
 _PERSON_NAME = r"^{people.person}s?$|\b{people.contact}$"
 _THING_NAME = r"\b{people.thing}s?\b"
 

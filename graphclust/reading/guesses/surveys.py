@@ -1,61 +1,47 @@
 """What only a table's columns together show: a survey tool's own columns, and its tick boxes."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from graphclust.reading.codebook.entries import Entries, no_such_column
 from graphclust.reading.decisions import Decision, Decisions
 from graphclust.reading.guesses.tick_boxes import with_boxes_joined
-from graphclust.reading.names import words_of
-from graphclust.reading.words import is_one_of, listed
+from graphclust.reading.raw import CODE_LENGTH, Hints
+from graphclust.reading.survey_tools import without_the_tools_own
 from graphclust.table.schema import Attribute
 
-_WHY = "The survey tool added it."
+# This many columns that share four to seven answers in words are likely to be a scale's.
+_BATTERY = 3
+_STEPS = range(4, 8)
 
 
 def schema_of(
-    attributes: Sequence[Attribute], entries: Entries, decisions: Decisions
+    attributes: Sequence[Attribute],
+    entries: Entries,
+    decisions: Decisions,
+    hints: Mapping[str, Hints] = {},
 ) -> tuple[Attribute, ...]:
     """A table's schema, from the attributes that its columns have on their own."""
-    own = (each for each in _of_the_tool(attributes) if not entries[each.name].role)
-    aside = {each.name: _set_aside(each, decisions) for each in own}
     # What is left of these once the questions have taken theirs names nothing.
     spare = {name: entries[name] for name in entries.keys() - {each.name for each in attributes}}
-    columns = [aside.get(each.name, each) for each in attributes]
-    schema = list(with_boxes_joined(columns, entries, spare, decisions))
+    columns = without_the_tools_own(attributes, entries, decisions)
+    schema = list(with_boxes_joined(columns, hints, entries, spare, decisions))
     for entry in entries.values():
         if entry.column in spare and entry.origin:
             raise no_such_column(entry, [each.name for each in schema])
+    _note_unknown_scales([each for each in schema if each.is_feature], entries, decisions)
     return tuple(replace(each, supports=()) if each.scale == "text" else each for each in schema)
 
 
-def _of_the_tool(attributes: Sequence[Attribute]) -> Iterator[Attribute]:
-    names = "\n".join(name for each in attributes for name in _plain_names(each))
-    signatures = listed("survey_tools.signatures")
-    if not any(all(re.search(f"(?m)^({p})$", names) for p in each) for each in signatures):
-        return
-    lists = {"anywhere", "leading", "personal"}
-    for each in attributes:
-        if _is_among(each, "first_timing"):
-            lists.add("timing")
-        if any(_is_among(each, name) for name in lists):
-            yield each
-        elif each.is_feature:
-            lists -= {"leading", "personal"}
-
-
-def _plain_names(attribute: Attribute) -> list[str]:
-    return [words_of(name).replace(" ", "") for name in (attribute.name, attribute.header)]
-
-
-def _is_among(attribute: Attribute, words: str) -> bool:
-    return any(is_one_of(f"survey_tools.{words}", name) for name in _plain_names(attribute))
-
-
-def _set_aside(attribute: Attribute, decisions: Decisions) -> Attribute:
-    decisions.forget(attribute.name)
-    decisions.add(Decision.TOOL, attribute.name)
-    if attribute.is_feature and not _is_among(attribute, "personal"):
-        return replace(attribute, role="profile", why=f"{_WHY} {attribute.why}")
-    return Attribute(attribute.name, "text", "ignored", header=attribute.header, why=_WHY)
+def _note_unknown_scales(features: list[Attribute], entries: Entries, decisions: Decisions) -> None:
+    worded = [
+        each
+        for each in features
+        if each.scale == "nominal" and len(each.values) in _STEPS and not each.notation
+        if max(map(len, each.values)) > CODE_LENGTH and not entries[each.name].scale
+    ]
+    uses = Counter(each.values for each in worded)
+    for each in worded:
+        if uses[each.values] >= _BATTERY:
+            decisions.add(Decision.UNORDERED, each.name)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from graphclust.reading.decisions import Decision, Decisions
 from graphclust.reading.layout.headers import Header
+from graphclust.reading.layout.likeness import is_numeral, likeness
 from graphclust.reading.raw import Distinct, RawColumn
 from graphclust.reading.words import is_one_of
 from graphclust.table.columns import forms_in, recode
@@ -18,6 +19,7 @@ from graphclust.wording import counted
 
 _FOOTER_ROWS = 20
 _FEW_REMARKS = 5
+_ROWS_COMPARED = _COLUMNS_COMPARED = 60
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _NOTE = re.compile("[ :#`]")
 
@@ -77,7 +79,7 @@ def _footer_start(columns: list[RawColumn], filler: NDArray[np.bool_]) -> int | 
             sums = [_NUMBER.search(other) for _, other in filled]
             if not (sums and all(sums)):
                 break
-        elif _is_remark(columns, at):
+        elif _is_remark(columns, at) or (start is None and _is_legend(columns, at)):
             pass
         elif len(columns) > 2 and _NOTE.search(text) and not next(filled, None):
             # A note may follow another, but the first has a blank row above it or is marked.
@@ -105,6 +107,17 @@ def _is_remark(columns: list[RawColumn], row: int) -> bool:
     above = slice(max(row - 200, 0), max(row - _FEW_REMARKS, 0))
     blanks = sum(each.blank_rows(above) for each in columns)
     return not np.any((2 * blanks > len(columns)) & (blanks < len(columns)))
+
+
+def _is_legend(columns: list[RawColumn], row: int) -> bool:
+    """Whether a row has words under the numbers and new ones under the answers, as a header has."""
+    columns = columns[:_COLUMNS_COMPARED]
+    last, above = ([_text_at(column, at) for column in columns] for at in (row, row - 1))
+    if not any(is_numeral(a) and b and not is_numeral(b) for a, b in zip(above, last, strict=True)):
+        return False
+    rows = range(max(row - _ROWS_COMPARED, 0), row)
+    found = likeness(last, [[_text_at(column, at) for column in columns] for at in rows])
+    return found.over_numbers > 1 and 10 * found.alike <= found.unlike and row > _FOOTER_ROWS
 
 
 def _text_at(column: RawColumn, row: int) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from graphclust.reading.guesses.answers import is_off_scale
 from graphclust.reading.words import listed
 
 Row = Sequence[str]
@@ -18,6 +19,8 @@ _UNKNOWN = {"", "?", *listed("cells.no_answer")}
 @dataclass(frozen=True)
 class Likeness:
     """Counts of a row's cells. A cell over ids, free text or a tick box shows nothing.
+
+    Nor does one such as "Refused", which a single respondent may give.
 
     Attributes
     ----------
@@ -76,6 +79,8 @@ def _verdict(cell: str, column: list[str]) -> str:
     if cell in cells:
         is_tick_box = len(cells) == 1 and cells.total() < len(column)
         return "" if is_tick_box else "recurring"
+    if is_off_scale(cell):
+        return ""
     shape, n_alike = Counter(map(_shape, cells.elements())).most_common(1)[0]
     is_closed = 3 * len(cells) <= cells.total()
     if "9" in shape and 10 * n_alike >= 9 * cells.total():

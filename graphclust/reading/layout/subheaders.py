@@ -11,6 +11,7 @@ _IMPORT_ID = re.compile(r"\{\W+ImportId\W", re.IGNORECASE)
 _ORANGE_TYPE = re.compile(r"[dcst]|discrete|continuous|string|text|time|basket", re.IGNORECASE)
 _ORANGE_ROLE = re.compile(r"[cmiw]?|class|meta|ignore|weight|\w+=\S+", re.IGNORECASE)
 _QUESTION_CODE = re.compile(r"(Q|V|QID)\d[\w.#]*", re.IGNORECASE)
+_DASHES = re.compile(r":?[-–—]+:?")
 _UNIT = r"[(\[].+[)\]]|[%$€£]|°\w|{cells.unit}"
 
 
@@ -28,7 +29,8 @@ def count_subheaders(top: Row, below: Grid) -> int:
 
 def names_in(top: Row, *below: Row) -> list[tuple[str, str]]:
     """Each column's name and, where that is a question or has a unit, its own header."""
-    rows = [row for row in below if any(row) and not _is_import_ids(row)]
+    rows = [["" if _DASHES.fullmatch(cell) else cell for cell in row] for row in below]
+    rows = [row for row in rows if any(row) and not _is_import_ids(row)]
     if not rows or _is_orange_types(rows[0]):
         return [(name, "") for name in top]
     if len(rows) > 1 or _has_spans(top, rows[0]):
@@ -51,6 +53,8 @@ def has_no_option(row: Row) -> bool:
 
 def _is_subheader(top: Row, row: Row, below: Grid) -> bool:
     """A respondent may give rare answers too, so a row needs more than to be unlike the others."""
+    if _is_rule(row):
+        return not any(_DASHES.fullmatch(cell) for other in below for cell in other)
     found = likeness(row, below)
     if has_no_option(row) and found.unlike > 2 * found.alike:
         return True
@@ -61,8 +65,14 @@ def _is_subheader(top: Row, row: Row, below: Grid) -> bool:
     has_options = found.unlike and sum(map(bool, top)) > 1 and _has_spans(top, row)
     has_codes = 2 * sum(bool(_QUESTION_CODE.fullmatch(cell)) for cell in top) >= len(top)
     asks = _is_wordier(row, top) and (has_codes or any(cell.endswith("?") for cell in row))
+    asks &= 2 * len(set(row)) > len(row) + 1
     has_questions = found.unlike > 1 and (asks or echoes(top, row))
     return bool(has_units or has_labels or has_options or has_questions)
+
+
+def _is_rule(row: Row) -> bool:
+    """Whether it has only dashes: a line under the header, or units of columns that have none."""
+    return all(_DASHES.fullmatch(cell) for cell in row if cell)
 
 
 def _is_wordier(row: Row, top: Row) -> bool:

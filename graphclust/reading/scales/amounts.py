@@ -16,6 +16,7 @@ _NUMBER = re.compile(r"(\d+(?:[,.' ]\d{3})*(?!\d))(?:[.,](\d+))?")
 _CODE = re.compile(r"[a-z]{1,2}-?\d|0\d-", re.IGNORECASE)
 # In minutes, as the units are.
 _DAY, _WEEK = 1440, 10_080
+_RARELY = 1e-9
 
 
 @dataclass
@@ -50,6 +51,8 @@ def on_amounts(texts: Sequence[str], unsure: Sequence[bool], language: Language)
         for text, is_unsure in zip(texts, unsure, strict=True)
     ]
     topic = topic_of([each.rest for each in answers if each and "zero" not in each.kinds])
+    if sum(map(bool, answers)) < 2:
+        return []
     answers = [each if each and is_about(each.rest, topic) else None for each in answers]
     found = list(filter(None, answers))
     is_timed = any(each.unit and each.unit < _DAY for answer in found for each in answer.numbers)
@@ -57,7 +60,8 @@ def on_amounts(texts: Sequence[str], unsure: Sequence[bool], language: Language)
         # "1-2 times" beside "every day" is by the week.
         periods = Counter(period for each in found for period in each.periods if period > _DAY)
         period = max(periods, key=periods.__getitem__, default=_WEEK)
-        return [each and _rate(each, period) for each in answers]
+        spans = [each and _rate(each, period) for each in answers]
+        return _with_none(spans, texts, unsure, language)
     units = Counter(each.unit for answer in found for each in answer.numbers if each.unit)
     spans = [
         each and _range(each, max(units, key=units.__getitem__, default=1)) for each in answers
@@ -65,7 +69,26 @@ def on_amounts(texts: Sequence[str], unsure: Sequence[bool], language: Language)
     # "Group 1" and "group 2" are names, but "1 year" and "2 years" are amounts.
     n_counted = sum(not {"units", "times", "measures"}.isdisjoint(each.kinds) for each in found)
     is_counted = n_counted > len(found) / 2 or any("zero" in each.kinds for each in found)
-    return spans if is_counted or any(span and span[0] < span[1] for span in spans) else []
+    is_scale = is_counted or any(span and span[0] < span[1] for span in spans)
+    return _with_none(spans, texts, unsure, language) if is_scale else []
+
+
+def _with_none(
+    spans: list[Span], texts: Sequence[str], unsure: Sequence[bool], language: Language
+) -> list[Span]:
+    """An answer without a number, such as "I don't drive" or "Rarely", is below all the others."""
+
+    def place(text: str) -> Span:
+        terms = terms_in(language.stems(text), language.degrees)
+        if any(term.word[:1].isdecimal() for term in terms):
+            return None
+        if any(term.kind == "negations" for term in terms):
+            return 0, 0
+        is_little = any(term.number < 0 for term in terms) and len(terms) <= 3
+        return (_RARELY, _RARELY) if is_little else None
+
+    triples = zip(spans, texts, unsure, strict=True)
+    return [span or (None if is_unsure else place(text)) for span, text, is_unsure in triples]
 
 
 def _read(text: str, language: Language) -> _Answer | None:
@@ -128,9 +151,7 @@ def _range(answer: _Answer, usual_unit: float) -> Span:
         return (low, high) if len(answer.numbers) == 2 and is_joined and low < high else None
     if "above" in answer.kinds:
         return low, math.inf
-    if "below" in answer.kinds:
-        return min(0, high - 1), high
     # "Up to 3", "~3" and "3~" are open at the end where the other number would be.
-    if answer.kinds[0] == "between":
-        return min(0, high - 1), high
+    if "below" in answer.kinds or answer.kinds[0] == "between":
+        return 0 if high > 0 else -math.inf, high
     return (low, math.inf) if answer.kinds[-1] == "between" else (low, high)

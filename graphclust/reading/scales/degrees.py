@@ -39,7 +39,15 @@ def on_degrees(texts: Sequence[str], unsure: Sequence[bool], language: Language)
         _answer([t for term in each for t in _split(term, words, language)]) for each in terms
     ]
     sure = [each for each, is_unsure in zip(answers, unsure, strict=True) if not is_unsure]
-    topic = topic_of([each.rest for each in sure if "middle" not in each.kinds])
+    sides = [each for each in sure if "middle" not in each.kinds]
+    topic = topic_of([each.rest for each in sides])
+    if opposite := _opposite(sides, topic):
+        # Which end is the high one is not known, so every column gets the same.
+        opposite, topic = sorted([opposite, topic], key=sorted) if topic else (opposite, topic)
+        answers = [
+            replace(each, poles=(-_PLAIN,), rest=topic) if each.rest == opposite else each
+            for each in answers
+        ]
     fits = [_fits(each, topic, is_unsure) for each, is_unsure in zip(answers, unsure, strict=True)]
     steps = [each for each, does in zip(answers, fits, strict=True) if does]
     # "Yes" and "no", or "employed" and "unemployed", are two kinds and not a scale.
@@ -49,13 +57,23 @@ def on_degrees(texts: Sequence[str], unsure: Sequence[bool], language: Language)
     return [at(next(places)) if does else None for does in fits]
 
 
+def _opposite(answers: list[_Answer], topic: frozenset[str]) -> frozenset[str]:
+    """A second word that has the same degrees as the first: "very liberal", "very conservative"."""
+    other = topic_of([each.rest for each in answers if each.rest != topic])
+    first, second = ({a.strength for a in answers if a.rest == rest} for rest in (topic, other))
+    is_mirror = len(first & second) > 1 and not (topic and is_about(other, topic))
+    is_unknown = not any(each.poles for each in answers if each.rest == other)
+    is_one_sided = all(min((a.strength, *a.poles)) > 0 for a in answers if a.rest in (topic, other))
+    return other if is_mirror and is_unknown and is_one_sided else frozenset()
+
+
 def _split(term: Term, words: set[str], language: Language) -> list[Term]:
     """``unhappy`` as the opposite of ``happy``, if that is known or is in another answer."""
     for prefix in language.prefixes if term.word.startswith(language.prefixes) else ():
         if term.word.startswith(prefix) and len(stem := term.word.removeprefix(prefix)) > 2:
             known = language.degrees.get((stem,))
             if known and known.kind == "poles" and known.number > 0:
-                return [Term("poles", -known.number)]
+                return [Term("poles", -max(known.number, _PLAIN))]
             if stem in words:
                 return [Term("opposite", -_PLAIN), Term("word", word=stem)]
     return [term]

@@ -16,6 +16,12 @@ from typing import Any, TypeVar
 
 Outcome = TypeVar("Outcome")
 
+# A cover has at most this many rows, and a list of questions at most this many rows and columns.
+_COVER_ROWS = 20
+_LIST_SHAPE = 1000, 10
+# The table that either introduces has this many times its cells.
+_TIMES_LARGER = 5
+
 
 def in_child(read: Callable[..., Outcome], path: Path, *arguments: object) -> Outcome:
     """``read(path, *arguments)``, for a function of this file."""
@@ -51,16 +57,38 @@ def workbook_sheet(
             try:
                 sheet = book.get_sheet_by_name(each, load_merged_cells=True)
             except CalamineError as error:
+                if chosen and _is_table(chosen):
+                    break
                 raise MemoryError if "limit exceeded" in str(error) else error from None
-            # Pass over a cover or a page of notes, unless no sheet has more.
-            is_table = sheet.width > 1 and sheet.height > 2
-            if is_table or (chosen is None and sheet.height):
+            if sheet.height and (chosen is None or _introduces(chosen, sheet, most_cells)):
                 chosen = sheet
-            if is_table:
+            if chosen and _is_surely_data(chosen):
                 break
         if chosen and chosen.width * chosen.height > most_cells:
             raise MemoryError
         return book.sheet_names, chosen and (chosen.name, len(names), *_cells(chosen))
+
+
+def _is_table(sheet: Any) -> bool:
+    return bool(sheet.width > 1 and sheet.height > 2)
+
+
+def _is_surely_data(sheet: Any) -> bool:
+    is_large = sheet.height > _LIST_SHAPE[0] or sheet.width > _LIST_SHAPE[1]
+    return bool(is_large and sheet.height > _COVER_ROWS and _is_table(sheet))
+
+
+def _introduces(first: Any, later: Any, most_cells: int) -> bool:
+    """Whether a sheet is a cover, a page of notes, or the list of a later sheet's columns."""
+    if not (_is_table(first) and _is_table(later)):
+        return _is_table(later)
+    if not _TIMES_LARGER * first.width * first.height <= later.width * later.height <= most_cells:
+        return False
+    rows = first.to_python()
+    if sum(any(row) for row in rows) <= _COVER_ROWS:
+        return bool(later.height > first.height)
+    header = set(later.to_python(skip_empty_area=True, nrows=1)[0]) - {""}
+    return 2 * len(header & {cell for row in rows[1:] for cell in row}) > len(header) > 2
 
 
 def _cells(sheet: Any) -> tuple[int, list[list[Any]], dict[tuple[int, int], str]]:
@@ -106,7 +134,10 @@ def package_file(
             name: formats.value_labels.get(each, {})
             for name, each in about.variable_to_label.items()
         }
-    wanted = "variable_value_labels", "missing_ranges", "variable_measure", "column_names_to_labels"
+    wanted = (
+        *("variable_value_labels", "missing_ranges", "variable_measure"),
+        *("column_names_to_labels", "mr_sets"),
+    )
     return columns, {name: getattr(about, name) for name in wanted}
 
 
