@@ -30,6 +30,8 @@ class Decision(Enum):
         "Took for keys, which only methods that look for shared values use: {}. "
         "--use or --categorical clusters a column."
     )
+    TIME_STAMPS = "Not clustered, as time stamps: {}. --use clusters a column."
+    UNITS = "Read numbers without their unit in {}. --categorical keeps the text."
     VECTORS = "Read each number of a vector as a column: {}. --multi reads a set."
     LONG_VECTORS = "Set aside as long vectors: {}. To cluster one, reduce it to a few numbers."
     TOOL = "Not clustered, as the survey tool's own: {}. --categorical or --numeric keeps a column."

@@ -22,7 +22,7 @@ def codebook_of(schema: Sequence[Attribute]) -> Codebook:
             each.scale,
             each.role,
             each.ignores_case if each.values and not (each.notation or each.boxes) else None,
-            identifies_people(each) or each.is_personal if _may_be_shown(each) else None,
+            identifies_people(each) or each.is_personal if each.is_described else None,
             tuple(_value_rows(each)),
             origin="the stored codebook",
         )
@@ -53,13 +53,9 @@ def columns_frame(schema: Sequence[Attribute]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMN_FIELDS)
 
 
-def _may_be_shown(attribute: Attribute) -> bool:
-    return attribute.is_described or attribute.role == "key"
-
-
 def _why(attribute: Attribute) -> str:
     why = str(Message(attribute.why)) or "As an earlier version stored it."
-    if _may_be_shown(attribute) and identifies_people(attribute):
+    if attribute.is_described and identifies_people(attribute):
         return f"{why} It may identify people, so a report or a workbook withholds its values."
     return why
 

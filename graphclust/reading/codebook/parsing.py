@@ -111,7 +111,8 @@ def _with_settings(entry: Entry, row: Fields, origin: str) -> Entry:
 def _add(rows: dict[str, ValueRow], row: ValueRow) -> None:
     """A row that was added for a listed value stands in place of the first."""
     earlier = rows.get(row.value, row)
-    if earlier.read_as and row.read_as not in ("", earlier.read_as):
+    # Reading itself may have put a value off the scale.
+    if earlier.read_as not in ("", AS_OFF_SCALE) and row.read_as not in ("", earlier.read_as):
         raise InputError(
             f"{quoted(row.value)} is read in one way in {earlier.origin} and in another in "
             f"{row.origin}. Keep one."

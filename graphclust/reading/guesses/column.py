@@ -12,11 +12,13 @@ from graphclust.reading.codebook.edits import edited
 from graphclust.reading.codebook.matching import matched
 from graphclust.reading.decisions import Decision, Decisions
 from graphclust.reading.guesses import keys
+from graphclust.reading.guesses.evidence import FEW_VALUES
 from graphclust.reading.guesses.multiple import Listing, marks_in
 from graphclust.reading.guesses.verdict import Verdict
 from graphclust.reading.layout.vectors import MOST_DIMENSIONS, dimensions
 from graphclust.reading.numbers import matches
 from graphclust.reading.raw import Tally
+from graphclust.reading.units import unit_of, without_unit
 from graphclust.table.cells import is_list
 from graphclust.table.codebook import AS_OFF_SCALE, UNREAD_ROLES, Entry
 from graphclust.table.limits import check_options
@@ -115,7 +117,7 @@ def _as_guessed_if_agreed(
     elif entry.role == "key" and guess.scale not in ("nominal", "set"):
         return _as_told(tally, replace(entry, scale="nominal"), options, decisions)
     if entry.role == "feature":
-        notes.forget(tally.name, Decision.WEIGHTS, Decision.KEYS)
+        notes.forget(tally.name, Decision.WEIGHTS, Decision.KEYS, Decision.TIME_STAMPS)
     decisions.update(notes)
     return guess
 
@@ -130,6 +132,8 @@ def _as_told(tally: Tally, entry: Entry, options: ReadOptions, decisions: Decisi
     if may_be_set and is_list(tally.distinct.cells.type):
         return _as_set(verdict, sets.SEPARATORS[0], set(), "Its cells are lists.")
     verdict = verdict.without_no_answers()
+    if unit := _unit_of(verdict):
+        return _in_units(verdict, unit)
     if entry.scale == "set" or (
         may_be_set and not (tally.distinct.is_plain or _are_decimals(verdict))
     ):
@@ -142,8 +146,24 @@ def _as_told(tally: Tally, entry: Entry, options: ReadOptions, decisions: Decisi
             why = f"Its cells list options, with {listing.separator!r} between them."
             attribute = _as_set(verdict, listing.separator, listing.compounds, why)
             decisions.add(Decision.SETS, tally.name, f"{len(attribute.values):,} options")
-            return attribute
+            return attribute if listing.is_of_options() else replace(attribute, is_personal=True)
     return verdict.without_codes().attribute()
+
+
+def _unit_of(verdict: Verdict) -> str:
+    """A few amounts with a unit stay the categories that they are, unless the user says not."""
+    is_open = not (verdict.is_category or verdict.entry.scale) and len(verdict.counts) > FEW_VALUES
+    if verdict.distinct.is_plain or not (is_open or verdict.entry.scale == "numeric"):
+        return ""
+    return "" if verdict.are_numbers else unit_of(verdict.texts)
+
+
+def _in_units(whole: Verdict, unit: str) -> Attribute:
+    tally = replace(whole.tally, distinct=without_unit(whole.distinct, unit))
+    entry = replace(whole.entry, scale="numeric")
+    verdict = Verdict(tally, entry, whole.options, whole.decisions, ~whole.filled)
+    verdict.note(Decision.UNITS, remark=f"Its cells are amounts in {unit}.")
+    return verdict.finished(replace(verdict.numeric(), unit=unit))
 
 
 def _listing_of(verdict: Verdict) -> Listing | None:

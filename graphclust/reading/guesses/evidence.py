@@ -32,6 +32,7 @@ FEW_STRAYS = 5
 # Distinct whole numbers of one width, and this many digits, are ids unless they are round.
 LONG_NUMBER = 8
 
+_SAMPLED_DATES = 200
 _KEY_NAME = r"\b{names.key_last}$|^{names.key_first} |^{names.key_whole}$|\b{names.key}\b"
 _AMOUNT_NAME = r"\b{names.amount}\b"
 
@@ -166,6 +167,17 @@ class Evidence:
         is_row_number = numbers[0] <= 1 and counts.max() == 1 and self.distinct.is_plain
         return bool(is_row_number or not self.may_be_amounts())
 
+    def are_time_stamps(self) -> bool:
+        """Whether dates with a time run with the file, and so say when each row was recorded."""
+        if len(self.counts) <= FEW_VALUES or self.date_order in (None, dates.CLOCK):
+            return False
+        texts = self.texts[:: 1 + len(self.counts) // _SAMPLED_DATES].to_pylist()
+        if not (self.has_fractions or sum(":" in text for text in texts) > len(texts) / 2):
+            return False
+        orders = [dates.NUMBERED] if self.are_numbers else ["dmy", "mdy"]
+        moments = ([dates.read_date(text, order) or "" for text in texts] for order in orders)
+        return any(keys.run_with_the_file(np.array(each)) for each in moments)
+
     def names_things(self) -> str:
         """Why a column of categories is a key, or nothing if it is none."""
         if len(self.counts) > FEW_VALUES:
@@ -275,4 +287,4 @@ def _safely_missing(entry: Entry) -> list[str]:
 
 
 def _are_few(strays: int, spellings: int) -> bool:
-    return 2 * strays < spellings and strays <= max(FEW_STRAYS, spellings / 50)
+    return 2 * strays < spellings and strays <= max(FEW_STRAYS, spellings / 20)

@@ -3,6 +3,8 @@
 These hold in any language, as they look at no word.
 """
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -55,9 +57,9 @@ def _have_few_widths(texts: pa.Array) -> bool:
     return len(pc.utf8_length(texts).unique()) <= 3
 
 
-def run_with_the_file(numbers: NDArray[np.float64]) -> bool:
-    """Whether numbers, in the order of their first rows, nearly always rise, or fall."""
-    rises, falls = (numbers[1:] > numbers[:-1]).sum(), (numbers[1:] < numbers[:-1]).sum()
+def run_with_the_file(cells: NDArray[Any]) -> bool:
+    """Whether cells, in the order of their first rows, nearly always rise, or fall."""
+    rises, falls = (cells[1:] > cells[:-1]).sum(), (cells[1:] < cells[:-1]).sum()
     return bool(10 * min(rises, falls) < rises + falls)
 
 

@@ -103,7 +103,7 @@ class Listing:
         at_both_ends = {cell[0] for cell in self.cells if cell} & {c[-1] for c in self.cells if c}
         return (
             len(self.cells) > len(set(items)) + 2
-            and len({len(cell) for cell in self.cells}) > 1
+            and len({len(cell) for cell in self.cells}) > 2
             and sum(len(set(cell)) < len(cell) for cell in self.cells) <= len(self.cells) / 50
             and sum(item in at_both_ends for item in items) >= _FREE_SHARE * len(items)
         )

@@ -35,6 +35,7 @@ MOST_STEPS = 40
 _SAMPLED_CELLS = 1000
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first"}
 _COUNTER = "Its numbers run with the rows of the file, as a counter's do."
+_MOST_ONE_OFFS = 20_000
 _STOPS = ".,;!。"
 _AMOUNT = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 
@@ -124,6 +125,9 @@ class Verdict(Evidence):
             attribute = self.of_many_values()
         if may_set_aside and attribute.scale == "nominal" and not self.date_order:
             attribute = self.as_key_if_one(attribute)
+        elif may_set_aside and attribute.scale == "date" and self.are_time_stamps():
+            self.note(Decision.TIME_STAMPS, remark="They run with the file, as time stamps do.")
+            attribute = replace(attribute, role="profile")
         if entry.scale:
             attribute = replace(attribute, why="")
         if entry.is_spoken_for:
@@ -164,10 +168,14 @@ class Verdict(Evidence):
         is_shared = self.tally.counts >= keys.MIN_SHARERS
         if self.date_order or len(self.counts) > MAX_VALUES or not (is_shared & self.filled).any():
             return self.aside(why)
-        shared = self.without(~is_shared)
-        attribute = shared.with_values(Attribute(self.name, "nominal", "key", is_personal=True))
+        verdict = self
+        # CLICK judges a value by how many there are, so one-offs stay unless they are a burden.
+        is_slight = self.tally.counts[is_shared & self.filled].sum() < self.counts.sum() / 50
+        if is_slight or len(self.counts) > _MOST_ONE_OFFS:
+            verdict = self.without(~is_shared)
+            why += f" Only those that {keys.MIN_SHARERS} rows or more share are values."
+        attribute = verdict.with_values(Attribute(self.name, "nominal", "key", is_personal=True))
         self.note(Decision.KEYS)
-        why += f" Only those that {keys.MIN_SHARERS} rows or more share are values."
         return self.finished(attribute.because(why))
 
     def finished(self, attribute: Attribute) -> Attribute:

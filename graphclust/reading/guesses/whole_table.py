@@ -1,5 +1,6 @@
 """Decides a table's columns together, as those that are alike are read alike."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -42,7 +43,7 @@ def decide_together(
         hints = replace(tally.hints, missing=(*tally.hints.missing, *found))
         attribute, own = alone(replace(tally, hints=hints))
         for code in found:
-            own.add(Decision.NO_ANSWER, code, "in columns that are alike")
+            own.add(Decision.NO_ANSWER, code, f"in {quoted(tally.name)}")
         why = f"{min(found)} is no answer in {quoted(codes[min(found)])}, and so not here."
         return _Decided(attribute.because(why), own)
 
@@ -51,6 +52,10 @@ def decide_together(
         decided = in_threads(with_codes, range(len(tallies)))
     for each in decided:
         decisions.update(each.decisions)
+    uses = Counter(text for each in decided for text in each.decisions.subjects(Decision.NO_ANSWER))
+    for code in codes:
+        if uses[code] > 1:
+            decisions.add(Decision.NO_ANSWER, code, f"in {uses[code]:,} columns")
     return list(_on_shared_scales([each.attribute for each in decided], entries, decisions))
 
 
