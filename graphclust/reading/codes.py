@@ -97,6 +97,12 @@ def _supports(position: int, part: EncodedTable) -> NDArray[np.int64]:
 def in_own_notation(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> Attribute:
     """The attribute for a new file, which may write numbers, dates or sets in another way."""
     if attribute.separator:
+        is_usual = attribute.separator in sets.SEPARATORS
+        if (
+            not is_usual
+            and pc.any(pc.match_substring(raw.distinct.texts, attribute.separator)).as_py()
+        ):
+            return attribute
         # A mark that an option holds is a separator only if it was one for the run too.
         marks = [m for m in sets.SEPARATORS if not any(m in each for each in attribute.values)]
         in_use = sets.separators_in(raw.distinct)

@@ -36,12 +36,14 @@ def separators_in(distinct: Distinct) -> list[str]:
 
 
 def without_list_marks(texts: pa.Array) -> pa.Array:
-    """``['a', 'b']``, as pandas saves a list, without the brackets and quotes."""
-    is_listed = pc.match_substring_regex(texts, r"""^\[(['"].*['"])?\]$""")
+    """``['a', 'b']`` or ``c("a", "b")``, as pandas and R save a list, as ``a, b``."""
+    is_listed = pc.match_substring_regex(texts, r"""(?s)^(\[(['"].*['"])?\]|c\(".*"\))$""")
     if not pc.any(is_listed).as_py():
         return texts
-    inside = pc.replace_substring_regex(texts, r"""^\[['"]?|['"]?\]$""", "")
-    return pc.if_else(is_listed, pc.replace_substring_regex(inside, "['\"],? ?['\"]", ", "), texts)
+    inside = pc.replace_substring_regex(texts, r"""^(\[|c\()['"]?|['"]?[\])]$""", "")
+    return pc.if_else(
+        is_listed, pc.replace_substring_regex(inside, "['\"],?\\s*['\"]", ", "), texts
+    )
 
 
 def split(

@@ -233,6 +233,11 @@ def test_any_mark_may_separate_options(mark):
     assert found.supports_by_value == plain.supports_by_value
 
 
+def test_a_list_as_r_writes_it():
+    cells = [f'c("{each}")' if "," in each else each for each in ticked('", "')]
+    assert set(schema_of({"owns": cells})["owns"].values) == set(OPTIONS)
+
+
 def test_an_option_may_hold_a_likelier_mark():
     options = ["公交、地铁", "步行", "自行车、电动车", "出租车"]
     assert set(schema_of({"x": ticked("┋", options)})["x"].values) == set(options)
