@@ -34,6 +34,8 @@ def read_rows(
 ) -> tuple[list[RawColumn], ReadOptions]:
     """A source's columns, rolled up if the options say so, and the options with their plan."""
     check_options(options)
+    if options.group_by:
+        decisions.preview = None  # The limits are on the rolled-up columns, and not on these.
     raws = source.columns(options, decisions)
     if options.group_by is None or source.is_rolled_up or not len(raws[0].codes):
         return raws, options
