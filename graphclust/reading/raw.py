@@ -41,6 +41,7 @@ from graphclust.table.columns import (
     recode,
 )
 from graphclust.table.limits import MAX_CELL_BYTES, MAX_VALUES, check_shape
+from graphclust.threads import in_threads
 from graphclust.wording import quoted
 
 # Words this short are codes, in which letter case matters.
@@ -246,7 +247,12 @@ def gather(
             next_preview = _PREVIEW_GROWTH * n_rows
             for column in filter(_may_have_too_many, pieces):
                 preview(concatenate(column), names)
-    return [concatenate(pieces.pop(0) or [RawColumn(name, *nothing)]) for name in names]
+
+    def whole(at: int) -> RawColumn:
+        own, pieces[at] = pieces[at], []
+        return concatenate(own or [RawColumn(names[at], *nothing)])
+
+    return in_threads(whole, range(len(names)))
 
 
 def _may_have_too_many(pieces: Sequence[RawColumn]) -> bool:
@@ -265,7 +271,12 @@ def concatenate(pieces: Sequence[RawColumn]) -> RawColumn:
     if len(pieces) == 1:
         return pieces[0]
     cells = _end_to_end([piece.distinct.cells for piece in pieces])
-    if len(cells) > 2 * MAX_VALUES and count_distinct(cells) > 0.9 * len(cells):
+    if _are_sorted(cells):
+        # Order numbers and time stamps. Equal cells are neighbours, so they need no hash table.
+        is_new = np.append(True, pc.not_equal(cells[1:], cells[:-1]))
+        cells = cells.filter(is_new)
+        renumbered = (np.cumsum(is_new) - 1).astype(code_type(len(cells)))
+    elif len(cells) > 2 * MAX_VALUES and count_distinct(cells) > 0.9 * len(cells):
         # Ids or measurements. A hash table would take many times their size, to save a tenth.
         renumbered = np.arange(len(cells), dtype=code_type(len(cells)))
     else:
@@ -276,6 +287,12 @@ def concatenate(pieces: Sequence[RawColumn]) -> RawColumn:
     kinds = {form for piece in pieces for form in piece.forms}
     forms = {form: _joined(form, pieces) for form in sorted(kinds)}
     return replace(pieces[0], distinct=Distinct(cells), codes=np.concatenate(codes), forms=forms)
+
+
+def _are_sorted(cells: pa.Array) -> bool:
+    if cells.type != TEXT or cells.null_count or len(cells) < 2:
+        return False
+    return all(pc.all(pc.less_equal(x[:-1], x[1:])).as_py() for x in (cells[:1000], cells))
 
 
 def _joined(form: Form, pieces: Sequence[RawColumn]) -> pa.Array:

@@ -19,14 +19,14 @@ from graphclust.reading.decisions import Decision, Decisions
 from graphclust.reading.names import are_positional
 from graphclust.reading.raw import RawColumn
 from graphclust.reading.rollup.lines import Lines
-from graphclust.reading.rollup.plan import Planner
+from graphclust.reading.rollup.plan import EVERY_LINE, Planner
 from graphclust.reading.rollup.statistics import summarised
 from graphclust.reading.source import Source
 from graphclust.table.options import ReadOptions
 from graphclust.table.roll_up import RollUp, Summary
 from graphclust.table.schema import value_key
 from graphclust.threads import in_threads
-from graphclust.wording import counted, option_name, quoted
+from graphclust.wording import counted, listing, option_name, quoted
 
 
 def read_rows(
@@ -162,3 +162,11 @@ def report(counts: Counter[str], plan: RollUp, key: str) -> None:
     )
     if some:
         notice(f"Left out {' and '.join(some)}.")
+    if repeated := [each for each in plan.summaries if each.per and each.statistic == "total"]:
+        names = list(dict.fromkeys(each.columns[0] for each in repeated))
+        every_line = quoted(f"{names[0]} ({EVERY_LINE})")
+        notice(
+            f"Counted once for each {quoted(repeated[0].per or '')}, as its lines repeat it: "
+            f"{listing(list(map(quoted, names)), 3)}. To count every line, give --numeric or "
+            f"--spend {every_line}."
+        )

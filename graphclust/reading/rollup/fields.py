@@ -47,6 +47,10 @@ class Field:
         return verdict if self.has_lists else verdict.without_no_answers()
 
     @property
+    def n_cells(self) -> int:
+        return len(self.evidence.counts)
+
+    @property
     def has_lists(self) -> bool:
         return is_list(self.raw.distinct.cells.type)
 

@@ -1,6 +1,7 @@
 """Guesses what a column of lines holds: facts about the key, orders, dates, amounts or things."""
 
 from enum import Enum
+from itertools import chain
 
 import numpy as np
 
@@ -17,7 +18,10 @@ _CODE_NAME = r"\b({names.calendar}|{people.thing}|{people.person}|{names.item})$
 _ADDITIVE_NAME = r"\b({names.additive}|{names.sum})\b"
 _YEARS = (1900, 2100)
 # Lines that agree are no accident if they would do so less often than this.
-_CHANCE = 0.001
+_CHANCE = 0.01
+# Of the lines that would differ by chance, so many may as slips, or as prices change now and then.
+_SLIPS, _MOSTLY = 0.02, 1 / 3
+_LINES_SEEN = 200_000
 
 
 class Kind(Enum):
@@ -53,7 +57,7 @@ def kind_of(field: Field, lines: Lines) -> Kind:
 
 def is_named_as_order(field: Field) -> bool:
     """A few words under "transaction" are kinds of one, such as sale and refund."""
-    has_ids = len(field.evidence.counts) > FEW_VALUES or matches(field.sample, r"\d").all()
+    has_ids = field.n_cells > FEW_VALUES or matches(field.sample, r"\d").all()
     return field.evidence.is_named(_ORDER_NAME) and bool(has_ids)
 
 
@@ -65,7 +69,7 @@ def is_named_as_amount(field: Field) -> bool:
 
 def _within_keys(field: Field, lines: Lines) -> Kind | None:
     """Cells that no two keys share are no things to have in common. They are orders, or lines."""
-    codes, n_cells = lines.codes(field.name), len(field.evidence.counts)
+    codes, n_cells = lines.codes(field.name), field.n_cells
     if n_cells <= FEW_VALUES or field.has_lists or not determines(codes, lines.keys):
         return None
     if np.bincount(codes[codes != MISSING]).max() == 1:
@@ -94,7 +98,7 @@ def _are_codes(field: Field) -> bool:
 
 
 def amount_or_rate(field: Field, lines: Lines) -> Kind:
-    """With no name to go by, a rate is a share, or comes with the product as a price does."""
+    """With no name to go by, a rate is a share, or comes with the product or with the key."""
     evidence = field.evidence
     if evidence.is_named(r"\b{names.rate}\b"):
         is_sum = evidence.is_named(r"\b{names.sum}\b") and not evidence.is_named(r"\bper\b")
@@ -105,21 +109,24 @@ def amount_or_rate(field: Field, lines: Lines) -> Kind:
         return Kind.AMOUNT
     numbers = evidence.number_tally[0]
     is_share = evidence.has_fractions and numbers[0] >= 0 and numbers[-1] <= 1
-    things = (each for each in lines.fields.values() if not each.holds_numbers)
+    things = (lines.codes(each.name) for each in lines.fields.values() if not each.holds_numbers)
+    shared = (each for each in things if not determines(each, lines.keys))
     codes = lines.codes(field.name)
-    is_fixed = (
-        is_repeated_within(lines.codes(each.name), codes)
-        for each in things
-        if each.name != lines.key and not determines(lines.codes(each.name), lines.keys)
-    )
+    is_fixed = (is_repeated_within(each, codes, _MOSTLY) for each in chain([lines.keys], shared))
     return Kind.RATE if is_share or any(is_fixed) else Kind.AMOUNT
 
 
-def is_repeated_within(groups: Codes, codes: Codes) -> bool:
-    """Whether all the lines of a group have one cell, and so many do that it is no accident."""
-    if not determines(groups, codes):
-        return False
+def is_repeated_within(groups: Codes, codes: Codes, leeway: float = _SLIPS) -> bool:
+    """Whether the lines of a group have one cell, and so many do that it is no accident.
+
+    ``leeway`` is how many may differ, as a share of those that would by chance.
+    """
+    groups, codes = groups[:_LINES_SEEN], codes[:_LINES_SEEN]
     is_filled = (groups != MISSING) & (codes != MISSING)
-    n_repeats = is_filled.sum() - np.count_nonzero(np.bincount(groups[is_filled]))
-    shares = np.bincount(codes[is_filled]) / max(is_filled.sum(), 1)
-    return bool((shares @ shares) ** n_repeats < _CHANCE)
+    groups, codes = groups[is_filled], codes[is_filled]
+    order = np.argsort(groups, kind="stable")
+    is_pair = np.diff(groups[order]) == 0
+    n_pairs, n_differing = is_pair.sum(), np.count_nonzero(np.diff(codes[order])[is_pair])
+    chance = np.square(np.bincount(codes) / max(len(codes), 1)).sum()
+    is_rare = n_differing <= leeway * (1 - chance) * n_pairs
+    return bool(is_rare and chance ** (n_pairs - n_differing) < _CHANCE)

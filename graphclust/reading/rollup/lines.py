@@ -38,6 +38,7 @@ class Lines:
     n_keys: int
     _codes: dict[str, Codes] = field(default_factory=dict, init=False)
     _days: dict[str, Floats] = field(default_factory=dict, init=False)
+    _varies: dict[str, bool] = field(default_factory=dict, init=False)
     _orders: dict[str, Codes] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -79,7 +80,9 @@ class Lines:
 
     def varies(self, name: str) -> bool:
         """Whether some key has two different cells in a column."""
-        return not determines(self.keys, self.codes(name))
+        if name not in self._varies:
+            self._varies[name] = not determines(self.keys, self.codes(name))
+        return self._varies[name]
 
     def pairs(self, codes: Codes) -> NDArray[np.int64]:
         """For each line, its key and its code as one number, which sorts by key. -1 for no code."""

@@ -122,4 +122,4 @@ def _tells_rows_apart(field: Field) -> bool:
 def _is_owner(field: Field, key: Field) -> bool:
     """Whether it is the customer, where the key is the order."""
     is_person = field.evidence.is_named(_PERSON_NAME) or field.evidence.is_named(r"e ?mail$")
-    return is_person and FEW_VALUES < len(field.evidence.counts) < len(key.evidence.counts)
+    return is_person and FEW_VALUES < field.n_cells < key.n_cells

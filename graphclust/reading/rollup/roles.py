@@ -85,17 +85,14 @@ class Roles:
             return ""
         if self._order and is_repeated_within(lines.orders(self._order), lines.codes(column)):
             return f"It describes each {quoted(self._order)}, and not what is in it."
-        finest_first = sorted(small, key=lambda each: -self._n_cells(each))
+        finest_first = sorted(small, key=lambda each: -lines.fields[each].n_cells)
         for finer in finest_first[: finest_first.index(column)]:
             if is_repeated_within(lines.codes(finer), lines.codes(column)):
                 return f"It follows from {quoted(finer)}."
         return ""
 
-    def _n_cells(self, column: str) -> int:
-        return len(self._lines.fields[column].evidence.counts)
-
     def _is_large(self, summary: Summary) -> bool:
-        return self._has_history and self._n_cells(summary.columns[0]) > MOST_OPTIONS
+        return self._has_history and self._lines.fields[summary.columns[0]].n_cells > MOST_OPTIONS
 
     def _near_copies(self) -> dict[str, tuple[Role, str]]:
         """The amounts that rise and fall with an earlier one, or with the frequency."""

@@ -13,7 +13,7 @@ from graphclust.arrays import Floats, Ints
 from graphclust.reading.raw import Distinct, RawColumn, raw_column
 from graphclust.reading.rollup.fields import Field
 from graphclust.reading.rollup.lines import Lines
-from graphclust.table.cells import as_text
+from graphclust.table.cells import as_text, is_text
 from graphclust.table.columns import MISSING, code_type
 from graphclust.table.roll_up import Summary
 
@@ -49,8 +49,9 @@ def numbers_of(summary: Summary, lines: Lines, as_of: int) -> Floats:
         return _extreme(np.fmin if statistic == "min" else np.fmax, numbers, lines)
     is_counted = ~np.isnan(numbers)
     if summary.per:
-        orders = np.where(is_counted, lines.orders(summary.per), MISSING)
-        is_counted &= (orders == MISSING) | ~pd.Series(orders).duplicated().to_numpy()
+        orders = lines.orders(summary.per).astype(np.int64)
+        pairs = pd.Series(orders << 32 | pd.factorize(numbers)[0])
+        is_counted &= (orders == MISSING) | ~pairs.duplicated().to_numpy()
     keys = lines.keys
     if not is_counted.all():
         keys, numbers = keys[is_counted], numbers[is_counted]
@@ -89,7 +90,10 @@ def _last_cells(field: Field, lines: Lines, days: Floats) -> RawColumn:
     ranks[lines.codes(field.name) == MISSING] = MISSING
     found = np.full(lines.n_keys, MISSING)
     np.maximum.at(found, lines.keys, ranks)
-    return _compact(field.raw.take(np.where(found == MISSING, MISSING, found & 0xFFFFFFFF)))
+    column = _compact(field.raw.take(np.where(found == MISSING, MISSING, found & 0xFFFFFFFF)))
+    if field.name == lines.key and is_text(column.distinct.cells.type):
+        return replace(column, distinct=Distinct(column.distinct.texts))  # to be joined on
+    return column
 
 
 def _compact(raw: RawColumn) -> RawColumn:

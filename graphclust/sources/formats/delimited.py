@@ -29,7 +29,7 @@ from graphclust.wording import counted
 SEPARATORS = "\t;,|"
 BLOCK_CHARACTERS = 1 << 22
 
-_QUOTED_WHOLE = re.compile(r'(?m)^"((?:[^"\n]|"")*+)";*$')
+_QUOTED_WHOLE = re.compile(r'(?m)^"((?>[^"\n]++|"")*+)";*$')
 
 
 def read_delimited(text: Text, options: ReadOptions, decisions: Decisions) -> list[RawColumn]:
@@ -74,8 +74,9 @@ class _Body:
         self._decisions = decisions
         mark = re.escape(separator)
         # Text in which every quote is closed, or is no quote at all, as in 6'3".
+        # The group is atomic because Python before 3.11.5 repeats a plain one wrongly here.
         self._closed = re.compile(
-            rf'(?:[^"]++|(?<=[^{mark}\n])"|"(?:[^"\n]++|"")*+"|"(?:[^"]++|"")*+"(?=[{mark}\n]))*+'
+            rf'(?>[^"]++|(?<=[^{mark}\n])"|"(?:[^"\n]++|"")*+"|"(?:[^"]++|"")*+"(?=[{mark}\n]))*+'
         )
         self._padded = re.compile(rf'(?<![^{mark}\n]) *("(?:[^"]++|"")*+"?)')
 
