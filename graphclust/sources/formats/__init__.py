@@ -43,7 +43,7 @@ def _read(path: Path, options: ReadOptions, decisions: Decisions) -> list[RawCol
     if is_workbook(path, start[:4]):
         return [each.typed() for each in read_workbook(path, options, decisions)]
     if package := package_of(path, start):
-        return read_package(path, package, options)
+        return read_package(path, package, options, decisions)
     with open_text(path, options.encoding, decisions) as text:
         is_open = options.separator is None and not (options.baskets or options.header)
         if is_open and (pattern := log_format(text.head)):
