@@ -6,6 +6,7 @@ Its distribution is taken to be the gamma that has the mean and variance of inde
 """
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -60,28 +61,34 @@ def tails_of(table: EncodedTable) -> Floats:
 
 def typicality(result: Clustering, table: EncodedTable, labels: NDArray[np.integer]) -> Floats:
     """From 0 to 1. Without a `reference`, or a cluster, a row is compared with the whole table."""
-    model, offsets = result.model, table.offsets
+    model, ends = result.model, np.cumsum([0, *(len(each.values) for each in table.attributes)])
     sizes = np.append(model.get("cluster_rows", []), 0)
     groups = labels if len(sizes) > 1 else np.zeros_like(labels)
-    counts = sparse.csc_array((len(sizes), offsets[-1]))
+    counts = sparse.csc_array((len(sizes), ends[-1]))
     if len(sizes) > 1:
         places = model["value_clusters"], model["value_vertices"]
         counts = sparse.csc_array((model["value_rows"], places), shape=counts.shape)
     strangeness, mean, variance = np.zeros((3, table.n_rows))
     tails = iter(model.get("tails", ()))
-    for at, variable in enumerate(table.clustered):
-        own = counts[:, offsets[at] : offsets[at + 1]].toarray()
-        chances = _chances(variable.attribute, own, sizes, result.n_rows)
+    for column, (start, stop) in zip(table.features, pairwise(ends), strict=True):
+        attribute, own = column.attribute, counts[:, start:stop].toarray()
+        chances = _chances(attribute, own, sizes, result.n_rows)
         excess = _excess(chances, -np.log(chances))
-        codes = variable.codes.astype(np.intp)
-        is_known = (codes != MISSING) | variable.attribute.is_set
-        cells = excess[groups, codes]
-        if variable.numbers is not None and variable.attribute.scale == "numeric":
-            cells += _NATS_A_LOG_DISTANCE * np.log1p(_beyond(variable.numbers, next(tails, None)))
-        first, second = ((chances * excess**power).sum(axis=1)[groups] for power in (2, 4))
-        strangeness += is_known * cells**2
-        mean += is_known * first
-        variance += is_known * (second - first**2)
+        first, second = ((chances * excess**power).sum(axis=2) for power in (2, 4))
+        is_known = (column.codes != MISSING) | attribute.is_set
+        if attribute.is_set:
+            # As if nothing were ticked, and then the difference that each tick makes.
+            (rows, options), (yes, no) = column.held_values(), np.moveaxis(excess**2, 2, 0)
+            ticks = np.bincount(rows, (yes - no)[groups[rows], options], table.n_rows)
+            strangeness += np.maximum(no.sum(axis=1)[groups] + ticks, 0)
+        else:
+            cells = excess[groups, 0, column.codes.astype(np.intp)]
+            if column.numbers is not None and attribute.scale == "numeric":
+                beyond = _beyond(column.numbers, next(tails, None))
+                cells += _NATS_A_LOG_DISTANCE * np.log1p(beyond)
+            strangeness += is_known * cells**2
+        mean += is_known * first.sum(axis=1)[groups]
+        variance += is_known * (second - first**2).sum(axis=1)[groups]
     for column in table.features:
         if column.novelty is not None:
             far = _NATS_A_LOG_DISTANCE * np.log1p(column.novelty / _MIN_TAIL_SHARE)
@@ -92,17 +99,20 @@ def typicality(result: Clustering, table: EncodedTable, labels: NDArray[np.integ
 
 
 def _chances(attribute: Attribute, counts: Floats, sizes: Floats, n_rows: int) -> Floats:
-    """Groups × values, each as if its own row were left out. For an option, "no" is last."""
+    """Groups × variables × values, each as if its own row were left out. Yes comes before no."""
     supports = np.array(attribute.supports, dtype=np.float64)
     if attribute.is_set:
-        supports = np.append(supports, max(n_rows - supports[0], 1))
-        counts = np.column_stack([counts, sizes - counts[:, 0]])
-    chances = np.maximum(counts - 1, 0) + _PRIOR_ROWS * (supports - 0.5) / supports.sum()
-    return chances / chances.sum(axis=1, keepdims=True)
+        supports = np.stack([supports, np.maximum(n_rows - supports, 1)], axis=1)
+        counts = np.stack([counts, sizes[:, None] - counts], axis=2)
+    else:
+        supports, counts = supports[None], counts[:, None]
+    prior = _PRIOR_ROWS * (supports - 0.5) / supports.sum(axis=1, keepdims=True)
+    chances = np.maximum(counts - 1, 0) + prior
+    return chances / chances.sum(axis=2, keepdims=True)
 
 
 def _excess(chances: Floats, surprise: Floats) -> Floats:
-    return np.maximum(surprise - (chances * surprise).sum(axis=1, keepdims=True), 0)
+    return np.maximum(surprise - (chances * surprise).sum(axis=2, keepdims=True), 0)
 
 
 def _beyond(numbers: Floats, tails: Floats | None) -> Floats:

@@ -21,6 +21,7 @@ TEXT = pa.large_string()
 SPACE = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\u200e\u200f\ufeff"
 _COLLECTIONS = list | tuple | Set | np.ndarray
 _NESTED = _COLLECTIONS | dict
+_UNESCAPED = bytes(range(32, 127)).translate(None, b"'\\")
 _DEEPEST = 30
 _AT_ONCE = 1 << 20
 # What Excel shows exactly as it was typed.
@@ -193,9 +194,11 @@ def _lists_as_text(lists: pa.Array) -> pa.Array:
     )
     inside = pc.binary_join(pa.LargeListArray.from_arrays(ends, items), comma)
     texts = pc.binary_join_element_wise(opening, inside, closing, nothing)
-    is_plain = np.asarray(pc.match_substring_regex(items, r"^[ -&(-\[\]-~]*$").fill_null(False))
     is_other = lengths == 0
-    is_other[np.searchsorted(ends, np.flatnonzero(~is_plain), side="right") - 1] = True
+    # One look at all their bytes is far quicker than one at each item, and usually enough.
+    if items.null_count or (items and run_together(items).to_pybytes().translate(None, _UNESCAPED)):
+        is_plain = pc.match_substring_regex(items, r"^[ -&(-\[\]-~]*$").fill_null(False)
+        is_other[np.searchsorted(ends, np.flatnonzero(pc.invert(is_plain)), "right") - 1] = True
     others = pa.array(map(_object_as_text, lists.filter(is_other).to_pylist()), TEXT)
     return pc.replace_with_mask(texts, pa.array(is_other), others) if len(others) else texts
 

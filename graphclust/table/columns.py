@@ -120,10 +120,11 @@ class Column:
         """The rows of each of ``attribute.variables``."""
         if self.combinations is None:
             return [self]
+        variables = self.attribute.variables  # First, as it refuses too many.
         places, options = members(self.combinations)
         ends = np.bincount(options, minlength=len(self.attribute.values)).cumsum()
         holders = np.split(places[np.argsort(options, kind="stable")], ends[:-1])
-        pairs = zip(self.attribute.variables, holders, strict=True)
+        pairs = zip(variables, holders, strict=True)
         return [Option(variable, self.codes, len(self.combinations), at) for variable, at in pairs]
 
     def fill(self, block: NDArray[np.int32], rows: Selection) -> None:
@@ -238,11 +239,15 @@ def combine(
 
     Also gives each list's code, which is -1 for a list with no known option.
     """
-    known = options != MISSING
-    # Sorted by hand: `numpy.unique` hashes, which takes ten times as long.
-    pairs = np.sort(places[known].astype(np.int64) * n_options + options[known])
-    places, options = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(n_options, 1))
-    starts = np.flatnonzero(np.diff(places, prepend=-1))
+    if not (known := options != MISSING).all():
+        places, options = places[known], options[known]
+    is_rising = (places[1:] > places[:-1]) | (options[1:] > options[:-1])
+    if not (is_rising.all() and (places[1:] >= places[:-1]).all()):
+        # Sorted by hand: `numpy.unique` hashes, which takes ten times as long.
+        pairs = np.sort(places.astype(np.int64) << 32 | options)
+        pairs = pairs[np.append(True, pairs[1:] != pairs[:-1])]
+        places, options = pairs >> 32, pairs.astype(np.int32)
+    starts = np.flatnonzero(np.append(True, places[1:] != places[:-1])[: len(places)])
     filled = places[starts]
     if n_options < 2:
         ticks = np.full(n_lists, MISSING, np.int8)

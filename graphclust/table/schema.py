@@ -17,9 +17,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from graphclust.errors import LimitError
 from graphclust.table.codebook import Role, Scale
+from graphclust.table.limits import MAX_COLUMNS
 from graphclust.table.options import ReadOptions
 from graphclust.table.ranges import Range
+from graphclust.wording import quoted
 
 # A word processor's quotes and dashes, and full-width letters. NFKC would also make 10² of 102.
 _LOOK_ALIKES = str.maketrans("\u2018’“”–—", "''\"\"--") | {
@@ -162,6 +165,12 @@ class Attribute:
         """Itself or, for a set, a set of one for each option."""
         if not self.is_set:
             return (self,)
+        if len(self.values) > MAX_COLUMNS:
+            raise LimitError(
+                f"This needs a variable for each of the {len(self.values):,} options of "
+                f"{quoted(self.name)}, and the limit is {MAX_COLUMNS:,}. Use a run of Segments or "
+                "Patterns, which keep the commonest, or one without that column."
+            )
         options = zip(self.values, self.supports, strict=True)
         return tuple(replace(self, values=(each,), supports=(n,)) for each, n in options)
 

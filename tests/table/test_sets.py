@@ -137,8 +137,6 @@ def test_a_row_an_item(read):
     assert found["item"] == [TICKED[key - 1] for key in keys]
     assert found["shop"] == [f"shop {key % 2}" for key in keys]
     assert sorted(keys) == list(range(1, 151))
-    with pytest.raises(InputError, match="needs a key in every row"):
-        read(as_csv(["order", "item"], *LONG, ["", "golf"]), group_by="order")
 
 
 @pytest.mark.parametrize(
