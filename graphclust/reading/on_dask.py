@@ -26,7 +26,7 @@ from graphclust.reading.guesses.surveys import schema_of
 from graphclust.reading.guesses.whole_table import decide_together, with_something_to_cluster
 from graphclust.reading.layout.vectors import spread, vector_widths
 from graphclust.reading.names import check_same_columns, known_names
-from graphclust.reading.raw import Distinct, RawColumn, Tally
+from graphclust.reading.raw import Distinct, Hints, RawColumn, Tally
 from graphclust.reading.rollup.parts import rolled_up_parts
 from graphclust.reading.source import Source
 from graphclust.table.codebook import UNREAD_ROLES, Entry
@@ -76,7 +76,8 @@ def read_partitioned(
         decided |= _decide(
             filled, [entries[n] for n in sizes if n not in decided], options, decisions
         )
-        schema = schema_of([decided[name] for name in sizes], entries, decisions)
+        hints = next(each.hints for each in summaries if each.n_rows)
+        schema = schema_of([decided[name] for name in sizes], entries, decisions, hints)
         schema = with_something_to_cluster(schema, entries, decisions)
         n_rows = sum(summary.n_rows for summary in summaries)
         schema = recounted(schema, _encoded(filled, schema, n_rows, options))
@@ -116,6 +117,7 @@ class _Summary:
     decisions: Decisions
     digests: list[str]
     vectors: dict[str, int]  # their widths
+    hints: dict[str, Hints]
 
 
 @dataclass(frozen=True)
@@ -139,8 +141,11 @@ class _Part:
     def summary(self, options: ReadOptions) -> _Summary:
         sizes = {raw.name: len(raw.distinct.cells) for raw in self.raws}
         n_rows = len(self.raws[0].codes) if self.raws else 0
+        hints = {raw.name: raw.hints for raw in self.raws}
         known, vectors = known_names(self.raws), vector_widths(self.raws, options)
-        return _Summary(self.name, n_rows, sizes, known, self.decisions, self.digests, vectors)
+        return _Summary(
+            self.name, n_rows, sizes, known, self.decisions, self.digests, vectors, hints
+        )
 
     def tallies(self, names: set[str], sample: bool) -> dict[str, Tally]:
         tallies = {raw.name: raw.tally() for raw in self.raws if raw.name in names}

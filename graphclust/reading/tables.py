@@ -39,7 +39,7 @@ def read_whole(source: Source, options: ReadOptions) -> EncodedTable:
         if source.has_layout:
             check_not_lines(raws, entries, options)
         attributes = decide_together(in_threads(RawColumn.tally, raws), entries, options, decisions)
-        schema = schema_of(attributes, entries, decisions)
+        schema = schema_of(attributes, entries, decisions, {raw.name: raw.hints for raw in raws})
         schema = with_something_to_cluster(schema, entries, decisions)
         table = encode_all(raws, places_of(schema, raws), options)
         schema = recounted(schema, table)

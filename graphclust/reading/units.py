@@ -26,7 +26,7 @@ def unit_of(texts: pa.Array) -> str:
     n_bare = units.pop("", 0)
     for unit, count in units.most_common(1):
         # Seats and flats such as 12B have other letters too, and 5 m is a length.
-        is_short = "k" in units and units.keys() <= _FACTORS.keys()
+        is_short = units.keys() <= _FACTORS.keys() and ("k" in units or n_bare > len(sample) / 4)
         if (units.total() if is_short else count) + n_bare >= 0.9 * len(sample):
             return SHORT if is_short else unit if count > n_bare else ""
     return ""

@@ -28,7 +28,7 @@ def edited(
         _check_numeric(entry)
     elif rows or entry.scale == "ordinal":
         changed = _ordered(changed, rows, entry, decisions)
-    if entry.is_personal not in (None, identifies_people(changed)):
+    if entry.is_personal is not None and entry.is_personal != identifies_people(changed):
         changed = replace(changed, is_personal=entry.is_personal)
     return attribute if changed == attribute else changed.because(f"Set by {entry.origin}.")
 

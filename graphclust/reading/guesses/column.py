@@ -168,10 +168,8 @@ def _in_units(whole: Verdict, unit: str) -> Attribute:
 
 def _listing_of(verdict: Verdict) -> Listing | None:
     """The cells split at the likeliest mark that makes options of them, or else names."""
-    if not verdict.entry.scale and (verdict.tally.hints.scale or len(verdict.counts) < 2):
-        marks = sets.separators_in(verdict.distinct)
-    else:
-        marks = marks_in(verdict.distinct)
+    is_declared = verdict.tally.hints.scale and not verdict.entry.scale
+    marks = (sets.separators_in if is_declared else marks_in)(verdict.distinct)
     listings = [Listing.of(verdict.texts, verdict.counts, mark) for mark in marks]
     if found := next(filter(Listing.is_of_options, listings), None):
         return found

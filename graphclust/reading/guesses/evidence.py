@@ -150,7 +150,8 @@ class Evidence:
                 return False
         elif self.are_numbers and not (self.are_keys() or self.is_counter or self.are_serial()):
             return False
-        return bool(count_distinct(self.texts) >= enough)
+        # The cells of a short column were merged as they were read.
+        return len(self.counts) <= MAX_VALUES or bool(count_distinct(self.texts) >= enough)
 
     @cached_property
     def is_counter(self) -> bool:
@@ -231,12 +232,14 @@ class Evidence:
         """Whether whole numbers that repeat are categories, as postcodes are."""
         if self.are_keys() or self.is_counter:
             return True
-        if not self.are_numbers or self.has_fractions:
+        if not self.are_numbers or self.has_fractions or np.nanmax(self.numbers) < 100:
             return False
         numbers, counts = self.number_tally
         is_scattered = numbers[-1] - numbers[0] > 100 * len(numbers)
         are_postal = is_scattered and counts.sum() >= 3 * len(numbers) and self.have_width(5)
-        return (are_postal or keys.count_up_in_hundreds(numbers)) and not self.may_be_amounts()
+        are_long = self.have_width(LONG_NUMBER + 1)  # as telephone numbers are, and no date
+        is_coded = are_postal or are_long or keys.count_up_in_hundreds(numbers)
+        return is_coded and not self.may_be_amounts()
 
     def may_be_amounts(self) -> bool:
         """By their name, or as no code is written: ``$12`` or ``12.5``."""

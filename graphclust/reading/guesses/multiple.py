@@ -18,8 +18,10 @@ _SAMPLED_CELLS = 5000
 # Of the items in cells that have several, this share must be seen in another place too.
 _FREE_SHARE = 0.7
 # A column's marks are looked for in this many cells, and the commonest few are tried.
-_SCANNED_CELLS = 1000
+_SCANNED_CELLS = 500
 _MOST_MARKS = 4
+# A space or a slash must be in more different cells than this, to be tried.
+_FEWEST_PHRASES = 3
 _SIGN = re.compile(r"\W")
 _COMMAS = ",\uff0c、،"
 _NO_MARKS = "'\"#%*?@\\\r"
@@ -36,7 +38,8 @@ def marks_in(distinct: Distinct) -> list[str]:
     uses = Counter(chain.from_iterable(set(_SIGN.findall(text)) for text in texts))
     others = (
         mark
-        for mark, _ in uses.most_common()
+        for mark, n_cells in uses.most_common()
+        if n_cells > (_FEWEST_PHRASES if is_also_in_phrases(mark) else 1)
         if mark not in (*SEPARATORS, *_NO_MARKS)
         and not unicodedata.category(mark).startswith(("M", *_NO_MARK_KINDS))
     )
@@ -79,6 +82,8 @@ class Listing:
 
     def is_of_options(self) -> bool:
         """An option turns up alone, or in several places. A city or a surname keeps its place."""
+        if is_also_in_phrases(self.separator) and not self._are_no_phrases():
+            return False
         places = defaultdict(set)
         for cell in self.cells:
             for place, item in enumerate(cell):
@@ -90,9 +95,7 @@ class Listing:
         items = list(chain.from_iterable(several))
         is_uneven = len(set(map(len, self.cells))) > 1 or len(places) <= len(self.cells) / 2
         n_free = sum(len(places[item]) > 1 for item in items)
-        if not is_uneven or n_free < _FREE_SHARE * len(items):
-            return False
-        return not is_also_in_phrases(self.separator) or self._are_no_phrases()
+        return is_uneven and n_free >= _FREE_SHARE * len(items)
 
     def _are_no_phrases(self) -> bool:
         """Options make more combinations than they are, never twice in one, and in any place.
@@ -110,10 +113,10 @@ class Listing:
 
     def is_of_names(self) -> bool:
         """Whether cells list names, as of a paper's authors. Most are rare, but some recur."""
-        uses = Counter(chain.from_iterable(self.cells))
         lengths = Counter(min(len(cell), 3) for cell in self.cells)
         if is_also_in_phrases(self.separator) or min(lengths[2], lengths[3]) < len(self.cells) / 20:
             return False
+        uses = Counter(chain.from_iterable(self.cells))
         firsts = {cell[0] for cell in self.cells if cell}
         later = [item for cell in self.cells for item in cell[1:]]
         are_short = sum(len(i.split()) <= 4 and not i.isdecimal() for i in uses) > 0.9 * len(uses)
