@@ -75,6 +75,8 @@ SHAPES = {
     "arm": (draw([f"experiment_group_{n}" for n in range(8)]), "nominal", "feature"),
     "where": (draw([f"{n} rue de la paix" for n in range(N)]), "nominal", "key"),
     "land": (draw([f"Land {n}" for n in range(40)]), "nominal", "feature"),
+    "mixed": (draw([1, 2.5, "cat", "dog"]), "nominal", "feature"),
+    "tel": (draw((690_000_000 + numbers("integers", 0, 10**7))[:200]), "nominal", "key"),
     "write-ins": (["m", "f"] * 135 + [f"own word {n}" for n in range(30)], "nominal", "feature"),
     "by": (papers(), "set", "key"),
     "said": (sentences(), "text", "ignored"),
@@ -273,7 +275,7 @@ def everything():
     columns |= {"owns": ticked(" "), "load": [f"{n} kg" for n in numbers("integers", 1, 60)]}
     columns["at"] = np.random.default_rng(0).random((N, 2)).tolist()
     columns["who"] = [f"Zz{n}" if n % 100 else "shared" for n in range(N)]
-    frame = pd.DataFrame(columns | ALIKE).astype({"at": str, "embedding": str})
+    frame = pd.DataFrame(columns | ALIKE).astype({"at": str, "mixed": str, "embedding": str})
     return frame, gc.read_table(frame)
 
 

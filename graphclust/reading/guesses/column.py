@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+import pyarrow as pa
 
 from graphclust.errors import LimitError
 from graphclust.reading import sets
@@ -17,7 +18,7 @@ from graphclust.reading.guesses.multiple import Listing, marks_in
 from graphclust.reading.guesses.verdict import Verdict
 from graphclust.reading.layout.vectors import MOST_DIMENSIONS, dimensions
 from graphclust.reading.numbers import matches
-from graphclust.reading.raw import Tally
+from graphclust.reading.raw import Tally, raw_column
 from graphclust.reading.units import unit_of, without_unit
 from graphclust.table.cells import is_list
 from graphclust.table.codebook import AS_OFF_SCALE, UNREAD_ROLES, Entry
@@ -35,7 +36,7 @@ def decide(tally: Tally, entry: Entry, options: ReadOptions, decisions: Decision
     """A column's attribute."""
     if entry.role == "label" and entry.scale in ("numeric", "set", "text"):
         entry = replace(entry, scale=None)  # A label is always categories.
-    summary = options.summary_of(tally.name)
+    tally, summary = _merged(tally), options.summary_of(tally.name)
     if entry.role in UNREAD_ROLES:
         attribute = _unread(tally, entry, options)
     elif summary and _is_computed(summary, tally, entry):
@@ -60,6 +61,15 @@ def decide(tally: Tally, entry: Entry, options: ReadOptions, decisions: Decision
             decisions.add(Decision.REPEATS, tally.name, counted(n_repeats, "repeat"))
         return replace(attribute, supports=tuple(supports.tolist()))
     return attribute
+
+
+def _merged(tally: Tally) -> Tally:
+    """Cells of mixed types come one for each row, and would all seem to be one-offs."""
+    if not pa.types.is_nested(tally.distinct.cells.type) or is_list(tally.distinct.cells.type):
+        return tally
+    texts = raw_column(tally.name, tally.distinct.texts)
+    counts = np.bincount(texts.codes, tally.counts, len(texts.distinct.cells))
+    return replace(tally, distinct=texts.distinct, counts=counts.astype(np.int64))
 
 
 def _is_computed(summary: Summary, tally: Tally, entry: Entry) -> bool:
