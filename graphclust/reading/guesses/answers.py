@@ -5,9 +5,10 @@ A column is tried in one language at a time, so that one language's words do no 
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import compress, pairwise
+from itertools import chain, compress, pairwise
 from typing import NamedTuple
 
 from graphclust.reading.scales import Span, at
@@ -80,17 +81,30 @@ def _placings(values: Sequence[str]) -> Iterator[list[Span]]:
         return
     unsure = list(map(is_off_scale, values))
     yield _by_numbers(texts, unsure)
+    half = (len(texts) - sum(unsure)) / 2
     for wording in _wordings(texts):
+        known = Counter(each for text in wording for each in {*chain(*map(_known, words_in(text)))})
         for language in _languages():
-            for ladder in language.ladders:
+            for ladder in language.ladders if known[language, "ladders"] > half else ():
                 yield [_on_ladder(text, ladder, language) for text in wording]
-            yield on_degrees(wording, unsure, language)
-            yield on_amounts(wording, unsure, language)
+            # A plain word and its opposite need not be known.
+            if known[language, "degrees"] > max(half - 2, 0):
+                yield on_degrees(wording, unsure, language)
+            if known[language, "amounts"] > half:
+                yield on_amounts(wording, unsure, language)
 
 
 @cache
 def _languages() -> list[Language]:
     return list(map(Language, languages().values()))
+
+
+@lru_cache(maxsize=1 << 14)
+def _known(word: str) -> list[tuple[Language, str]]:
+    """The sections of each language that may have a word. Any may have a number."""
+    if word[0].isdecimal():
+        return [(language, "amounts") for language in _languages()]
+    return [(each, section) for each in _languages() for section in each.sections_with(word)]
 
 
 def _wordings(texts: list[str]) -> Iterator[list[str]]:
@@ -106,6 +120,8 @@ def _wordings(texts: list[str]) -> Iterator[list[str]]:
 
 def _order(values: Sequence[str], spans: list[Span]) -> Order | None:
     """The order, unless two steps overlap or too few answers have a place."""
+    if 2 * sum(map(bool, spans)) < sum(not is_off_scale(each) for each in values):
+        return None
     placed = sorted((span, value) for span, value in zip(spans, values, strict=True) if span)
     sure = [(span, value) for span, value in placed if not is_off_scale(value)]
     # "Not sure" is a step only as the middle of two even halves.
@@ -138,11 +154,11 @@ def _by_numbers(texts: list[str], unsure: list[bool]) -> list[Span]:
     numbers, words = [number for number, _ in steps], [words for _, words in steps]
     if len(steps) < 2 or numbers[-1] > max(_HIGHEST_STEP, 100 * any(words)):
         return []
-    if all(words):
-        is_scale = len(set(words)) == len(words) and follows_scale(words)
-    else:
-        # "More than 5" and "5 or more" are ranges, which may overlap.
-        is_scale = len(steps) > 2 and len(set(numbers)) == len(numbers)
+    # "Village 1" and "village 2" are names. "5" and "more than 5" are ranges.
+    named = list(filter(None, words))
+    if len(set(named)) < len(named) or len(set(numbers)) < len(numbers):
+        return []
+    is_scale = follows_scale(words) if all(words) else len(steps) > 2
     return [at(int(each["number"])) if each else None for each in found] if is_scale else []
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from graphclust.reading.scales import Span, is_about, topic_of
+from graphclust.reading.scales import Span, at, is_about, topic_of
 from graphclust.reading.words.lexicon import Language, Term, terms_in
 
 _SIGNS = {"<": "below", "≤": "below", ">": "above", "≥": "above", "+": "above"}
@@ -16,7 +16,7 @@ _NUMBER = re.compile(r"(\d+(?:[,.' ]\d{3})*(?!\d))(?:[.,](\d+))?")
 _CODE = re.compile(r"[a-z]{1,2}-?\d|0\d-", re.IGNORECASE)
 # In minutes, as the units are.
 _DAY, _WEEK = 1440, 10_080
-_RARELY = 1e-9
+_RARELY, _OFTEN = 1e-9, 1e18
 
 
 @dataclass
@@ -76,7 +76,7 @@ def on_amounts(texts: Sequence[str], unsure: Sequence[bool], language: Language)
 def _with_none(
     spans: list[Span], texts: Sequence[str], unsure: Sequence[bool], language: Language
 ) -> list[Span]:
-    """An answer without a number, such as "I don't drive" or "Rarely", is below all the others."""
+    """Without a number, "I don't drive" and "Rarely" are below the others, and "Always" above."""
 
     def place(text: str) -> Span:
         terms = terms_in(language.stems(text), language.degrees)
@@ -84,8 +84,10 @@ def _with_none(
             return None
         if any(term.kind == "negations" for term in terms):
             return 0, 0
-        is_little = any(term.number < 0 for term in terms) and len(terms) <= 3
-        return (_RARELY, _RARELY) if is_little else None
+        degree = min((term.number for term in terms if term.number), default=0)
+        if not degree or len(terms) > 3 or (degree > 0 and terms[-1].kind != "poles"):
+            return None
+        return at(_RARELY if degree < 0 else _OFTEN * degree)
 
     triples = zip(spans, texts, unsure, strict=True)
     return [span or (None if is_unsure else place(text)) for span, text, is_unsure in triples]

@@ -35,13 +35,15 @@ class Language:
 
     def __init__(self, sections: dict[str, Any]) -> None:
         self.sections = sections
-        self.endings = frozenset(map(folded, self.listed("answers", "endings")))
+        self.endings = tuple(map(folded, self.listed("answers", "endings")))
         self.prefixes = tuple(map(folded, self.listed("answers", "prefixes")))
 
     def listed(self, section: str, name: str) -> Any:
         return entries_in(self.sections.get(section, {}).get(name, ()))
 
     def stem(self, word: str) -> str:
+        if not word.endswith(self.endings):
+            return word
         for at in range(max(_SHORTEST_STEM, len(word) - 4), len(word)):
             if word[at:] in self.endings:
                 return word[:at]
@@ -49,6 +51,19 @@ class Language:
 
     def stems(self, text: str) -> tuple[str, ...]:
         return tuple(map(self.stem, words_in(text)))
+
+    def sections_with(self, word: str) -> list[str]:
+        """The sections that may have a word. This spares building most lexicons."""
+        start = f" {self.stem(word)}"
+        return [name for name, words in self._words.items() if start in words]
+
+    @cached_property
+    def _words(self) -> dict[str, str]:
+        phrases = {name: [each for each, _ in self._terms(name)] for name in ("degrees", "amounts")}
+        phrases["ladders"] = [step for steps in self.listed("answers", "ladders") for step in steps]
+        return {
+            name: folded(" ".join(["", *each])).replace("|", " ") for name, each in phrases.items()
+        }
 
     @cached_property
     def degrees(self) -> Lexicon:
