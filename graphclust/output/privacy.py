@@ -15,6 +15,7 @@ from graphclust.reading.raw import raw_column
 from graphclust.result import Cluster, Run, Trait
 from graphclust.result.groups import Groups
 from graphclust.result.runs import Overall
+from graphclust.table.cells import plain
 from graphclust.table.columns import MISSING, Codes, Column
 from graphclust.table.conditions import conditions_of, is_condition
 from graphclust.table.rows import EncodedTable
@@ -128,7 +129,9 @@ class Disclosure:
     def _people(self) -> list[Codes]:
         """For each column that names people with several rows each, the person of every row."""
         found = (
-            each.codes if each.attribute.values else raw_column("", each.own_cells()).codes
+            each.codes
+            if each.attribute.values and each.attribute.role != "key"
+            else raw_column("", plain(each.own_cells())).codes
             for each in self._columns.values()
             if each.attribute.role == "id" or identifies_people(each.attribute)
         )

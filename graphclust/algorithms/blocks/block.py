@@ -53,12 +53,12 @@ def new_scratch(graph: Sharing) -> Scratch:
 
 @kernel
 def describe(
-    graph: Sharing, rows: Numbers, owners: Numbers, scratch: Scratch
+    graph: Sharing, rows: Numbers, owners: Numbers, free_only: bool, scratch: Scratch
 ) -> tuple[Numbers, Numbers, float]:
     """The things that some rows share beyond chance, how many hold each, and the block's surprise.
 
-    That is the sum of the things' own, less what it costs to name them and the rows. If ``owners``
-    is not empty, links that have one are left out.
+    That is the sum of the things' own, less what it costs to name them and the rows. With
+    ``free_only``, links that have an owner are left out.
     """
     things, held, surprises = scratch.things, scratch.held, scratch.surprises
     counts, explained, n_met = scratch.counts, scratch.explained, 0
@@ -70,7 +70,7 @@ def describe(
         )
         scratch.effort[0] += stop - first
         for link in range(first, stop):
-            if len(owners) == 0 or owners[link] == NOBODY:
+            if not free_only or owners[link] == NOBODY:
                 thing = things[n_met] = graph.things[link]
                 n_met += counts[thing] == 0
                 counts[thing] += 1

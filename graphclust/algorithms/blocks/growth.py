@@ -26,7 +26,16 @@ _MAX_TURNS = 12
 _LEAST_KEPT = 0.8
 # Two blocks are tried as one if the lesser has this share of its links in the greater.
 _OVERLAP_TO_MERGE = 0.25
-_ALL_LINKS = np.zeros(0, np.int32)
+# A block has settled once a turn changes its rows and its surprise by less than this share.
+_SETTLED = 0.02
+# Reaching out has not been seen to mend a block that is this far short of paying for its name.
+_HOPELESS = 20.0
+# The surprise given to a block that has grown into one that is found already.
+_KNOWN = -math.inf
+_NO_OWNERS = np.zeros(0, np.int32)
+
+# Those of a `Block`, as a kernel returns them.
+Fields = tuple[Numbers, Numbers, Numbers, int, float]
 
 
 class Block(NamedTuple):
@@ -53,44 +62,50 @@ class Growth:
         """The block of each seed, unless earlier blocks have most of the seed's links."""
         graph, scratch, blocks = self._graph, self._scratch, list[Block]()
         owners = np.full(len(graph.things), NOBODY, np.int32)
-        first, strayed = 0, None
-        while True:
-            seed, size = _next_seed(graph, seeds.starts, seeds.members, first, owners, scratch)
-            if not size:
-                break
-            # A small ring within a large one grows into the large one, which leaves the seed's own
-            # links free. It gets a second try, on free links alone.
-            is_retry = seed == strayed
-            block = self._grow(scratch.rows[:size].copy(), owners if is_retry else _ALL_LINKS)
-            if is_found := block.surprise > _LEAST_SURPRISE:
-                _claim(graph, block.rows, block.things, owners, len(blocks), scratch)
-                blocks.append(block)
-            first, strayed = (seed, seed) if is_found and not is_retry else (seed + 1, None)
+        seed, size = _next_seed(graph, seeds.starts, seeds.members, 0, owners, scratch)
+        while size:
+            rows = scratch.rows[:size].copy()
+            # A small ring within a large one grows into the large one, and is then tried again on
+            # free links alone.
+            for free_only in (False, True):
+                block = self._grow(rows, owners, free_only)
+                if block.surprise > _LEAST_SURPRISE:
+                    _claim(graph, block.rows, block.things, owners, len(blocks), scratch)
+                    blocks.append(block)
+                elif block.surprise != _KNOWN:
+                    break
+                if not _is_free(
+                    graph, seeds.members[slice(*seeds.starts[seed : seed + 2])], owners
+                ):
+                    break
+            seed, size = _next_seed(graph, seeds.starts, seeds.members, seed + 1, owners, scratch)
         return blocks
 
-    def merged(self, blocks: list[Block]) -> list[Block]:
+    def merged(self, blocks: list[Block], may_join: bool = True) -> list[Block]:
         """The blocks that are surprising for links of their own, the most surprising first."""
         graph, scratch, kept = self._graph, self._scratch, list[Block]()
         owners = np.full(len(graph.things), NOBODY, np.int32)
+        has_joined = False
         for block in _ranked(blocks):
             overlap, rival, own_surprise = _overlap(graph, block, owners, scratch)
             if own_surprise <= max(_LEAST_SURPRISE, _LEAST_A_ROW * len(block.rows)):
                 continue
-            if overlap >= _OVERLAP_TO_MERGE:
+            if may_join and overlap >= _OVERLAP_TO_MERGE:
                 both = self._grow(np.union1d(kept[rival].rows, block.rows))
                 if both.surprise > kept[rival].surprise + own_surprise:
                     _claim(graph, both.rows, both.things, owners, rival, scratch)
-                    kept[rival] = both
+                    kept[rival], has_joined = both, True
                     continue
             if overlap < 0.5:
                 _claim(graph, block.rows, block.things, owners, len(kept), scratch)
                 kept.append(block)
-        return _ranked(kept)
+        # Blocks that have been joined grew again, perhaps into one another.
+        return self.merged(kept, may_join=False) if has_joined else kept
 
-    def _grow(self, rows: Numbers, owners: Numbers = _ALL_LINKS) -> Block:
+    def _grow(self, rows: Numbers, owners: Numbers = _NO_OWNERS, free_only: bool = False) -> Block:
         if self._scratch.effort[0] > self._max_effort:
             raise LimitError("The blocks grew past their limit.")
-        return Block(*_grow(self._graph, rows, owners, self._scratch))
+        return Block(*_grow(self._graph, rows, owners, free_only, self._scratch))
 
 
 def _ranked(blocks: list[Block]) -> list[Block]:
@@ -106,45 +121,51 @@ def _next_seed(
     Returns it, and the number of those rows: 0 if no seed is left.
     """
     for at in range(first, len(starts) - 1):
-        seed = members[starts[at] : starts[at + 1]]
-        n_things = n_free = n_rows = 0
-        while seed[n_things] >= 0:
-            n_things += 1
-        for thing in seed[:n_things]:
-            for row in seed[n_things:]:
-                n_free += owners[link_between(graph, -1 - row, thing)] == NOBODY
-        if 2 * n_free <= n_things * (len(seed) - n_things):
+        seed, n_rows = members[starts[at] : starts[at + 1]], 0
+        if not _is_free(graph, seed, owners):
             continue
         for row in graph.holders[graph.thing_starts[seed[0]] : graph.thing_starts[seed[0] + 1]]:
             n_held = 1
-            while n_held < n_things and link_between(graph, row, seed[n_held]) >= 0:
+            while seed[n_held] >= 0 and link_between(graph, row, seed[n_held]) >= 0:
                 n_held += 1
             scratch.effort[0] += 4 * n_held
             scratch.rows[n_rows] = row
-            n_rows += n_held == n_things
+            n_rows += seed[n_held] < 0
         return at, n_rows
     return len(starts), 0
 
 
 @kernel
+def _is_free(graph: Sharing, seed: Numbers, owners: Numbers) -> bool:
+    """Whether most of a seed's links are in no block."""
+    n_things = n_free = 0
+    while seed[n_things] >= 0:
+        n_things += 1
+    for thing in seed[:n_things]:
+        for row in seed[n_things:]:
+            n_free += owners[link_between(graph, -1 - row, thing)] == NOBODY
+    return 2 * n_free > n_things * (len(seed) - n_things)
+
+
+@kernel
 def _grow(
-    graph: Sharing, first_rows: Numbers, owners: Numbers, scratch: Scratch
-) -> tuple[Numbers, Numbers, Numbers, int, float]:
+    graph: Sharing, first_rows: Numbers, owners: Numbers, free_only: bool, scratch: Scratch
+) -> Fields:
     """Settle on a block. As that may be a corner of a thin one, reach out and settle again."""
-    block = _settle(graph, first_rows, owners, scratch)
+    block = _settle(graph, first_rows, owners, free_only, scratch)
     for _ in range(_MAX_TURNS):
         rows, things, held, size, surprise = block
-        if len(things) < 2:
+        if surprise < -_HOPELESS:
             break
         reached = admit(graph, things, held, size, np.bool_(True), scratch)
         if len(reached) <= len(rows):
             break
-        wider = _settle(graph, reached, owners, scratch)
-        if wider[4] <= surprise + 1e-6:
+        wider = _settle(graph, reached, owners, free_only, scratch)
+        if wider[4] <= surprise + _SETTLED * abs(surprise):
             break
         # Newcomers that do as well by themselves are another block, which shares a thing or two.
-        apart = describe(graph, _without(wider[0], rows, scratch), owners, scratch)[2]
-        if wider[4] <= surprise + apart:
+        newcomers = _without(wider[0], rows, scratch)
+        if wider[4] <= surprise + describe(graph, newcomers, owners, free_only, scratch)[2]:
             break
         block = wider
     return block
@@ -152,22 +173,26 @@ def _grow(
 
 @kernel
 def _settle(
-    graph: Sharing, first_rows: Numbers, owners: Numbers, scratch: Scratch
-) -> tuple[Numbers, Numbers, Numbers, int, float]:
-    """Take turns until nothing changes: the things of the rows, then the rows of the things."""
-    size, best = len(first_rows), 0.0
-    things, held, last = describe(graph, first_rows, owners, scratch)
-    block = first_rows, things, held, size, -np.inf
+    graph: Sharing, first_rows: Numbers, owners: Numbers, free_only: bool, scratch: Scratch
+) -> Fields:
+    """Take turns until little changes: the things of the rows, then the rows of the things."""
+    rows, best = first_rows, 0.0
+    things, held, last = describe(graph, rows, owners, free_only, scratch)
+    block = rows, things, held, len(rows), -_HOPELESS - 1
     for _ in range(_MAX_TURNS if len(things) > 1 else 0):
-        rows = admit(graph, things, held, size, np.bool_(False), scratch)
-        next_things, next_held, surprise = describe(graph, rows, owners, scratch)
+        if len(owners) and not free_only:
+            n_links, n_taken, _ = _claim(graph, rows, things, owners, np.int64(NOBODY), scratch)
+            if 2 * n_taken > n_links:
+                return rows, things, held, len(rows), _KNOWN
+        size, rows = len(rows), admit(graph, things, held, len(rows), np.bool_(False), scratch)
+        next_things, next_held, surprise = describe(graph, rows, owners, free_only, scratch)
         if len(next_things) < 2 or (best > 0 and surprise < _LEAST_KEPT * best):
             break
         block = rows, things, held, size, surprise
-        if len(rows) == size and abs(surprise - last) < 1e-6:
+        is_steady = abs(surprise - last) <= _SETTLED * abs(last)
+        if is_steady and abs(len(rows) - size) <= _SETTLED * size:
             break
-        things, held, size = next_things, next_held, len(rows)
-        last, best = surprise, max(best, surprise)
+        things, held, last, best = next_things, next_held, surprise, max(best, surprise)
     return block
 
 
