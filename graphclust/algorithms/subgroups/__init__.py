@@ -20,7 +20,7 @@ from graphclust.algorithms.subgroups.interactions import MAX_PAIRED, MAX_TRIPLED
 from graphclust.algorithms.subgroups.restating import restating
 from graphclust.algorithms.subgroups.rows import Box, Rows
 from graphclust.algorithms.subgroups.scores import scored
-from graphclust.algorithms.subgroups.search import Search
+from graphclust.algorithms.subgroups.search import best_list
 from graphclust.arrays import Floats, Ints
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.progress import phase
@@ -94,23 +94,23 @@ class Subgroups(WeightedClusterer):
         copies = np.ones(len(weights)) if is_sample else None if is_rate else weights
         with phase("Searching for rules"):
             variables = list(variables_of(table, searched, pairs))
-            rows = Rows(variables, pairs, copies) if variables else None
-            aside = restating(rows, is_rate) if rows and not self.keep_restating else []
+            rows = Rows(variables, pairs, copies)
+            aside = [] if self.keep_restating else restating(rows, is_rate)
             if aside:
-                variables = [each for each in variables if each not in aside]
-                rows = Rows(variables, pairs, copies) if variables else None
-            search = rows and Search(rows, sum(each.n_variables for each in table.attributes))
-            boxes = (
-                _in_reading_order(search.best_list(self.max_rules), search.rows) if search else []
-            )
-        rules = [list(clauses_of(box, variables, table)) for box in boxes]
-        model, clusters = as_model(rules), ()
-        if search and rules:
-            found = estimates(search, boxes, numbers, weights, is_rate, is_sample)
-            labels = np.where(has_outcome, first_rules(table, model), UNCLUSTERED)
-            clusters = _clusters(table, rules, found, labels, all_weights)
-        remarks = [_set_aside(table, aside), self._remark(table, len(rules), len(variables))]
-        return Findings(clusters=clusters, model=model, remark=" ".join(filter(None, remarks)))
+                rows = Rows([each for each in variables if each not in aside], pairs, copies)
+            n_variables = sum(each.n_variables for each in table.attributes)
+            placed = best_list(rows, n_variables, self.max_rules) if rows.variables else []
+        remark = _set_aside(table, aside) + self._remark(table, len(placed), len(rows.variables))
+        if not placed:
+            return Findings(clusters=(), model=as_model([]), remark=remark.strip())
+        boxes = [rule.box for rule, _ in placed]
+        found = estimates(placed, rows, numbers, weights, is_rate, is_sample)
+        order = _reading_order(boxes, rows)
+        rules = [list(clauses_of(boxes[at], rows.variables, table)) for at in order]
+        model = as_model(rules)
+        labels = np.where(has_outcome, first_rules(table, model), UNCLUSTERED)
+        clusters = _clusters(table, rules, [found[at] for at in [*order, -1]], labels, all_weights)
+        return Findings(clusters=clusters, model=model, remark=remark.strip())
 
     def _label(self, table: EncodedTable) -> Ints:
         return first_rules(table, self.result_.model)
@@ -138,7 +138,7 @@ class Subgroups(WeightedClusterer):
         return " ".join(said)
 
 
-def _in_reading_order(boxes: list[Box], rows: Rows) -> list[Box]:
+def _reading_order(boxes: list[Box], rows: Rows) -> list[int]:
     """Higher rates first, and the most telling of each side, as far as no row changes its rule."""
     groups, n_groups = rows.groups(boxes), len(boxes) + 1
     overlaps = [rows.totals(box, groups, n_groups)[:, 0] > 0 for box in boxes]
@@ -152,7 +152,7 @@ def _in_reading_order(boxes: list[Box], rows: Rows) -> list[Box]:
     while left:
         free = (at for place, at in enumerate(left) if not overlaps[at][left[:place]].any())
         left.remove(first := max(free, key=interest))
-        ordered.append(boxes[first])
+        ordered.append(first)
     return ordered
 
 
@@ -163,12 +163,12 @@ def _clusters(
     labels: Ints,
     weights: Floats,
 ) -> tuple[Cluster, ...]:
+    total = weights.sum()
+
     def trait(clause: Clause) -> Trait:
         column = table.features[clause.column]
-        attribute, overall = (
-            column.attribute,
-            float(np.average(clause.holds(column), weights=weights)),
-        )
+        attribute = column.attribute
+        overall = float(np.einsum("i,i", weights, clause.holds(column)) / total)
         return Trait(
             attribute.name, clause.values(attribute), 1.0, overall, clause.words(attribute)
         )
@@ -184,9 +184,7 @@ def _clusters(
             partition_lift(traits),
             bitmap_of(rows.astype(np.uint32)),
             formula="" if traits else EVERYONE_ELSE,
-            weighted_share=float(weights[rows].sum() / weights.sum())
-            if table.weight_kind
-            else None,
+            weighted_share=float(weights[rows].sum() / total) if table.weight_kind else None,
             outcome=estimate.value,
             outcome_interval=estimate.interval,
         )
@@ -204,5 +202,5 @@ def _set_aside(table: EncodedTable, aside: Sequence[Variable]) -> str:
         names.append(option + quoted(attribute.name))
     return (
         f"Set aside, as only restating the outcome: {listing(names, 20)}. "
-        f"To use {'it' if len(names) == 1 else 'them'}, give --param keep_restating=true."
+        f"To use {'it' if len(names) == 1 else 'them'}, give --param keep_restating=true. "
     ) * bool(names)

@@ -39,7 +39,7 @@ class Clause(NamedTuple):
             return found ^ self.is_negated
         is_listed = np.zeros(len(column.attribute.values) + 1, bool)
         is_listed[list(self.codes)] = True
-        found = is_listed[column.codes]
+        found = is_listed.take(column.codes) if self.codes else np.zeros(len(column.codes), bool)
         if column.novelty is not None:
             found &= column.novelty == 0
         if self.low < self.high:
@@ -141,7 +141,9 @@ def first_rules(table: EncodedTable, model: Mapping[str, NDArray[Any]]) -> Ints:
     """The first rule that each row meets, or else the number after the last."""
     codes = (tuple(each.tolist()) for each in np.split(model["codes"], model["ends"])[:-1])
     fields = model["columns"], codes, model["negated"] > 0, model["lows"], model["highs"]
-    meets = np.ones((model["rules"].max() + 2, table.n_rows), bool)
-    for rule, clause in zip(model["rules"], map(Clause, *fields), strict=True):
-        meets[rule] &= clause.holds(table.features[clause.column])
-    return np.asarray(meets.argmax(axis=0))
+    clauses = list(zip(model["rules"].tolist(), map(Clause, *fields), strict=True))
+    n_rules = clauses[-1][0] + 1
+    labels = np.full(table.n_rows, n_rules)
+    for rule, own in groupby(reversed(clauses), key=lambda each: each[0]):
+        labels[np.all([each.holds(table.features[each.column]) for _, each in own], axis=0)] = rule
+    return labels

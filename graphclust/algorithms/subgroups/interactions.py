@@ -23,8 +23,10 @@ MAX_PAIRED, MAX_TRIPLED = 600, 100
 # Rows times cross-tables. Past this the rows are sampled.
 _MAX_WORK = 2 * 10**8
 _WORK_AT_ONCE = 2 * 10**7
-# Triples are many, so they are tried on a sample: this many rows, or this share if that is more.
-_TRIPLE_ROWS, _TRIPLE_SHARE = 4096, 1 / 16
+# Triples are many, so they are tried on this share of the rows. No sample is smaller than this.
+_TRIPLE_SHARE, _MIN_SAMPLE = 1 / 16, 4096
+# A cause that gains this much in a sample is sure to stand out.
+_AMPLE_NATS = 50
 # The more rows, the smaller the cells that can stand out: so more levels, and more seeds.
 _LARGE_TABLE = 100_000
 _LEVELS, _LARGE_LEVELS = 4, 10
@@ -37,24 +39,27 @@ class Interactions:
     def __init__(self, rows: Rows) -> None:
         self._rows = rows
 
-    def seeds(self, rates: Floats, least: float) -> list[Box]:
+    def seeds(self, rates: Floats, side: int, least: float) -> list[Box]:
         """The boxes of two or three levels whose outcome is furthest from their rows' ``rates``.
 
-        Their cross-tables beat chance by at least so many nats.
+        A cause that gains less than ``least`` nats may be missed.
         """
         n_rows, n_variables = len(self._rows.pairs), len(self._rows.variables)
-        residuals = self._residuals(rates)
+        residuals = self._residuals(rates, side)
         if n_variables < 2 or not residuals.any():
             return []
         # A pair is a triple whose last variable is a constant.
         pairs = [(*each, -1) for each in combinations(range(min(n_variables, MAX_PAIRED)), 2)]
         triples = list(combinations(range(min(n_variables, MAX_TRIPLED)), 3))
-        sampled = max(_TRIPLE_ROWS, int(n_rows * _TRIPLE_SHARE))
-        found = self._best_cells(pairs, residuals, n_rows, max(_MIN_SEEDS, n_rows // _ROWS_A_SEED))
-        found += self._best_cells(triples, residuals, sampled, _MIN_SEEDS)
-        return [box for surprise, box in sorted(found, reverse=True) if surprise > least]
+        # A strong cause shows in a part of the rows.
+        share = _AMPLE_NATS / max(least, _AMPLE_NATS)
+        paired = max(_MIN_SAMPLE, int(n_rows * share))
+        tripled = max(_MIN_SAMPLE, int(n_rows * min(share, _TRIPLE_SHARE)))
+        found = self._best_cells(pairs, residuals, paired, max(_MIN_SEEDS, paired // _ROWS_A_SEED))
+        found += self._best_cells(triples, residuals, tripled, _MIN_SEEDS)
+        return [box for surprise, box in sorted(found, reverse=True) if surprise > 0]
 
-    def _residuals(self, rates: Floats) -> Floats:
+    def _residuals(self, rates: Floats, side: int) -> Floats:
         """Each row's residual, and its variance: half as expected and half as seen.
 
         That mix keeps one rare case from standing out, and so too a few rows that have none.
@@ -62,7 +67,7 @@ class Interactions:
         weights, outcomes = self._rows.pairs.T
         residuals = outcomes - weights * rates
         variances = (residuals**2 / weights + weights * rates * (1 - rates)) / 2
-        return np.stack([residuals, variances], axis=1)
+        return np.stack([side * residuals, variances], axis=1)
 
     def _best_cells(
         self, tables: Sequence[tuple[int, ...]], residuals: Floats, n_rows: int, most: int

@@ -20,7 +20,7 @@ _MIN_DEVIANCE = 20
 
 
 def restating(rows: Rows, is_rate: bool) -> list[Variable]:
-    counts = np.split(rows.overall, rows.starts[1:-1])
+    counts = np.split(rows.overall, rows.starts[1:])[:-1]
     pairs = zip(rows.variables, counts, strict=True)
     if is_rate:
         return [variable for variable, own in pairs if _restates_rate(variable, own)]

@@ -1,17 +1,19 @@
 """Boxes of bins, the rows that they hold, and the counts of those rows."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
-from graphclust.algorithms.subgroups.bins import Bytes, Variable
+from graphclust.algorithms.subgroups.bins import MAX_BINS, Bytes, Variable
 from graphclust.arrays import Floats
 from graphclust.compiled import kernel
 from graphclust.mining.rowsets import UInts, bitmap_of
 
+_CACHED_ROWS = 3 * 10**7
 # A small group's dispersion is drawn to that of all, as if by some 20 more rows.
 _POOLED_VARIANCE = 5.0
 # Rules that explain a score exactly leave only rounding, which is no evidence.
@@ -47,12 +49,23 @@ class Rows:
     ) -> None:
         self.variables, self.pairs, self._copies = variables, pairs, copies
         self.starts = np.cumsum([0, *(each.n_bins for each in variables)], dtype=np.uint32)
-        self._bins = np.stack([each.bins for each in variables], axis=1)
+        self._bins = np.empty((len(pairs), len(variables)), np.uint8)
+        for at, variable in enumerate(variables):
+            self._bins[:, at] = variable.bins
         self._row_sets: dict[Condition, BitMap] = {}
         self._everyone = np.arange(len(pairs), dtype=np.uint32)
+        self.layout = np.array(
+            [
+                (start, each.n_bins, each.n_steps, each.n_named, each.n_values, each.is_numeric)
+                for start, each in zip(self.starts, variables, strict=False)
+            ],
+            np.int64,
+        )
+        self._complex = pairs.view(np.complex128)[:, 0]
+        self.inside = lru_cache(max(_CACHED_ROWS // len(pairs), 1))(self._inside)
         self.overall = self.counts((), self.groups([]), 1)[0]
 
-    def inside(self, box: Box) -> UInts:
+    def _inside(self, box: Box) -> UInts:
         if not box:
             return self._everyone
         return np.frombuffer(BitMap.intersection(*map(self._row_set, box)).to_array(), np.uint32)
@@ -64,17 +77,25 @@ class Rows:
             _assign(groups, self.inside(boxes[number]), number)
         return groups
 
-    def counts(self, box: Box, groups: Bytes, n_groups: int, n_variables: int = 0) -> Floats:
-        """The sums of a box's pairs, by group and bin: of all variables, or of the first few."""
-        starts = self.starts[: n_variables + 1] if n_variables else self.starts
-        counts = np.zeros((n_groups, starts[-1], 2))
-        pairs, sums = (each.view(np.complex128)[..., 0] for each in (self.pairs, counts))
-        _count(self._bins, starts[:-1], pairs, self.inside(box), groups, sums)
-        return counts
+    def counts(self, box: Box, groups: Bytes, n_groups: int, only: int | None = None) -> Floats:
+        """The sums of a box's pairs, by group and bin: of all variables, or ``only`` of one."""
+        sums = np.zeros((n_groups, self.starts[-1], 1), np.complex128)
+        bins, starts = self._bins, self.starts[:-1]
+        if only is not None:
+            bins, starts = self.variables[only].bins.reshape(-1, 1), starts[only : only + 1]
+        _count(bins, starts, self._complex, self.inside(box), groups, sums[..., 0])
+        return sums.view(np.float64)
 
     def totals(self, box: Box, groups: Bytes, n_groups: int) -> Floats:
         """The sums of a box's pairs, by group."""
-        return np.asarray(self.counts(box, groups, n_groups, 1).sum(axis=1))
+        sums = np.zeros(n_groups, np.complex128)
+        _total(self._complex, self.inside(box), groups, sums)
+        return sums.view(np.float64).reshape(-1, 2)
+
+    def meets(self, condition: Condition) -> Bytes:
+        """1 for each row that does."""
+        bins = self.variables[condition.variable].bins
+        return np.frombuffer(bins.tobytes().translate(condition.keep.ljust(MAX_BINS)), np.uint8)
 
     def dispersion(self, groups: Bytes, rates: Floats) -> float:
         """The scores' variance over a binomial's, in the group where that is greatest."""
@@ -112,11 +133,20 @@ def _assign(groups: Bytes, rows: UInts, number: int) -> None:
 
 
 @kernel
+def _total(pairs: _Pairs, rows: UInts, groups: Bytes, sums: _Pairs) -> None:
+    for row in rows:
+        sums[groups[row]] += pairs[row]
+
+
+@kernel
 def _count(
     bins: Bytes, starts: UInts, pairs: _Pairs, rows: UInts, groups: Bytes, sums: _Pairs
 ) -> None:
     """Add each row's pair to its group's sum, in its bin of each variable."""
     for row in rows:
         pair, group = pairs[row], groups[row]
+        if len(starts) == 1:  # three times as fast as a loop of one
+            sums[group, np.uint64(starts[0] + bins[row, 0])] += pair
+            continue
         for variable in range(len(starts)):
             sums[group, np.uint64(starts[variable] + bins[row, variable])] += pair

@@ -16,8 +16,11 @@ from graphclust.compiled import kernel, subkernel
 
 Nats = TypeVar("Nats", float, Floats)
 
-# A rule names the notable side: for each row that it leaves, it may take this many.
-MOST_IF_HIGHER, MOST_IF_LOWER = 2.0, 0.5
+# A box's side: its rate against that of the groups that it takes from. A wide one is no rule, as
+# the rows that it leaves are the notable ones.
+HIGHER, LOWER, WIDE_AND_HIGHER, WIDE_AND_LOWER = 1, -1, 2, -2
+# For each row that it leaves, a rule may take this many.
+_MOST_IF_HIGHER, _MOST_IF_LOWER = 2.0, 0.5
 # Up to this many steps of a scale may also be picked one by one, as they may be only codes.
 _MAX_LISTED_STEPS = 12
 # A long scale is tried at this many cuts first, and then at each cut near the best.
@@ -29,7 +32,7 @@ _NATS_OF_ALL = 200
 # The columns of a variable's layout.
 START, N_BINS, N_STEPS, N_NAMED, N_VALUES, IS_NUMERIC = range(6)
 # The columns of a condition's figures.
-GAIN, PRICE, IS_NOTABLE = range(3)
+GAIN, PRICE, SIDE = range(3)
 
 
 @subkernel
@@ -47,31 +50,35 @@ def worth_of(gain: Nats, price: Nats) -> Nats:
 
 
 @subkernel
-def _gain(taken: Floats, groups: Floats, caps: bool) -> tuple[float, bool]:
-    """The gain of a box that takes these counts from the groups, and whether it is notable.
+def _gain(taken: Floats, groups: Floats, side: int) -> tuple[float, int]:
+    """The gain of a box that takes these counts from the first groups, and its side.
 
-    A group has its pair and its log-likelihood. With ``caps``, only a notable box gains.
+    A group has its pair, its log-likelihood and its rate. Given a ``side``, no other gains.
     """
-    weight = cases = all_weight = all_cases = 0.0
+    weight = cases = expected = left = 0.0
     for at in range(len(taken)):
         weight, cases = weight + taken[at, 0], cases + taken[at, 1]
+        expected += taken[at, 0] * groups[at, 3]
     for at in range(len(groups)):
-        all_weight, all_cases = all_weight + groups[at, 0], all_cases + groups[at, 1]
-    is_higher = cases * all_weight > all_cases * weight
-    is_notable = weight <= (all_weight - weight) * (MOST_IF_HIGHER if is_higher else MOST_IF_LOWER)
-    if weight < MIN_ROWS or (caps and not is_notable):
-        return -math.inf, False
+        left += groups[at, 0]
+    left -= weight
+    if cases > expected:
+        own = HIGHER if weight <= _MOST_IF_HIGHER * left else WIDE_AND_HIGHER
+    else:
+        own = LOWER if weight <= _MOST_IF_LOWER * left else WIDE_AND_LOWER
+    if weight < MIN_ROWS or (side != 0 and own != side):
+        return -math.inf, own
     gain = log_likelihood(weight, cases)
     for at in range(len(taken)):
         if taken[at, 0] > 0:
-            left = log_likelihood(groups[at, 0] - taken[at, 0], groups[at, 1] - taken[at, 1])
-            gain += left - groups[at, 2]
-    return gain, is_notable
+            gain += log_likelihood(groups[at, 0] - taken[at, 0], groups[at, 1] - taken[at, 1])
+            gain -= groups[at, 2]
+    return gain, own
 
 
 @kernel
-def box_gain(taken: Floats, groups: Floats) -> tuple[float, bool]:
-    return _gain(taken, groups, False)
+def box_gain(taken: Floats, groups: Floats) -> tuple[float, int]:
+    return _gain(taken, groups, 0)
 
 
 @kernel
@@ -80,7 +87,7 @@ def best_conditions(
     groups: Floats,
     layout: Ints,
     scale: float,
-    caps: bool,
+    side: int,
     known: Ints,
     keeps: Flags,
     figures: Floats,
@@ -106,11 +113,11 @@ def best_conditions(
                     continue
                 n = _arrange(kind, 1 - 2 * way, shape, pooled, order, keys)
                 first, last = n_off * (kind == 1), min(n, n_held - 1)
-                length, gain, price, is_notable = _best_prefix(
-                    own, groups, order[:last], first, n_held, is_cut, shape, scale, caps, taken
+                length, gain, price, own_side = _best_prefix(
+                    own, groups, order[:last], first, n_held, is_cut, shape, scale, side, taken
                 )
                 if worth_of(gain, price) > worth_of(best[GAIN], best[PRICE]) + 1e-9:
-                    best[GAIN], best[PRICE], best[IS_NOTABLE] = gain, price, is_notable
+                    best[GAIN], best[PRICE], best[SIDE] = gain, price, own_side
                     _mark(order[:n], length, is_cut, way, shape, keep)
     for at in range(len(known)):
         row, shape = 2 * len(layout) + at, layout[known[at]]
@@ -118,8 +125,8 @@ def best_conditions(
         for each in range(shape[N_BINS]):
             if keeps[row, each]:
                 _add(counts, shape[START] + each, taken)
-        gain, is_notable = _gain(taken, groups, caps)
-        figures[row, GAIN], figures[row, IS_NOTABLE] = gain * scale, is_notable
+        gain, own_side = _gain(taken, groups, side)
+        figures[row, GAIN], figures[row, SIDE] = gain * scale, own_side
 
 
 @subkernel
@@ -176,11 +183,11 @@ def _best_prefix(
     is_cut: bool,
     shape: Ints,
     scale: float,
-    caps: bool,
+    side: int,
     taken: Floats,
-) -> tuple[int, float, float, bool]:
+) -> tuple[int, float, float, int]:
     """How many bins of ``order`` to keep, at least ``first``, with the figures of doing so."""
-    best = 0, -math.inf, 0.0, False
+    best = 0, -math.inf, 0.0, 0
     stride, price = max(len(order) // _COARSE_CUTS, 1) if is_cut else 1, _cut_price(shape)
     for is_fine in range(1 + (stride > 1)):
         _clear(taken)
@@ -192,9 +199,9 @@ def _best_prefix(
             if length >= first and (abs(length - middle) < stride if is_fine else is_coarse):
                 if not is_cut:
                     price = _list_price(shape, length, n_held - length, has_rest)
-                gain, is_notable = _gain(taken, groups, caps)
+                gain, own_side = _gain(taken, groups, side)
                 if worth_of(gain * scale, price) > worth_of(best[1], best[2]):
-                    best = length, gain * scale, price, is_notable
+                    best = length, gain * scale, price, own_side
     return best
 
 
