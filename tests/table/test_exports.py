@@ -1,5 +1,6 @@
 """What survey tools and statistics packages declare, and the rows and sheets around their data."""
 
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,20 @@ def test_a_file_gives_the_order_that_words_do_not(tmp_path):
         assert found.scale == ("nominal" if name == "nominal" else "ordinal")
         assert found.values == tuple(labels[name].get(code, str(code)) for code in range(1, 5))
         assert not found.off_scale
+
+
+def test_a_multiple_response_set_is_one_set(tmp_path):
+    path, frame = tmp_path / "t.sav", drawn(["cat", "dog", "eel", "car"], 2) + 1
+    pyreadstat.write_sav(frame, path)
+    # pyreadstat writes no such sets. This is their record, before the one that ends the dictionary.
+    text, end = b"$pets=D1 2 9 Your pets cat dog eel\n", struct.pack("<2i", 999, 0)
+    record = struct.pack("<4i", 7, 7, 1, len(text)) + text
+    path.write_bytes(path.read_bytes().replace(end, record + end, 1))
+    table = gc.read_table(path)
+    assert [each.name for each in table.schema] == ["Your pets", "car"]
+    ticked = frame[["cat", "dog", "eel"]] == 2
+    assert table.schema[0].supports_by_value == ticked.sum().to_dict()
+    assert np.array_equal(table.columns[0].incidence().toarray(), ticked)
 
 
 def test_labels_in_an_older_encoding_are_read():

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import chain, compress, pairwise
+from itertools import chain, compress, pairwise, product
 from typing import NamedTuple
 
 from graphclust.reading.scales import Span, at
@@ -23,7 +23,9 @@ _RARE = 0.1
 # Numbers without words are steps only up to this one.
 _HIGHEST_STEP = 11
 
-_NUMBERED = re.compile(r"[(\[]?(?P<number>[-+]?\d+)(?:[-.=:,、()\] ]+(?P<words>[^\W\d]\D*))?")
+_NUMBERED = re.compile(
+    r"[(\[]?(?P<number>[-+]?\d+)(?:(?:[-.=:,、()\] ]+|(?=[a-z]{5}))(?P<words>[^\W\d]\D*))?"
+)
 _NUMBERED_LAST = re.compile(r"(?P<words>[^\W\d]\D*?)[-.=:(\[ ]*(?P<number>\d+)[)\]]?")
 _LETTER = re.compile(r"^\(?[a-h](?:[)、]|\.(?![a-z]\.)| -) ?")
 _CLAUSE_END = re.compile(r"[(\[;。、]|[,.:](?!\d)|(?<!\d) [-/] |/(?=[^\W\d]{4})")
@@ -82,16 +84,32 @@ def _placings(values: Sequence[str]) -> Iterator[list[Span]]:
     unsure = list(map(is_off_scale, values))
     yield _by_numbers(texts, unsure)
     half = (len(texts) - sum(unsure)) / 2
-    for wording in _wordings(texts):
-        known = Counter(each for text in wording for each in {*chain(*map(_known, words_in(text)))})
+    wordings = [(each, _count_known(each)) for each in _wordings(texts)]
+    for (wording, known), language in product(wordings, _languages()):
+        for ladder in language.ladders if known[language, "ladders"] > half else ():
+            yield [_on_ladder(text, ladder, language) for text in wording]
+        # A plain word and its opposite need not be known.
+        if known[language, "degrees"] > max(half - 2, 0):
+            yield on_degrees(wording, unsure, language)
+    for wording, known in wordings:
+        n_numbered = sum(any(map(str.isdecimal, text)) for text in wording)
         for language in _languages():
-            for ladder in language.ladders if known[language, "ladders"] > half else ():
-                yield [_on_ladder(text, ladder, language) for text in wording]
-            # A plain word and its opposite need not be known.
-            if known[language, "degrees"] > max(half - 2, 0):
-                yield on_degrees(wording, unsure, language)
-            if known[language, "amounts"] > half:
+            # Ranges in digits and signs need no language, so the first reads them.
+            is_tried = known[language, "amounts"] or language is _languages()[0]
+            if is_tried and n_numbered + known[language, "amounts"] > half:
                 yield on_amounts(wording, unsure, language)
+
+
+def _count_known(texts: list[str]) -> Counter[tuple[Language, str]]:
+    """How many texts may have a word of each section of each language."""
+    known = Counter[tuple[Language, str]]()
+    for text in texts:
+        # A single letter is a word in most languages, and says something only beside numbers.
+        words = words_in(text)
+        is_numbered = sum(word[0].isdecimal() for word in words) > 1 or text[1:].isdecimal()
+        words = tuple(w for w in words if is_numbered or len(w) > 1 or not w.isascii())
+        known.update({*chain(*map(_known, words))})
+    return known
 
 
 @cache
@@ -101,9 +119,8 @@ def _languages() -> list[Language]:
 
 @lru_cache(maxsize=1 << 14)
 def _known(word: str) -> list[tuple[Language, str]]:
-    """The sections of each language that may have a word. Any may have a number."""
-    if word[0].isdecimal():
-        return [(language, "amounts") for language in _languages()]
+    if not word.isalpha():
+        return []
     return [(each, section) for each in _languages() for section in each.sections_with(word)]
 
 
@@ -142,8 +159,9 @@ def _order(values: Sequence[str], spans: list[Span]) -> Order | None:
 
 
 def _comes_before(one: tuple[float, float], other: tuple[float, float]) -> bool:
-    """People are careless about where the last range starts: ``31-55``, ``over 50``."""
-    return one[1] <= other[0] or (one[0] < other[0] and one[1] < other[1] == math.inf)
+    """Open ranges may overlap: ``up to 2``, ``up to 5``, ``5-10``, ``over 8``."""
+    is_open = one[0] == other[0] == 0 or (one[0] < other[0] and other[1] == math.inf)
+    return one[1] <= other[0] or is_open
 
 
 def _by_numbers(texts: list[str], unsure: list[bool]) -> list[Span]:

@@ -20,7 +20,7 @@ def schema_of(
     attributes: Sequence[Attribute],
     entries: Entries,
     decisions: Decisions,
-    hints: Mapping[str, Hints] = {},
+    hints: Mapping[str, Hints],
 ) -> tuple[Attribute, ...]:
     """A table's schema, from the attributes that its columns have on their own."""
     # What is left of these once the questions have taken theirs names nothing.

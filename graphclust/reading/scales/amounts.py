@@ -96,6 +96,8 @@ def _with_none(
 def _read(text: str, language: Language) -> _Answer | None:
     terms = list(map(_told, terms_in(language.stems(text), language.amounts)))
     answer = _Answer([term.kind for term in terms])
+    if "zero" in answer.kinds:
+        return _Answer(["zero"])  # even "never in the last 7 days"
     answer.rest = frozenset(term.word for term in terms if term.word)
     last = None
     for term, following in zip(terms, [*answer.kinds[1:], ""], strict=False):
@@ -112,7 +114,7 @@ def _read(text: str, language: Language) -> _Answer | None:
             answer.periods.append(term.number)
         elif term.kind in ("per", "every"):
             last = None
-    return answer if answer.numbers or answer.is_rate or "zero" in answer.kinds else None
+    return answer if answer.numbers or answer.is_rate else None
 
 
 def _told(term: Term) -> Term:
@@ -142,7 +144,7 @@ def _rate(answer: _Answer, usual_period: float) -> Span:
 
 def _range(answer: _Answer, usual_unit: float) -> Span:
     if not answer.numbers:
-        return (0, 0) if "zero" in answer.kinds else None
+        return (0, 0) if answer.kinds == ["zero"] else None
     first, last = answer.numbers[0], answer.numbers[-1]
     high = last.value * last.multiplier * (last.unit or usual_unit)
     low = first.value * first.multiplier * (first.unit or last.unit or usual_unit)

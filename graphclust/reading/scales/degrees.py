@@ -92,6 +92,8 @@ def _strength(terms: list[Term]) -> float:
     kinds = [term.kind for term in terms]
     numbers = [term.number for term in terms if term.kind == "strengths"]
     strength = _PLAIN * math.prod(abs(number) / _PLAIN for number in numbers)
+    if _SLIGHTLY in numbers and strength > _SLIGHTLY:
+        strength = _SLIGHTLY / strength  # very slightly
     # Two negatives are one, as in "not at all".
     if min(numbers, default=0) < 0:
         return -strength

@@ -54,16 +54,18 @@ class Language:
 
     def sections_with(self, word: str) -> list[str]:
         """The sections that may have a word. This spares building most lexicons."""
-        start = f" {self.stem(word)}"
+        start = f" {self.stem(word)}" if len(word) >= _SHORTEST_STEM else f" {word} "
         return [name for name, words in self._words.items() if start in words]
 
     @cached_property
     def _words(self) -> dict[str, str]:
-        phrases = {name: [each for each, _ in self._terms(name)] for name in ("degrees", "amounts")}
-        phrases["ladders"] = [step for steps in self.listed("answers", "ladders") for step in steps]
-        return {
-            name: folded(" ".join(["", *each])).replace("|", " ") for name, each in phrases.items()
+        phrases = {
+            name: [each for each, term in self._terms(name) if term.kind != "fillers"]
+            for name in ("degrees", "amounts")
         }
+        phrases["ladders"] = [step for steps in self.listed("answers", "ladders") for step in steps]
+        joined = {name: folded(" ".join(["", *each, ""])) for name, each in phrases.items()}
+        return {name: re.sub("[-|+/]", " ", words) for name, words in joined.items()}
 
     @cached_property
     def degrees(self) -> Lexicon:

@@ -37,7 +37,7 @@ def package_of(path: Path, start: bytes) -> str | None:
 
 
 def read_package(
-    path: Path, package: str, options: ReadOptions, decisions: Decisions | None = None
+    path: Path, package: str, options: ReadOptions, decisions: Decisions
 ) -> list[RawColumn]:
     try:
         columns, about = in_child(package_file, path, package, options.encoding)
@@ -46,7 +46,7 @@ def read_package(
             raise
         # Stata keeps the labels of an older file as they are, in a file that claims UTF-8.
         columns, about = in_child(package_file, path, package, _OLD_ENCODING)
-        (decisions or Decisions()).add(Decision.ENCODING, path.name, _OLD_ENCODING)
+        decisions.add(Decision.ENCODING, path.name, _OLD_ENCODING)
     check_shape(0, len(columns))
     # SPSS calls every number a scale until someone says otherwise.
     if not {"nominal", "ordinal"} & {
