@@ -107,14 +107,15 @@ class Planner:
 
     def _kind(self, name: str) -> Kind:
         field, lines = self._lines.fields[name], self._lines
-        if name in self._ignored:
-            return Kind.THING if lines.varies(name) else Kind.FACT
+        if not lines.varies(name):
+            return Kind.FACT if name in self._ignored else kind_of(field, lines)
+        if name in self._asked - self._numeric:
+            kind = kind_of(field, lines)
+            return (
+                kind if kind in (Kind.TIME, Kind.CODE) and name not in self._ignored else Kind.THING
+            )
         is_number = name in (*self._numeric, *self._factors) and field.holds_numbers
-        return (
-            amount_or_rate(field, lines)
-            if is_number and lines.varies(name)
-            else kind_of(field, lines)
-        )
+        return amount_or_rate(field, lines) if is_number else kind_of(field, lines)
 
     def _of_kind(self, kind: Kind) -> list[str]:
         return [name for name, own in self._kinds.items() if own is kind]
@@ -135,8 +136,6 @@ class Planner:
             wanted = ["value", "days since last"]
         elif wanted == ["set"] and field.evidence.is_named(ITEM_NAME) and name not in self._ignored:
             wanted.append("distinct")
-        if name in self._asked - self._numeric and set(wanted).isdisjoint(_OF_CELLS):
-            wanted = ["set"]
         others = (*_OF_NUMBERS, *_OF_DATES, "distinct")
         wanted += (how for how in others if f"{name} ({how})" in self._asked)
         for how in dict.fromkeys(wanted):

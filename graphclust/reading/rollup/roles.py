@@ -33,8 +33,11 @@ class Roles:
         self._summaries, self._lines = summaries, lines
         self._order, self._dated_by = order, dated_by
         amounts = [each for each in summaries if each.statistic in ("total", "mean")]
-        # The spend, then money, which has fractions, then other totals, and means last.
-        self._amounts = sorted(amounts, key=self._rank)
+        self._spent = next((each.columns for each in amounts if each.name == "spend"), ())
+        # Money, which has fractions, goes before other totals, and means go last.
+        self._amounts = sorted(
+            (each for each in amounts if not self._is_spent(each)), key=self._rank
+        )
         # Baskets and links have neither amounts nor a history. They are all about their sets.
         self._has_history = bool(amounts) or bool(dated_by and lines.varies(dated_by))
 
@@ -56,9 +59,15 @@ class Roles:
         is_whole = not self._lines.fields[summary.columns[0]].evidence.has_fractions
         return summary.name != "spend", summary.statistic == "mean", is_whole
 
+    def _is_spent(self, summary: Summary) -> bool:
+        is_amount = summary.statistic in ("total", "mean") and summary.name != "spend"
+        return is_amount and summary.columns[0] in self._spent
+
     def _reason(self, summary: Summary) -> str:
         """Why it is only described, if its kind says so."""
         statistic, column = summary.statistic, next(iter(summary.columns), "")
+        if self._is_spent(summary):
+            return "It is part of the spend."
         if statistic == "lines" and self._order:
             return f"The count of {quoted(self._order)} stands for it."
         if statistic in ("lines", "distinct") and not self._is_frequency(summary):
