@@ -215,6 +215,13 @@ def test_links_and_baskets_stay_sets():
         }
 
 
+def test_untidy_cells(read, caplog):
+    text = "k,item,size,paid\na,Tea cup,7.5,2\na,tea\xa0cup,8,\na,jam,XL,1.5\na,jam,9,-1\n"
+    row = rows_of(read(text, group_by="k", spend="paid")).loc["a"]
+    assert (row["item (distinct)"], row["spend"], len(row["size"])) == (2, 2.5, 4)
+    assert "nothing from 1 line" in caplog.text
+
+
 def test_keys_that_are_spelled_in_two_ways(read):
     assert read("k,x\n17,a\n17.0,b\n 17,c\n", group_by="k").n_rows == 1
     assert read("k,x\nAnn@a.org,a\nann@a.org,b\n", group_by="k").n_rows == 1
@@ -295,3 +302,19 @@ def test_from_order_lines_to_labelled_customers(graphclust):
     assert adjusted_rand_score(personas[rows.index], rows["cluster"]) > 0.85
     graphclust("predict", "lines", "lines.csv", "--output", "again.csv")
     assert pd.read_csv("again.csv", index_col="customer").equals(rows)
+    rows.drop(columns="cluster").to_csv("rolled.csv")
+    with gc.open_store() as store:
+        assert store.predict("lines", "rolled.csv").tolist() == rows["cluster"].tolist()
+
+
+def test_parts_on_dask_share_one_plan_and_one_date(lines):
+    dd = pytest.importorskip("dask.dataframe")
+    from graphclust.reading.on_dask import read_partitioned
+
+    known = lines.dropna()
+    # The first part has no history, and each of its keys has one product.
+    first = known.drop_duplicates("customer")[:20]
+    parts = [first, known[~known["customer"].isin(first["customer"])]]
+    options = gc.ReadOptions(**SPEND)
+    spread = read_partitioned(source_of(dd.from_map(lambda at: parts[at], [0, 1])), options)
+    assert spread.schema == gc.read_table(pd.concat(parts), options).schema

@@ -22,6 +22,7 @@ from graphclust.reading.rollup.lines import Lines
 from graphclust.reading.rollup.plan import EVERY_LINE, Planner
 from graphclust.reading.rollup.statistics import summarised
 from graphclust.reading.source import Source
+from graphclust.table.columns import MISSING
 from graphclust.table.options import ReadOptions
 from graphclust.table.roll_up import RollUp, Summary
 from graphclust.table.schema import value_key
@@ -47,7 +48,7 @@ def read_rows_again(source: Source, options: ReadOptions, decisions: Decisions) 
     """`read_rows` with a run's options. A summary of a column that the source lacks is not made."""
     check_options(options)
     raws, plan = source.columns(options, decisions), options.roll_up
-    if options.group_by is None or source.is_rolled_up:
+    if options.group_by is None or source.is_rolled_up or (plan and _are_rows_of(raws, plan)):
         return raws
     lines = Lines.of(_renamed(raws, plan.columns) if plan else raws, options, decisions)
     if plan is None:  # Format 2 kept every column as its cells.
@@ -73,6 +74,11 @@ def _rolled_up(
     return raws, with_plan(options, plan)
 
 
+def _are_rows_of(raws: Sequence[RawColumn], plan: RollUp) -> bool:
+    """Whether they have been rolled up already, as those of --output have."""
+    return {each.name for each in plan.summaries} <= {each.name for each in raws}
+
+
 def _renamed(raws: Sequence[RawColumn], names: Sequence[str]) -> list[RawColumn]:
     """Columns under the names that they had for a run: in any letter case, or else by place."""
     own, known = [raw.name for raw in raws], {value_key(name, True): name for name in names}
@@ -91,9 +97,11 @@ def with_plan(options: ReadOptions, plan: RollUp) -> ReadOptions:
 
 
 def latest_day(lines: Lines, plan: RollUp) -> str | None:
-    """The latest date on which any line happened, whether or not it has a key."""
-    days = lines.fields[plan.dated_by].days if plan.dated_by in lines.fields else np.zeros(0)
-    return None if np.isnan(days).all() else str(date.fromordinal(int(np.nanmax(days))))
+    """The latest date of any line, with a key or not. A card's date of expiry does not count."""
+    events = {each.columns[0] for each in plan.summaries if each.statistic == "days since first"}
+    columns = (field for name, field in lines.fields.items() if name in (*events, plan.dated_by))
+    day = max((np.nan_to_num(each.days).max(initial=0) for each in columns), default=0)
+    return str(date.fromordinal(int(day))) if day else None
 
 
 def dated(plan: RollUp, latest: str | None, options: ReadOptions) -> RollUp:
@@ -122,6 +130,9 @@ def apply(lines: Lines, plan: RollUp, decisions: Decisions) -> tuple[list[RawCol
         counts["later"] = int(is_later.sum())
     counts.update(lines=len(lines), keys=lines.n_keys)
     made = [s for s in plan.summaries if lines.fields.keys() >= {*s.columns, s.per or lines.key}]
+    for spend in (each for each in made if each.name == "spend" and each.is_number):
+        are_blank = [lines.codes(name) == MISSING for name in spend.columns]
+        counts["unpaid"] = int(np.logical_or.reduce(are_blank).sum())
 
     def column(summary: Summary) -> RawColumn:
         _check_cells(summary, lines, decisions)
@@ -162,7 +173,9 @@ def report(counts: Counter[str], plan: RollUp, key: str) -> None:
     )
     if some:
         notice(f"Left out {' and '.join(some)}.")
-    if repeated := [each for each in plan.summaries if each.per and each.statistic == "total"]:
+    if counts["unpaid"]:
+        notice(f"The spend has nothing from {counted(counts['unpaid'], 'line')} with no number.")
+    if repeated := [each for each in plan.summaries if each.per]:
         names = list(dict.fromkeys(each.columns[0] for each in repeated))
         every_line = quoted(f"{names[0]} ({EVERY_LINE})")
         notice(

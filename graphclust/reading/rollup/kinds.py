@@ -50,7 +50,7 @@ def kind_of(field: Field, lines: Lines) -> Kind:
     is_amount = is_amount or (field.holds_numbers and evidence.has_fractions)
     if not is_amount and (kind := _within_keys(field, lines)):
         return kind
-    if not (field.holds_numbers and (is_amount or evidence.are_numbers)):
+    if not (field.holds_numbers and (is_amount or evidence.are_numbers)) or _has_words(field):
         return Kind.THING
     return Kind.CODE if _are_codes(field) else amount_or_rate(field, lines)
 
@@ -79,6 +79,13 @@ def _within_keys(field: Field, lines: Lines) -> Kind | None:
     days = next((lines.days(each.name) for each in dated), np.zeros(len(lines)))
     is_one_day = determines(codes, np.nan_to_num(days, nan=MISSING).astype(np.int32))
     return Kind.ORDER if is_one_day and not field.evidence.is_named(ITEM_NAME) else None
+
+
+def _has_words(field: Field) -> bool:
+    """Sizes are 7.5 and XL. Among amounts, a word is a slip."""
+    evidence = field.evidence
+    is_mixed = evidence.counts[evidence.is_stray].sum() > _SLIPS * evidence.counts.sum()
+    return bool(is_mixed and not evidence.is_named(_ADDITIVE_NAME))
 
 
 def _are_codes(field: Field) -> bool:

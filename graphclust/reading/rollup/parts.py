@@ -28,10 +28,7 @@ def rolled_up_parts(
     plans = dask.compute(*map(delayed(lambda some: _plan(some, options)), lines))
     if not any(plans):
         raise InputError("The table has no lines with a key. Give it at least one.")
-    # A column that has one value a key in some parts may have several in the others.
-    chosen = min(
-        filter(None, plans), key=lambda p: [s.statistic for s in p.summaries].count("value")
-    )
+    chosen = min(filter(None, plans), key=lambda each: each[0])[1]
     days = dask.compute(*map(delayed(lambda some: _latest_day(some, chosen)), lines))
     plan = rollup.dated(chosen, max(filter(None, days), default=None), options)
     done = dask.persist(*map(delayed(lambda *pair: _rolled_up(*pair, plan)), parts, lines))
@@ -44,8 +41,12 @@ def _lines(part: Any, options: ReadOptions) -> Lines | None:
     return Lines.of(part.raws, options, part.decisions) if part.raws else None
 
 
-def _plan(lines: Lines | None, options: ReadOptions) -> RollUp | None:
-    return (options.roll_up or Planner(lines, options).plan()) if lines else None
+def _plan(lines: Lines | None, options: ReadOptions) -> tuple[tuple[int, int], RollUp] | None:
+    """A part's plan, and its rank. The best has seen the most columns vary, and the most lines."""
+    if not lines:
+        return None
+    plan = options.roll_up or Planner(lines, options).plan()
+    return (sum(each.statistic == "value" for each in plan.summaries), -len(lines)), plan
 
 
 def _latest_day(lines: Lines | None, plan: RollUp) -> str | None:

@@ -146,7 +146,7 @@ class Planner:
     def _summary(self, name: str, how: str, columns: Sequence[str]) -> Summary:
         statistic = cast(Statistic, "total" if how == EVERY_LINE else how)
         why = _WORDS[statistic].format(" times ".join(map(quoted, columns)))
-        per = self._repeated_within(columns) if how in ("total", "mean") else None
+        per = self._repeated_within(columns) if how == "total" else None
         if per:
             why += f" It is repeated on each line of one {quoted(per)}, and counts once for those."
         return Summary(name, statistic, tuple(columns), per, why=why)
@@ -154,6 +154,6 @@ class Planner:
     def _repeated_within(self, columns: Sequence[str]) -> str | None:
         """The column of orders, if a number is the whole order's. A date may stand for it."""
         lines, per = self._lines, self._order or self._dated_by
-        if not per or len(columns) > 1 or not lines.varies(columns[0]):
+        if not per or len(columns) > 1 or self._kinds.get(columns[0]) is not Kind.AMOUNT:
             return None
         return per if is_repeated_within(lines.orders(per), lines.codes(columns[0])) else None

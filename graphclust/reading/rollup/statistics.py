@@ -11,14 +11,17 @@ import pyarrow.compute as pc
 
 from graphclust.arrays import Floats, Ints
 from graphclust.reading.raw import Distinct, RawColumn, raw_column
-from graphclust.reading.rollup.fields import Field
+from graphclust.reading.rollup.fields import Field, first_of_each
 from graphclust.reading.rollup.lines import Lines
 from graphclust.table.cells import as_text, is_text
-from graphclust.table.columns import MISSING, code_type
+from graphclust.table.columns import MISSING, code_type, recode
 from graphclust.table.roll_up import Summary
+from graphclust.table.schema import value_keys
 
 # A sum is kept to this many digits, or 0.1 + 0.2 would be written as 0.30000000000000004.
 _DIGITS = 12
+# More distinct cells than this are ids, which no one types.
+_MOST_WORDS = 100_000
 
 
 def summarised(summary: Summary, lines: Lines, as_of: int, days: Floats) -> RawColumn:
@@ -73,10 +76,12 @@ def _extreme(pick: np.ufunc, numbers: Floats, lines: Lines) -> Floats:
 
 
 def _distinct(field: Field, lines: Lines) -> Floats:
-    """Dates count by the day."""
+    """Dates count by the day, and the spellings of a word as one, as they do in a set."""
     codes = lines.codes(field.name)
     if field.holds_dates:
         codes = np.nan_to_num(lines.days(field.name), nan=MISSING).astype(np.int32)
+    elif field.n_cells <= _MOST_WORDS and field.name not in field.options.keep_case:
+        codes = recode(codes, first_of_each(value_keys(field.raw.distinct.texts, True)))
     return np.bincount(_sorted_unique(lines.pairs(codes)) >> 32, minlength=lines.n_keys).astype(
         np.float64
     )
