@@ -38,7 +38,7 @@ def without_unit(distinct: Distinct, unit: str) -> Distinct:
         return distinct
     texts = distinct.texts
     if unit != SHORT:
-        return Distinct(pc.replace_substring_regex(texts, rf"(?i)(\d)\s?\Q{unit}\E$", r"\1"))
+        return Distinct(pc.replace_substring_regex(texts, rf"(?i)(\d)\pZ?\Q{unit}\E$", r"\1"))
     for letter, factor in _FACTORS.items():
         bare = without_unit(distinct, letter).texts
         numbers = pa.array((parse_numbers(bare).read(".") * factor).round(), from_pandas=True)

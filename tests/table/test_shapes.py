@@ -77,6 +77,7 @@ SHAPES = {
     "land": (draw([f"Land {n}" for n in range(40)]), "nominal", "feature"),
     "mixed": (draw([1, 2.5, "cat", "dog"]), "nominal", "feature"),
     "tel": (draw((690_000_000 + numbers("integers", 0, 10**7))[:200]), "nominal", "key"),
+    "patient no": (draw(range(12)), "nominal", "key"),
     "write-ins": (["m", "f"] * 135 + [f"own word {n}" for n in range(30)], "nominal", "feature"),
     "by": (papers(), "set", "key"),
     "said": (sentences(), "text", "ignored"),
@@ -233,6 +234,12 @@ def test_any_mark_may_separate_options(mark):
     found, plain = (schema_of({"owns": ticked(each)})["owns"] for each in (mark, ";"))
     assert found.is_set
     assert found.supports_by_value == plain.supports_by_value
+
+
+def test_two_picks_of_long_options():
+    options = ["by bus", "on foot", "by train", "own car", "by bike"]
+    cells = [*options, *map("/".join, itertools.combinations(options, 2))]
+    assert set(schema_of({"x": draw(cells)})["x"].values) == set(options)
 
 
 def test_a_list_as_r_writes_it():

@@ -34,6 +34,7 @@ LONG_NUMBER = 8
 
 _SAMPLED_DATES = 200
 _KEY_NAME = r"\b{names.key_last}$|^{names.key_first} |^{names.key_whole}$|\b{names.key}\b"
+_PERSON_KEY_NAME = r"\b{people.person} ?{people.key}$|^{people.key} ?{people.person}$"
 _AMOUNT_NAME = r"\b{names.amount}\b"
 
 
@@ -188,15 +189,15 @@ class Evidence:
                 return "Its values are many, and most rows share theirs with few others."
             if len(self.counts) > keys.MANY_VALUES and self.is_named(_KEY_NAME):
                 return "Its values are many, and its name is that of a key."
+        if len(self.counts) > FEW_STRAYS and self.is_named(_PERSON_KEY_NAME):
+            return "Its name is that of a person's key."
         if not self.are_numbers and keys.are_tokens(self.texts):
             return "Its cells are made up by a machine, as the names of devices are."
         return ""
 
     def is_free_text(self) -> bool:
         """Whether people wrote it each in their own way: in sentences, or where few wrote."""
-        if self.tally.n_rows <= FEW_VALUES or not keys.are_one_offs(self.counts):
-            return False
-        if self.are_numbers or self.date_order:
+        if not keys.are_one_offs(self.counts) or self.are_numbers or self.date_order:
             return False
         is_rare = len(self.counts) <= FEW_VALUES and 2 * self.counts.sum() < self.tally.n_rows
         return is_rare or keys.are_sentences(self.texts, self.counts)
@@ -237,8 +238,7 @@ class Evidence:
         numbers, counts = self.number_tally
         is_scattered = numbers[-1] - numbers[0] > 100 * len(numbers)
         are_postal = is_scattered and counts.sum() >= 3 * len(numbers) and self.have_width(5)
-        are_long = self.have_width(LONG_NUMBER + 1)  # as telephone numbers are, and no date
-        is_coded = are_postal or are_long or keys.count_up_in_hundreds(numbers)
+        is_coded = are_postal or keys.are_long(numbers) or keys.count_up_in_hundreds(numbers)
         return is_coded and not self.may_be_amounts()
 
     def may_be_amounts(self) -> bool:

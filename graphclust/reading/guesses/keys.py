@@ -20,6 +20,8 @@ MIN_SHARERS = 3
 # A value of fewer rows than this says little about any group.
 _FEW_ROWS = 10
 _FEWEST_ONE_OFFS = 5
+# More digits than a date such as 20240131 has.
+_LONG_CODE = 9
 _SAMPLED_CELLS = 500
 # Three words in lower case, or a clause in a script without spaces. An address starts with a digit.
 _SENTENCE = r"^\D(?s:.*\s\p{Ll}){3}|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{10}|^\D(?s:.){120}"
@@ -76,6 +78,12 @@ def were_handed_out(numbers: NDArray[np.float64], counts: NDArray[np.int64]) -> 
     shares = (np.cumsum(weights) - weights / 2) / weights.sum()
     is_even = np.abs(shares - (numbers - numbers[0]) / span).max() < 0.1
     return bool(is_even and (np.mean(np.diff(numbers) == 1) > 0.95 or 10 * span < numbers[0]))
+
+
+def are_long(numbers: NDArray[np.float64]) -> bool:
+    """Whether ascending whole numbers have one length, that of telephone numbers, but for slips."""
+    low, high = (f"{each:.0f}" for each in np.quantile(numbers, [0.1, 0.9], method="nearest"))
+    return len(low) == len(high) >= _LONG_CODE and bool(np.mean(numbers % 10 == 0) < 0.5)
 
 
 def count_up_in_hundreds(numbers: NDArray[np.float64]) -> bool:

@@ -100,13 +100,15 @@ class Listing:
     def _are_no_phrases(self) -> bool:
         """Options make more combinations than they are, never twice in one, and in any place.
 
-        The words of "medium rare" make few, and "data" never ends a job's title.
+        The words of "medium rare" make few, and "data" never ends a job's title. Single words,
+        such as the points of a compass, must also come in threes.
         """
         items = list(chain.from_iterable(self.cells))
+        are_phrases = 2 * sum(" " in item for item in items) > len(items)
         at_both_ends = {cell[0] for cell in self.cells if cell} & {c[-1] for c in self.cells if c}
         return (
             len(self.cells) > len(set(items)) + 2
-            and len({len(cell) for cell in self.cells}) > 2
+            and len({len(cell) for cell in self.cells}) > (1 if are_phrases else 2)
             and sum(len(set(cell)) < len(cell) for cell in self.cells) <= len(self.cells) / 50
             and sum(item in at_both_ends for item in items) >= _FREE_SHARE * len(items)
         )

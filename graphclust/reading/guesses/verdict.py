@@ -124,7 +124,7 @@ class Verdict(Evidence):
             return self.nearly_unique()
         else:
             attribute = self.of_many_values()
-        if may_set_aside and attribute.scale == "nominal" and not self.date_order:
+        if may_set_aside and attribute.scale == "nominal" and attribute.notation in ("", *MARKS):
             attribute = self.as_key_if_one(attribute)
         elif may_set_aside and attribute.scale == "date" and self.are_time_stamps():
             self.note(Decision.TIME_STAMPS, remark="They run with the file, as time stamps do.")
