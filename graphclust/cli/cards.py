@@ -22,7 +22,6 @@ _TRAITS_SHOWN = 5
 _MEMBERS_SHOWN = 12
 _THINGS_SHOWN = 8
 _TEXT_WIDTH = 120
-_INDENT = " " * len("    88% vs 6.2%  ")
 
 
 def print_cards(run: "Run", clusters: Sequence["Cluster"]) -> None:
@@ -52,7 +51,7 @@ def print_overall(run: "Run") -> None:
 def print_outcome(run: "Run", cluster: "Cluster") -> None:
     """The line that leads a card, if the run has an outcome."""
     if (overall := run.outcome) and cluster.outcome is not None:
-        figures = _beside(overall.written(cluster.outcome), overall.written(overall.value))
+        figures = _beside(run, overall.written(cluster.outcome), overall.written(overall.value))
         name = shorten(overall.words, _TEXT_WIDTH)
         say_beside(figures, f"{name} ({outcome_details(overall, cluster)})")
 
@@ -65,10 +64,10 @@ def _print_shares(run: "Run", clusters: Sequence["Cluster"]) -> None:
         say(heading(run, cluster), "bold")
         print_outcome(run, cluster)
         for trait in cluster.traits[:_TRAITS_SHOWN]:
-            shares = _beside(percent(trait.share), percent(trait.overall))
+            shares = _beside(run, percent(trait.share), percent(trait.overall))
             say_beside(shares, _phrase(trait, attributes[trait.attribute]))
         for rest in _rest(cluster):
-            say_beside(_INDENT, rest)
+            say_beside(" " * _margin(run), rest)
 
 
 def _print_rules(run: "Run", rules: Sequence["Cluster"]) -> None:
@@ -77,12 +76,12 @@ def _print_rules(run: "Run", rules: Sequence["Cluster"]) -> None:
         say()
         say(heading(run, rule), "bold")
         print_outcome(run, rule)
-        for at, trait in enumerate(rule.traits):
-            say_beside(
-                f"{'and' if at else 'if'} ".rjust(len(_INDENT)), _phrase(trait, is_exact=True)
-            )
+        joint = "else if " if rule.number else "if "
+        for trait in rule.traits:
+            say_beside(joint.rjust(_margin(run)), _phrase(trait, is_exact=True))
+            joint = "and "
         if not rule.traits:
-            say_beside(_INDENT, rule.formula)
+            say_beside(" " * _margin(run), rule.formula)
 
 
 def _print_blocks(run: "Run", blocks: Sequence["Cluster"]) -> None:
@@ -100,7 +99,7 @@ def print_block(
     """Who is in it, and what they share: all of both, by default."""
     names, traits = member_names(block, most_members), block.traits[:most_things]
     holders = [holders_words(block, each, run.n_rows) for each in traits]
-    width = max(len(_INDENT) - 2, *(len(inside) for inside, _ in holders))
+    width = max(_margin(run) - 2, *(len(inside) for inside, _ in holders))
     more = f" and {block.support - len(names):,} more" if block.support > len(names) else ""
     members = ", ".join(shorten(each, _TEXT_WIDTH) for each in names)
     say_beside(f"{'members':>{width}}  ", members + more)
@@ -146,8 +145,14 @@ def _print_list(
     print_table(["#", *leading, f"{row_noun(run).capitalize()}s", *headers], rows)
 
 
-def _beside(here: str, overall: str) -> str:
-    return f"{here:>7} vs {overall:<5} "
+def _beside(run: "Run", here: str, overall: str) -> str:
+    """Two figures, in a margin that is wide enough for the run's mean."""
+    width = max(len(">99.9"), len(run.outcome.written(run.outcome.value)) if run.outcome else 0)
+    return f"{here:>{width + 2}} vs {overall:<{width}} "
+
+
+def _margin(run: "Run") -> int:
+    return len(_beside(run, "", ""))
 
 
 def _phrase(trait: "Trait", attribute: "Attribute | None" = None, is_exact: bool = False) -> str:
