@@ -292,6 +292,13 @@ def test_a_sorted_table_is_no_file_of_lines(read, name):
     assert read(frame.to_csv(index=False)).n_rows == 600
 
 
+def test_rows_that_are_whole_get_a_notice(read, caplog):
+    answers = np.random.default_rng(0).choice([*"abc"], (300, 4))
+    frame = pd.DataFrame(answers, columns=[*"pqrs"]).assign(patient=np.arange(300) // 3)
+    assert read(frame.to_csv(index=False)).n_rows == 300
+    assert "group_by='patient' rolls them up" in caplog.text
+
+
 def test_from_order_lines_to_labelled_customers(graphclust):
     lines, personas = order_lines(400, seed=1)
     lines.to_csv("lines.csv", index=False)

@@ -152,3 +152,12 @@ class Field:
 def first_of_each(texts: pa.Array) -> NDArray[np.intp]:
     """For each text, the place of the first that equals it."""
     return np.asarray(pc.index_in(texts, texts), np.intp)
+
+
+def compacted(raw: RawColumn) -> RawColumn:
+    """Without the distinct cells that no row holds."""
+    used = np.flatnonzero(raw.tally().counts)
+    codes = np.full(len(raw.distinct.cells) + 1, MISSING, raw.codes.dtype)
+    codes[used] = np.arange(len(used))
+    distinct = replace(raw.distinct, cells=raw.distinct.cells.take(used))
+    return replace(raw, distinct=distinct, codes=codes[raw.codes])

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from graphclust.arrays import Floats, Ints
 from graphclust.reading.raw import Distinct, RawColumn, raw_column
-from graphclust.reading.rollup.fields import Field, first_of_each
+from graphclust.reading.rollup.fields import Field, compacted, first_of_each
 from graphclust.reading.rollup.lines import Lines
 from graphclust.table.cells import as_text, is_text
 from graphclust.table.columns import MISSING, code_type, recode
@@ -95,19 +95,10 @@ def _last_cells(field: Field, lines: Lines, days: Floats) -> RawColumn:
     ranks[lines.codes(field.name) == MISSING] = MISSING
     found = np.full(lines.n_keys, MISSING)
     np.maximum.at(found, lines.keys, ranks)
-    column = _compact(field.raw.take(np.where(found == MISSING, MISSING, found & 0xFFFFFFFF)))
+    column = compacted(field.raw.take(np.where(found == MISSING, MISSING, found & 0xFFFFFFFF)))
     if field.name == lines.key and is_text(column.distinct.cells.type):
         return replace(column, distinct=Distinct(column.distinct.texts))  # to be joined on
     return column
-
-
-def _compact(raw: RawColumn) -> RawColumn:
-    """Without the cells of the other lines."""
-    used = np.flatnonzero(raw.tally().counts)
-    codes = np.full(len(raw.distinct.cells) + 1, MISSING, raw.codes.dtype)
-    codes[used] = np.arange(len(used))
-    distinct = replace(raw.distinct, cells=raw.distinct.cells.take(used))
-    return replace(raw, distinct=distinct, codes=codes[raw.codes])
 
 
 def _sets(field: Field, lines: Lines, *, is_sorted: bool) -> RawColumn:
