@@ -176,6 +176,8 @@ ALIKE = {
     "two steps": draw(["Agree", "Strongly agree"], 8),
     "odd": draw(["Disagree", "Neutral", "Agree", "Ask my cat"], 9),
     "trade": draw(["Farming", "Mining", "-- Please select --", "(skipped)"]),
+    "has": ticked(", "),
+    "wants": draw(["radio, table", "bicycle, lorry", "radio", "a boat"]),
     "statement": draw(["SELECT", "INSERT"]),
     "contact": draw(["phone", "phone.", "mail", "etc."]),
 }
@@ -205,6 +207,11 @@ def test_columns_that_share_their_answers_share_a_scale():
     assert (found["two steps"].scale, found["two steps"].values) == ("ordinal", (*AGREEMENT[3:],))
     assert found["odd"].values == (*AGREEMENT[1:4], "Ask my cat")
     assert found["odd"].off_scale == ("Ask my cat",)
+
+
+def test_columns_that_share_their_options_are_sets_alike():
+    assert schema_of(ALIKE)["wants"].values == ("a boat", "bicycle", "lorry", "radio", "table")
+    assert not schema_of({"wants": ALIKE["wants"]})["wants"].is_set
 
 
 def test_one_order_in_a_codebook_serves_a_battery():
@@ -265,6 +272,16 @@ def test_a_short_vector_is_its_numbers(write):
     assert model.predict(frame[:1]).tolist() == model.labels_[:1].tolist()
 
 
+def test_a_query_may_return_a_vector(tmp_path):
+    points = np.random.default_rng(0).random((30, 2)).round(3).tolist()
+    with gc.open_store(tmp_path / "store.db") as store:
+        found = store.columns(cypher=f"UNWIND {points} AS embedding RETURN embedding")
+    assert found[["column", "scale"]].to_numpy().tolist() == [
+        ["embedding.1", "numeric"],
+        ["embedding.2", "numeric"],
+    ]
+
+
 @pytest.mark.parametrize(
     "write", ["{} kg".format, "{}kg".format, lambda n: f"{n / 1000}K" if n > 999 else f"{n}"]
 )
@@ -292,6 +309,16 @@ def test_an_unedited_codebook_gives_the_same_table(everything):
     for again in (gc.read_table(frame, options), gc.read_table(table, options)):
         assert again.schema == table.schema
         np.testing.assert_array_equal(again.block(), table.block())
+
+
+def test_a_stored_run_reads_new_rows_alike(everything, tmp_path):
+    frame, _ = everything
+    with gc.open_store(tmp_path / "store.db") as store:
+        run = store.cluster(
+            "t", gc.KModes(4), source=frame, use=["owns", "load", "contact", "at.1"]
+        )
+    with gc.open_store(tmp_path / "store.db") as store:
+        assert store.predict(run.id, frame[:9]).tolist() == run.labels[:9].tolist()
 
 
 def test_dask_decides_alike(everything):

@@ -32,6 +32,7 @@ FEW_STRAYS = 5
 # Distinct whole numbers of one width, and this many digits, are ids unless they are round.
 LONG_NUMBER = 8
 
+_FEWEST_KEYS = 5
 _SAMPLED_DATES = 200
 _KEY_NAME = r"\b{names.key_last}$|^{names.key_first} |^{names.key_whole}$|\b{names.key}\b"
 _PERSON_KEY_NAME = r"\b{people.person} ?{people.key}$|^{people.key} ?{people.person}$"
@@ -189,9 +190,11 @@ class Evidence:
                 return "Its values are many, and most rows share theirs with few others."
             if len(self.counts) > keys.MANY_VALUES and self.is_named(_KEY_NAME):
                 return "Its values are many, and its name is that of a key."
-        if len(self.counts) > FEW_STRAYS and self.is_named(_PERSON_KEY_NAME):
+        if len(self.counts) >= _FEWEST_KEYS and self.is_named(_PERSON_KEY_NAME):
             return "Its name is that of a person's key."
-        if not self.are_numbers and keys.are_tokens(self.texts):
+        # A few tokens may be the hashes of a real variable's values.
+        may_be_tokens = len(self.counts) >= _FEWEST_KEYS or self.is_named(_KEY_NAME)
+        if may_be_tokens and not self.are_numbers and keys.are_tokens(self.texts):
             return "Its cells are made up by a machine, as the names of devices are."
         return ""
 

@@ -52,7 +52,7 @@ def are_tokens(texts: pa.Array) -> bool:
     """Whether a machine made the cells up, as it does UUIDs, hashes and the names of devices."""
     sample = texts[:_SAMPLED_CELLS]
     is_token = matches(sample, _TOKEN) & matches(sample, _MIXED)
-    return bool(is_token.sum() > max(4, 0.8 * len(sample))) and _have_few_widths(sample)
+    return bool(is_token.sum() > 0.8 * len(sample)) and _have_few_widths(sample)
 
 
 def _have_few_widths(texts: pa.Array) -> bool:

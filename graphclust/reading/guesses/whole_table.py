@@ -12,7 +12,9 @@ from graphclust.reading.guesses.answers import Order
 from graphclust.reading.guesses.column import decide
 from graphclust.reading.guesses.verdict import MOST_STEPS, in_this_order
 from graphclust.reading.raw import Tally
+from graphclust.reading.sets import SEPARATORS
 from graphclust.reading.words import listed
+from graphclust.table.codebook import Entry
 from graphclust.table.options import ReadOptions
 from graphclust.table.schema import Attribute, value_key
 from graphclust.threads import in_threads
@@ -27,29 +29,42 @@ class _Decided(NamedTuple):
 def decide_together(
     tallies: Sequence[Tally], entries: Entries, options: ReadOptions, decisions: Decisions
 ) -> list[Attribute]:
-    """Each column's attribute. One that shares a code for no answer is decided a second time."""
+    """Each column's attribute. One that is like another is decided a second time."""
 
-    def alone(tally: Tally) -> _Decided:
+    def alone(tally: Tally, entry: Entry) -> _Decided:
         own = Decisions()
-        return _Decided(decide(tally, entries[tally.name], options, own), own)
+        return _Decided(decide(tally, entry, options, own), own)
 
-    def with_codes(at: int) -> _Decided:
-        tally, entry = tallies[at], entries[tallies[at].name]
-        is_open = entry.role != "label" and entry.scale != "nominal" and not tally.hints.scale
-        is_open &= not options.summary_of(tally.name)
-        found = missing.shared_codes(tally, first[at].attribute, codes) if is_open else set()
-        if not (found := found.difference(entry.kept, options.keep)):
-            return first[at]
+    def with_codes(tally: Tally, found: set[str]) -> _Decided:
         hints = replace(tally.hints, missing=(*tally.hints.missing, *found))
-        attribute, own = alone(replace(tally, hints=hints))
+        attribute, own = alone(replace(tally, hints=hints), entries[tally.name])
         for code in found:
             own.add(Decision.NO_ANSWER, code, f"in {quoted(tally.name)}")
         why = f"{min(found)} is no answer in {quoted(codes[min(found)])}, and so not here."
         return _Decided(attribute.because(why), own)
 
-    first = decided = in_threads(alone, tallies)
-    if codes := _guessed_codes(first):
-        decided = in_threads(with_codes, range(len(tallies)))
+    def as_set(tally: Tally, like: Attribute) -> _Decided:
+        attribute, own = alone(tally, replace(entries[tally.name], scale="set", is_option=True))
+        own.add(Decision.SETS, tally.name, f"{len(attribute.values):,} options")
+        why = f"Its cells list options that {quoted(like.name)} has too."
+        return _Decided(replace(attribute, why=why), own)
+
+    def again(pair: tuple[Tally, _Decided]) -> _Decided:
+        tally, (attribute, _) = pair
+        entry = entries[tally.name]
+        if entry.role == "label" or tally.hints.scale or options.summary_of(tally.name):
+            return pair[1]
+        if not entry.origin and (like := _set_like(attribute, sets)):
+            return as_set(tally, like)
+        is_open = codes and entry.scale != "nominal"
+        found = missing.shared_codes(tally, attribute, codes) if is_open else set()
+        found = found.difference(entry.kept, options.keep)
+        return with_codes(tally, found) if found else pair[1]
+
+    decided = in_threads(lambda tally: alone(tally, entries[tally.name]), tallies)
+    codes, sets = _guessed_codes(decided), _small_sets(each.attribute for each in decided)
+    if codes or sets:
+        decided = in_threads(again, zip(tallies, decided, strict=True))
     for each in decided:
         decisions.update(each.decisions)
     uses = Counter(text for each in decided for text in each.decisions.subjects(Decision.NO_ANSWER))
@@ -83,6 +98,24 @@ def _guessed_codes(decided: Iterable[_Decided]) -> dict[str, str]:
         for text in filter(missing.is_code, decisions.subjects(Decision.NO_ANSWER)):
             codes.setdefault(text, attribute.name)
     return codes
+
+
+def _small_sets(attributes: Iterable[Attribute]) -> list[Attribute]:
+    """One of each that has other options, among those that the usual marks separate."""
+    found = (a for a in attributes if a.separator and a.separator in SEPARATORS)
+    return list({a.values: a for a in found if len(a.values) <= MOST_STEPS}.values())
+
+
+def _set_like(attribute: Attribute, sets: Iterable[Attribute]) -> Attribute | None:
+    """A set whose options are all that a column lists, in too few ways to show it by itself."""
+    if attribute.scale != "nominal" or attribute.notation or len(attribute.values) > MOST_STEPS:
+        return None
+    for like in sets:
+        listed_together = (each for each in attribute.values if like.separator in each)
+        items = {item.strip() for each in listed_together for item in each.split(like.separator)}
+        if items and items <= set(like.values):
+            return like
+    return None
 
 
 def _on_shared_scales(
