@@ -49,12 +49,6 @@ def is_off_scale(value: str) -> bool:
     return is_one_of("answers.off_scale", " ".join(re.findall(r"[^\W\d_]+|^\?$", folded(value))))
 
 
-def in_order(values: Sequence[str]) -> list[str] | None:
-    """The values from least to most, then any such as "Don't know". None if they have no order."""
-    order = find_order(values)
-    return list(order.values) if order and not order.odd else None
-
-
 def find_order(values: Sequence[str], supports: Sequence[int] | None = None) -> Order | None:
     """The scale that leaves the fewest answers odd. ``supports`` are the rows of each value."""
     order = _best_order(tuple(values))
@@ -147,8 +141,8 @@ def _order(values: Sequence[str], spans: list[Span]) -> Order | None:
     placed = [each for each in placed if each in sure or each[0] not in taken]
     places = sorted({span for span, _ in placed})
     # Two wordings may share a step, where enough others show that this is a scale.
-    n_ties = len(placed) - len(places)
-    if len(places) < max(2, _SURE_STEPS * bool(n_ties), 2 * n_ties):
+    n_ties = len({words_in(value) for _, value in placed}) - len(places)
+    if len(places) < max(2, _SURE_STEPS * (n_ties > 0), 2 * n_ties):
         return None
     if not all(_comes_before(*pair) for pair in pairwise(places)):
         return None

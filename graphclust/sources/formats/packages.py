@@ -114,7 +114,7 @@ def _are_in_order(labels: dict[Any, str], answers: list[Any], measure: str | Non
     if len(words) < len(steps):
         # A scale has words at its ends, and a count at one. A list may lack the word for a code.
         is_framed = steps[0] in labels and steps[-1] in labels and len(steps) - len(words) > 1
-        if is_framed or 2 * len(words) <= len(steps):
+        if is_framed or 3 * len(words) <= len(steps):
             return True
     order = find_order(words)
     if order and not order.odd and list(order.steps) in (words, words[::-1]):
