@@ -29,6 +29,8 @@ def without_the_tools_own(
 
 def _by_words(attributes: Sequence[Attribute]) -> Iterator[Attribute]:
     """For tools whose headers are words, which people may have spaced in any way."""
+    if _is_among(attributes[0], "stamps"):
+        yield _set_aside(attributes[0], False)
     names = {name for each in attributes for name in _plain_names(each)}
     if not any(_has_all(signature, names) for signature in listed("survey_tools.signatures")):
         return
@@ -81,7 +83,7 @@ def _plain_names(attribute: Attribute) -> list[str]:
 
 def _is_among(attribute: Attribute, words: str) -> bool:
     entries = _unspaced(words)
-    return any(map(entries.fullmatch, _plain_names(attribute)))
+    return any(name and entries.fullmatch(name) for name in _plain_names(attribute))
 
 
 @cache

@@ -76,7 +76,6 @@ def test_labels_in_an_older_encoding_are_read():
         ("ID risposta|Data invio|Ultima pagina|Lingua iniziale|Seme", "Tempo totale|Tempo per x"),
         ("序号|提交答卷时间|所用时间|来源|来源详情|来自IP", "Group time"),
         ("ID|Hora de inicio|Hora de finalización|Correo electrónico|Nombre", "Total time"),
-        ("Horodateur", "Total time"),
     ],
 )
 def test_a_tools_own_columns_are_not_clustered(before, after):
@@ -84,6 +83,11 @@ def test_a_tools_own_columns_are_not_clustered(before, after):
     frame = drawn([*before.split("|"), *questions, *after.split("|")])
     assert [name for name, each in columns(frame).items() if each.is_feature] == questions
     assert columns(frame, categorical=frame.columns[0])[frame.columns[0]].is_feature
+
+
+def test_a_form_with_a_time_stamp_may_ask_about_browsers():
+    found = columns(drawn(["Zeitstempel", "Browser", "Status"]))
+    assert [each.role for each in found.values()] == ["profile", "feature", "feature"]
 
 
 def test_options_that_are_also_tick_boxes_count_once():
@@ -99,6 +103,12 @@ def test_zeros_and_ones_under_a_question_are_tick_boxes():
     assert [each.name for each in sets] == ["travel", "Wie reisen Sie?", "symptom", "Q7"]
     ticked = (pd.read_csv(path, dtype=str).iloc[:, 1:] != "0").sum()
     assert [n for each in sets for n in each.supports] == ticked.tolist()
+
+
+def test_an_option_beside_not_selected_is_a_tick():
+    frame = drawn(["q4_0001", "q4_0002"], 2).replace(0, "Not selected")
+    frame = frame.replace({"q4_0001": {1: "Father"}, "q4_0002": {1: "Mother"}})
+    assert columns(frame)["q4"].values == ("Father", "Mother")
 
 
 def test_only_the_first_option_may_have_the_whole_question():

@@ -73,7 +73,7 @@ def test_survey_weights_are_not_clustered(name):
     ("name", "is_personal"),
     [
         *((each, True) for each in ("Apellidos", "Nome do cliente", "Prénom", "2、您的姓名")),
-        *((each, False) for each in ("Nombre de pièces", "Ciudad", "商品名", "Tipo de cliente")),
+        *((each, False) for each in ("Nombre de pièces", "Ciudad", "商品名", "Key account")),
     ],
 )
 def test_a_name_says_that_a_column_is_personal(name, is_personal):

@@ -18,7 +18,7 @@ _FEW_ROWS = 10
 _SAMPLED_VALUES = 1000
 # "Customer name", "nome do cliente", "surname".
 _IDENTIFIER_NAME = (
-    r"\b({people.person} ?{people.key}|{people.key} (d\w{0,4} )?{people.person}"
+    r"\b({people.person} ?{people.key}|{people.key_before} (d\w{0,4} )?{people.person}"
     r"|{people.identifier})$"
 )
 _PERSON_NAME = r"^{people.person}s?$|\b{people.contact}$"

@@ -152,7 +152,8 @@ def _is_tick(value: str, column: Attribute, is_asked: bool) -> bool:
         return is_asked or column.is_set or len(column.values) == 2
     if column.name.casefold().endswith(value.casefold()):
         return True
-    is_alone = column.is_set or (column.values[0] == "0" and column.scale == "nominal")
+    unticked = {"0", *listed("cells.unticked")} if column.scale == "nominal" else set()
+    is_alone = column.is_set or any(each.casefold() in unticked for each in column.values)
     return is_alone and value.casefold() not in listed("cells.no")
 
 

@@ -14,6 +14,7 @@ _SIGNS |= {"-": "between", "~": "between", "/": "per"}
 _NUMBER = re.compile(r"(\d+(?:[,.' ]\d{3})*(?!\d))(?:[.,](\d+))?")
 # A code such as A1-2 or 01-05.
 _CODE = re.compile(r"[a-z]{1,2}-?\d|0\d-", re.IGNORECASE)
+_SIGNED = re.compile(r"-[\d.,]+")
 # In minutes, as the units are.
 _DAY, _WEEK = 1440, 10_080
 _RARELY, _OFTEN = 1e-9, 1e18
@@ -50,6 +51,9 @@ def on_amounts(texts: Sequence[str], unsure: Sequence[bool], language: Language)
         None if is_unsure or _CODE.match(text) else _read(text, language)
         for text, is_unsure in zip(texts, unsure, strict=True)
     ]
+    # -18 is a range only beside such as 18-25.
+    if any(map(_SIGNED.fullmatch, texts)) and not any(a and len(a.numbers) > 1 for a in answers):
+        return []
     topic = topic_of([each.rest for each in answers if each and "zero" not in each.kinds])
     if sum(map(bool, answers)) < 2:
         return []

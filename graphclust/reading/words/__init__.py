@@ -25,7 +25,7 @@ def folded(text: str) -> str:
     """
     if text.isascii():
         return text.lower()
-    text = unicodedata.normalize("NFKD", text.translate(_MARKS).casefold())
+    text = unicodedata.normalize("NFKD", text.translate(_MARKS)).casefold()
     text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", text))
     if max(text, default="") < _UNSPACED[0]:
         return text
