@@ -1,4 +1,4 @@
-# Neo4j, the toolkit and, with `--profile dask`, a Dask cluster. See docs/neo4j.md.
+# Neo4j, the toolkit and, with `--profile dask`, a Dask cluster. See docs/docker.md.
 name: graphclust
 
 x-toolkit: &toolkit
@@ -13,7 +13,7 @@ x-toolkit: &toolkit
 
 services:
   neo4j:
-    image: neo4j:5.26.30-community
+    image: ${NEO4J_IMAGE:-neo4j:5.26.30-community}
     environment:
       # Not NEO4J_AUTH, which cannot hold a slash and prints a password that has one.
       FIRST_PASSWORD: ${NEO4J_PASSWORD:?choose a password of 8 characters or more}
@@ -22,8 +22,8 @@ services:
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
     ports:
-      - 127.0.0.1:7474:7474
-      - 127.0.0.1:7687:7687
+      - 127.0.0.1:${HTTP_PORT:-7474}:7474
+      - 127.0.0.1:${BOLT_PORT:-7687}:7687
     volumes:
       - neo4j:/data
       - ./set-password.sh:/set-password.sh:ro

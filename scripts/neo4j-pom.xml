@@ -1,4 +1,4 @@
-<!-- What scripts/neo4j fetches: this artifact and its dependencies are a whole Community server. -->
+<!-- What scripts/neo4j fetches: a whole Community server, and its shell for the stand-in image. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>graphclust</groupId>
@@ -9,6 +9,11 @@
     <dependency>
       <groupId>org.neo4j</groupId>
       <artifactId>neo4j</artifactId>
+      <version>5.26.30</version>
+    </dependency>
+    <dependency>
+      <groupId>org.neo4j</groupId>
+      <artifactId>cypher-shell</artifactId>
       <version>5.26.30</version>
     </dependency>
   </dependencies>

@@ -12,7 +12,7 @@ import pytest
 from neo4j import GraphDatabase
 
 REPOSITORY = Path(__file__).parents[1]
-IMAGE = "neo4j:5.26.30-community"
+IMAGE = os.environ.get("NEO4J_IMAGE") or "neo4j:5.26.30-community"
 # Tests that play a user with nodes of their own give those this label, so that they are removed.
 TEST_LABEL = "GraphClustTest"
 
@@ -59,8 +59,7 @@ class MavenServer(Server):
     """A server of our own, from scripts/neo4j."""
 
     def __init__(self, home):
-        with socket.create_server(("127.0.0.1", 0)) as spare:
-            self.port = spare.getsockname()[1]
+        self.port = spare_port()
         self.home = home
         super().__init__(f"bolt://127.0.0.1:{self.port}", secrets.token_hex(12))
 
@@ -105,6 +104,11 @@ class ContainerServer(Server):
         self.container.stop()
 
 
+def spare_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
+
+
 def unavailable(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
@@ -131,12 +135,16 @@ def started(server):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker takes all that uses the shared server. Any other file stays on one worker too."""
+    """Marks the tests that need servers. Those of one mark, or else of one file, share a worker."""
     for item in items:
         params = getattr(item, "callspec", None) and item.callspec.params
         is_param = any(isinstance(x, str) and x == "neo4j" for x in (params or {}).values())
-        uses_server = is_param or "neo4j_server" in item.fixturenames
-        item.add_marker(pytest.mark.xdist_group("neo4j" if uses_server else str(item.path.stem)))
+        group = item.path.stem
+        if is_param or "neo4j_server" in item.fixturenames:
+            item.add_marker(group := "neo4j")
+        elif "stack" in item.fixturenames:
+            item.add_marker(group := "containers")
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session")
