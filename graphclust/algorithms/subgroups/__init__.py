@@ -14,7 +14,7 @@ import numpy as np
 from graphclust.algorithms.base import WeightedClusterer
 from graphclust.algorithms.constraints import FLAG, Constraint, whole
 from graphclust.algorithms.subgroups.bins import Variable, variables_of
-from graphclust.algorithms.subgroups.clauses import Clause, as_model, clauses_of, first_rules
+from graphclust.algorithms.subgroups.clauses import Clause, as_model, first_rules, rules_of
 from graphclust.algorithms.subgroups.estimates import Estimate, estimates
 from graphclust.algorithms.subgroups.interactions import MAX_PAIRED, MAX_TRIPLED
 from graphclust.algorithms.subgroups.restating import restating
@@ -106,7 +106,7 @@ class Subgroups(WeightedClusterer):
         boxes = [rule.box for rule, _ in placed]
         found = estimates(placed, rows, numbers, weights, is_rate, is_sample)
         order = _reading_order(boxes, rows)
-        rules = [list(clauses_of(boxes[at], rows.variables, table)) for at in order]
+        rules = rules_of([boxes[at] for at in order], rows.variables, table)
         model = as_model(rules)
         labels = np.where(has_outcome, first_rules(table, model), UNCLUSTERED)
         clusters = _clusters(table, rules, [found[at] for at in [*order, -1]], labels, all_weights)
@@ -128,8 +128,6 @@ class Subgroups(WeightedClusterer):
         said = []
         if not n_rules:
             said.append(f"No kind of row differs in {quoted(table.outcome.words)} beyond chance.")
-        if n_rules == self.max_rules:
-            said.append("There may be more rules; allow them with --param max_rules=N.")
         if n_variables > MAX_TRIPLED:
             said.append(
                 f"Causes that show only jointly were sought in triples of {MAX_TRIPLED} and pairs "

@@ -100,11 +100,13 @@ def positions(column: Column) -> Floats:
 
 def _nominal(at: int, column: Column, rows: Ints, weights: Floats, excess: Floats) -> Variable:
     codes = column.codes[rows].astype(np.intp) + 1
-    sizes = np.bincount(codes, weights)
-    n_values = np.count_nonzero(sizes)
+    sizes = _sums(codes, weights)
+    n_values = int(np.count_nonzero(sizes))
+    # Of a column of mostly one-off names, only those that repeat have codes. The rest seem blank.
+    sizes[0] *= not column.attribute.is_personal
     named = np.flatnonzero(sizes)
     if n_values >= MAX_BINS:
-        named = _most_promising(sizes, np.bincount(codes, excess), MAX_BINS - 2)
+        named = _most_promising(sizes, _sums(codes, excess), MAX_BINS - 2)
     bins = np.full(len(sizes), len(named), np.uint8)
     bins[named] = np.arange(len(named))
     return Variable(at, bins[codes], min(len(named) + 1, n_values), named - 1, n_values)
@@ -153,7 +155,11 @@ def _distinct(numbers: Floats, weights: Floats) -> tuple[Floats, Floats]:
         distinct, counts = np.unique(numbers, return_counts=True)
         return distinct, counts.astype(np.float64)
     distinct, places = np.unique(numbers, return_inverse=True)
-    return distinct, np.bincount(places, weights)
+    return distinct, _sums(places, weights)
+
+
+def _sums(codes: Ints, numbers: Floats) -> Floats:
+    return np.asarray(np.bincount(codes, numbers), np.float64)
 
 
 def _starts(distinct: Floats, sizes: Floats) -> Ints:

@@ -1,16 +1,17 @@
 """A rule as it is shown, stored and applied: one clause for each column or option."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.algorithms.subgroups.bins import Variable, has_numbers, positions, roundest
+from graphclust.algorithms.subgroups.bins import Variable, has_numbers, positions
 from graphclust.algorithms.subgroups.rows import Box
-from graphclust.arrays import Flags, Ints
+from graphclust.arrays import Flags, Floats, Ints
+from graphclust.reading.guesses.cuts import roundest
 from graphclust.table.columns import MISSING, Column
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute
@@ -55,7 +56,7 @@ class Clause(NamedTuple):
         if self.low < self.high and attribute.ranges:
             is_in |= [each.low < self.high and self.low < each.high for each in attribute.ranges]
         elif self.low < self.high:
-            places = positions(Column(attribute, np.arange(len(is_in))))
+            places = _places_of_values(attribute)
             is_in |= (self.low <= places) & (places < self.high)
         return tuple(attribute.values[code] for code in np.flatnonzero(is_in ^ self.is_negated))
 
@@ -66,7 +67,9 @@ class Clause(NamedTuple):
             return not_ticked(*listed) if self.is_negated else listed[0]
         parts = [self._span_words(attribute)] if self.low < self.high else []
         parts += with_ranges(listed) + [_BLANK] * (MISSING in self.codes)
-        text = (" / " if any("," in each for each in parts) else ", ").join(parts)
+        *others, last = parts
+        separator = " / " if any("," in each for each in parts) else ", "
+        text = f"{separator.join(others)} or {last}" if others else last
         if self.is_negated:
             return "not blank" if parts == [_BLANK] else f"anything but {text}"
         return text
@@ -84,35 +87,71 @@ class Clause(NamedTuple):
         return f"{values[0]} to {values[-1]}"
 
 
-def clauses_of(box: Box, variables: Sequence[Variable], table: EncodedTable) -> Iterator[Clause]:
-    for at, conditions in groupby(box, key=lambda each: each.variable):
-        keep = np.all([np.frombuffer(each.keep, bool) for each in conditions], axis=0)
-        yield _clause(variables[at], keep, table.attributes[variables[at].column])
+def rules_of(
+    boxes: Sequence[Box], variables: Sequence[Variable], table: EncodedTable
+) -> list[list[Clause]]:
+    """The clauses of each box in a list."""
+    kept: list[dict[int, Flags]] = []
+    for box in boxes:
+        keeps = {
+            at: np.all([np.frombuffer(each.keep, bool) for each in conditions], axis=0)
+            for at, conditions in groupby(box, key=lambda each: each.variable)
+        }
+        for earlier in kept:
+            _tighten(keeps, earlier, variables)
+        kept.append(keeps)
+    return [
+        [_clause(variables[at], keep, table.attributes) for at, keep in keeps.items()]
+        for keeps in kept
+    ]
 
 
-def _clause(variable: Variable, keep: Flags, attribute: Attribute) -> Clause:
+def _tighten(
+    keeps: dict[int, Flags], earlier: dict[int, Flags], variables: Sequence[Variable]
+) -> None:
+    """After a rule of 43 or more, one of 33 or more is one of 33 to under 43."""
+    differing = [at for at in earlier if at not in keeps or (keeps[at] & ~earlier[at]).any()]
+    if len(differing) == 1 and (at := differing[0]) in keeps:
+        left = keeps[at] & ~earlier[at]
+        if _is_span(np.flatnonzero(left[: variables[at].n_steps])):
+            keeps[at] = left
+
+
+def _is_span(steps: Ints) -> bool:
+    return len(steps) > 0 and bool(steps[-1] - steps[0] == len(steps) - 1)
+
+
+def _clause(variable: Variable, keep: Flags, attributes: Sequence[Attribute]) -> Clause:
+    column, attribute = variable.column, attributes[variable.column]
     if attribute.is_set:
-        return Clause(variable.column, (int(variable.codes[0]),), not keep[0])
-    n_steps, named = variable.n_steps, keep[: variable.n_named]
-    steps = np.flatnonzero(keep[:n_steps])
-    is_span = 0 < len(steps) == steps[-1] - steps[0] + 1 if len(steps) else False
+        return Clause(column, (int(variable.codes[0]),), not keep[0])
+    if variable.n_steps:
+        return _ordered_clause(variable, keep, attribute)
+    # The shorter list is named. The pooled values have no names.
+    named, has_rest = keep[: variable.n_named], variable.n_named < variable.n_bins
+    is_negated = bool(keep[-1] if has_rest else 2 * named.sum() > len(named))
+    return Clause(column, tuple(variable.codes[named ^ is_negated].tolist()), is_negated)
+
+
+def _ordered_clause(variable: Variable, keep: Flags, attribute: Attribute) -> Clause:
+    steps = np.flatnonzero(keep[: variable.n_steps])
+    off_scale = tuple(variable.codes[keep[variable.n_steps :]].tolist())
+    if len(steps) == variable.n_steps and not off_scale:
+        return Clause(variable.column, tuple(variable.codes.tolist()), is_negated=True)
     # A few words read better as a list.
-    is_brief = len(steps) <= (1 if has_numbers(attribute) or attribute.scale == "date" else 3)
-    if len(steps) == n_steps > 0 and not keep[n_steps:].any() and variable.codes.tolist() == [-1]:
-        return Clause(variable.column, (MISSING,), True)
-    if is_span and (variable.is_numeric or not is_brief):
-        low, high = (_cut(variable, step) for step in (steps[0], steps[-1] + 1))
-        return Clause(
-            variable.column, tuple(variable.codes[keep[n_steps:]].tolist()), False, low, high
-        )
-    places = positions(Column(attribute, np.arange(len(attribute.values))))
-    step_of_value = np.searchsorted(variable.lows, places, side="right") - 1
-    codes = np.flatnonzero(np.isin(step_of_value, steps) & ~np.isnan(places)) if len(steps) else []
-    if n_steps:
-        return Clause(variable.column, (*map(int, codes), *variable.codes[keep[n_steps:]].tolist()))
-    has_rest = variable.n_named < variable.n_bins
-    is_negated = bool(keep[-1] if has_rest else named.sum() > max((~named).sum(), 2))
-    return Clause(variable.column, tuple(variable.codes[named ^ is_negated].tolist()), is_negated)
+    most_listed = 1 if has_numbers(attribute) or attribute.scale == "date" else 3
+    if _is_span(steps) and (variable.is_numeric or len(steps) > most_listed):
+        low, high = _cut(variable, int(steps[0])), _cut(variable, int(steps[-1]) + 1)
+        return Clause(variable.column, off_scale, False, low, high)
+    if not len(steps):
+        return Clause(variable.column, off_scale)
+    places = _places_of_values(attribute)[:, None]
+    is_kept = (variable.lows[steps] <= places) & (places <= variable.highs[steps])
+    return Clause(variable.column, (*np.flatnonzero(is_kept.any(axis=1)).tolist(), *off_scale))
+
+
+def _places_of_values(attribute: Attribute) -> Floats:
+    return positions(Column(attribute, np.arange(len(attribute.values))))
 
 
 def _cut(variable: Variable, step: int) -> float:

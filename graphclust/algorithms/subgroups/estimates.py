@@ -98,9 +98,10 @@ def _tests(others: RuleList, rule: Candidate) -> Iterator[_Test]:
     prices, taken, price = others.prices, others.taken(rule.box), others.price(rule.box)
     groups = np.arange(len(taken))[:, None]
     rivals = math.log(max(len(prices.proven) - len(rule.box), 0) + 1)
-    lucks = [prices.of_conditions[each] - prices.of_variable + rivals for each in rule.box]
+    full = [prices.of_conditions[each] for each in rule.box]
+    lucks = [each - prices.of_variable + rivals for each in full]
     # The only rule of a list has passed the full bar, if only to prove its conditions.
-    bar = price if others.boxes else prices.of_rule + sum(map(prices.of_conditions.get, rule.box))
+    bar = price if others.boxes else prices.of_rule + sum(full)
     source = rule.place + taken[rule.place :, 0].argmax()
     left = (others.taken(()) - taken) * (groups == source)
     yield _Test(rule.worth + price, bar, lucks[0] if len(lucks) == 1 else 0, left)

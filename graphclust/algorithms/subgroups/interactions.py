@@ -173,10 +173,10 @@ def _cross(levels: Bytes, sizes: Ints, residuals: Floats, tables: Ints, found: F
             cells[cell, 0] = cells[cell, 1] = 0.0
         first, second, third = levels[a], levels[b], levels[c]
         for row in range(len(residuals)):
-            cell = np.uint16(first[row] * step_a + second[row] * step_b + third[row])
+            own = np.uint16(first[row] * step_a + second[row] * step_b + third[row])
             residual, variance = residuals[row, 0], residuals[row, 1]
-            cells[cell, 0] += residual
-            cells[cell, 1] += variance
+            cells[own, 0] += residual
+            cells[own, 1] += variance
         best = 0.0
         for cell in range(n_cells):
             if cells[cell, 1] > 0:

@@ -11,12 +11,15 @@ from graphclust.table.columns import MISSING
 # The share of a rate's deviance that a column must explain. One that only says yes or no, or is
 # filled or not, may disagree in about 1 row of 100. A mushroom's odor explains 0.91 with 9 values.
 _BY_VALUES, _BY_TWO = 0.95, 0.85
-# So too a column that is filled only on one side of the outcome, and in half of that side.
-_PURE, _HALF = 0.99, 0.5
+# A column that is filled only on one side of the outcome, and in half of that side, need
+# explain much less.
+_PURE, _HALF, _BY_ONE_SIDE = 0.99, 0.5, 0.25
 # The share of the variance of a number's scores.
 _OF_AMOUNT = 0.97
 # With less to explain than this many nats, a column may be exact by chance.
 _MIN_DEVIANCE = 20
+# The overall rate counts as this many rows of each bin.
+_PRIOR_ROWS = 0.1
 
 
 def restating(rows: Rows, is_rate: bool) -> list[Variable]:
@@ -37,8 +40,7 @@ def _restates_rate(variable: Variable, counts: Floats) -> bool:
     def explained(sides: Floats) -> float:
         return float(1 - np.min(_deviance(sides) + _deviance(everyone - sides)) / deviance)
 
-    # Each bin is charged a nat, or a column of many would explain anything.
-    if _deviance(counts).sum() + len(counts) - 1 <= (1 - _BY_VALUES) * deviance:
+    if _deviance_left_out(counts, everyone[1] / everyone[0]) <= (1 - _BY_VALUES) * deviance:
         return True
     if variable.n_steps and explained(counts[: variable.n_steps].cumsum(axis=0)) >= _BY_VALUES:
         return True
@@ -49,13 +51,21 @@ def _restates_rate(variable: Variable, counts: Floats) -> bool:
     filled = everyone - counts[variable.n_steps + variable.codes.tolist().index(MISSING)]
     sides, all_sides = (np.array([cases, weight - cases]) for weight, cases in (filled, everyone))
     is_own = (sides >= _PURE * filled[0]) & (sides >= _HALF * all_sides)
-    return explained(filled) >= (_HALF**2 if is_own.any() else _BY_TWO)
+    return explained(filled) >= (_BY_ONE_SIDE if is_own.any() else _BY_TWO)
 
 
 def _deviance(counts: Floats) -> Floats:
     """In nats, for each pair of rows and cases."""
     weight, cases = counts[..., 0], counts[..., 1]
     return np.asarray(entr(cases) + entr(np.maximum(weight - cases, 0)) - entr(weight))
+
+
+def _deviance_left_out(counts: Floats, rate: float) -> float:
+    """Each row is predicted from the others in its bin, or many bins would explain anything."""
+    sides = np.stack([counts[:, 1], counts[:, 0] - counts[:, 1]], axis=1)
+    alike = np.maximum(sides - 1, 0) + _PRIOR_ROWS * np.array([rate, 1 - rate])
+    others = np.maximum(counts[:, :1] - 1, 0) + _PRIOR_ROWS
+    return float(-np.sum(sides * np.log(alike / others)))
 
 
 def _restates_amount(variable: Variable, counts: Floats, squares: float) -> bool:
