@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import chi2_contingency
+from scipy.special import entr
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
@@ -121,13 +121,14 @@ def test_one_bad_value_among_thousands_is_found():
     frame = pd.DataFrame({"device": [f"d{each}" for each in devices]})
     frame["items"] = [[f"i{a}", f"i{b}"] for a, b in random.integers(3000, size=(len(frame), 2))]
     is_bad = (devices == 1234) | frame["items"].map(lambda each: "i777" in each)
-    found = rules(gc.Subgroups().fit(frame, is_bad | draw(np.full(len(frame), 0.02))))
+    found = rules(gc.Subgroups().fit(frame, is_bad.to_numpy() | draw(np.full(len(frame), 0.02))))
     assert sorted(map(sorted, found)) == [["device: d1234"], ["items: i777"]]
 
 
-def g_statistic(inside, y):
-    counts = [[np.sum(side & (y == each)) for each in (0, 1)] for side in (inside, ~inside)]
-    return chi2_contingency(counts, correction=False, lambda_="log-likelihood").statistic
+def log_likelihood(inside, y):
+    return sum(
+        -len(side) * entr([side.mean(), 1 - side.mean()]).sum() for side in (y[inside], y[~inside])
+    )
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -147,8 +148,8 @@ def test_no_box_of_as_many_conditions_beats_the_first_rule(seed):
         for columns in itertools.combinations(sides, n)
         for box in itertools.product(*columns)
     )
-    best = max(g_statistic(box, y) for box in boxes)
-    assert g_statistic(np.isin(np.arange(len(y)), first.tids), y) == pytest.approx(best)
+    best = max(log_likelihood(box, y) for box in boxes)
+    assert log_likelihood(np.isin(np.arange(len(y)), first.tids), y) == pytest.approx(best)
 
 
 NOISE = {
@@ -259,10 +260,8 @@ def test_the_order_of_rows_and_columns_changes_nothing(is_rate):
 
 
 def test_counts_are_repeated_rows(frame, churned):
-    frame, counts = (
-        frame.drop(columns=["bill"]),
-        np.random.default_rng(0).integers(1, 4, len(frame)),
-    )
+    frame, churned = frame[:1500], churned[:1500]
+    counts = np.random.default_rng(0).integers(1, 4, len(frame))
     repeated = np.repeat(np.arange(len(frame)), counts)
     weighted = gc.Subgroups().fit(frame, churned, sample_weight=counts, weight_kind="counts")
     plain = gc.Subgroups().fit(frame.iloc[repeated], churned[repeated])
@@ -290,7 +289,7 @@ def test_rows_without_an_outcome_are_left_out_but_can_be_predicted(frame, table)
 
 
 LEAKS = {
-    "a date": lambda y, u: (pd.Timestamp("2025-01-01") + pd.to_timedelta(u * 99, "D")).where(y),
+    "a date": lambda y, u: (pd.Timestamp("2025-01-01") + pd.to_timedelta(u // 0.01, "D")).where(y),
     "a status with slips": lambda y, u: np.where(y ^ (u < 0.005), "closed", "open"),
     "a reason that some give": lambda y, u: np.where(y & (u < 0.7), "price", None),
     "a refund": lambda y, u: y * (u * 80 + 5).round(2),

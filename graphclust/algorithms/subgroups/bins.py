@@ -13,7 +13,7 @@ from graphclust.compiled import kernel
 from graphclust.explain import by_content
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.reading.guesses.cuts import roundest
-from graphclust.table.columns import Column
+from graphclust.table.columns import MISSING, Column
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute
 
@@ -117,11 +117,13 @@ def _options(
 ) -> list[Variable]:
     """Bin 0 has the rows that ticked the option."""
     held = column.incidence(rows).tocsc()
-    found = []
+    # A column that has one value or none is read as a tick box.
+    is_filled_or_not = not column.attribute.has_options and column.own_cells().null_count
+    found, others = [], [MISSING] if is_filled_or_not else []
     for code in _most_promising(weights @ held, excess @ held, _MAX_OPTIONS).tolist():
         bins = np.ones(len(rows), np.uint8)
         bins[held.indices[held.indptr[code] : held.indptr[code + 1]]] = 0
-        found.append(Variable(at, bins, 1 + int(bins.any()), np.array([code]), 2))
+        found.append(Variable(at, bins, 1 + int(bins.any()), np.array([code, *others]), 2))
     return found
 
 
