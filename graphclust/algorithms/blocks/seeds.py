@@ -6,10 +6,14 @@ with which it most surprisingly shares rows, and the pair keeps only a few of th
 one block tend to keep the same rows, and their cliques join them up again.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import igraph
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from graphclust.algorithms.blocks.sharing import WINDOW, Numbers, Sharing, link_between, surprise_of
@@ -25,6 +29,7 @@ _PAIRS_A_ROW = 100
 # A partner must be about as surprising as the luckiest few of a thing's pairs would be.
 _LUCKY_PAIRS = 10
 _LINKS_A_TASK = 1 << 20
+_AHEAD = 6
 
 
 class Pairs(NamedTuple):
@@ -90,16 +95,36 @@ def seeds_of(graph: Sharing, least_rows: int, max_cliques: int) -> VertexSets:
     return VertexSets(np.append(0, lengths[np.argsort(ranks)].cumsum()), numbers[members])
 
 
+@intrinsic
+def _prefetch(typing_context: Any, array: Any, position: Any) -> Any:
+    """Have the processor start to fetch ``array[position]``."""
+
+    def build(context: Any, builder: ir.IRBuilder, signature: Any, operands: Any) -> None:
+        data = context.make_array(array)(context, builder, operands[0]).data
+        address = builder.bitcast(builder.gep(data, [operands[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # To be read, kept in every cache, and as data.
+        builder.call(fetch, [address, *map(cgutils.int32_t, (0, 3, 1))])
+
+    return types.void(array, position), build
+
+
 @kernel
 def _find_partners(graph: Sharing, first: int, stop: int, least_rows: int, pairs: Pairs) -> None:
-    n_things = len(graph.degrees)
+    n_things, last = len(graph.degrees), len(graph.holders) - 1
     counts, met = np.zeros(n_things, np.int32), np.zeros(n_things + 1, np.int32)
     explained = np.zeros(n_things, np.float64)
     for thing in range(first, stop):
         if graph.degrees[thing] < least_rows:
             continue
         n_met = 0
-        for row in graph.holders[graph.thing_starts[thing] : graph.thing_starts[thing + 1]]:
+        for link in range(graph.thing_starts[thing], graph.thing_starts[thing + 1]):
+            # In a large graph each row is a wait for memory, so later ones are sent for early.
+            row, later = graph.holders[link], graph.holders[min(link + 2 * _AHEAD, last)]
+            _prefetch(graph.row_starts, later)
+            _prefetch(graph.activity, later)
+            _prefetch(graph.things, graph.row_starts[graph.holders[min(link + _AHEAD, last)]])
             start, activity = link_between(graph, row, thing) + 1, graph.activity[row]
             for other in graph.things[start : min(start + WINDOW, graph.row_starts[row + 1])]:
                 met[n_met] = other

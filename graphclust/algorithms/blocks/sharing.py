@@ -61,12 +61,11 @@ def sharing_of(
         vertices = vertices[~skipped[columns[vertices]]]
     vertices = vertices[np.lexsort((finest_first[columns[vertices]], supports[vertices]))]
     activity = _activity(table, np.diff(links.indptr), n_fitted)
-    links = sparse.csr_array(links[:, vertices], dtype=np.int8)
-    salts = np.random.default_rng(0).integers(2**63, size=len(vertices), dtype=np.uint64)
-    sums = np.append(np.uint64(0), salts[links.indices].cumsum())
-    rows = np.argsort(np.diff(sums[links.indptr]) + activity.view(np.uint64))
+    links = sparse.csr_array((np.ones(links.nnz, bool), links.indices, links.indptr), links.shape)
+    links = links[:, vertices]
+    links.sort_indices()
+    rows = _by_content(links, activity)
     by_row = links[rows]
-    by_row.sort_indices()
     by_thing = by_row.tocsc()
     graph = Sharing(
         row_starts=by_row.indptr.astype(np.int64),
@@ -85,6 +84,14 @@ def columns_of(table: EncodedTable) -> Ints:
     """The position of each vertex's feature."""
     sizes = [len(each.values) for each in table.attributes]
     return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def _by_content(links: sparse.csr_array, activity: Floats) -> Ints:
+    """Rows by their rarest thing, which keeps a block together in memory, and then by a hash."""
+    salts = np.random.default_rng(0).integers(2**63, size=links.shape[1], dtype=np.uint64)
+    hashes = links @ salts + activity.view(np.uint64)
+    rarest = np.append(links.indices, 0)[links.indptr[:-1]] * (np.diff(links.indptr) > 0)
+    return np.argsort(rarest.astype(np.uint64) << np.uint64(38) | hashes >> np.uint64(26))
 
 
 def _activity(table: EncodedTable, n_links: NDArray[np.integer], n_fitted: int) -> Floats:
