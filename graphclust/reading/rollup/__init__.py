@@ -123,7 +123,7 @@ def apply(lines: Lines, plan: RollUp, decisions: Decisions) -> tuple[list[RawCol
     as_of = date.fromisoformat(plan.as_of).toordinal() if plan.as_of else 0
     counts = Counter(keyless=len(lines.fields[lines.key].codes) - len(lines))
     days = np.zeros(len(lines))
-    if plan.dated_by in lines.fields:
+    if plan.dated_by and plan.dated_by in lines.fields:
         days = lines.days(plan.dated_by)
         if (is_later := days > as_of).any():
             lines, days = lines.where(~is_later), days[~is_later]

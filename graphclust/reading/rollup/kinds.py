@@ -17,6 +17,8 @@ _ORDER_NAME = r"^(\w+ )?{names.basket}( {names.key_last})?$"
 _CODE_NAME = r"\b({names.calendar}|{people.thing}|{people.person}|{names.item})$"
 _ADDITIVE_NAME = r"\b({names.additive}|{names.sum})\b"
 _YEARS = (1900, 2100)
+# A few numbers from here up are codes, such as 200 and 404, unless they are round.
+_LEAST_CODE = 100
 # Lines that agree are no accident if they would do so less often than this.
 _CHANCE = 0.01
 # Of the lines that would differ by chance, so many may as slips, or as prices change now and then.
@@ -98,6 +100,8 @@ def _are_codes(field: Field) -> bool:
         return False
     numbers, counts = evidence.number_tally
     if _YEARS[0] <= numbers[0] and numbers[-1] <= _YEARS[1]:
+        return True
+    if len(numbers) <= FEW_VALUES and numbers[0] >= _LEAST_CODE and evidence.step % 5:
         return True
     # Codes fill their range evenly, and amounts crowd at its low end.
     middle = np.median(numbers if len(numbers) > FEW_VALUES else np.repeat(numbers, counts))
