@@ -31,7 +31,9 @@ def rolled_up_parts(
     chosen = min(filter(None, plans), key=lambda each: each[0])[1]
     days = dask.compute(*map(delayed(lambda some: _latest_day(some, chosen)), lines))
     plan = rollup.dated(chosen, max(filter(None, days), default=None), options)
-    done = dask.persist(*map(delayed(lambda part, some: _rolled_up(part, some, plan)), parts, lines))
+    done = dask.persist(
+        *map(delayed(lambda part, some: _rolled_up(part, some, plan)), parts, lines)
+    )
     counts = sum(dask.compute(*(each[1] for each in done)), Counter[str]())
     rollup.report(counts, plan, options.group_by)
     return dask.persist(*(each[0] for each in done)), rollup.with_plan(options, plan)
