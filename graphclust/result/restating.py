@@ -32,12 +32,12 @@ class _Bearing(NamedTuple):
 
 def restatement(table: EncodedTable, clusters: Sequence[Cluster]) -> str:
     """A remark on a partition of the table's rows, or nothing if most columns bear it out."""
-    labels = np.full(table.n_rows, UNCLUSTERED, np.int32)
+    numbers = np.full(table.n_rows, UNCLUSTERED, np.int32)
     for cluster in clusters:
-        labels[cluster.tids] = cluster.number
+        numbers[cluster.tids] = cluster.number
     rows = np.arange(0, table.n_rows, 1 + table.n_rows // _SAMPLED_ROWS)
-    rows = rows[labels[rows] != UNCLUSTERED]
-    sizes = np.bincount(labels := np.unique(labels[rows], return_inverse=True)[1])
+    rows = rows[numbers[rows] != UNCLUSTERED]
+    _, labels, sizes = np.unique(numbers[rows], return_inverse=True, return_counts=True)
     if len(rows) < _FEWEST_ROWS or len(sizes) < 2:
         return ""
     singles = [each for each in table.features if each.combinations is None]

@@ -311,6 +311,13 @@ def test_an_unedited_codebook_gives_the_same_table(everything):
         np.testing.assert_array_equal(again.block(), table.block())
 
 
+def test_a_codebook_keeps_ids_that_were_made_categories(everything):
+    table = gc.read_table(everything[0][["who"]], gc.ReadOptions(categorical="who"))
+    again = gc.read_table(table, gc.ReadOptions(codebook=codebook_frame(table.schema)))
+    assert again.schema[0].values == table.schema[0].values
+    assert len(table.schema[0].values) == N - 2
+
+
 def test_a_stored_run_reads_new_rows_alike(everything, tmp_path):
     frame, _ = everything
     with gc.open_store(tmp_path / "store.db") as store:

@@ -124,12 +124,19 @@ def _as_guessed_if_agreed(
         return _as_told(tally, entry, options, decisions)
     elif guess.ranges and entry.recodes:
         return _as_told(tally, replace(entry, scale="numeric"), options, decisions)
-    elif entry.role == "key" and guess.scale not in ("nominal", "set"):
+    elif _needs_every_value(entry, guess):
         return _as_told(tally, replace(entry, scale="nominal"), options, decisions)
     if entry.role == "feature":
         notes.forget(tally.name, Decision.WEIGHTS, Decision.KEYS, Decision.TIME_STAMPS)
     decisions.update(notes)
     return guess
+
+
+def _needs_every_value(entry: Entry, guess: Attribute) -> bool:
+    """Whether a role takes a value for each cell, which the guess does not have."""
+    if entry.role == "key":
+        return guess.scale not in ("nominal", "set")
+    return entry.role == "feature" and keys.is_of_ids(guess)
 
 
 def _as_told(tally: Tally, entry: Entry, options: ReadOptions, decisions: Decisions) -> Attribute:

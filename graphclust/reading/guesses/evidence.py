@@ -181,20 +181,28 @@ class Evidence:
         moments = ([dates.read_date(text, order) or "" for text in texts] for order in orders)
         return any(keys.run_with_the_file(np.array(each)) for each in moments)
 
-    def names_things(self) -> str:
-        """Why a column of categories is a key, or nothing if it is none."""
-        if len(self.counts) > FEW_VALUES:
-            if keys.are_one_offs(self.counts):
-                return "Many of its cells are one-offs, as names and addresses are."
-            if keys.are_thinly_spread(self.counts):
-                return "Its values are many, and most rows share theirs with few others."
-            if len(self.counts) > keys.MANY_VALUES and self.is_named(_KEY_NAME):
-                return "Its values are many, and its name is that of a key."
+    def why_rare(self) -> str:
+        """How its values are too rare to tell groups apart, or nothing if they are not."""
+        if len(self.counts) > FEW_VALUES and keys.are_one_offs(self.counts):
+            return "Many of its values are one-offs, as names and addresses are."
+        if keys.are_thinly_spread(self.counts):
+            return "Its values are many, and most rows share theirs with few others."
+        return ""
+
+    @cached_property
+    def why_key(self) -> str:
+        """Why a column of categories names things, or nothing if it does not."""
+        if self.is_counter:
+            return "Its numbers run with the rows of the file, as a counter's do."
+        if why := self.why_rare():
+            return why
+        if len(self.counts) > keys.MANY_VALUES and self.is_named(_KEY_NAME):
+            return "Its values are many, and its name is that of a key."
         if len(self.counts) >= _FEWEST_KEYS and self.is_named(_PERSON_KEY_NAME):
             return "Its name is that of a person's key."
         # A few tokens may be the hashes of a real variable's values.
-        may_be_tokens = len(self.counts) >= _FEWEST_KEYS or self.is_named(_KEY_NAME)
-        if may_be_tokens and not self.are_numbers and keys.are_tokens(self.texts):
+        are_tokens = not self.distinct.is_plain and keys.are_tokens(self.texts)
+        if are_tokens and (len(self.counts) >= _FEWEST_KEYS or self.is_named(_KEY_NAME)):
             return "Its cells are made up by a machine, as the names of devices are."
         return ""
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphclust.reading.numbers import matches
+from graphclust.table.schema import Attribute
 
 # More values than a percentage or a list of states has.
 MANY_VALUES = 101
@@ -27,6 +28,11 @@ _SAMPLED_CELLS = 500
 _SENTENCE = r"^\D(?s:.*\s\p{Ll}){3}|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{10}|^\D(?s:.){120}"
 _TOKEN = r"^\S*[[:alnum:]]{12}\S*$"
 _MIXED = r"\d[[:alpha:]]"
+
+
+def is_of_ids(attribute: Attribute) -> bool:
+    """Whether a guess is a key whose cells nearly all differ, and so may lack some as values."""
+    return attribute.role == "key" and attribute.scale == "nominal" and bool(attribute.is_personal)
 
 
 def are_one_offs(counts: NDArray[np.int64]) -> bool:

@@ -35,7 +35,6 @@ MOST_STEPS = 40
 # A column's first cells show whether NA is one of its codes.
 _SAMPLED_CELLS = 1000
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first"}
-_COUNTER = "Its numbers run with the rows of the file, as a counter's do."
 _MOST_ONE_OFFS = 20_000
 _STOPS = ".,;!。"
 _AMOUNT = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
@@ -136,7 +135,7 @@ class Verdict(Evidence):
         return self.finished(attribute)
 
     def as_key_if_one(self, attribute: Attribute) -> Attribute:
-        why = _COUNTER if self.is_counter else self.names_things()
+        why = self.why_rare() if attribute.is_set else self.why_key
         if not why:
             return attribute
         self.decisions.forget(self.name, Decision.CODES)
@@ -257,7 +256,7 @@ class Verdict(Evidence):
         elif self.are_numbers:
             attribute = replace(attribute, notation=self.number_notation())
         attribute = self.with_values(attribute)
-        if not (attribute.notation or self.is_category or self.names_things()):
+        if not (attribute.notation or self.is_category or self.why_key):
             attribute = self.without_final_stops(attribute)
         # Any two values are in some order, so theirs is looked for only when asked.
         has_steps = 3 - self.is_ordinal <= len(attribute.values) <= MOST_STEPS

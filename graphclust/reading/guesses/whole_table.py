@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from graphclust.reading.codebook.entries import Entries
 from graphclust.reading.decisions import Decision, Decisions
-from graphclust.reading.guesses import missing
+from graphclust.reading.guesses import keys, missing
 from graphclust.reading.guesses.answers import Order
 from graphclust.reading.guesses.column import decide
 from graphclust.reading.guesses.verdict import MOST_STEPS, in_this_order
@@ -85,10 +85,10 @@ def with_something_to_cluster(
         decisions.forget(key.name, Decision.KEYS)
         return replace(key, role="feature").because("The table has no other column to cluster.")
 
-    return tuple(
-        promoted(each) if each.role == "key" and not entries[each.name].role else each
-        for each in attributes
-    )
+    def is_open(each: Attribute) -> bool:
+        return each.role == "key" and not (entries[each.name].role or keys.is_of_ids(each))
+
+    return tuple(promoted(each) if is_open(each) else each for each in attributes)
 
 
 def _guessed_codes(decided: Iterable[_Decided]) -> dict[str, str]:
@@ -153,12 +153,14 @@ def _on_scale_of(
     scale: Attribute, places: dict[str, int | None], attribute: Attribute
 ) -> Attribute | None:
     """Two steps are enough if every answer is shared. Beside three, one may be odd."""
-    keys = {value: value_key(value, True) for value in attribute.values}
-    steps = {value: at for value, key in keys.items() if (at := places.get(key)) is not None}
-    n_odd = sum(key not in places for key in keys.values())
+    plain = {value: value_key(value, True) for value in attribute.values}
+    steps = {value: at for value, key in plain.items() if (at := places.get(key)) is not None}
+    n_odd = sum(key not in places for key in plain.values())
     if n_odd > 1 or len(set(steps.values())) < 2 + n_odd:
         return None
-    if len(steps) == 2 and not set(keys.values()).isdisjoint(listed("cells.no")):
+    if n_odd and len(steps) == len(scale.values) - len(scale.off_scale):
+        return None  # Beside all the steps, it may be one more. `find_order` has judged that.
+    if len(steps) == 2 and not set(plain.values()).isdisjoint(listed("cells.no")):
         return None  # Yes and no are two kinds, though another question has "Sometimes" between.
     off_scale = tuple(value for value in attribute.values if value not in steps)
     order = Order(tuple(sorted(steps, key=steps.__getitem__)), off_scale)
