@@ -31,6 +31,7 @@ def _by_words(attributes: Sequence[Attribute]) -> Iterator[Attribute]:
     """For tools whose headers are words, which people may have spaced in any way."""
     if _is_among(attributes[0], "stamps"):
         yield _set_aside(attributes[0], False)
+    yield from (_set_aside(each, False) for each in attributes if _is_among(each, "interviewers"))
     names = {name for each in attributes for name in _plain_names(each)}
     if not any(_has_all(signature, names) for signature in listed("survey_tools.signatures")):
         return

@@ -38,6 +38,11 @@ def test_each_scale_of_a_file_has_its_order():
     ]
 
 
+def test_one_of_several_languages_in_an_answer_gives_the_order():
+    steps = ("Disagree | Не согласен", "Neutral | Нейтрален", "Agree | Согласен")  # noqa: RUF001
+    assert find_order(sorted(steps)).steps == steps
+
+
 def test_an_odd_answer_that_is_common_leaves_three_steps_in_doubt():
     answers = ["low", "medium", "high", "top"]
     assert find_order(answers, [25, 25, 25, 25]) is None

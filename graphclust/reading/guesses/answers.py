@@ -20,15 +20,14 @@ from graphclust.reading.words.lexicon import Language, Lexicon, terms_in, words_
 # An answer that fits no step is off the scale if there are this many steps, or if it is this rare.
 _SURE_STEPS = 4
 _RARE = 0.1
-# Numbers without words are steps only up to this one.
-_HIGHEST_STEP = 11
+_HIGHEST_STEP = 100
 
 _NUMBERED = re.compile(
     r"[(\[]?(?P<number>[-+]?\d+)(?:(?:[-.=:,、()\] ]+|(?=[a-z]{5}))(?P<words>[^\W\d]\D*))?"
 )
 _NUMBERED_LAST = re.compile(r"(?P<words>[^\W\d]\D*?)[-.=:(\[ ]*(?P<number>\d+)[)\]]?")
 _LETTER = re.compile(r"^\(?[a-h](?:[)、]|\.(?![a-z]\.)| -) ?")
-_CLAUSE_END = re.compile(r"[(\[;。、]|[,.:](?!\d)|(?<!\d) [-/] |/(?=[^\W\d]{4})")
+_CLAUSE_END = re.compile(r"[(\[;|。、]|[,.:](?!\d)|(?<!\d) [-/] |/(?=[^\W\d]{4})")
 
 
 class Order(NamedTuple):
@@ -164,7 +163,8 @@ def _by_numbers(texts: list[str], unsure: list[bool]) -> list[Span]:
     found = [None if is_unsure else each for each, is_unsure in zip(found, unsure, strict=True)]
     steps = sorted((int(each["number"]), each["words"] or "") for each in found if each)
     numbers, words = [number for number, _ in steps], [words for _, words in steps]
-    if len(steps) < 2 or numbers[-1] > max(_HIGHEST_STEP, 100 * any(words)):
+    # Large numbers are codes, unless they are round.
+    if len(steps) < 2 or any(number > _HIGHEST_STEP and number % 10 for number in numbers):
         return []
     # "Village 1" and "village 2" are names. "5" and "more than 5" are ranges.
     named = list(filter(None, words))

@@ -72,7 +72,7 @@ def on_amounts(texts: Sequence[str], unsure: Sequence[bool], language: Language)
     ]
     # "Group 1" and "group 2" are names, but "1 year" and "2 years" are amounts.
     n_counted = sum(not {"units", "times", "measures"}.isdisjoint(each.kinds) for each in found)
-    is_counted = n_counted > len(found) / 2 or any("zero" in each.kinds for each in found)
+    is_counted = n_counted > len(found) / 2 or ((0, 0) in spans and (1, 1) in spans)
     is_scale = is_counted or any(span and span[0] < span[1] for span in spans)
     return _with_none(spans, texts, unsure, language) if is_scale else []
 
@@ -98,7 +98,7 @@ def _with_none(
 
 
 def _read(text: str, language: Language) -> _Answer | None:
-    terms = list(map(_told, terms_in(language.stems(text), language.amounts)))
+    terms = list(map(_told, terms_in(language.stems(text.replace("./", "-")), language.amounts)))
     answer = _Answer([term.kind for term in terms])
     if "zero" in answer.kinds:
         return _Answer(["zero"])  # even "never in the last 7 days"
