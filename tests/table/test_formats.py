@@ -109,12 +109,12 @@ def test_json_below_another_line_is_not_taken_for_csv(read, above):
 
 def test_arff_quotes_gaps_order_and_sparse_rows(read):
     table = read(
-        "@relation r\n@attribute 'my size' {small, 'big, very', mid}\n@attribute n numeric\n"
-        "@data\nmid,1\n'big, very',?\n% a comment\n{1 2}\n{0 'big, very'}\n?,1\n"
+        "@relation r\n@attribute 'my size' {small, 'big, very', round}\n@attribute n numeric\n"
+        "@data\nround,1\n'big, very',?\n% a comment\n{1 2}\n{0 'big, very'}\n?,1\n"
     )
-    assert table.schema[0].values == ("small", "big, very", "mid")
+    assert table.schema[0].values == ("small", "big, very", "round")
     assert answers(table) == {
-        "my size": ["mid", "big, very", "small", "big, very", None],
+        "my size": ["round", "big, very", "small", "big, very", None],
         "n": ["1", None, "2", "0", "1"],
     }
 

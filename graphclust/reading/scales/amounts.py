@@ -64,12 +64,11 @@ def on_amounts(texts: Sequence[str], unsure: Sequence[bool], language: Language)
         # "1-2 times" beside "every day" is by the week.
         periods = Counter(period for each in found for period in each.periods if period > _DAY)
         period = max(periods, key=periods.__getitem__, default=_WEEK)
-        spans = [each and _rate(each, period) for each in answers]
+        spans = [_rate(each, period) if each else None for each in answers]
         return _with_none(spans, texts, unsure, language)
     units = Counter(each.unit for answer in found for each in answer.numbers if each.unit)
-    spans = [
-        each and _range(each, max(units, key=units.__getitem__, default=1)) for each in answers
-    ]
+    unit = max(units, key=units.__getitem__, default=1)
+    spans = [_range(each, unit) if each else None for each in answers]
     # "Group 1" and "group 2" are names, but "1 year" and "2 years" are amounts.
     n_counted = sum(not {"units", "times", "measures"}.isdisjoint(each.kinds) for each in found)
     is_counted = n_counted > len(found) / 2 or ((0, 0) in spans and (1, 1) in spans)
