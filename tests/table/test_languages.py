@@ -1,5 +1,7 @@
 """Scales, ranges and names in each language, and the look-alikes that they must leave alone."""
 
+import random
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -91,3 +93,13 @@ def test_yes_ticks_a_box(words):
     yes, no = words.split()
     frame = pd.DataFrame({"Q [a]": [yes, no, no] * 5, "Q [b]": [yes, yes, no] * 5})
     assert gc.read_table(frame).schema[0].supports_by_value == {"a": 5, "b": 10}
+
+
+def test_any_answers_are_kept_whatever_order_they_are_given():
+    pieces = [*re.split(r"[| \n]", SCALES), "9" * 5000, "-", "0", "/", "("]
+    rng = random.Random(0)
+    for _ in range(300):
+        values = sorted({" ".join(rng.choices(pieces, k=rng.randint(1, 3))) for _ in range(4)})
+        order = find_order(values)
+        assert order is None or sorted(order.values) == values
+    assert find_order(["1 poor", "2", "9" * 5000]) is None

@@ -21,6 +21,8 @@ from graphclust.reading.words.lexicon import Language, Lexicon, terms_in, words_
 _SURE_STEPS = 4
 _RARE = 0.1
 _HIGHEST_STEP = 100
+# A cell may be a megabyte long, and its start shows its step.
+_LETTERS_READ = 200
 
 _NUMBERED = re.compile(
     r"[(\[]?(?P<number>[-+]?\d+)(?:(?:[-.=:,、()\] ]+|(?=[a-z]{5}))(?P<words>[^\W\d]\D*))?"
@@ -45,7 +47,8 @@ class Order(NamedTuple):
 @lru_cache(maxsize=1 << 12)
 def is_off_scale(value: str) -> bool:
     """Whether an answer is such as "Don't know", which is neither high nor low."""
-    return is_one_of("answers.off_scale", " ".join(re.findall(r"[^\W\d_]+|^\?$", folded(value))))
+    words = re.findall(r"[^\W\d_]+|^\?$", folded(value[:_LETTERS_READ]))
+    return is_one_of("answers.off_scale", " ".join(words))
 
 
 def find_order(values: Sequence[str], supports: Sequence[int] | None = None) -> Order | None:
@@ -71,7 +74,7 @@ def _best_order(values: tuple[str, ...]) -> Order | None:
 
 
 def _placings(values: Sequence[str]) -> Iterator[list[Span]]:
-    texts = [folded(value).strip() for value in values]
+    texts = [folded(value[:_LETTERS_READ]).strip() for value in values]
     if not any(re.search(r"[^-+\d.,]|\d[-+]", text) for text in texts):
         return
     unsure = list(map(is_off_scale, values))
@@ -140,7 +143,7 @@ def _order(values: Sequence[str], spans: list[Span]) -> Order | None:
     placed = [each for each in placed if each in sure or each[0] not in taken]
     places = sorted({span for span, _ in placed})
     # Two wordings may share a step, where enough others show that this is a scale.
-    n_ties = len({words_in(value) for _, value in placed}) - len(places)
+    n_ties = len({words_in(value[:_LETTERS_READ]) for _, value in placed}) - len(places)
     if len(places) < max(2, _SURE_STEPS * (n_ties > 0), 2 * n_ties):
         return None
     if not all(_comes_before(*pair) for pair in pairwise(places)):
@@ -158,7 +161,7 @@ def _comes_before(one: tuple[float, float], other: tuple[float, float]) -> bool:
 
 
 def _by_numbers(texts: list[str], unsure: list[bool]) -> list[Span]:
-    """``1 - Poor``, ``2``, ``Good 3``. If all have words, those at the ends must make a scale."""
+    """``1 - Poor``, ``2``, ``Good 3``. If all have words, most of those must make a scale."""
     found = [_NUMBERED.fullmatch(text) or _NUMBERED_LAST.fullmatch(text) for text in texts]
     found = [None if is_unsure else each for each, is_unsure in zip(found, unsure, strict=True)]
     steps = sorted((int(each["number"]), each["words"] or "") for each in found if each)

@@ -90,7 +90,7 @@ def _with_none(
         degree = min((term.number for term in terms if term.number), default=0)
         if not degree or len(terms) > 3 or (degree > 0 and terms[-1].kind != "poles"):
             return None
-        return at(_RARELY if degree < 0 else _OFTEN * degree)
+        return at(_RARELY) if degree < 0 else (_OFTEN * degree, math.inf)
 
     triples = zip(spans, texts, unsure, strict=True)
     return [span or (None if is_unsure else place(text)) for span, text, is_unsure in triples]
