@@ -60,7 +60,8 @@ def kind_of(field: Field, lines: Lines) -> Kind:
 def is_named_as_order(field: Field) -> bool:
     """A few words under "transaction" are kinds of one, such as sale and refund."""
     has_ids = field.n_cells > FEW_VALUES or matches(field.sample, r"\d").all()
-    return field.evidence.is_named(_ORDER_NAME) and bool(has_ids)
+    named = field.evidence.is_named
+    return named(_ORDER_NAME) and bool(has_ids or named(r"\b{names.key_last}$"))
 
 
 def is_named_as_amount(field: Field) -> bool:
