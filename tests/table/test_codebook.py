@@ -20,6 +20,12 @@ CASES = [
     for path in sorted([*ROOT.glob("tests/table/cases/*"), *ROOT.glob("examples/*.csv")])
     if "basket" not in path.name and path.suffix != ".json"
 ]
+KEYS_OF_LINES = {
+    "orders": "customer",
+    "order-lines-with-guests": "customer",
+    "order-lines-repeated-keys": "Name",
+    "long-panel": "person",
+}
 GERMAN = """column,scale,role,value,read_as
 Q1,ordinal,feature,,
 Q1,,,nie,
@@ -75,13 +81,14 @@ def store(tmp_path):
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.name)
 def test_unedited_it_gives_the_same_table(store, tmp_path, path):
+    key = KEYS_OF_LINES.get(path.stem)
     for name in ("codebook.csv", "codebook.xlsx"):
-        found = store.columns(source=path, output=tmp_path / name)
-        again = gc.read_table(path, gc.ReadOptions(codebook=tmp_path / name))
-        assert_same_table(again, gc.read_table(path))
+        found = store.columns(source=path, output=tmp_path / name, group_by=key)
+        again = gc.read_table(path, gc.ReadOptions(codebook=tmp_path / name, group_by=key))
+        assert_same_table(again, gc.read_table(path, gc.ReadOptions(group_by=key)))
     assert list(found) == ["column", "scale", "role", "why"]
     assert found["why"].str.endswith(".").all()
-    assert_same_table(gc.read_table(path, gc.ReadOptions(codebook=found)), again)
+    assert_same_table(gc.read_table(path, gc.ReadOptions(codebook=found, group_by=key)), again)
     assert store.datasets().empty
 
 
