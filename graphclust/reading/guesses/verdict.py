@@ -261,6 +261,7 @@ class Verdict(Evidence):
         # Any two values are in some order, so theirs is looked for only when asked.
         has_steps = 3 - self.is_ordinal <= len(attribute.values) <= MOST_STEPS
         may_be_ordered = has_steps and not (self.is_as_typed or self.tally.hints.scale == "ordinal")
+        may_be_ordered = may_be_ordered and (self.is_ordinal or not self.are_codes())
         if may_be_ordered and (order := find_order(attribute.values, attribute.supports)):
             if not self.is_ordinal:
                 self.note(Decision.ORDERED)
