@@ -171,6 +171,7 @@ ALIKE = {
     "signs": draw([-1, 0, 1], 4),
     "change": draw([-99, -5, -1, 0, 4], 5),
     "five": draw([1, 2, 3, 4, 5, 9], 6),
+    "ends": draw([0, 1, 8, 9]),
     "recommend": draw(range(11), 7),
     "children": [0] * 200 + [1] * 70 + [2] * 25 + [3, 3, 3, 9, 9],
     "two steps": draw(["Agree", "Strongly agree"], 8),
@@ -199,7 +200,8 @@ def test_a_code_for_no_answer_holds_for_its_like():
 
 def test_a_nine_is_off_a_scale_of_five():
     found = schema_of(ALIKE)
-    assert [found[name].off_scale for name in ("five", "recommend", "children")] == [("9",), (), ()]
+    assert found["five"].off_scale == ("9",)
+    assert not any(found[name].off_scale for name in ("recommend", "children", "ends"))
 
 
 def test_columns_that_share_their_answers_share_a_scale():

@@ -106,7 +106,9 @@ def past_the_scale(values: Sequence[str], supports: Sequence[int]) -> tuple[str,
         return ()
     has_gap = int(values[n_steps]) - int(steps[-1]) > 1
     is_well_used = supports[n_steps - 1] >= max(5, sum(supports) / 50)
-    return tuple(values[n_steps:]) if has_gap and is_well_used else ()
+    # 0, 1, 8 and 9 in even shares are the two ends of one scale.
+    is_apart = n_steps > 3 or 3 * sum(supports[n_steps:]) < sum(supports)
+    return tuple(values[n_steps:]) if has_gap and is_well_used and is_apart else ()
 
 
 def may_have_codes(numbers: NDArray[np.float64]) -> bool:
