@@ -7,6 +7,7 @@ from graphclust.datasets import (
     make_boxes,
     make_grid_clusters,
     make_projected_clusters,
+    make_rings,
 )
 from graphclust.errors import ParameterError
 
@@ -87,3 +88,27 @@ def test_the_bibliography_is_large_and_long_tailed_with_tight_groups():
 def test_bad_arguments_are_named(make, arguments, message):
     with pytest.raises(ParameterError, match=message):
         make(**arguments)
+
+
+def test_rings_are_planted_among_households():
+    links, planted = make_rings(3000, n_rings=4, sizes=(50, 50), density=0.7)
+    assert links["client"].nunique() == 3000 and not links.duplicated().any()
+    assert (links["thing"].str.partition("-")[0] == links["kind"]).all()
+    users = links["thing"].value_counts()
+    assert users.max() > 1000  # a hub
+    for ring in range(4):
+        own = links[planted == ring]
+        assert own["client"].nunique() == 50
+        counts = own["thing"].value_counts()
+        pool = counts[(counts > 5) & (counts == users[counts.index])]
+        assert len(pool) == 8 and pool.mean() == pytest.approx(35, abs=4)
+    assert links.equals(make_rings(3000, n_rings=4, sizes=(50, 50), density=0.7)[0])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [({"n_rows": 30}, "rings need"), ({"sizes": (5, 3)}, "sizes"), ({"density": 0}, "density")],
+)
+def test_rings_that_cannot_be_made(arguments, words):
+    with pytest.raises(ParameterError, match=words):
+        make_rings(**arguments)
