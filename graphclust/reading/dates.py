@@ -3,7 +3,7 @@
 import math
 import re
 from calendar import month_abbr, month_name
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -22,8 +22,10 @@ NUMBERED = "numbered"
 CLOCK = "clock"
 # How much of a date names each period.
 PERIODS = {"day": 10, "month": 7, "year": 4}
-# The one period of times of day that have no date.
-HOUR = "hour"
+# The periods of times that have no date. Durations, such as 0:03:45, may all lie in an hour or two.
+HOUR, MINUTE = "hour", "minute"
+_FEW_HOURS = 2
+_FIRST_TEXTS = 1000
 
 _MOMENT = re.compile(
     r"(?P<day>.{6,32}?)(?:(?:[T ,]+|(?<=/\d{4}):)"
@@ -82,14 +84,35 @@ def read_clock(text: str) -> str | None:
 def period_for(moments: Collection[str], most: int) -> str:
     """The shortest period of which some moments have no more than so many."""
     if all(map(read_clock, moments)):
-        return HOUR
+        return HOUR if len({each[:2] for each in moments}) > _FEW_HOURS else MINUTE
     sizes = {name: len({each[:end] for each in moments}) for name, end in PERIODS.items()}
     return next((name for name, size in sizes.items() if size <= most), "year")
 
 
 def period_of(moment: str, period: str) -> str:
     """The period that a moment as we write it lies in. With no period, the moment."""
-    return f"{moment[:2]}:00" if moment and period == HOUR else moment[: PERIODS.get(period)]
+    if moment and period in (HOUR, MINUTE):
+        return f"{moment[:2]}:00" if period == HOUR else moment[:5]
+    return moment[: PERIODS.get(period)]
+
+
+def periods_of(texts: pa.Array, order: str, period: str) -> pa.Array:
+    """`period_of` each text. One that is no date stays as it is."""
+    are_days = period in PERIODS and order != NUMBERED
+    coded = pc.dictionary_encode(without_times(texts) if are_days else texts)
+    found = (
+        period_of(read_date(each, order) or "", period) for each in coded.dictionary.to_pylist()
+    )
+    periods = pa.array([each or None for each in found], texts.type).take(coded.indices)
+    return pc.coalesce(periods, texts)
+
+
+def one_a_day(texts: pa.Array) -> Iterator[str]:
+    """The first texts, and of the others one for each day. They show as much as all do."""
+    yield from texts[:_FIRST_TEXTS].to_pylist()
+    rest = texts[_FIRST_TEXTS:]
+    days = without_times(rest)
+    yield from rest.take(pc.index_in(days.unique(), days)).to_pylist()
 
 
 def without_times(texts: pa.Array) -> pa.Array:

@@ -170,9 +170,10 @@ def test_rows_for_some_values_leave_the_others_in_their_order(rows, values):
 
 
 def test_values_without_a_known_place_are_off_the_scale(caplog):
-    q1 = read(survey(), "Q1,ordinal,,,\nQ1,,,nie,\nQ1,,,selten,\nQ1,,,oft,\nQ1,,,immer,").schema[0]
-    assert q1.values[:4] == ("nie", "selten", "oft", "immer")
-    assert set(q1.off_scale) == {"9", "weiß nicht"}
+    frame = pd.DataFrame({"Q1": ["blaze", "ember", "flame", "smoke", "9"]})
+    q1 = read(frame, "Q1,ordinal,,,\nQ1,,,ember,\nQ1,,,flame,\nQ1,,,blaze,").schema[0]
+    assert q1.values[:3] == ("ember", "flame", "blaze")
+    assert set(q1.off_scale) == {"9", "smoke"}
     assert "off the scale in 'Q1' (2 values)" in caplog.text
 
 
@@ -274,7 +275,7 @@ def test_tick_boxes_can_be_kept_apart_or_ignored():
 def test_an_option_has_the_last_word():
     table = read(survey(), "Q1,,label,,\nQ2,ordinal,,,", label="kind", categorical="Q2")
     assert [(each.scale, each.role) for each in table.schema] == [
-        ("nominal", "feature"),
+        ("ordinal", "feature"),
         ("nominal", "feature"),
         ("ordinal", "feature"),
         ("nominal", "label"),
@@ -333,7 +334,7 @@ def test_values_are_found_after_a_spreadsheet_has_rewritten_them(save):
 
 def test_the_workbook_is_edited_as_a_user_would(graphclust):
     survey().assign(text="=1+1").to_csv("t.csv", index=False)
-    assert "Q1: nominal, feature" in graphclust("columns", "t.csv", "--output", "book.xlsx").out
+    assert "Q1: ordinal, feature" in graphclust("columns", "t.csv", "--output", "book.xlsx").out
     saved = openpyxl.load_workbook("book.xlsx")
     assert not any(cell.data_type == "f" for row in saved.active for cell in row)
     saved.active.append(["Q2", None, None, 9, "(missing)"])
@@ -354,7 +355,7 @@ def test_the_workbook_is_edited_as_a_user_would(graphclust):
         ("Q2,,,77,(missing)", "no value '77', which row 2"),
         ("Q1,ordnal,,,", "no scale 'ordnal', which row 2 .* mean 'ordinal'"),
         ("Q1,,ignore,,", "no role 'ignore', which row 2 .* mean 'ignored'"),
-        ("Q1,ordinal,,,", "order of the values in column 'Q1' is not known"),
+        ("kind,ordinal,,,", "order of the values in column 'kind' is not known"),
         ("kind,numeric,,,", "no numbers. Change row 2"),
         ("kind,date,,,", "no dates. Change row 2"),
         ("Q2,numeric,,,\nQ2,,,9,(off scale)", "is numeric.* Change row 3"),

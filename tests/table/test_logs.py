@@ -116,6 +116,17 @@ def test_times_of_day_are_hours_in_order(column):
     )
 
 
+def test_short_durations_are_minutes(column):
+    found = column(f"0:{each // 60:02}:{each % 60:02}" for each in range(0, 180, 2))
+    assert found.attribute.values == ("00:00", "00:01", "00:02")
+
+
+def test_many_time_stamps_are_read_by_their_days(column):
+    times = pd.date_range("2024-01-01", "2024-01-20 23:00", freq="11min").repeat(2)
+    for form in ("%d/%b/%Y:%H:%M:%S +0000", "%d/%m/%Y %I:%M %p", "%FT%TZ"):
+        assert column(times.strftime(form)).codes.tolist() == (times.day - 1).tolist()
+
+
 @pytest.mark.parametrize(
     ("text", "moment"),
     [
