@@ -136,13 +136,12 @@ class Graph(Source):
             notice(f"Left out as vectors: {listing(sorted(map(quoted, vectors)), 3)}.")
         if clusters := self._flattener.clusters:
             notice(f"Left out, as clusters are written there: {listing(clusters, 3)}.")
-        shown = [
-            f"{quoted(type_)} by {' or '.join(map(quoted, each.keys)) or 'label'}"
-            for type_, each in self.neighbours.items()
-        ]
-        if shown:
+        if self.neighbours:
+            keys = sorted({quoted(key) for each in self.neighbours.values() for key in each.keys})
             notice(
-                f"Neighbours are shown: {listing(shown, 6)}. --via 'TYPE.PROPERTY' picks another."
+                f"Read the neighbours by {listing(list(map(quoted, self.neighbours)), 5)}, and "
+                f"named them by {listing(keys, 5) or 'their labels'}. --via 'TYPE.PROPERTY' picks "
+                "another name."
             )
 
 

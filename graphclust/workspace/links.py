@@ -24,7 +24,7 @@ from graphclust.wording import quoted
 from graphclust.workspace.deliveries import Delivery
 from graphclust.workspace.fitting import model_of
 from graphclust.workspace.labelling import confidence
-from graphclust.workspace.todays_nodes import TodaysNodes, element_ids, marks
+from graphclust.workspace.todays_nodes import TodaysNodes, marks
 from graphclust.workspace.write_back import keys_of
 
 
@@ -60,11 +60,6 @@ class NodeLinks(Delivery):
                 "The query does not show which of your nodes its rows are. Give --id a property "
                 "of theirs, and return the node itself, as in MATCH (c:Customer) RETURN c."
             )
-        elif element_ids(rows) is None:
-            raise ParameterError(
-                f"An earlier version stored {subject.name!r}, with nothing to find its nodes by. "
-                "Cluster them again with --nodes, under another --name."
-            )
         self._origin = origin
 
     @contextmanager
@@ -84,7 +79,7 @@ class NodeLinks(Delivery):
             nodes = TodaysNodes(self._store, self._origin, table)
             if (nodes.places < 0).all():
                 raise InputError(
-                    f"No link was written: none of the nodes of {subject.name!r} is in "
+                    f"No link was written: none of the nodes of {subject.name!r} was found in "
                     f"{self._store.location}. Cluster today's nodes, with --replace."
                 )
             members = _Members(run, table, nodes)
@@ -151,7 +146,7 @@ class _Members:
             codes = np.array(column.attribute.codes_of(values, -1))
             shape = len(clusters), len(column.attribute.values)
             describing = marks(np.array(numbers), codes, shape)
-            linked, named = self._nodes.links(column)
+            linked, named = self._nodes.links(column, self._nodes.places)
             held = (members @ linked).multiply(describing @ named).tocoo()
             # A namesake that one member has met since is not what they share.
             is_shared = held.data >= np.minimum(sizes[held.row], 2)

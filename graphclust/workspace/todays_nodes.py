@@ -2,6 +2,7 @@
 
 With --id, a row's node is the one with its key. Without, it is the one with its element id. But
 the server gives a deleted node's id to a new one, so that node must also be known by its cells.
+If the graph gives the very same table again, as after it was loaded afresh, no id is needed.
 """
 
 from dataclasses import replace
@@ -25,11 +26,7 @@ from graphclust.table.rows import EncodedTable
 from graphclust.wording import listing, quoted
 from graphclust.workspace.write_back import keys_of
 
-
-def element_ids(table: EncodedTable) -> pa.Array | None:
-    """Those that a table's rows had when they were read as nodes."""
-    found = (each["element_id"] for each in table.file_forms() if "element_id" in each)
-    return next(map(plain, found), None)
+Flags = NDArray[np.bool_]
 
 
 class TodaysNodes:
@@ -49,13 +46,11 @@ class TodaysNodes:
         self.labels, self.ids = graph.labels, pa.array(graph.element_ids, TEXT)
         self._table, self._raws = table, {raw.name: raw for raw in raws}
         self.neighbours = graph.neighbours
-        if origin.key:
-            self.places = self._by_key(origin)
-        else:
-            self.places = _places(element_ids(table), self.ids)
-            self.places[~self._are_known()] = MISSING
+        self.places = self._by_key(origin) if origin.key else self._by_element_id()
 
-    def links(self, column: Column) -> tuple[sparse.csr_array, sparse.csr_array]:
+    def links(
+        self, column: Column, places: NDArray[np.int32]
+    ) -> tuple[sparse.csr_array, sparse.csr_array]:
         """For a column of neighbours: the rows × today's neighbours, and its values × those."""
         found, attribute = self.neighbours[column.attribute.name], column.attribute
         # Whether a name needed its number may have changed since.
@@ -64,7 +59,7 @@ class TodaysNodes:
         known, width = np.flatnonzero(codes != MISSING), len(codes)
         # The last row is empty, for the place -1.
         by_node = marks(found.rows, found.targets, (len(self.ids) + 1, width))
-        return by_node[self.places], marks(codes[known], known, (len(attribute.values), width))
+        return by_node[places], marks(codes[known], known, (len(attribute.values), width))
 
     def _by_key(self, origin: Origin) -> NDArray[np.int32]:
         keys, todays = pa.array(keys_of(self._table), TEXT), self._texts(origin.key)
@@ -77,32 +72,39 @@ class TodaysNodes:
             )
         return _places(keys, todays)
 
-    def _are_known(self) -> NDArray[np.bool_]:
-        """Which rows' nodes still have a cell that no other row had, or else are much as they were.
-
-        That is, they have all the same properties, and at least half of their neighbours.
-        """
+    def _by_element_id(self) -> NDArray[np.int32]:
+        """A node is known by a cell that no other row had, or else by being much as it was."""
         table = self._table
-        has_own_cell, is_same = np.zeros(table.n_rows, bool), np.ones(table.n_rows, bool)
-        places = pa.array(self.places, mask=self.places < 0)
-        n_links = n_kept = np.zeros(table.n_rows, np.int64)
-        for column in table.columns:
+        stored = (plain(each["element_id"]) for each in table.file_forms() if "element_id" in each)
+        places = _places(next(stored, pa.nulls(table.n_rows, TEXT)), self.ids)
+        has_own_cell, is_same, kept = self._compared(places)
+        places[~(has_own_cell | (is_same & (kept >= 0.5)))] = MISSING
+        if (places == MISSING).any() and len(self.ids) == table.n_rows:
+            _, is_same, kept = self._compared(in_order := np.arange(table.n_rows, dtype=np.int32))
+            return in_order if (is_same & (kept == 1)).all() else places
+        return places
+
+    def _compared(self, places: NDArray[np.int32]) -> tuple[Flags, Flags, NDArray[np.float64]]:
+        """For each row and its node: whether that has a cell that no other row had, whether it has
+        all the same properties, and the share of the row's neighbours that it has."""
+        n_rows, nodes = len(places), pa.array(places, mask=places == MISSING)
+        has_own_cell, is_same = np.zeros(n_rows, bool), np.ones(n_rows, bool)
+        n_links, n_lost = np.zeros((2, n_rows))
+        for column in self._table.columns:
             if column.attribute.name in self.neighbours:
-                todays, named = self.links(column)
-                before = column.incidence() if column.attribute.values else todays @ named.T
-                n_links = n_links + before.sum(axis=1)
-                n_kept = n_kept + before.multiply(todays @ named.T > 0).sum(axis=1)
+                if column.attribute.values:
+                    (todays, named), before = self.links(column, places), column.incidence()
+                    n_links += before.sum(axis=1)
+                    n_lost += (before - before.multiply(todays @ named.T > 0)).sum(axis=1)
                 continue
             for own, cells in zip(column.attribute.in_file, column.file_cells(), strict=True):
                 texts = as_text(cells).fill_null("")
-                is_equal = np.asarray(
-                    pc.equal(texts, self._texts(own.name).take(places)).fill_null(False)
-                )
+                is_equal = pc.equal(texts, self._texts(own.name).take(nodes)).fill_null(False)
                 same = np.asarray(pc.dictionary_encode(texts).indices)
                 is_own = (np.bincount(same)[same] == 1) & np.asarray(pc.not_equal(texts, ""))
-                has_own_cell |= is_equal & is_own
-                is_same &= is_equal
-        return has_own_cell | (is_same & (2 * n_kept >= n_links))
+                has_own_cell |= np.asarray(is_equal) & is_own
+                is_same &= np.asarray(is_equal)
+        return has_own_cell, is_same, 1 - n_lost / np.maximum(n_links, 1)
 
     def _texts(self, name: str) -> pa.Array:
         raw: RawColumn | None = self._raws.get(name)

@@ -8,6 +8,7 @@ import pytest
 import graphclust as gc
 from graphclust.errors import GraphClustError, InputError, ParameterError, QueryError, StoreError
 from graphclust.output.tables import to_frame
+from graphclust.stores import codecs
 from graphclust.stores.neo4j import links, write_lock
 from tests.servers import TEST_LABEL
 
@@ -219,6 +220,18 @@ def test_a_key_finds_nodes_that_were_loaded_afresh(server, store):
     server.run(f"CREATE (:Client:{TEST_LABEL} {{code: '7'}})")
     with pytest.raises(InputError, match="not unique"):
         store.write_links(run)
+
+
+def test_the_same_table_needs_no_ids(server, store, monkeypatch):
+    with monkeypatch.context() as patch:  # As format 2 stored it.
+        patch.delitem(codecs._FORMS, "element_id")
+        run = cluster(store, via="USES", write_links=False)
+    server.run("MATCH (c:Client) WITH c LIMIT 1 SET c.extra = c.kind, c.kind = 'other'")
+    with pytest.raises(InputError, match="none of the nodes"):
+        store.write_links(run)
+    server.run("MATCH (c:Client {kind: 'other'}) SET c.kind = c.extra")
+    store.write_links(run)
+    assert members(server, run) == planted(store, run)
 
 
 def test_restore_puts_back_the_links_of_a_deleted_cluster(server, store):
