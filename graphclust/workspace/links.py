@@ -1,7 +1,7 @@
 """Joins a run's clusters to the nodes that its rows were read from, and to what those share."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from graphclust.result import Run
 from graphclust.sources.graphs import Graph
 from graphclust.stores.base import DamagedError, Store
 from graphclust.stores.index import Index
-from graphclust.stores.neo4j.links import Links, write_links
+from graphclust.stores.neo4j.links import Links, keeping_ids, write_links
 from graphclust.stores.neo4j.write_lock import write_locked
 from graphclust.stores.schema.origin import Linked, origin_of
 from graphclust.stores.schema.records import MAX_MEMBERSHIPS
@@ -34,16 +34,22 @@ class NodeLinks(Delivery):
     outcome: Linked
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store, self._opened = store, ExitStack()
+        self._source: Graph | None = None
 
     def check(self, source: Source | None) -> None:
         if source and source.is_distributed:
             raise ParameterError("Dask's workers read files, not the graph. Leave out Dask.")
-        if isinstance(source, Graph) and self._store.users_graph is None:
+        if not isinstance(source, Graph):
+            return
+        if self._store.users_graph is None:
             raise ParameterError(
                 f"Links need the clusters in the same database as your nodes, and the store "
                 f"{self._store.location} is a file. Give that server as --store neo4j://HOST."
             )
+        # The nodes that are about to be read then need not be read again.
+        self._ids_hold = self._opened.enter_context(keeping_ids(self._store.users_graph.connection))
+        self._source = source
 
     def check_subject(self, subject: Subject) -> None:
         origin, rows = origin_of(subject.root), subject.require_rows()
@@ -72,11 +78,12 @@ class NodeLinks(Delivery):
         yield
         assert self._store.users_graph  # as checked
         connection, table = self._store.users_graph.connection, subject.require_rows()
-        # The lock is an open transaction, and no id is reused while one that saw its node is open.
+        # The lock is an open transaction too, so the ids that are read under it hold.
         with write_locked(connection) as lock:
             if (root := Index(self._store.roots()).run(run.id)).is_damaged:
                 raise DamagedError(root)
-            nodes = TodaysNodes(self._store, self._origin, table)
+            source = self._source if self._source and self._ids_hold() else None
+            nodes = TodaysNodes(self._store, self._origin, table, source)
             if (nodes.places < 0).all():
                 raise InputError(
                     f"No link was written: none of the nodes of {subject.name!r} was found in "
@@ -86,8 +93,14 @@ class NodeLinks(Delivery):
             shares, n_unshared = members.shares()
             with phase("Writing the links"):
                 wanted = [members.memberships(), shares]
-                counts = write_links(connection, lock, run.id, wanted, nodes.labels, len(nodes.ids))
-        self.outcome = Linked(run.id, counts[0], counts[1], members.n_gone, n_unshared)
+                ins, outs = write_links(
+                    connection, lock, run.id, wanted, nodes.labels, len(nodes.ids)
+                )
+        n_gone, n_unshared = members.n_gone + len(ins.gone), n_unshared + len(outs.gone)
+        self.outcome = Linked(run.id, ins.n_links, outs.n_links, n_gone, n_unshared)
+
+    def close(self) -> None:
+        self._opened.close()
 
     def _check_database(self, subject: Subject, origin: Origin) -> None:
         """One server has many addresses, so a database is known by its id too."""

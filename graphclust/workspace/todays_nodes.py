@@ -30,7 +30,7 @@ Flags = NDArray[np.bool_]
 
 
 class TodaysNodes:
-    """Reads the store's own graph.
+    """The nodes of the store's own graph, and which of them are a table's rows.
 
     Attributes
     ----------
@@ -39,14 +39,22 @@ class TodaysNodes:
     neighbours : theirs, by type of relationship.
     """
 
-    def __init__(self, store: Store, origin: Origin, table: EncodedTable) -> None:
-        nodes = replace(origin, nodes=origin.nodes or origin.words, cypher=None, address=None)
-        graph = Graph(store, nodes, is_quiet=True)
-        raws = graph.columns(ReadOptions(id=origin.key or None), Decisions())
+    def __init__(
+        self, store: Store, origin: Origin, table: EncodedTable, graph: Graph | None = None
+    ) -> None:
+        """``graph`` is what the table was just read from, if its element ids still hold."""
+        is_fresh = graph is not None and len(graph.element_ids) == table.n_rows
+        if not (graph and is_fresh):
+            nodes = replace(origin, nodes=origin.nodes or origin.words, cypher=None, address=None)
+            graph = Graph(store, nodes, is_quiet=True)
+            raws = graph.columns(ReadOptions(id=origin.key or None), Decisions())
+            self._table, self._raws = table, {raw.name: raw for raw in raws}
         self.labels, self.ids = graph.labels, pa.array(graph.element_ids, TEXT)
-        self._table, self._raws = table, {raw.name: raw for raw in raws}
         self.neighbours = graph.neighbours
-        self.places = self._by_key(origin) if origin.key else self._by_element_id()
+        if is_fresh:
+            self.places = np.arange(table.n_rows, dtype=np.int32)
+        else:
+            self.places = self._by_key(origin) if origin.key else self._by_element_id()
 
     def links(
         self, column: Column, places: NDArray[np.int32]

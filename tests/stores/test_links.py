@@ -222,6 +222,25 @@ def test_a_key_finds_nodes_that_were_loaded_afresh(server, store):
         store.write_links(run)
 
 
+@pytest.mark.parametrize("loses_transaction", [False, True])
+def test_a_node_that_is_deleted_during_the_fit_is_counted(server, store, caplog, loses_transaction):
+    class Meanwhile(gc.KModes):
+        def _cluster(self, table):
+            server.run("MATCH (c:Client) WITH c LIMIT 1 DETACH DELETE c")
+            server.run(f"UNWIND range(1, 200) AS i CREATE (:Client:{TEST_LABEL} {{kind: 'new'}})")
+            if loses_transaction:
+                assert server.run(
+                    "SHOW TRANSACTIONS YIELD transactionId AS id, metaData "
+                    "WHERE metaData.graphclust IS NOT NULL "
+                    "TERMINATE TRANSACTIONS id YIELD message RETURN message"
+                )
+            return super()._cluster(table)
+
+    run = cluster(store, Meanwhile(3))
+    assert "since the rows were read: 1 node." in caplog.text
+    assert (members(server, run) - planted(store, run), members(server, run).total()) == ({}, N - 1)
+
+
 def test_the_same_table_needs_no_ids(server, store, monkeypatch):
     with monkeypatch.context() as patch:  # As format 2 stored it.
         patch.delitem(codecs._FORMS, "element_id")

@@ -4,8 +4,11 @@ They belong to the run: each has its id as ``run``, by which `removing` tells th
 The run's ledger says whether they are all written, and which nodes they were written among.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
+
+from neo4j.exceptions import DriverError, Neo4jError
 
 from graphclust.stores.neo4j.adding import BATCH_ROWS
 from graphclust.stores.neo4j.connection import Connection
@@ -39,6 +42,33 @@ class Links(NamedTuple):
     properties: Mapping[str, Sequence[Any]]
 
 
+class Result(NamedTuple):
+    """How many of a type a run has, and the nodes that were deleted before they got theirs."""
+
+    n_links: int
+    gone: set[str]
+
+
+@contextmanager
+def keeping_ids(connection: Connection) -> Iterator[Callable[[], bool]]:
+    """The server reuses no element id while a transaction from before its deletion is open.
+
+    So this keeps one open. It gives a test of whether that has lasted.
+    """
+    with connection.session() as session:
+        transaction = session.begin_transaction({"graphclust": "keeping ids"}, timeout=0)
+        transaction.run("RETURN 1").consume()
+
+        def has_lasted() -> bool:
+            with suppress(DriverError, Neo4jError):
+                return bool(transaction.run("RETURN 1").single())
+            return False
+
+        yield has_lasted
+        with suppress(DriverError, Neo4jError):
+            transaction.close()
+
+
 def linked_runs(connection: Connection) -> dict[str, bool]:
     """The runs that have links, each with whether their writing came to its end."""
     return dict(map(tuple, connection.read(_STATES)))
@@ -51,24 +81,28 @@ def write_links(
     wanted: Sequence[Links],
     labels: Sequence[str],
     n_nodes: int,
-) -> list[int]:
+) -> list[Result]:
     """Add those that are missing, so that a repeat finishes an interrupted write.
 
-    ``n_nodes`` have the members' ``labels``. Returns how many of each type the run then has.
+    ``n_nodes`` have the members' ``labels``.
     """
     lock.write(Statement(_START, {"run": run, "labels": list(labels), "n_nodes": n_nodes}))
-    counts = [_add_missing(connection, lock, run, links) for links in wanted]
+    outcomes = [_add_missing(connection, lock, run, links) for links in wanted]
     lock.write(Statement(_FINISH, {"run": run}))
     lock.commit()
-    return counts
+    return outcomes
 
 
-def _add_missing(connection: Connection, lock: WriteLock, run: str, links: Links) -> int:
+def _add_missing(connection: Connection, lock: WriteLock, run: str, links: Links) -> Result:
     pattern = _PATTERNS[links.type]
-    of_run = f"MATCH (cluster:GraphClust {{run: $run}}) MATCH {pattern}"
-    found = connection.read(f"{of_run} RETURN cluster.number, collect(elementId(n))", run=run)
-    present = {(number, node) for number, nodes in found for node in nodes}
-    pairs = zip(links.clusters, links.nodes, strict=True)
+
+    def stored() -> set[tuple[int, str]]:
+        cypher = f"MATCH (cluster:GraphClust {{run: $run}}) MATCH {pattern} RETURN cluster.number"
+        found = connection.read(f"{cypher}, collect(elementId(n))", run=run)
+        return {(number, node) for number, nodes in found for node in nodes}
+
+    present = stored()
+    pairs = list(zip(links.clusters, links.nodes, strict=True))
     missing = [at for at, pair in enumerate(pairs) if pair not in present]
     row = ", ".join(f"{name}: $columns.{name}[i]" for name in links.properties)
     cypher = f"""
@@ -86,4 +120,5 @@ def _add_missing(connection: Connection, lock: WriteLock, run: str, links: Links
         }
         lock.write(Statement(cypher, batch))
         lock.commit()
-    return int(connection.read(f"{of_run} RETURN count(link)", run=run)[0][0])
+    present = stored() if missing else present
+    return Result(len(present), {node for _, node in set(pairs) - present})
