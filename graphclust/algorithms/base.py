@@ -34,7 +34,7 @@ from graphclust.result.outcomes import overall_outcome, with_outcomes
 from graphclust.result.profile import profile
 from graphclust.result.restating import restatement
 from graphclust.sources import read_table, source_of
-from graphclust.table.large_sets import MANY_OPTIONS, with_common_options
+from graphclust.table.large_sets import MANY_OPTIONS, cuts_in_words, cuts_of, with_common_options
 from graphclust.table.options import FileFormat, FormatKeywords, ReadOptions
 from graphclust.table.rows import EncodedTable, Table
 
@@ -75,6 +75,8 @@ class Clusterer(Estimator, ABC):
 
     result_: Clustering
     _dask_labels: Any = None
+    # For `_cluster`: options that fewer rows hold may have been cut from a large set.
+    _least_support = 0
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -130,12 +132,22 @@ class Clusterer(Estimator, ABC):
             if self._needs_outcome and y is not None:
                 table = with_y(cast(EncodedTable, table), y)
             self._check_outcome(table.outcome is not None)
-            table = self._with_its_features(weighed(table, sample_weight, weight_kind))
+            table = self._with_its_keys(weighed(table, sample_weight, weight_kind))
+            cuts = cuts_of(table, self._most_options)
+            left_out, self._least_support = (
+                cuts_in_words(table, cuts),
+                max(cuts.values(), default=0),
+            )
+            table = with_common_options(table, self._most_options)
             if table.outcome:
                 check_outcome(table.outcome, cast(EncodedTable, table).weights)
             if not table.attributes:
-                raise InputError("No column is left to cluster. Name one with --categorical.")
+                advice = left_out or "Name one with --categorical."
+                raise InputError(f"No column is left to cluster. {advice}")
             findings, seconds = timed(lambda: self._cluster(table))
+        if left_out:
+            remark = f"{Message(findings.remark).written} {left_out}".strip()
+            findings = replace(findings, remark=remark)
         overall = None
         if isinstance(table, EncodedTable):
             findings = self._completed(findings, table)
@@ -347,10 +359,9 @@ class Clusterer(Estimator, ABC):
 
         return read_partitioned(source, options)
 
-    def _with_its_features(self, table: Table) -> Table:
+    def _with_its_keys(self, table: Table) -> Table:
         has_keys = self._takes_keys and any(each.role == "key" for each in table.schema)
-        table = table.mapped(EncodedTable.with_keys) if has_keys else table
-        return with_common_options(table, self._most_options, type(self).__name__)
+        return table.mapped(EncodedTable.with_keys) if has_keys else table
 
     def _predict(self, table: EncodedTable) -> NDArray[np.int64]:
         known = table.has_values()

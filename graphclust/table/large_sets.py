@@ -8,7 +8,6 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from graphclust.progress import notice
 from graphclust.table.columns import Column
 from graphclust.table.limits import MAX_COLUMNS
 from graphclust.table.rows import EncodedTable, Table
@@ -21,20 +20,31 @@ MANY_OPTIONS = 1000
 Rows = TypeVar("Rows", bound=Table)
 
 
-def with_common_options(table: Rows, most: int | None, algorithm: str = "") -> Rows:
-    """The table as an algorithm sees it. If that is named, the user is told what it leaves out.
+def cuts_of(table: Table, most: int | None) -> dict[str, int]:
+    """For each set that must be cut down, the least support of the options that it keeps.
 
     A large set loses the options that a single row holds. One with more options than a table may
     have columns keeps only its ``most`` commonest. With None, every set stays whole.
     """
-    cuts = {}
-    for attribute in table.attributes if most else ():
-        least = _least_support(attribute, most or 0)
-        if least > min(attribute.supports, default=least):
-            cuts[attribute.name] = least
-            if algorithm:
-                notice(_in_words(attribute, least, algorithm))
+    cuts = ((each, _least_support(each, most)) for each in table.attributes if most is not None)
+    return {each.name: least for each, least in cuts if least and least > min(each.supports)}
+
+
+def with_common_options(table: Rows, most: int | None) -> Rows:
+    """The table with its `cuts_of` made."""
+    cuts = cuts_of(table, most)
     return cast(Rows, table.mapped(partial(_cut, cuts))) if cuts else table
+
+
+def cuts_in_words(table: Table, cuts: dict[str, int]) -> str:
+    """What a run's remark says of them. ``table`` is still whole."""
+    said = [
+        f"Of the {len(each.values):,} options of {quoted(each.name)}, this uses only the "
+        f"{np.count_nonzero(np.array(each.supports) >= least):,} that {least:,} rows or more hold."
+        for each in table.attributes
+        if (least := cuts.get(each.name))
+    ]
+    return " ".join([*said, "Blocks uses them all."]) if said else ""
 
 
 def _least_support(attribute: Attribute, most: int) -> int:
@@ -43,14 +53,6 @@ def _least_support(attribute: Attribute, most: int) -> int:
     if len(attribute.values) <= MAX_COLUMNS:
         return 2
     return int(np.partition(attribute.supports, -most - 1)[-most - 1]) + 1
-
-
-def _in_words(attribute: Attribute, least: int, algorithm: str) -> str:
-    n_kept = np.count_nonzero(np.array(attribute.supports) >= least)
-    return (
-        f"Of the {len(attribute.values):,} options of {quoted(attribute.name)}, {algorithm} uses "
-        f"only the {n_kept:,} that {least:,} rows or more hold. Blocks uses them all."
-    )
 
 
 def _cut(cuts: dict[str, int], table: EncodedTable) -> EncodedTable:

@@ -23,6 +23,7 @@ from graphclust.stores.schema.datasets import stored_row_sets
 from graphclust.stores.schema.elements import fresh_id, now
 from graphclust.stores.subject import Subject
 from graphclust.table.basis import Basis
+from graphclust.table.large_sets import with_common_options
 from graphclust.table.rows import EncodedTable, Table
 
 
@@ -52,13 +53,14 @@ def fit(store: Store, subject: Subject, estimator: Clusterer, basis: Basis) -> R
         table = basis.applied_to(with_outcome(subject.require_rows(), basis.outcome))
     is_weighted = bool(basis.weight or table.weight_kind)
     estimator._check_weights(is_weighted, ': --weight "" overrides a data set\'s own')
-    table = estimator._with_its_features(
+    table = estimator._with_its_keys(
         weighed(table, basis.weight or None, basis.weight_kind or None)
     )
     weight = basis.weight and known_names(table.schema)[basis.weight][0]
     found = fit_as_weighed(estimator, table)
     _check_storable(found)
     with phase("Scoring"):
+        table = with_common_options(table, estimator._most_options)
         if isinstance(table, EncodedTable):
             scores = metrics.scores(metrics.tally(table, found.labels, len(found.clusters)))
             if table.outcome:

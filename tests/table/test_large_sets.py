@@ -56,25 +56,29 @@ def test_an_option_of_one_row_costs_no_node_and_still_reads_back(store_location)
 
 
 @pytest.mark.parametrize(("own", "n_used"), [(1, 465), (4, 165), (70, 165)])
-def test_an_algorithm_with_variables_says_which_options_it_uses(tmp_path, caplog, own, n_used):
+def test_an_algorithm_with_variables_says_which_options_it_uses(tmp_path, own, n_used):
     frame = things(own)
     with gc.open_store(tmp_path / "store.db") as store:
         run = store.cluster("links", gc.KModes(3), source=frame, **OPTIONS)
-        assert (f"uses only the {n_used} that 2 rows or more hold" in caplog.text) == (own > 1)
+        assert (f"uses only the {n_used} that 2 rows or more hold" in run.remark) == (own > 1)
         assert adjusted_rand_score(np.arange(N_ROWS) % 3, run.labels) == 1
         stored = store.run(run.id)
-        assert stored.schema == run.schema
+        assert (stored.schema, stored.remark) == (run.schema, run.remark)
         assert len(stored.attributes[0].values) == n_used
         for rows in (frame, store.table("links")):
             assert store.predict(stored, rows).tolist() == run.labels.tolist()
 
 
-def test_only_the_commonest_of_very_many_shared_options_are_used(monkeypatch, caplog):
-    monkeypatch.setattr(gc.KModes, "_most_options", 100)
-    table = gc.read_table(things(own=70), gc.ReadOptions(**OPTIONS))
-    assert len(gc.KModes(3).fit(table).result_.attributes[0].values) == 15
-    assert "uses only the 15 that 3 rows or more hold" in caplog.text
-    with pytest.raises(LimitError, match="each of the 21,165 options"):
+def test_only_the_commonest_of_very_many_shared_options_are_used(monkeypatch):
+    monkeypatch.setattr(gc.Patterns, "_most_options", 20)
+    frame = things(own=70)
+    frame.things += pd.Series([[f"ten {row // 10}"] for row in range(N_ROWS)])
+    table = gc.read_table(frame, gc.ReadOptions(**OPTIONS))
+    result = gc.Patterns().fit(table).result_
+    assert len(result.attributes[0].values) == 15
+    assert "all the patterns of 11 rows or more" in result.remark
+    assert "uses only the 15 that 11 rows or more hold" in result.remark
+    with pytest.raises(LimitError, match="each of the 21,195 options"):
         table.block()
 
 

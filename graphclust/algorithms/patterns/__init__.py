@@ -74,7 +74,9 @@ class Patterns(Clusterer):
         if self.min_share is not None:
             asked = math.ceil(Fraction(str(self.min_share)) * table.n_rows)
         with phase("Searching for patterns"):
-            supports, floor = closed_cliques(table, links, ranks, asked)
+            # Below the cut of a large set, some patterns would be missed. None has a single row.
+            cut = self._least_support if self._least_support > 2 else 0
+            supports, floor = closed_cliques(table, links, ranks, max(asked, cut))
         share = _share_of(floor, table.n_rows)
         if self.min_share is not None and floor > asked:
             raise LimitError(
