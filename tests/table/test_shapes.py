@@ -168,6 +168,8 @@ ALIKE = {
     "steps": draw([1, 2, 3, 4, -1], 1),
     "from zero": draw([*range(11), -1], 2),
     "box": draw([1, -1], 3),
+    "bands": draw(["18-29", "30-44", "45+", "-1"]),
+    "unasked": draw([-99, None]),
     "signs": draw([-1, 0, 1], 4),
     "change": draw([-99, -5, -1, 0, 4], 5),
     "five": draw([1, 2, 3, 4, 5, 9], 6),
@@ -191,9 +193,11 @@ def test_a_code_for_no_answer_holds_for_its_like():
         "steps": ("-1",),
         "from zero": ("-1",),
         "box": ("-1",),
+        "bands": ("-1",),
         "change": ("-99",),
         "trade": ("(skipped)", "-- Please select --"),
     }
+    assert found["unasked"].role == "ignored"
     assert not schema_of({"box": ALIKE["box"]})["box"].missing
     assert "-1" in schema_of(ALIKE, keep="-1")["from zero"].values
 

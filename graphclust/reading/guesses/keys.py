@@ -38,7 +38,7 @@ def is_of_ids(attribute: Attribute) -> bool:
 def are_one_offs(counts: NDArray[np.int64]) -> bool:
     """Whether a third of the rows have a cell of their own. The commonest may be a plain "No"."""
     n_rows = counts.sum()
-    enough = max((n_rows - counts.max()) / 3, n_rows / 10, _FEWEST_ONE_OFFS)
+    enough = max((n_rows - counts.max(initial=0)) / 3, n_rows / 10, _FEWEST_ONE_OFFS)
     return bool(np.count_nonzero(counts == 1) >= enough)
 
 

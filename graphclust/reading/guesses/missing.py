@@ -18,6 +18,8 @@ from graphclust.table.schema import Attribute
 
 _CODE = re.compile(r"-?(9*[6-9]|7+|8+|6+)")
 _AROUND_PROMPTS = " -–—.…:()[]<>*"
+_WHOLE = re.compile(r"-?\d+")
+_MOST_WORDS = 1000
 _LEAST_CODE = 66
 # A code lies this many times the span of the real numbers beyond them.
 _FAR = 3
@@ -78,15 +80,20 @@ def codes_among_words(texts: list[str]) -> set[str]:
 
 
 def shared_codes(tally: Tally, attribute: Attribute, codes: Collection[str]) -> set[str]:
-    """Those of other columns' codes that lie outside this column's numbers too."""
-    if attribute.notation not in MARKS or attribute.role not in ("feature", "profile"):
+    """Those of other columns' codes that lie outside this column's numbers, or among its words."""
+    if attribute.role not in ("feature", "profile") or attribute.scale == "date":
         return set()
+    if attribute.notation not in MARKS:
+        is_short = len(attribute.values) <= _MOST_WORDS
+        numerals = set(filter(_WHOLE.fullmatch, attribute.values if is_short else ()))
+        return numerals if numerals.issubset(codes) else set()
     is_filled = tally.distinct.present(attribute.missing) & (tally.counts > 0)
     numbers = tally.distinct.numbers.read(attribute.notation)[is_filled]
     is_coded = np.isin(numbers, list(map(float, codes)))
-    if not is_coded.any() or not len(others := numbers[~is_coded & ~np.isnan(numbers)]):
+    if not is_coded.any():
         return set()
-    least, greatest = others.min(), others.max()
+    others = numbers[~is_coded & ~np.isnan(numbers)]
+    least, greatest = others.min(initial=np.inf), others.max(initial=-np.inf)
 
     def is_outside(code: float) -> bool:
         if code > 0:

@@ -35,9 +35,9 @@ def dimensions(distinct: Distinct) -> int:
         return 0
     with suppress(pa.ArrowInvalid):
         lists = _as_lists(cells)
-        lengths = set(pc.list_value_length(lists).drop_null().to_pylist()) - {0}
-        if len(lengths) == 1 and (_numbers(lists) % 1 > 0).any():
-            return int(lengths.pop())
+        lengths = [*filter(None, pc.list_value_length(lists).to_pylist())]
+        if len(lengths) > len(set(lengths)) == 1 and (_numbers(lists) % 1 > 0).any():
+            return int(lengths[0])
     return 0
 
 
