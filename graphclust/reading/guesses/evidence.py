@@ -132,8 +132,7 @@ class Evidence:
         if self.are_numbers and not self.is_named(r"\b{names.date}\b"):
             return None
         order = self.likely_order
-        cells = (text.as_py() for text in self.texts)
-        strays = (text for text in cells if not dates.read_date(text, order))
+        strays = (text for text in dates.one_a_day(self.texts) if not dates.read_date(text, order))
         n_strays = len(list(islice(strays, FEW_STRAYS + 1)))
         return order if n_strays <= FEW_STRAYS and _are_few(n_strays, len(self.texts)) else None
 

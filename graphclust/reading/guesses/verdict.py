@@ -341,7 +341,7 @@ class Verdict(Evidence):
 
     def as_dates(self, attribute: Attribute, order: str) -> Attribute:
         """Give the attribute the dates' notation, and a period if they are many."""
-        texts = [text for text in self.texts.to_pylist() if dates.read_date(text, order)]
+        texts = [text for text in dates.one_a_day(self.texts) if dates.read_date(text, order)]
         if order not in (dates.NUMBERED, dates.CLOCK):
             order = self.options.date_order or dates.evident_order(texts) or dates.EITHER_ORDER
         found = {text: dates.read_date(text, order) or "" for text in texts}
