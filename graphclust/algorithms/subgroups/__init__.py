@@ -27,6 +27,7 @@ from graphclust.progress import phase
 from graphclust.reading.new_rows import Leeway
 from graphclust.result import UNCLUSTERED, Cluster, Findings, Presentation, Trait
 from graphclust.result.clusters import partition_lift
+from graphclust.table.columns import ALL_ROWS
 from graphclust.table.options import FormatKeywords
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import listing, quoted
@@ -88,12 +89,12 @@ class Subgroups(WeightedClusterer):
         is_rate, is_sample = table.outcome.is_rate, table.weight_kind == "sampling"
         has_outcome = ~np.isnan(table.outcome.numbers)
         all_weights = has_outcome * (1.0 if table.weights is None else table.weights)
-        searched = np.flatnonzero(all_weights)
+        searched = ALL_ROWS if all_weights.all() else np.flatnonzero(all_weights)
         numbers, weights = table.outcome.numbers[searched], all_weights[searched]
         pairs = scored(numbers, weights, is_rate, is_sample)
         copies = np.ones(len(weights)) if is_sample else None if is_rate else weights
         with phase("Searching for rules"):
-            variables = list(variables_of(table, searched, pairs))
+            variables = variables_of(table, searched, pairs)
             rows = Rows(variables, pairs, copies)
             aside = [] if self.keep_restating else restating(rows, is_rate)
             if aside:

@@ -1,21 +1,18 @@
 """A table as the search sees it: variables whose rows fall into at most 256 bins."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from pyroaring import BitMap
 
 from graphclust.arrays import Floats, Ints
 from graphclust.compiled import kernel
 from graphclust.explain import by_content
-from graphclust.mining.rowsets import bitmap_of
 from graphclust.reading.guesses.cuts import roundest
-from graphclust.table.columns import MISSING, Column
+from graphclust.table.columns import MISSING, Codes, Column, Selection, count_codes, recode
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute
+from graphclust.threads import in_threads
 
 MAX_BINS = 256
 MIN_ROWS = 5
@@ -57,29 +54,26 @@ class Variable:
     def n_named(self) -> int:
         return self.n_steps + len(self.codes)
 
-    @cached_property
-    def row_sets(self) -> list[BitMap]:
-        rows = np.argsort(self.bins, kind="stable").astype(np.uint32)
-        ends = np.bincount(self.bins, minlength=self.n_bins).cumsum()
-        return [bitmap_of(each) for each in np.split(rows, ends[:-1])]
 
-
-def variables_of(table: EncodedTable, rows: Ints, pairs: Floats) -> Iterator[Variable]:
+def variables_of(table: EncodedTable, rows: Selection, pairs: Floats) -> list[Variable]:
     """The variables that differ among some rows, in an order that their content fixes.
 
     ``pairs`` has each row's weight and weighted outcome, which pick among too many values.
     """
     weights, outcomes = np.ascontiguousarray(pairs.T)
-    excess = outcomes - weights * outcomes.sum() / weights.sum()
-    for at in by_content(table.attributes):
+    excess = outcomes - weights * (outcomes.sum() / weights.sum())
+    unequal = None if (weights == 1).all() else weights  # Counting is five times as fast.
+
+    def of_column(at: int) -> list[Variable]:
         column = table.features[at]
         if column.attribute.is_set:
-            found = _options(at, column, rows, weights, excess)
-        elif column.attribute.is_ordered:
-            found = [_ordered(at, column, rows, weights)]
-        else:
-            found = [_nominal(at, column, rows, weights, excess)]
-        yield from (each for each in found if each.n_bins > 1)
+            return _options(at, column, rows, weights, excess)
+        if column.attribute.is_ordered:
+            return [_ordered(at, column, rows, unequal)]
+        return [_nominal(at, column, rows, unequal, excess)]
+
+    found = in_threads(of_column, by_content(table.attributes))
+    return [each for variables in found for each in variables if each.n_bins > 1]
 
 
 def has_numbers(attribute: Attribute) -> bool:
@@ -98,22 +92,26 @@ def positions(column: Column) -> Floats:
     return np.append(places, np.nan)[column.codes]
 
 
-def _nominal(at: int, column: Column, rows: Ints, weights: Floats, excess: Floats) -> Variable:
-    codes = column.codes[rows].astype(np.intp) + 1
-    sizes = _sums(codes, weights)
+def _nominal(
+    at: int, column: Column, rows: Selection, weights: Floats | None, excess: Floats
+) -> Variable:
+    # `code_type` leaves room for this, which makes 0 a blank.
+    codes, n_codes = column.codes[rows] + 1, len(column.attribute.values) + 1
+    sizes = count_codes(codes, n_codes) * 1.0 if weights is None else _sums(codes, weights)
     n_values = int(np.count_nonzero(sizes))
     # Of a column of mostly one-off names, only those that repeat have codes. The rest seem blank.
     sizes[0] *= not column.attribute.is_personal
     named = np.flatnonzero(sizes)
     if n_values >= MAX_BINS:
-        named = _most_promising(sizes, _sums(codes, excess), MAX_BINS - 2)
+        named = _most_promising(sizes, _sums(codes, excess, len(sizes)), MAX_BINS - 2)
     bins = np.full(len(sizes), len(named), np.uint8)
     bins[named] = np.arange(len(named))
-    return Variable(at, bins[codes], min(len(named) + 1, n_values), named - 1, n_values)
+    own = recode(codes, bins.view(np.int8)).view(np.uint8)
+    return Variable(at, own, min(len(named) + 1, n_values), named - 1, n_values)
 
 
 def _options(
-    at: int, column: Column, rows: Ints, weights: Floats, excess: Floats
+    at: int, column: Column, rows: Selection, weights: Floats, excess: Floats
 ) -> list[Variable]:
     """Bin 0 has the rows that ticked the option."""
     held = column.incidence(rows).tocsc()
@@ -121,7 +119,7 @@ def _options(
     is_filled_or_not = not column.attribute.has_options and column.own_cells().null_count
     found, others = [], [MISSING] if is_filled_or_not else []
     for code in _most_promising(weights @ held, excess @ held, _MAX_OPTIONS).tolist():
-        bins = np.ones(len(rows), np.uint8)
+        bins = np.ones(len(weights), np.uint8)
         bins[held.indices[held.indptr[code] : held.indptr[code + 1]]] = 0
         found.append(Variable(at, bins, 1 + int(bins.any()), np.array([code, *others]), 2))
     return found
@@ -135,33 +133,35 @@ def _most_promising(sizes: Floats, excess: Floats, most: int) -> Ints:
     return np.sort(np.append(common[: most // 2], others[telling[: most // 2]]))
 
 
-def _ordered(at: int, column: Column, rows: Ints, weights: Floats) -> Variable:
-    places = positions(column)[rows]
+def _ordered(at: int, column: Column, rows: Selection, weights: Floats | None) -> Variable:
+    places = np.array(positions(column)[rows])
     is_off = np.isnan(places)
-    distinct, sizes = _distinct(places[~is_off], weights[~is_off])
-    off_codes, off_bins = np.unique(column.codes[rows[is_off]], return_inverse=True)
+    distinct, sizes = _distinct(places, weights)
+    off_codes, off_bins = np.unique(column.codes[rows][is_off], return_inverse=True)
     starts = np.arange(len(distinct))
     if len(distinct) + len(off_codes) > MAX_BINS:
         starts = _starts(distinct, sizes)[: MAX_BINS - len(off_codes)]
     lows, highs = distinct[starts], distinct[np.roll(starts, -1) - 1]
-    bins = np.empty(len(rows), np.uint8)
+    bins = np.empty(len(places), np.uint8)
     _find_steps(places, np.append(lows, np.full(MAX_BINS - len(lows), np.inf)), bins)
     bins[is_off] = len(lows) + off_bins
     n_bins, is_numeric = len(lows) + len(off_codes), column.attribute.scale == "numeric"
     return Variable(at, bins, n_bins, off_codes.astype(np.int64), n_bins, lows, highs, is_numeric)
 
 
-def _distinct(numbers: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The distinct numbers, and the weight of each. Counting alone is five times as fast."""
-    if (weights == 1).all():
+def _distinct(numbers: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    """The distinct numbers but NaN, and the weight of each."""
+    if weights is None:
         distinct, counts = np.unique(numbers, return_counts=True)
-        return distinct, counts.astype(np.float64)
-    distinct, places = np.unique(numbers, return_inverse=True)
-    return distinct, _sums(places, weights)
+        sizes = counts.astype(np.float64)
+    else:
+        distinct, places = np.unique(numbers, return_inverse=True)
+        sizes = _sums(places, weights)
+    return distinct[~np.isnan(distinct)], sizes[~np.isnan(distinct)]
 
 
-def _sums(codes: Ints, numbers: Floats) -> Floats:
-    return np.asarray(np.bincount(codes, numbers), np.float64)
+def _sums(codes: Codes, numbers: Floats, least: int = 0) -> Floats:
+    return np.asarray(np.bincount(codes, numbers, least), np.float64)
 
 
 def _starts(distinct: Floats, sizes: Floats) -> Ints:

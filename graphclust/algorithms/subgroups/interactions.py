@@ -4,13 +4,12 @@ Every pair and triple of variables is cross-tabulated, with what the rules so fa
 The cells that stand out are only seeds: the search judges them on all the rows.
 """
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
 from graphclust.algorithms.subgroups.bins import Bytes
 from graphclust.algorithms.subgroups.rows import Box, Condition, Rows
@@ -22,15 +21,17 @@ from graphclust.threads import in_threads, spans
 MAX_PAIRED, MAX_TRIPLED = 600, 100
 # Rows times cross-tables. Past this the rows are sampled.
 _MAX_WORK = 2 * 10**8
-_WORK_AT_ONCE = 2 * 10**7
+_WORK_AT_ONCE = 5 * 10**6
 # Triples are many, so they are tried on this share of the rows. No sample is smaller than this.
-_TRIPLE_SHARE, _MIN_SAMPLE = 1 / 16, 4096
+_TRIPLE_SHARE, _MIN_SAMPLE = 1 / 32, 4096
 # A cause that gains this much in a sample is sure to stand out.
 _AMPLE_NATS = 50
+# With this many rows for each unit of residual, a sample loses little: a rare outcome needs few.
+_AMPLE_ROWS = 4
 # The more rows, the smaller the cells that can stand out: so more levels, and more seeds.
 _LARGE_TABLE = 100_000
 _LEVELS, _LARGE_LEVELS = 4, 10
-_MIN_SEEDS, _ROWS_A_SEED = 3, 10_000
+_MIN_SEEDS, _ROWS_A_SEED = 3, 25_000
 
 
 class Interactions:
@@ -45,49 +46,56 @@ class Interactions:
         A cause that gains less than ``least`` nats may be missed.
         """
         n_rows, n_variables = len(self._rows.pairs), len(self._rows.variables)
-        residuals = self._residuals(rates, side)
+        weights, scores = self._rows.pairs.T
+        residuals = side * (scores - weights * rates)
         if n_variables < 2 or not residuals.any():
             return []
+        expected = weights * rates * (1 - rates)
         # A pair is a triple whose last variable is a constant.
         pairs = [(*each, -1) for each in combinations(range(min(n_variables, MAX_PAIRED)), 2)]
         triples = list(combinations(range(min(n_variables, MAX_TRIPLED)), 3))
         # A strong cause shows in a part of the rows.
         share = _AMPLE_NATS / max(least, _AMPLE_NATS)
-        paired = max(_MIN_SAMPLE, int(n_rows * share))
-        tripled = max(_MIN_SAMPLE, int(n_rows * min(share, _TRIPLE_SHARE)))
-        found = self._best_cells(pairs, residuals, paired, max(_MIN_SEEDS, paired // _ROWS_A_SEED))
-        found += self._best_cells(triples, residuals, tripled, _MIN_SEEDS)
+        paired = min(n_rows * share, max(_AMPLE_ROWS * np.abs(residuals).sum(), _LARGE_TABLE))
+        tripled = n_rows * min(share, _TRIPLE_SHARE)
+        n_seeds = max(_MIN_SEEDS, int(n_rows * share) // _ROWS_A_SEED)
+        found = []
+        for tables, size, most in (pairs, paired, n_seeds), (triples, tripled, _MIN_SEEDS):
+            if tables:
+                size = min(max(size, _MIN_SAMPLE), max(_MAX_WORK / len(tables), n_rows / 16))
+                found += self._best_cells(tables, *self._sample(residuals, expected, size), most)
         return [box for surprise, box in sorted(found, reverse=True) if surprise > 0]
 
-    def _residuals(self, rates: Floats, side: int) -> Floats:
-        """Each row's residual, and its variance: half as expected and half as seen.
+    def _sample(self, residuals: Floats, expected: Floats, size: float) -> tuple[Bytes, Floats]:
+        """The levels of rows drawn by the size of their residuals, so all the rare cases.
 
-        That mix keeps one rare case from standing out, and so too a few rows that have none.
+        Also each one's residual and variance, scaled to stand for all rows. The variance is half as
+        expected and half as seen, so that neither one case stands out, nor a few rows without any.
         """
-        weights, outcomes = self._rows.pairs.T
-        residuals = outcomes - weights * rates
-        variances = (residuals**2 / weights + weights * rates * (1 - rates)) / 2
-        return np.stack([side * residuals, variances], axis=1)
+        levels, weights, chances = self._levels, self._rows.pairs[:, 0], np.ones(1)
+        if size < len(residuals):
+            order = self._by_content
+            spreads = np.abs(residuals)[order]
+            chances = np.minimum(spreads * (size / spreads.sum()), 1)
+            drawn = np.flatnonzero(np.diff(np.floor(chances.cumsum()), prepend=0))
+            drawn = drawn[np.argsort(order[drawn])]
+            rows, chances = order[drawn], chances[drawn]
+            levels = levels.take(rows, axis=1)
+            residuals, expected, weights = residuals[rows], expected[rows], weights[rows]
+        of_sampling = residuals**2 * (1 / chances - 1)
+        variances = (residuals**2 / weights + expected) / 2 + of_sampling
+        return levels, np.stack([residuals / chances, variances / chances], axis=1)
 
     def _best_cells(
-        self, tables: Sequence[tuple[int, ...]], residuals: Floats, n_rows: int, most: int
+        self, tables: Sequence[tuple[int, ...]], levels: Bytes, residuals: Floats, most: int
     ) -> list[tuple[float, Box]]:
-        if not tables:
-            return []
-        levels, n_rows = (
-            self._levels,
-            min(n_rows, max(_MAX_WORK // len(tables), len(residuals) // 16)),
-        )
-        if n_rows < len(residuals):
-            rows, residuals = self._sample(residuals, n_rows)
-            levels = levels.take(rows, axis=1)
         sizes = np.array([*(int(each.max()) + 1 for each in self._level_of_bin), 1])
         crossed, found = np.array(tables), np.zeros((len(tables), 4))
 
         def scan(span: slice) -> None:
             _cross(levels, sizes, residuals, crossed[span], found[span])
 
-        parts = spans(len(tables), max(_WORK_AT_ONCE // len(residuals), 1))
+        parts = spans(len(tables), max(_WORK_AT_ONCE // max(len(residuals), 1), 1))
         in_threads(scan, parts) if len(parts) > 1 else scan(parts[0])
         scores = np.nan_to_num(_surprise(*found.T[:3]), nan=-np.inf).round(6)
         return [
@@ -103,22 +111,12 @@ class Interactions:
             if variable >= 0
         )
 
-    def _sample(self, residuals: Floats, size: int) -> tuple[Ints, Floats]:
-        """Rows drawn by the size of their residuals, and those scaled to stand for all rows."""
-        order = self._by_content
-        spreads = np.sqrt(residuals[order, 1])
-        chances = np.minimum(spreads * (size / spreads.sum()), 1)
-        is_drawn = np.diff(np.floor(chances.cumsum()), prepend=0) > 0
-        return order[is_drawn], residuals[order[is_drawn]] / chances[is_drawn, None] ** [1, 2]
-
     @cached_property
     def _by_content(self) -> Ints:
         """The rows in an order that looks random, and that shuffling them does not change."""
-        hashes = pd.util.hash_array(self._rows.pairs[:, 0] * math.e + self._rows.pairs[:, 1])
-        for levels in self._levels:
-            hashes *= np.uint64(1_000_003)
-            hashes += levels
-        return np.argsort(pd.util.hash_array(hashes))
+        hashes = np.empty(len(self._rows.pairs), np.uint64)
+        _hash(self._rows.bins, self._rows.pairs.view(np.uint64), hashes)
+        return np.argsort(hashes)
 
     @cached_property
     def _level_of_bin(self) -> list[Bytes]:
@@ -155,6 +153,15 @@ def _surprise(n_cells: Floats, chi_square: Floats, highest: Floats) -> Floats:
         spread = 2 / (9 * n_cells)
         z = (np.cbrt(chi_square / n_cells) - 1 + spread) / np.sqrt(spread)
         return np.maximum(z * np.abs(z) / 2, highest / 2 - np.log(n_cells))
+
+
+@kernel
+def _hash(bins: Bytes, pairs: NDArray[np.uint64], hashes: NDArray[np.uint64]) -> None:
+    for row in range(len(hashes)):
+        mixed = pairs[row, 0] ^ (pairs[row, 1] >> np.uint64(13))
+        for each in bins[row]:
+            mixed = (mixed + np.uint64(each)) * np.uint64(0x9E3779B97F4A7C15)
+        hashes[row] = mixed
 
 
 @kernel

@@ -12,7 +12,9 @@ from graphclust.algorithms.subgroups.bins import MAX_BINS, Bytes, Variable
 from graphclust.arrays import Floats
 from graphclust.compiled import kernel
 from graphclust.mining.rowsets import UInts, bitmap_of
+from graphclust.threads import spans
 
+_ROWS_IN_CACHE = 1 << 14
 _CACHED_ROWS = 3 * 10**7
 # A small group's dispersion is drawn to that of all, as if by some 20 more rows.
 _POOLED_VARIANCE = 5.0
@@ -49,9 +51,10 @@ class Rows:
     ) -> None:
         self.variables, self.pairs, self._copies = variables, pairs, copies
         self.starts = np.cumsum([0, *(each.n_bins for each in variables)], dtype=np.uint32)
-        self._bins = np.empty((len(pairs), len(variables)), np.uint8)
-        for at, variable in enumerate(variables):
-            self._bins[:, at] = variable.bins
+        self.bins = np.empty((len(pairs), len(variables)), np.uint8)
+        for span in spans(len(pairs), _ROWS_IN_CACHE):
+            for at, variable in enumerate(variables):
+                self.bins[span, at] = variable.bins[span]
         self._row_sets: dict[Condition, BitMap] = {}
         self._everyone = np.arange(len(pairs), dtype=np.uint32)
         self.layout = np.array(
@@ -80,7 +83,7 @@ class Rows:
     def counts(self, box: Box, groups: Bytes, n_groups: int, only: int | None = None) -> Floats:
         """The sums of a box's pairs, by group and bin: of all variables, or ``only`` of one."""
         sums = np.zeros((n_groups, self.starts[-1], 1), np.complex128)
-        bins, starts = self._bins, self.starts[:-1]
+        bins, starts = self.bins, self.starts[:-1]
         if only is not None:
             bins, starts = self.variables[only].bins.reshape(-1, 1), starts[only : only + 1]
         _count(bins, starts, self._complex, self.inside(box), groups, sums[..., 0])

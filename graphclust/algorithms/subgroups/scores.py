@@ -15,6 +15,8 @@ def scored(numbers: Floats, weights: Floats, is_rate: bool, is_sample: bool) -> 
 
     Sampling weights come scaled to rows of evidence, and one row is never more evidence than one.
     """
+    if is_rate and (weights == 1).all():
+        return np.stack([weights, numbers], axis=1)
     scores = numbers if is_rate else _bounded(numbers, weights)
     weights = np.maximum(_rounded(np.minimum(weights, 1) if is_sample else weights), _GRAIN)
     return np.stack([weights, _rounded(weights * _rounded(scores))], axis=1)
