@@ -253,7 +253,7 @@ def make_rings(
     if not 0 < density <= 1:
         raise ParameterError(f"density must be above 0 and at most 1, not {density!r}.")
     random = np.random.default_rng(random_state)
-    ring_sizes = random.integers(*sizes, size=n_rings, endpoint=True)
+    ring_sizes = random.integers(sizes[0], sizes[1], size=n_rings, endpoint=True)
     if ring_sizes.sum() > n_rows:
         raise ParameterError(
             f"The rings need {ring_sizes.sum():,} clients. Lower n_rings or sizes."

@@ -134,10 +134,8 @@ class Clusterer(Estimator, ABC):
             self._check_outcome(table.outcome is not None)
             table = self._with_its_keys(weighed(table, sample_weight, weight_kind))
             cuts = cuts_of(table, self._most_options)
-            left_out, self._least_support = (
-                cuts_in_words(table, cuts),
-                max(cuts.values(), default=0),
-            )
+            left_out = cuts_in_words(table, cuts)
+            self._least_support = max(cuts.values(), default=0)
             table = with_common_options(table, self._most_options)
             if table.outcome:
                 check_outcome(table.outcome, cast(EncodedTable, table).weights)
@@ -151,7 +149,7 @@ class Clusterer(Estimator, ABC):
         overall = None
         if isinstance(table, EncodedTable):
             findings = self._completed(findings, table)
-            overall = table.outcome and overall_outcome(table, table.outcome)
+            overall = overall_outcome(table, table.outcome) if table.outcome else None
         self.result_ = Clustering(
             **vars(findings),
             algorithm=registry.name_of(type(self)),
@@ -169,11 +167,8 @@ class Clusterer(Estimator, ABC):
 
     def _completed(self, findings: Findings, table: EncodedTable) -> Findings:
         """Add what every algorithm's findings get from rows that are in memory."""
-        model, clusters, remark = (
-            findings.model,
-            findings.clusters,
-            Message(findings.remark).written,
-        )
+        model, clusters = findings.model, findings.clusters
+        remark = Message(findings.remark).written
         if len(tails := typicality.tails_of(table)):
             model = {"tails": tails} | model
         if table.outcome:

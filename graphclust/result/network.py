@@ -96,7 +96,7 @@ def add_members(graph: igraph.Graph, result: "Clustering", table: EncodedTable) 
     ]
     holders, held = links_between(table, tids, things).nonzero()
     edges += [
-        (first + at, known["value", *things[thing]])
+        (first + at, known["value", things[thing][0], things[thing][1]])
         for at, thing in zip(holders.tolist(), held.tolist(), strict=True)
         if any(things[thing] in described[number] for number in numbers[at])
     ]

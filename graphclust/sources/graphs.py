@@ -69,8 +69,8 @@ class Graph(Source):
             with graph_of(self._store, self._origin, read_only=True) as graph:
                 self._read(graph, options.id or next(ids, options.group_by))
         first, *others = (each.typed() for each in self._columns.values())
-        if ids := self.element_ids:
-            first = first.with_form("element_id", ids, np.arange(len(ids), dtype=np.int32))
+        if nodes := self.element_ids:
+            first = first.with_form("element_id", nodes, np.arange(len(nodes), dtype=np.int32))
         return with_unique_names([first, *others], decisions)
 
     def origin(self, options: ReadOptions) -> Origin:

@@ -150,8 +150,8 @@ def test_each_choice_can_be_overruled(lines):
     assert "x (total)" in rolled(codes, numeric="x")
 
 
-def test_the_codebook_reads_the_lines_as_they_were_read(lines):
-    with gc.open_store(":memory:") as store:
+def test_the_codebook_reads_the_lines_as_they_were_read(lines, tmp_path):
+    with gc.open_store(tmp_path / "orders.db") as store:
         store.load(lines, "first", **SPEND)
         codebook = store.columns("first", values=True)
         assert "do not add up" in store.columns("first").set_index("column")["why"]["price (mean)"]

@@ -118,7 +118,7 @@ class Blocks(Clusterer):
         labels, scratch = np.full(table.n_rows, UNCLUSTERED, dtype=np.int64), new_scratch(graph)
         rules = zip(pairwise(model["starts"].tolist()), model["sizes"].tolist(), strict=True)
         for number, ((start, stop), size) in reversed(list(enumerate(rules))):
-            rows = admit(graph, things[start:stop], held[start:stop], size, False, scratch)
+            rows = admit(graph, things[start:stop], held[start:stop], size, np.False_, scratch)
             labels[origins.rows[rows]] = number
         return labels
 

@@ -119,7 +119,7 @@ def _keep_telling(n_all: int, n_things: int, scratch: Scratch) -> int:
 
 @kernel
 def admit(
-    graph: Sharing, things: Numbers, held: Numbers, size: int, is_bold: bool, scratch: Scratch
+    graph: Sharing, things: Numbers, held: Numbers, size: int, is_bold: np.bool_, scratch: Scratch
 ) -> Numbers:
     """The rows that are likelier to be in a block than not.
 

@@ -223,7 +223,12 @@ def _overlap(
 
 @kernel
 def _claim(
-    graph: Sharing, rows: Numbers, things: Numbers, owners: Numbers, owner: int, scratch: Scratch
+    graph: Sharing,
+    rows: Numbers,
+    things: Numbers,
+    owners: Numbers,
+    owner: int | np.int64,
+    scratch: Scratch,
 ) -> tuple[int, int, int]:
     """Give a block's free links to ``owner``.
 

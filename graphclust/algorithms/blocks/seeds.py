@@ -82,21 +82,19 @@ def seeds_of(graph: Sharing, least_rows: int, max_cliques: int) -> VertexSets:
         return VertexSets.of([])
     sizes = {"thing": 2, "row": least_rows}
     found = search_cliques(small, by="side", min_size=sizes, max_cliques=max_cliques, remedy="")
+    if not len(found):
+        return found
     numbers = np.array(small.vs["number"], np.int32)
     n_things = small.vs["side"].index("row")
     strengths = np.append(pairs.surprises[numbers[:n_things]], np.zeros(len(numbers) - n_things))
     numbers[n_things:] = -1 - numbers[n_things:]
-    strength = np.add.reduceat(strengths[found.members], found.starts[:-1]) if len(found) else []
-    ranks, lengths = (
-        np.argsort(np.argsort(np.negative(strength), kind="stable")),
-        np.diff(found.starts),
-    )
+    strength = np.add.reduceat(strengths[found.members], found.starts[:-1])
+    ranks, lengths = np.argsort(np.argsort(-strength, kind="stable")), np.diff(found.starts)
     members = found.members[np.lexsort((found.members, np.repeat(ranks, lengths)))]
     return VertexSets(np.append(0, lengths[np.argsort(ranks)].cumsum()), numbers[members])
 
 
-@intrinsic
-def _prefetch(typing_context: Any, array: Any, position: Any) -> Any:
+def _define_prefetch(typing_context: Any, array: Any, position: Any) -> Any:
     """Have the processor start to fetch ``array[position]``."""
 
     def build(context: Any, builder: ir.IRBuilder, signature: Any, operands: Any) -> None:
@@ -108,6 +106,9 @@ def _prefetch(typing_context: Any, array: Any, position: Any) -> Any:
         builder.call(fetch, [address, *map(cgutils.int32_t, (0, 3, 1))])
 
     return types.void(array, position), build
+
+
+_prefetch: Any = intrinsic(_define_prefetch)
 
 
 @kernel

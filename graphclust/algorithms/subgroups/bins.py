@@ -97,7 +97,7 @@ def _nominal(
 ) -> Variable:
     # `code_type` leaves room for this, which makes 0 a blank.
     codes, n_codes = column.codes[rows] + 1, len(column.attribute.values) + 1
-    sizes = count_codes(codes, n_codes) * 1.0 if weights is None else _sums(codes, weights)
+    sizes = count_codes(codes, n_codes).astype(float) if weights is None else _sums(codes, weights)
     n_values = int(np.count_nonzero(sizes))
     # Of a column of mostly one-off names, only those that repeat have codes. The rest seem blank.
     sizes[0] *= not column.attribute.is_personal
