@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 from itertools import groupby
 
+ANYTHING_BUT = "anything but "
 ANSWERED_LITTLE = "Answered few of the questions"
 NO_VALUES = "The others are blank in every clustered column."
 SCORE_TITLES = {

@@ -20,7 +20,7 @@ from graphclust.table.columns import MISSING, Codes, Column
 from graphclust.table.conditions import conditions_of, is_condition
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute, value_key
-from graphclust.wording import listing, not_ticked, quoted
+from graphclust.wording import ANYTHING_BUT, listing, not_ticked, quoted
 
 # The rows that must share a value, or a cluster, for it to be named.
 MIN_ROWS = 2
@@ -157,9 +157,15 @@ class Disclosure:
         named, withheld = self.named[trait.attribute], self._withheld[trait.attribute]
         if trait.phrase.removeprefix(not_ticked("")) in withheld and not trait.values:
             return replace(trait, phrase=not_ticked(WITHHELD))
+        kept = tuple(value for value in trait.values if value not in withheld)
+        if trait.phrase.startswith(ANYTHING_BUT):
+            # Such a phrase names the values that the trait does not have.
+            if withheld.issubset(trait.values):
+                return replace(trait, values=kept)
+            others = [*sorted(named.difference(kept)), WITHHELD]
+            return replace(trait, values=kept, phrase=ANYTHING_BUT + " or ".join(others))
         if trait.attribute in self.personal and trait.values:
             return replace(trait, values=(WITHHELD,), phrase="")
-        kept = tuple(value for value in trait.values if value not in withheld)
         # The numeric algorithms make ranges of their own, from the ends of a cluster's rows.
         if not named.issuperset(kept) and round(trait.share * support) < MIN_ROWS_FOR_NUMBERS:
             return replace(trait, values=(_RANGE_WITHHELD,), phrase="")

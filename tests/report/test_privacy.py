@@ -62,6 +62,18 @@ def test_nor_is_it_in_a_trait_a_label_a_remark_or_a_condition(passed_on, estimat
         assert "@example" not in text
 
 
+@pytest.mark.parametrize("name", ["email", "contact"])
+def test_nor_in_a_rule_that_leaves_one_person_out(passed_on, name):
+    random = np.random.default_rng(0)
+    who = random.choice(["zz0@example.com", "zz1@example.com", "desk", "phone", "shop"], 3000)
+    frame = pd.DataFrame({name: who, "plan": random.choice(list("abcd"), len(who))})
+    is_cause = (frame.plan == "a") & (who != "zz0@example.com")
+    frame["left"] = np.where(random.random(len(who)) < np.where(is_cause, 0.8, 0.05), "yes", "no")
+    for text in passed_on(frame, gc.Subgroups(), outcome="left"):
+        assert "anything but (withheld)" in text
+        assert "zz0" not in text
+
+
 def test_one_word_for_a_person_is_known_by_its_few_rows(passed_on):
     people, frame = visits()
     for text in passed_on(frame.assign(Wer=[NAMES[at].split()[1] for at in people])):

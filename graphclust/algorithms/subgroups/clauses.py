@@ -15,7 +15,7 @@ from graphclust.reading.guesses.cuts import roundest
 from graphclust.table.columns import MISSING, Column
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute
-from graphclust.wording import not_ticked, number_words, with_ranges
+from graphclust.wording import ANYTHING_BUT, not_ticked, number_words, with_ranges
 
 _BLANK = "(blank)"
 
@@ -71,7 +71,7 @@ class Clause(NamedTuple):
         separator = " / " if any("," in each for each in parts) else ", "
         text = f"{separator.join(others)} or {last}" if others else last
         if self.is_negated:
-            return "not blank" if parts == [_BLANK] else f"anything but {text}"
+            return "not blank" if parts == [_BLANK] else ANYTHING_BUT + text
         return text
 
     def _span_words(self, attribute: Attribute) -> str:
