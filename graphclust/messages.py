@@ -32,6 +32,7 @@ SWITCHES = (
 COMMANDS = (
     "cluster",
     "columns",
+    "copy",
     "drop",
     "load",
     "profile",
@@ -137,6 +138,7 @@ def _argument(flag: str, value: str) -> str | None:
 def _call(command: str, operand: str, flags: list[str]) -> str:
     if (command, flags) == ("load", ["--records"]):
         command, flags = "add-records", []
+    command = "copy-to" if command == "copy" else command
     name = operand if operand in ("", "NAME") else repr(operand)
     arguments = ", ".join(filter(None, [name, *map(in_python, flags)]))
     return f"`store.{command.replace('-', '_')}{f'({arguments})' if arguments else ''}`"

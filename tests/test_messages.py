@@ -84,7 +84,7 @@ def test_every_flag_in_the_source_has_a_true_spelling():
         "x",
         *SourceKeywords.__annotations__,
     }
-    for function in (gc.open_store, gc.Run.listed, *methods.values()):
+    for function in (gc.open_store, gc.Run.listed, gc.Blocks, *methods.values()):
         arguments |= set(inspect.signature(function).parameters)
     paths = set(PACKAGE.rglob("*.py")) - {*PACKAGE.glob("cli/*.py"), Path(messages.__file__)}
     texts = {text for path in paths for text in texts_in(path) if FLAG_OR_COMMAND.search(text)}

@@ -31,7 +31,7 @@ def run() -> None:
     rows = scores.rename_axis("table").reset_index().to_dict("records")
     print_table("Held-out AUC, in three folds (target: 0.925)", rows)
     print_table("Seconds on adult (targets: 0.5 of the tree, 0.01 of the beam search)", _adult())
-    print_table("A rule of 100 rows in a million (target: 2 times the read)", [_million()])
+    print_table("A rule of 100 rows in a million (target: 2 times the read)", _million())
     print_table("Noise that gets a rule (target: 0.05)", _noise())
     print_table("Planted rates within the first rule's 95% interval", _coverage())
 
@@ -106,23 +106,25 @@ def _table(n_rows: int, n_values: list[int], n_numbers: int) -> pd.DataFrame:
     )
 
 
-def _million() -> dict[str, object]:
+def _million() -> list[dict[str, object]]:
     """The rule has four conditions, and a rate of 90% against 3%."""
-    frame = _table(1_000_000, [10] * 16, 4)
-    inside = (frame[["c1", "c5", "c7", "c9"]] == "a").all(axis=1).to_numpy()
-    y = np.random.default_rng(1).random(len(frame)) < np.where(inside, 0.9, 0.03)
-    with TemporaryDirectory() as folder:
-        frame.to_csv(file := Path(folder, "rows.csv"), index=False)
-        read, frame = best_seconds(partial(pd.read_csv, file)), pd.read_csv(file)
-    model = gc.Subgroups()
-    fit = best_seconds(partial(model.fit, frame, y))
-    return {
-        "planted rows": int(inside.sum()),
-        "is the first rule": bool(np.array_equal(model.labels_ == 0, inside)),
-        "read_csv": read,
-        "fit to the DataFrame": fit,
-        "times the read": fit / read,
-    }
+    letters = _table(1_000_000, [10] * 16, 4)
+    inside = (letters[["c1", "c5", "c7", "c9"]] == "a").all(axis=1).to_numpy()
+    y = np.random.default_rng(1).random(len(letters)) < np.where(inside, 0.9, 0.03)
+    words = letters.assign(
+        **{name: "the kind " + letters[name] for name in letters.filter(like="c")}
+    )
+    rows: list[dict[str, object]] = []
+    for cells, frame in {"one letter": letters, "ten letters": words}.items():
+        with TemporaryDirectory() as folder:
+            frame.to_csv(file := Path(folder, "rows.csv"), index=False)
+            read, frame = best_seconds(partial(pd.read_csv, file)), pd.read_csv(file)
+        model = gc.Subgroups()
+        fit = best_seconds(partial(model.fit, frame, y))
+        is_found = np.array_equal(model.labels_ == 0, inside)
+        rows.append({"cells of": cells, "is the first rule": is_found, "read_csv": read})
+        rows[-1] |= {"fit to the DataFrame": fit, "times the read": fit / read}
+    return rows
 
 
 def _noise() -> list[dict[str, object]]:

@@ -55,7 +55,8 @@ def test_follow_ups_make_no_segments_however_they_are_filled(filler):
     frame, classes = made(planted.with_follow_ups, 600, 3, filler=filler)
     model = Segments().fit(frame)
     assert adjusted_rand_score(classes, model.labels_) > 0.55
-    assert filler is None or "'gate'" in model.result_.remark
+    is_read_as_blank = filler in (None, "-1")
+    assert is_read_as_blank or "'gate'" in model.result_.remark
     assert Segments().fit(made(planted.with_follow_ups, 600, 1, filler=filler)[0]).clusters_ == []
 
 

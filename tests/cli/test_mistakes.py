@@ -110,6 +110,6 @@ def test_an_error_is_not_about_an_algorithm_that_nobody_named(
 def test_the_help_has_the_most_used_options_first_and_each_once(graphclust):
     text = graphclust("cluster", "--help").out
     options = re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.MULTILINE)
-    assert options[:3] == ["--clusters", "--output", "--report"]
+    assert options[:4] == ["--clusters", "--outcome", "--output", "--report"]
     assert len(options) == len(set(options)) > 40
     assert re.findall(r"--[\w-]+", text.partition("Other:")[2]) == ["--help"]

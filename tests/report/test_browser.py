@@ -149,7 +149,7 @@ def crowded(reported):
     questions = [
         f"Would you {padding}{word} {padding}say so?" for word in ("now", "later", "never")
     ]
-    frame = pd.DataFrame(dict.fromkeys(questions, pd.Categorical(np.repeat(np.arange(300), 5))))
+    frame = pd.DataFrame(dict.fromkeys(questions, pd.Categorical(np.repeat(np.arange(300), 10))))
     return questions, reported(frame, gc.CLICK())[1]
 
 

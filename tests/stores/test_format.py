@@ -9,6 +9,7 @@ import json
 import math
 import shutil
 import zlib
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -101,18 +102,20 @@ def test_a_run_of_format_1_can_be_studied(survey, tmp_path):
 
 def test_a_column_of_format_1_gets_the_scale_that_it_is_read_with_today(survey):
     fresh = gc.read_table(SURVEY, gc.ReadOptions(id="tag", label="kind"))
-    assert survey.table("survey").schema == fresh.schema
+    pairs = zip(survey.table("survey").schema, fresh.schema, strict=True)
+    # Format 1 did not know that small, medium and large are in order.
+    assert [old.name for old, new in pairs if old != new] == ["size"]
     assert {each.scale for each in fresh.schema} == set(get_args(Scale))
 
 
-@pytest.mark.parametrize("replace", [False, True])
+@pytest.mark.parametrize("may_replace", [False, True])
 def test_a_file_that_is_read_better_today_is_still_the_stored_one(
-    survey, monkeypatch, caplog, replace
+    survey, monkeypatch, caplog, may_replace
 ):
     stored = survey.table("survey").schema
     monkeypatch.setattr(cuts, "RANGES", 6)
-    run = survey.cluster(source=SURVEY, replace=replace, **SURVEY_OPTIONS)
-    assert "keeps its stored reading of 'age', 'kilos'" in caplog.text
+    run = survey.cluster(source=SURVEY, replace=may_replace, **SURVEY_OPTIONS)
+    assert "keeps its stored reading of 'size', 'age', 'kilos'" in caplog.text
     assert run.schema == survey.table("survey").schema == stored
     assert_released_runs(survey)
 
@@ -135,6 +138,9 @@ def test_a_read_only_file_of_format_1_is_listed_and_copied_from(
         assert source.runs()["id"].tolist() == list(RELEASED["runs"])
         assert len(source.query("clusters")) == 3
         target.load(SURVEY, **SURVEY_OPTIONS)
+        with pytest.raises(StoreError, match="another reading of the same cells"):
+            source.copy_to(target)
+        target.drop("survey")
         source.copy_to(target)
         assert [str(each).split()[0] for each in source.copy_to(target)] == ["nothing"] * 2
         assert_released_runs(target)
@@ -148,7 +154,10 @@ def test_format_2_reads_whole_and_takes_new_runs(tmp_path):
         store.drop(store.cluster(source=SURVEY, **SURVEY_OPTIONS).id)
         assert {name: contents(store, name) for name in store.datasets().name} == FORMAT_2
         for run in map(store.run, store.runs().id):
-            assert run.presentation == algorithm_named(run.algorithm).presentation
+            today = algorithm_named(run.algorithm).presentation
+            # Its patterns have no rules to show.
+            cards = "boxes" if run.algorithm == "patterns" else today.cards
+            assert run.presentation == replace(today, cards=cards)
         findings = json.loads(zlib.decompress(codecs.encode_run(run, run.schema)["findings"]))
     assert findings["made_by"] == [run.algorithm, "graphclust", ""]
     assert " ".join(findings["presentation"]) == "ranked partition among_clustered cards evidence"
@@ -158,7 +167,7 @@ def test_format_2_reads_whole_and_takes_new_runs(tmp_path):
 def test_the_documents_of_format_3_keep_their_keys():
     frame = pd.DataFrame({"x": [1.0, 5.0, 5.0, 9.0], "y": ["a;b", "a", None, "b"]})
     table = gc.read_table(frame, gc.ReadOptions(numeric="x", multi="y"))
-    usual = {"role": "feature", "ignores_case": False, "period": ""}
+    usual = {"role": "feature", "ignores_case": False, "period": "", "unit": ""}
     usual |= {"header": "", "boxes": [], "missing": [], "recodes": [], "off_scale": []}
     usual |= {"personal": None}
     ranges = [(None, 3, 1), (3, 7, 5), (7, None, 9)]

@@ -111,7 +111,7 @@ def test_types_keep_their_scales(store, server):
         photo=b"\0",
     )
     store.load(nodes="Customer", id="code")
-    scales = {each.name: each.scale for each in store.table("Customer").attributes}
+    scales = {each.name: each.scale for each in store.table("Customer").schema}
     assert (
         scales.items()
         >= {

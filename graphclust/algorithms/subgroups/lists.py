@@ -58,14 +58,12 @@ class Prices:
     of_rule, of_variable : the price of a rule, and of a new condition's choice of variable.
     of_conditions : the whole price of each condition that has been met.
     proven : each variable's best condition, if that would be a rule by itself.
-    admitted : conditions that are taken as proven, as the best of many that tell together.
     """
 
     def __init__(self, rows: Rows, n_variables: int) -> None:
         self.rows, self.scale = rows, 1.0
         self.of_rule, self.of_variable = RULE_PRICE, _CONDITION_PRICE + math.log(n_variables)
         self.of_conditions: dict[Condition, float] = {}
-        self.admitted: set[Condition] = set()
         self.proven: dict[int, Candidate] = {}
         for each in self.measured([]).narrowed((), 0, 2 * len(rows.variables)):
             if each.worth > 0:
@@ -96,15 +94,11 @@ class RuleList:
         self._totals = np.array([(w, c, log_likelihood(w, c), c / (w or 1)) for w, c in totals])
         self.rates = self._totals[:, 3]
         known = {each for box in (*boxes, *(c.box for c in prices.proven.values())) for each in box}
-        known |= prices.admitted
         self._known = known | {each.opposite() for each in known}
 
     def price(self, box: Box) -> float:
         new = self.prices.of_conditions
         return self.prices.of_rule + sum(_KNOWN_PRICE if c in self._known else new[c] for c in box)
-
-    def new_in(self, box: Box) -> list[Condition]:
-        return [each for each in box if each not in self._known]
 
     def taken(self, box: Box) -> Floats:
         """The sums of a box's pairs in each group."""

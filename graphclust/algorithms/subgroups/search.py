@@ -9,7 +9,6 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from graphclust.algorithms.subgroups.interactions import Interactions
-from graphclust.algorithms.subgroups.leftover import is_any_left
 from graphclust.algorithms.subgroups.lists import RULE_PRICE, Candidate, Prices, RuleList
 from graphclust.algorithms.subgroups.rows import Box, Rows
 from graphclust.algorithms.subgroups.splits import HIGHER, LOWER
@@ -45,8 +44,6 @@ def best_list(rows: Rows, n_variables: int, max_rules: int) -> list[Placed]:
             seeds = interactions.seeds(rules.rates[rules.groups], side, bar)
             rivals = [*filter(None, [found]), *_grown(rules, seeds, bar)]
             found = _preferred(rules, rivals, side, bar)
-        if not (found or is_full) and is_any_left(rows, rules.groups, rules.rates, prices.scale):
-            found = _best_of_the_weak(rules, side)
         if not found:
             break
         side = side if boxes else found.side
@@ -61,35 +58,16 @@ def best_list(rows: Rows, n_variables: int, max_rules: int) -> list[Placed]:
 
 
 def _best_addition(rules: RuleList, side: int) -> Candidate | None:
+    """From all rows, from everyone else, and from inside each rule."""
+    starts: list[tuple[Box, int]] = [((), place) for place in sorted({0, len(rules.boxes)})]
+    starts += [(box, place) for place, box in enumerate(rules.boxes)]
     width = _BEAM if len(rules.groups) < _LARGE_TABLE else 1
-    first = [each for start in _starts(rules) for each in rules.narrowed(*start, 2 * width + 2)]
+    first = [each for start in starts for each in rules.narrowed(*start, 2 * width + 2)]
     found = [*first, *_beam(rules, first, side, width)]
     if not (rules.boxes and any(each.side == side and each.worth > 0 for each in found)):
         found += _beam(rules, first, -side, width)
     best = _preferred(rules, found, side, -math.inf)
     return _preferred(rules, [_polished(rules, best)], side, 0) if best else None
-
-
-def _best_of_the_weak(rules: RuleList, side: int) -> Candidate | None:
-    """Many columns tell a little, so the best new condition is taken as proven."""
-    found = [
-        each
-        for start in _starts(rules)
-        for each in rules.narrowed(*start, len(rules.prices.rows.layout))
-    ]
-    fresh = (each for each in _ranked(found) if each.is_notable and rules.new_in(each.box))
-    if not (best := next(fresh, None)):
-        return None
-    prices, (condition,) = rules.prices, rules.new_in(best.box)
-    prices.of_rule = 0
-    prices.admitted.add(condition)
-    return _best_addition(RuleList(prices, rules.boxes), side)
-
-
-def _starts(rules: RuleList) -> list[tuple[Box, int]]:
-    """All rows, everyone else, and the inside of each rule."""
-    starts: list[tuple[Box, int]] = [((), place) for place in sorted({0, len(rules.boxes)})]
-    return starts + [(box, place) for place, box in enumerate(rules.boxes)]
 
 
 def _beam(rules: RuleList, found: list[Candidate], side: int, width: int) -> Iterator[Candidate]:

@@ -71,7 +71,9 @@ def on_amounts(texts: Sequence[str], unsure: Sequence[bool], language: Language)
     spans = [_range(each, unit) if each else None for each in answers]
     # "Group 1" and "group 2" are names, but "1 year" and "2 years" are amounts.
     n_counted = sum(not {"units", "times", "measures"}.isdisjoint(each.kinds) for each in found)
-    is_counted = n_counted > len(found) / 2 or ((0, 0) in spans and (1, 1) in spans)
+    are_names = all(each.rest and each.kinds[-1] == "number" for each in found)
+    is_from_zero = (0, 0) in spans and (1, 1) in spans and not are_names
+    is_counted = n_counted > len(found) / 2 or is_from_zero
     is_scale = is_counted or any(span and span[0] < span[1] for span in spans)
     return _with_none(spans, texts, unsure, language) if is_scale else []
 
