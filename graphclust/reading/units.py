@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -20,13 +21,16 @@ _AMOUNT = re.compile(r"[-+$€£¥₹]?\d[\d.,]*\s?(?P<unit>[^\W\d][^\d]{0,11}|�
 
 def unit_of(texts: pa.Array) -> str:
     """What follows the number in nearly all of some different cells, if anything does."""
-    sample = texts[:: 1 + len(texts) // _SAMPLED_CELLS].to_pylist()
+    # At even steps, seats 1A, 1B, 2A, 2B would all seem to have one letter.
+    size = min(len(texts), _SAMPLED_CELLS)
+    sample = texts.take(np.random.default_rng(0).choice(len(texts), size, False)).to_pylist()
     found = filter(None, map(_AMOUNT.fullmatch, sample))
     units = Counter((each["unit"] or "").casefold() for each in found)
     n_bare = units.pop("", 0)
     for unit, count in units.most_common(1):
         # Seats and flats such as 12B have other letters too, and 5 m is a length.
-        is_short = units.keys() <= _FACTORS.keys() and ("k" in units or n_bare > len(sample) / 4)
+        is_sure = "k" in units or ("m" in units and n_bare > len(sample) / 4)
+        is_short = is_sure and units.keys() <= _FACTORS.keys()
         if (units.total() if is_short else count) + n_bare >= 0.9 * len(sample):
             return SHORT if is_short else unit if count > n_bare else ""
     return ""

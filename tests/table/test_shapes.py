@@ -75,6 +75,8 @@ SHAPES = {
     "arm": (draw([f"experiment_group_{n}" for n in range(8)]), "nominal", "feature"),
     "where": (draw([f"{n} rue de la paix" for n in range(N)]), "nominal", "key"),
     "land": (draw([f"Land {n}" for n in range(40)]), "nominal", "feature"),
+    "seat": ([f"{n // 2 % 150}{'AB'[n % 2]}" for n in range(N)], "text", "ignored"),
+    "ward": (draw([*range(1, 40), *(f"{n}B" for n in range(1, 20))]), "nominal", "feature"),
     "mixed": (draw([1, 2.5, "cat", "dog"]), "nominal", "feature"),
     "tel": (draw((690_000_000 + numbers("integers", 0, 10**7))[:200]), "nominal", "key"),
     "patient no": (draw(range(12)), "nominal", "key"),
