@@ -13,14 +13,15 @@ from typing import Any, Self
 
 # Flags that take a value, and those that take none. The argument has _ in place of -.
 ARGUMENTS = """
-    as-of categorical codebook column cypher date-order decimal encoding group-by header-rows id
-    ignore ignore-case keep keep-case label like missing multi name nodes numeric ordinal outcome
-    output roll-up scheduler separator sheet skip-rows sort source spend use via weight weight-kind
-    where
+    accept as-of categorical codebook column cypher date-order decimal dialect encoding group-by
+    header-rows id ignore ignore-case keep keep-case label like missing multi name nodes numeric
+    ordinal outcome output questions roll-up scheduler separator sheet skip-rows sort source spend
+    table use via weight weight-kind where
 """.split()  # noqa: SIM905
 SWITCHES = (
     "baskets",
     "header",
+    "members",
     "overwrite",
     "records",
     "refresh",
@@ -35,6 +36,7 @@ COMMANDS = (
     "copy",
     "drop",
     "load",
+    "predict",
     "profile",
     "restore",
     "write-links",

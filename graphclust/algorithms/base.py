@@ -1,7 +1,7 @@
 """What the estimators share: scikit-learn's conventions around two methods of their own."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Never, Self, Unpack, cast
@@ -17,7 +17,7 @@ from graphclust.compiled import timed
 from graphclust.errors import InputError, ParameterError
 from graphclust.messages import Message, in_estimator
 from graphclust.reading.names import are_positional
-from graphclust.reading.new_rows import Leeway, read_like
+from graphclust.reading.new_rows import Expectations, read_like
 from graphclust.reading.outcomes import check_outcome, with_y
 from graphclust.reading.weighting import with_weights
 from graphclust.result import (
@@ -33,15 +33,21 @@ from graphclust.result.groups import Groups
 from graphclust.result.outcomes import overall_outcome, with_outcomes
 from graphclust.result.profile import profile
 from graphclust.result.restating import restatement
+from graphclust.scoring import Plain
 from graphclust.sources import read_table, source_of
+from graphclust.sources.codebooks import read_codebook
 from graphclust.table.large_sets import MANY_OPTIONS, cuts_in_words, cuts_of, with_common_options
-from graphclust.table.options import FileFormat, FormatKeywords, ReadOptions
+from graphclust.table.options import NewRowKeywords, NewRowOptions, ReadOptions
 from graphclust.table.rows import EncodedTable, Table
 
 if TYPE_CHECKING:
     import igraph
     import networkx
     from plotly.graph_objects import Figure
+
+_STRICTLY = NewRowOptions()
+# A score says how strange rows are, so it refuses none.
+AS_THEY_ARE = NewRowOptions(accept="*")
 
 
 class Clusterer(Estimator, ABC):
@@ -162,7 +168,7 @@ class Clusterer(Estimator, ABC):
             options=table.options,
             outcome=overall,
         )
-        self._dask_labels = self.predict(X) if source_of(X).is_distributed else None
+        self._dask_labels = self.predict(X, accept="*") if source_of(X).is_distributed else None
         return self
 
     def _completed(self, findings: Findings, table: EncodedTable) -> Findings:
@@ -177,21 +183,26 @@ class Clusterer(Estimator, ABC):
             remark = f"{restatement(table, clusters)} {remark}".strip()
         return replace(findings, model=model, clusters=clusters, remark=remark)
 
-    def predict(self, X: Any, **file_format: Unpack[FormatKeywords]) -> Any:
+    def predict(self, X: Any, **options: Unpack[NewRowKeywords]) -> Any:
         """Label new rows. Columns match by name, and a row with no known value gets -1.
 
         The labels are an array, or for a Dask DataFrame a lazy Dask Series with the same index.
-        ``file_format`` says how the rows were saved, as in `ReadOptions`.
+        A column that has plainly become something else is refused, unless ``codebook`` maps it, or
+        ``ignore`` or ``accept`` names it. The other options are those of a file in `ReadOptions`.
         """
+        given = NewRowOptions.of(**options)
         if source_of(X).is_distributed:
-            label = partial(self._for_workers()._predict_series, **file_format)
+            given = replace(given, codebook=read_codebook(given.codebook))
+            label = partial(self._for_workers()._predict_series, given)
             return X.map_partitions(label, meta=("cluster", "int64"))
-        return self._predict(self._encode(X, FileFormat.of(**file_format)))
+        return self._predict(self._encode(X, given))
 
-    def _encode(self, X: Any, file_format: FileFormat = FileFormat()) -> EncodedTable:  # noqa: B008
-        """New rows with the fitted features. A file is read in its own format, not the fit's."""
+    def _encode(self, X: Any, given: NewRowOptions = _STRICTLY, **known: Any) -> EncodedTable:
+        """New rows with the fitted features. ``known`` are more fields of `Expectations`."""
         if not isinstance(X, EncodedTable):
-            return read_like(source_of(X), self._fitted.outline, file_format, self._leeway)
+            given = replace(given, codebook=read_codebook(given.codebook))
+            expected = replace(self._expectations, **known)
+            return read_like(source_of(X), self._fitted.outline, given, expected)
         if X.attributes != self._fitted.attributes:
             X = X.using({each.name for each in self._fitted.attributes})
         if X.attributes != self._fitted.attributes:
@@ -202,11 +213,11 @@ class Clusterer(Estimator, ABC):
 
     def score(self, X: Any, y: Any = None) -> float:
         """Bits a row that the clusters save on ``X``: higher is better."""
-        return self._scores_on(self._encode(X))["bits_saved"]
+        return self._scores_on(self._encode(X, AS_THEY_ARE))["bits_saved"]
 
     def score_samples(self, X: Any) -> NDArray[np.float64]:
         """Each row's typicality, from 0 to 1: about the share of its cluster that is stranger."""
-        table = self._encode(X)
+        table = self._encode(X, AS_THEY_ARE)
         return typicality.typicality(self._fitted, table, self._predict(table))
 
     def profile(
@@ -246,6 +257,21 @@ class Clusterer(Estimator, ABC):
     def _counted_columns(self) -> list[str]:
         """The columns that bear on a row's label."""
         return [each.name for each in self._fitted.attributes]
+
+    def _described_columns(self) -> list[str]:
+        """`_counted_columns`, where a cluster is just the rows that have all its traits."""
+        named = {trait.attribute for each in self._fitted.clusters for trait in each.traits}
+        return [each.name for each in self._fitted.attributes if each.name in named or not named]
+
+    def _decision(self, absent: Collection[str]) -> Plain:
+        """What `_label` does, as the rules or points of a portable model.
+
+        The rows will lack the ``absent`` columns.
+        """
+        raise ParameterError(
+            f"{type(self).__name__} has no portable model. Label rows with `graphclust predict`, "
+            "or use Segments, Subgroups, Patterns, CLICK or KModes."
+        )
 
     def _renumbered_model(self, numbers: NDArray[np.int64]) -> dict[str, NDArray[Any]] | None:
         """The model with each cluster under a new number. None if their order means something.
@@ -342,8 +368,10 @@ class Clusterer(Estimator, ABC):
         return self.result_
 
     @property
-    def _leeway(self) -> Leeway:
-        return Leeway()
+    def _expectations(self) -> Expectations:
+        numeric = (each.name for each in self._fitted.attributes if each.scale == "numeric")
+        tails = dict(zip(numeric, self._fitted.model.get("tails", ()), strict=False))
+        return Expectations(self._counted_columns(), tails=tails)
 
     def _read(self, X: Any, weight: str | None) -> Table:
         options = ReadOptions(weight=weight or None)
@@ -367,8 +395,9 @@ class Clusterer(Estimator, ABC):
             return np.full(table.n_rows, UNCLUSTERED, dtype=np.int64)
         return np.where(known, self._label(table), UNCLUSTERED).astype(np.int64)
 
-    def _predict_series(self, frame: pd.DataFrame, **file_format: Any) -> pd.Series:
-        return pd.Series(self.predict(frame, **file_format), index=frame.index, name="cluster")
+    def _predict_series(self, given: NewRowOptions, frame: pd.DataFrame) -> pd.Series:
+        labels = self._predict(self._encode(frame, given, is_part=True))
+        return pd.Series(labels, index=frame.index, name="cluster")
 
     def _tally(self, part: EncodedTable) -> metrics.Tally:
         return metrics.tally(part, self._predict(part), len(self.result_.clusters))

@@ -5,6 +5,7 @@ This follows the paper's definitions. It does not follow the pruning of its Figu
 loses clusters.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Context
 from functools import partial
@@ -14,7 +15,7 @@ import igraph
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.algorithms._box_clusters import BoxDescriber, box_model, label_by_boxes
+from graphclust.algorithms._box_clusters import BoxDescriber, box_model, boxes_of, label_by_boxes
 from graphclust.algorithms.base import Clusterer
 from graphclust.algorithms.constraints import FLAG, POSITIVE, SHARE, Constraint, one_of, whole
 from graphclust.errors import ParameterError
@@ -28,6 +29,7 @@ from graphclust.mining.vertex_sets import Box, VertexSets
 from graphclust.progress import phase
 from graphclust.result import Cluster, Findings, Presentation
 from graphclust.result.significance import LEAST_LIFT, LEAST_ROWS
+from graphclust.scoring import Plain, decisions
 from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.wording import counted
@@ -134,6 +136,12 @@ class CLICK(Clusterer):
             if clusters
             else self._why_none(table, len(links), highest_lift),
         )
+
+    def _counted_columns(self) -> list[str]:
+        return self._described_columns()
+
+    def _decision(self, absent: Collection[str]) -> Plain:
+        return decisions.of_boxes(boxes_of(self.result_.model), self.result_.outline)
 
     def _label(self, table: EncodedTable) -> NDArray[np.int64]:
         return label_by_boxes(table, self.result_.model)

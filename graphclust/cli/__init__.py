@@ -32,6 +32,7 @@ _COMMANDS: dict[str, Command] = {
     "stability": study.stability,
     "shortlist": study.shortlist,
     "predict": clustering.predict,
+    "moves": study.moves,
     "compare": clustering.compare,
     "algorithms": clustering.algorithms,
     "report": files.report,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 import graphclust
-from graphclust.cli import display, options, terminal
+from graphclust.cli import changes, display, options, terminal
 from graphclust.errors import ParameterError
 from graphclust.wording import counted, suggest
 
@@ -116,7 +116,7 @@ def compare(
         raise Exit(1)
 
 
-@options.passing_on(options.FILE_FORMAT)
+@options.passing_on(options.REMEDIES | options.FILE_FORMAT)
 def predict(
     run: options.Run,
     file: Annotated[str, Argument(help="The new rows, with the same column names.")],
@@ -138,7 +138,7 @@ def predict(
     _tell_written({"output": output})
     if as_json or not output:
         display.print_frame(rows, as_json=as_json, limit=limit)
-    display.print_moves(rows.attrs["sizes"], aside=as_json)
+    changes.print_since(found, rows.attrs, aside=as_json)
     unlabelled = (rows["cluster"] < 0).sum()
     terminal.tell(f"Labelled {counted(len(rows), 'row')} from {found.id}; {unlabelled:,} got -1.")
 

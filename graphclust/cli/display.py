@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 _SCORES = {"purity": "purity", "adjusted_rand": "adjusted Rand", "nmi": "NMI"}
 _CLUSTERS_SHOWN = 10
 _MOST_CLASSES = 30
-_MOST_MOVES = 20
 _SUBSPACES_SHOWN = 5
 
 
@@ -95,21 +94,6 @@ def print_profile(run: "Run", profile: "pd.DataFrame", limit: int) -> None:
     _print_answers(profile, clusters, with_index=False)
     if more := len(run.clusters) - len(clusters):
         say(f"… and {counted(more, 'more cluster')}. Get all with --limit 0, --json or --output.")
-
-
-def print_moves(sizes: Sequence[dict[str, Any]], aside: bool) -> None:
-    """How each cluster's share of new rows differs from its share of the run's."""
-    write = tell if aside else say
-    largest = sorted(sizes, key=lambda each: -each["before"])[:_MOST_MOVES]
-    if largest:
-        write("Shares of the rows, in the run and now:")
-    for each in sorted(largest, key=lambda each: each["cluster"]):
-        change = f"{100 * (each['now'] - each['before']):+z.1f} points"
-        name = f": {each['name']}" if each["name"] else ""
-        shares = f"{each['before']:7.1%} → {each['now']:6.1%}"
-        write(f"{shares} {change:>13}   Cluster {each['cluster']}{name}")
-    if more := len(sizes) - len(largest):
-        write(f"… and {counted(more, 'smaller cluster')}.")
 
 
 def _print_answers(

@@ -2,7 +2,7 @@
 
 import inspect
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -42,31 +42,38 @@ def report(
     _announce(output, as_json)
 
 
+@options.passing_on(options.EXPORTING)
 def export(
     run: options.RunName = "latest",
     *,
     output: Annotated[
         str,
         Option(
-            metavar="FILE", help="Ends in .csv, .tsv, .jsonl, .parquet, .xlsx, .json or .graphml."
+            metavar="FILE",
+            help="Ends in .csv, .tsv, .jsonl, .parquet, .xlsx, .json, .graphml or .sql.",
         ),
     ],
     what: Annotated[
-        Literal["rows", "clusters", "json", "graph"] | None,
-        Option(help="Default: by the file's ending, and for a table the labelled rows."),
+        Literal["rows", "clusters", "json", "graph", "sql", "scorer", "model"] | None,
+        Option(
+            help="Default: by the file's ending, and for a table the labelled rows. scorer is a "
+            "typing tool in .xlsx, and model all that scoring needs, in .json."
+        ),
     ] = None,
-    scores: options.Scores = False,
-    members: Annotated[
-        bool, Option("--members", help="In a graph, add each clustered row and its links.")
-    ] = False,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     store: options.Store = None,
+    keywords: dict[str, Any],
 ) -> None:
-    """Write a run as labelled rows, a table, JSON or GraphML."""
+    """Write a run's rows, clusters or graph, or SQL or a workbook that scores new rows."""
     with graphclust.open_store(store, create=False) as workspace:
-        workspace.export(run, output, what, scores=scores, members=members, overwrite=overwrite)
-    _announce(output, as_json)
+        agreement = workspace.export(run, output, what, overwrite=overwrite, **keywords)
+    if agreement and as_json:
+        terminal.print_json({"file": output, "agreement": agreement.share, "rows": agreement.rows})
+    elif agreement:
+        terminal.say(f"Wrote {output}. {agreement}")
+    else:
+        _announce(output, as_json)
 
 
 def generate(

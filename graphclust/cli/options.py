@@ -90,6 +90,11 @@ FILE_FORMAT: dict[str, Any] = {
     "encoding": _text("NAME", "The text encoding. Default: detected."),
     "as_of": _text("DATE", "With --group-by: count days back from this. Default: the latest."),
 }
+REMEDIES: dict[str, Any] = {
+    "codebook": _text("FILE", "Map the new rows' columns and values to the run's."),
+    "ignore": _texts("COLUMN", "Go on without a column that has become something else."),
+    "accept": _texts("COLUMN", "Take a column as it is, though it looks like something else."),
+}
 COLUMN_ROLES: dict[str, Any] = {
     "codebook": _text("FILE", "Read by this codebook, which `graphclust columns` writes."),
     "label": _text("COLUMN", "Known classes to score against; never clustered."),
@@ -145,6 +150,15 @@ CLUSTERING = FITTING | {
     ),
     "scheduler": _text("ADDRESS", "Run on a Dask cluster; --output is then a new folder."),
 }
+EXPORTING: dict[str, Any] = {
+    "scores": Scores,
+    "members": _switch("--members", "In a graph, add each clustered row and its links."),
+    "table": _text("NAME", "The table that the SQL reads. Default: the data set's name."),
+    "dialect": _text("NAME", "SQL for another engine than SQLite, DuckDB and PostgreSQL."),
+    "questions": Annotated[
+        int | None, Option(min=1, metavar="N", help="How many the typing tool asks. Default: 10.")
+    ],
+}
 
 _SHORT_HELP = 12
 _GROUPS: dict[str, list[Any]] = {
@@ -164,7 +178,7 @@ _GROUPS: dict[str, list[Any]] = {
     "Algorithm": ["algorithm", "params", "alpha", "full_space", "min_support", "vertical"],
     "Store": ["store", "name", "replace", "records", "scheduler"],
     "Your own graph": [*GRAPH_PART, "write_property", "write_links"],
-    "If a column is misread": list(COLUMN_ROLES),
+    "If a column is misread": [*COLUMN_ROLES, *REMEDIES],
     "If the file is misread": list(FILE_FORMAT),
 }
 

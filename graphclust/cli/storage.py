@@ -115,6 +115,7 @@ def restore(
         terminal.say(f"Restored the data set {restored!r}.")
 
 
+@options.passing_on(options.REMEDIES)
 def write_property(
     run: options.Run,
     name: Annotated[str, Argument(help="The property to set.")],
@@ -130,11 +131,13 @@ def write_property(
     ] = None,
     as_json: options.AsJson = False,
     store: options.Store = None,
+    *,
+    keywords: dict[str, Any],
 ) -> None:
     """Give each of your Neo4j nodes its cluster, as a property."""
     with graphclust.open_store(store, create=False) as workspace:
         written = workspace.write_property(
-            run, name, refresh=refresh, replace=replace, source=source
+            run, name, refresh=refresh, replace=replace, source=source, **keywords
         )
     if as_json:
         terminal.print_json(vars(written))

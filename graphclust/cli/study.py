@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import graphclust
-from graphclust.cli import display, options, terminal
+from graphclust.cli import changes, display, options, terminal
 from graphclust.wording import percent
 
 
@@ -112,6 +112,31 @@ def stability(
             "Jaccard is the mean overlap with the most alike cluster of a refit, from 0 to 1. "
             "Under 0.6, another sample would likely give other clusters: try fewer."
         )
+
+
+def moves(
+    run: Annotated[str, Argument(help="The earlier run, or its data set.")],
+    other: Annotated[str, Argument(help="The later run, or its data set.")],
+    output: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Write each id's own move: .csv, .parquet or .xlsx."),
+    ] = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.AsJson = False,
+    store: options.Store = None,
+) -> None:
+    """Show who moved between two runs' clusters, and who came and went."""
+    from graphclust.workspace.moves import as_records
+
+    with graphclust.open_store(store, create=False) as workspace:
+        before, after = workspace.run(run), workspace.run(other)
+        found = as_records(workspace.moves(before, after, output=output, overwrite=overwrite))
+    if output:
+        terminal.tell(f"Wrote {output}.")
+    if as_json:
+        terminal.print_json(found)
+    else:
+        changes.print_moves(before, after, found)
 
 
 def shortlist(

@@ -13,7 +13,7 @@ from graphclust.arrays import Floats
 MAX_REGRESSED = 128
 MAX_PREDICTORS = 6
 # Gauss–Seidel sweeps that fill a row's blanks. Stored runs predict by this number.
-_FILL_SWEEPS = 3
+FILL_SWEEPS = 3
 
 
 def covariance(scores: Floats, weighted: Floats, floors: Floats) -> Floats:
@@ -26,7 +26,7 @@ def covariance(scores: Floats, weighted: Floats, floors: Floats) -> Floats:
 def filled(scores: Floats, precision: Floats) -> Floats:
     """With each blank as the row's other scores predict it, so that it can predict in turn."""
     is_blank, scores = np.isnan(scores), np.nan_to_num(scores)
-    for column in np.tile(np.flatnonzero(is_blank.any(axis=0)), _FILL_SWEEPS):
+    for column in np.tile(np.flatnonzero(is_blank.any(axis=0)), FILL_SWEEPS):
         rows = is_blank[:, column]
         scores[rows, column] -= scores[rows] @ precision[column] / precision[column, column]
     return scores

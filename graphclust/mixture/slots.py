@@ -14,8 +14,8 @@ from graphclust.arrays import Flags, Floats, Ints
 from graphclust.compiled import kernel
 from graphclust.explain import by_content
 from graphclust.table.columns import MISSING
-from graphclust.table.rows import EncodedTable, Table
-from graphclust.table.schema import Attribute
+from graphclust.table.rows import EncodedTable
+from graphclust.table.schema import Attribute, Outline
 from graphclust.threads import CORES, in_threads, spans
 
 # Values past the commonest this many share one slot, which bounds the size of the model.
@@ -77,7 +77,7 @@ class Slots:
         numeric = np.flatnonzero([variables[each].scale == "numeric" for each in positions])
         return cls(np.array(positions), lookup, starts, numeric)
 
-    def of_values(self, table: Table) -> list[Ints]:
+    def of_values(self, table: Outline) -> list[Ints]:
         """For each column, the slot of each of its variable's values."""
         return [each[1:] for each in np.split(self.lookup, self._blanks(table)[1:])]
 
@@ -99,7 +99,7 @@ class Slots:
         weights = 1.0 if part.weights is None else np.rint(part.weights[rows] / GRAIN) * GRAIN
         return Chunk(cells, numbers, is_known * weights)
 
-    def _blanks(self, table: Table) -> Ints:
+    def _blanks(self, table: Outline) -> Ints:
         """Where each column begins in ``lookup``."""
         return np.cumsum([0, *table.sizes[self.positions][:-1] + 1])
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from graphclust.errors import ParameterError
@@ -10,11 +11,22 @@ from graphclust.output.formats import WRITERS
 from graphclust.output.tables import write_frame
 from graphclust.result import Run
 from graphclust.table.rows import EncodedTable
-from graphclust.wording import suggest
+from graphclust.wording import option_name, suggest
 
+# The kinds that score new rows.
+SCORERS = {"sql": [".sql"], "scorer": [".xlsx"], "model": [".json"]}
 SUFFIXES = {"rows": [*WRITERS], "clusters": [*WRITERS], "json": [".json"], "graph": [".graphml"]}
+SUFFIXES |= SCORERS
 
-_KIND_BY_SUFFIX = {".json": "json", ".graphml": "graph"}
+_KIND_BY_SUFFIX = {".json": "json", ".graphml": "graph", ".sql": "sql"}
+# The one kind that takes each option.
+_OPTIONS = {
+    "scores": ("rows", "adds columns to the labelled rows"),
+    "members": ("graph", "adds rows to a .graphml graph"),
+    "table": ("sql", "applies to a .sql file"),
+    "dialect": ("sql", "applies to a .sql file"),
+    "questions": ("scorer", "applies to a typing tool"),
+}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _CONTROL_PICTURES = 0x2400
 
@@ -27,8 +39,14 @@ def export_kind(path: FilePath, what: str | None) -> str:
     return what
 
 
+def check_options(what: str, given: Mapping[str, object]) -> None:
+    for option, (kind, purpose) in _OPTIONS.items():
+        if given[option] and what != kind:
+            raise ParameterError(f"{option_name(option)} {purpose}, and to nothing else.")
+
+
 def export_run(run: Run, path: Path, what: str, members: EncodedTable | None = None) -> None:
-    """Write any of `SUFFIXES`' kinds but the labelled rows. A graph takes its ``members``' rows."""
+    """Write the clusters, JSON or the graph. A graph takes its ``members``' rows."""
     match what:
         case "clusters":
             write_frame(run.summary(), path)

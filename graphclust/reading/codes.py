@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from graphclust.reading import dates, sets
 from graphclust.reading.guesses.missing import no_answers
 from graphclust.reading.guesses.tick_boxes import encode_boxes
-from graphclust.reading.numbers import MARKS
 from graphclust.reading.raw import RawColumn, numbers_in
 from graphclust.reading.spellings import spelled
 from graphclust.reading.units import without_unit
@@ -38,14 +37,14 @@ def encode(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> Column
     mapping = np.full(len(raw.distinct.cells), MISSING, code_type(len(attribute.values)))
     numbers = None
     if attribute.ranges:
-        numbers = _numbers(raw, attribute, options)
+        numbers = distinct_numbers(raw, attribute, options)
         mapping[:] = _range_codes(numbers, attribute.ranges)
     elif attribute.values:
         present = _present(raw, attribute, options)
         spellings = spelled(raw.distinct, present, attribute)
         mapping[present] = attribute.codes_of_cells(spellings, MISSING)
     elif attribute.notation:
-        numbers = _numbers(raw, attribute, options)
+        numbers = distinct_numbers(raw, attribute, options)
     return Column(
         attribute,
         recode(raw.codes, mapping),
@@ -94,32 +93,6 @@ def _supports(position: int, part: EncodedTable) -> NDArray[np.int64]:
     return part.columns[position].supports()
 
 
-def in_own_notation(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> Attribute:
-    """The attribute for a new file, which may write numbers, dates or sets in another way."""
-    if attribute.separator:
-        is_usual = attribute.separator in sets.SEPARATORS
-        if (
-            not is_usual
-            and pc.any(pc.match_substring(raw.distinct.texts, attribute.separator)).as_py()
-        ):
-            return attribute
-        # A mark that an option holds is a separator only if it was one for the run too.
-        marks = [m for m in sets.SEPARATORS if not any(m in each for each in attribute.values)]
-        in_use = sets.separators_in(raw.distinct)
-        separator = next((m for m in in_use if m in (*marks, attribute.separator)), None)
-        return replace(attribute, separator=separator or attribute.separator)
-    notation = None
-    if attribute.notation in MARKS:
-        present = raw.present(options.missing)
-        notation = options.decimal or raw.distinct.numbers.evident_mark(present)
-    elif attribute.notation and attribute.notation != dates.CLOCK:
-        words = raw.distinct.words
-        notation = options.date_order or dates.evident_order(words)
-        if not any(dates.read_date(each, "dmy") for each in words):
-            notation = dates.NUMBERED
-    return replace(attribute, notation=notation or attribute.notation)
-
-
 def unseen_cells(raw: RawColumn, column: Column, options: ReadOptions) -> NDArray[np.bool_]:
     """The filled cells that got no code, or have an item that is none of a set's options."""
     if column.attribute.separator:
@@ -140,7 +113,7 @@ def with_unseen_numbers(
     ):
         return column
     written = replace(column.attribute, notation=column.attribute.notation or ".")
-    numbers = np.append(_numbers(raw, written, options), np.nan)[raw.codes]
+    numbers = np.append(distinct_numbers(raw, written, options), np.nan)[raw.codes]
     return replace(column, numbers=np.where(is_unseen, numbers, known))
 
 
@@ -157,11 +130,11 @@ def nearest_values(
         both = attribute.values, texts.to_pylist()
         known, new = (np.array([*map(dates.in_days, each)]) for each in both)
     elif attribute.ranges:
-        new = _numbers(raw, attribute, options)
+        new = distinct_numbers(raw, attribute, options)
         known = np.clip([each.low for each in attribute.ranges], np.fmin.reduce(new), None)
     elif attribute.is_ordered:
         known = np.where(attribute.on_scale, numbers_in(attribute.values, "."), np.nan)
-        new = _numbers(raw, attribute, options)
+        new = distinct_numbers(raw, attribute, options)
     order = np.argsort(known)[: np.count_nonzero(~np.isnan(known))]
     if not len(order):
         return column.codes, np.full(len(raw.codes), np.inf)
@@ -178,7 +151,10 @@ def _range_codes(numbers: NDArray[np.float64], ranges: Sequence[Range]) -> NDArr
     return np.where(numbers < highs[codes], codes, MISSING)
 
 
-def _numbers(raw: RawColumn, attribute: Attribute, options: ReadOptions) -> NDArray[np.float64]:
+def distinct_numbers(
+    raw: RawColumn, attribute: Attribute, options: ReadOptions
+) -> NDArray[np.float64]:
+    """Each distinct cell's number, and NaN for one that has none or is missing."""
     raw = replace(raw, distinct=without_unit(raw.distinct, attribute.unit))
     mark = attribute.notation
     is_code = np.isin(raw.distinct.numbers.read(mark), numbers_in(attribute.missing, mark))

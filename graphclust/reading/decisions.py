@@ -63,6 +63,12 @@ class Decision(Enum):
     STOPS = "Joined values that differ only in a final stop in {}. A --codebook keeps them apart."
     CASE_KEPT = "Kept letter cases apart in {}. --ignore-case joins them."
     HEADER = "Took the first row of {} for a header. --no-header labels it too."
+    REWORDED = "Took questions that are worded a little differently for the run's: {}."
+    YES_AND_NO = "Read other words for yes and no as the run's in {}."
+    OTHER_MARK = (
+        "Took the other decimal mark, as it fits the run's numbers: {}. --decimal settles it."
+    )
+    NEW_CODES = "Took new codes for no answer as missing in {}."
     PLACED = "Took values that the run has not seen for the nearest that it has: {}."
     UNSEEN = "Took values that the run has not seen as missing: {}."
 

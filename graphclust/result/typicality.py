@@ -18,6 +18,7 @@ from graphclust.arrays import Floats
 from graphclust.result.metrics import Tally
 from graphclust.result.runs import Clustering
 from graphclust.table.columns import MISSING
+from graphclust.table.ranges import TAILS
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute
 
@@ -27,8 +28,6 @@ _PRIOR_ROWS = 10
 _NATS_A_LOG_DISTANCE = 4
 # A tail is at least this share of its column's span wide. It is also the unit for unseen values.
 _MIN_TAIL_SHARE = 0.05
-# The quantiles between which a tail is measured, on either side.
-TAILS = np.array([0.005, 0.07, 0.93, 0.995])
 
 
 def reference(counts: Tally, order: NDArray[np.int64]) -> dict[str, NDArray[Any]]:

@@ -39,6 +39,7 @@ class Entry:
     ----------
     origin : where it was said, for messages: ``row 7 of codebook.csv``, or an option.
     is_option : whether an option gave its scale. A codebook also repeats what was guessed.
+    read_as, times : for new rows, the run's column that it is, and what to multiply it by.
     """
 
     column: str
@@ -49,6 +50,8 @@ class Entry:
     values: tuple[ValueRow, ...] = ()
     origin: str = ""
     is_option: bool = False
+    read_as: str = ""
+    times: float | None = None
 
     @property
     def is_spoken_for(self) -> bool:

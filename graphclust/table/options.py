@@ -93,6 +93,25 @@ class FileFormat(_Options):
 
 
 @dataclass(frozen=True)
+class NewRowOptions(FileFormat):
+    """For rows that a run is to label: their file's format, and remedies for a changed column."""
+
+    codebook: CodebookSource = None
+    ignore: Names = ()
+    accept: Names = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("ignore", "accept"):
+            self._set(name, _names_in(getattr(self, name)))
+
+
+def _names_in(given: Any) -> tuple[str, ...]:
+    items = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
+    return tuple(sorted({str(item) for item in items if item is not None}))
+
+
+@dataclass(frozen=True)
 class ColumnRoles(_Options):
     """What the columns are and are for. It holds for every file with those columns.
 
@@ -126,9 +145,7 @@ class ColumnRoles(_Options):
         if self.baskets and self.group_by:
             raise ParameterError("--baskets and --group-by are for different layouts. Choose one.")
         for option in (each for each in fields(ColumnRoles) if each.name not in _NO_NAMES):
-            given = getattr(self, option.name)
-            items = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
-            names = tuple(sorted({str(item) for item in items if item is not None}))
+            names = _names_in(given := getattr(self, option.name))
             if option.default is None and len(names) > 1:
                 raise ParameterError(f"{option_name(option.name)} takes one column, not {given!r}.")
             self._set(option.name, names if option.default == () else next(iter(names), None))
@@ -227,7 +244,8 @@ class ReadOptions(FileFormat, ColumnRoles):
 
     def with_format(self, file_format: FileFormat) -> "ReadOptions":
         """The same roles, for a file that was saved in its own way."""
-        return ReadOptions(**vars(self) | vars(file_format))
+        own = {each.name: getattr(file_format, each.name) for each in fields(FileFormat)}
+        return ReadOptions(**vars(self) | own)
 
     def differences(self, other: "ReadOptions") -> list[str]:
         """The names of the options in which two readings differ.
@@ -241,7 +259,7 @@ class ReadOptions(FileFormat, ColumnRoles):
 
 
 class FormatKeywords(TypedDict, total=False):
-    """`FileFormat` as keyword arguments, for ``**file_format: Unpack[FormatKeywords]``."""
+    """`FileFormat` as keyword arguments."""
 
     header: bool | None
     header_rows: int | None
@@ -252,6 +270,18 @@ class FormatKeywords(TypedDict, total=False):
     date_order: str | None
     encoding: str | None
     as_of: str | date | None
+
+
+class RemedyKeywords(TypedDict, total=False):
+    """What `NewRowOptions` adds to `FileFormat`."""
+
+    codebook: CodebookSource
+    ignore: Names
+    accept: Names
+
+
+class NewRowKeywords(FormatKeywords, RemedyKeywords, total=False):
+    """`NewRowOptions` as keyword arguments."""
 
 
 class ReadKeywords(FormatKeywords, total=False):

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from graphclust.wording import number_words
 
+# The quantiles that a run keeps of each numeric column. A tail lies between the two at either end.
+TAILS = (0.005, 0.07, 0.93, 0.995)
+
 
 @dataclass(frozen=True)
 class Range:

@@ -12,17 +12,22 @@ from numpy.typing import NDArray
 
 from graphclust.algorithms import Clusterer
 from graphclust.output.tables import to_frame, write_labelled, write_labelled_parts
-from graphclust.progress import notice
-from graphclust.reading.weighting import numbers_in
 from graphclust.result import Run
 from graphclust.table.cells import as_text, plain
+from graphclust.table.options import NewRowOptions
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Outline, value_key
-from graphclust.wording import listing, quoted
 from graphclust.workspace.fitting import model_of
 
 if TYPE_CHECKING:
     from graphclust.table.partitioned import PartitionedTable
+
+
+def read_for(
+    run: Run, model: Clusterer, whole: Outline, source: Any, given: NewRowOptions
+) -> EncodedTable:
+    """New rows for a run. ``whole`` is its data set, from which its conditions chose."""
+    return model._encode(source, given, where=run.basis.where, schema=whole.schema)
 
 
 def labelled(
@@ -82,27 +87,3 @@ def ids_of(run: Run, table: EncodedTable) -> dict[str, Any]:
             ):
                 return {attribute.name: to_frame(EncodedTable([column], table.n_rows)).iloc[:, 0]}
     return {}
-
-
-def sizes_beside(
-    run: Run, table: EncodedTable, labels: NDArray[np.integer]
-) -> list[dict[str, Any]]:
-    """Each cluster's share of the run's rows and of some new ones. A row counts in its first."""
-    count, weights = len(run.clusters), None
-    before = np.array([run.share(each) for each in run.clusters])
-    if run.overlaps and run.clusters[0].rows is not None:
-        before = np.bincount(run.labels + 1, minlength=count + 1)[1:] / run.n_rows
-    if run.basis.weight in table.names:
-        weights = np.nan_to_num(numbers_in(table, run.basis.weight)).clip(0)
-    elif run.basis.weight:
-        notice(f"The run's shares are weighted, but these rows lack {quoted(run.basis.weight)}.")
-    if run.basis.where:
-        conditions = listing(run.basis.conditions, 8)
-        notice(f"The run had only the rows with {conditions}. All of these are labelled.")
-    totals = np.bincount(labels + 1, weights, count + 1)
-    shares = zip(
-        run.clusters, before.tolist(), (totals[1:] / (totals.sum() or 1)).tolist(), strict=True
-    )
-    return [
-        {"cluster": c.number, "name": c.name, "before": old, "now": new} for c, old, new in shares
-    ]

@@ -22,16 +22,18 @@ from graphclust.stores.schema.datasets import stored_outline, stored_row_sets
 from graphclust.stores.schema.origin import Linked, Written
 from graphclust.stores.schema.runs import as_revised, stored_run
 from graphclust.stores.subject import Subject, stored_subject
-from graphclust.table.options import FileFormat, FormatKeywords
-from graphclust.wording import stability_words
+from graphclust.table.options import NewRowKeywords, NewRowOptions, RemedyKeywords
+from graphclust.wording import option_name, stability_words
 from graphclust.workspace import deliveries, guard
 
 if TYPE_CHECKING:
     import igraph
 
     from graphclust.result.groups import Groups
+    from graphclust.workspace.scorers import Agreement
 
 MAX_NAME_LENGTH = 200
+_QUESTIONS = 10
 
 # A run, its id, the name of a data set for its latest run, or None for the latest of all.
 Reference = Run | str | None
@@ -132,7 +134,7 @@ class Study:
             {"cluster": range(len(jaccards)), "jaccard": jaccards, "verdict": verdicts}
         )
 
-    def shortlist(self, run: Reference = None, n: int = 10) -> pd.DataFrame:
+    def shortlist(self, run: Reference = None, n: int = _QUESTIONS) -> pd.DataFrame:
         """The ``n`` questions that best reproduce the clusters, and the agreement after each."""
         from graphclust.result.shortlist import shortlist
         from graphclust.workspace.fitting import model_of
@@ -144,11 +146,19 @@ class Study:
                 self._groups_of(found), found.labels, model_of(found)._counted_columns(), n
             )
 
-    def predict(self, run: Run | str, source: Any, **file_format: Unpack[FormatKeywords]) -> Any:
-        """Label new rows as a stored run would. A file is read in its own format, not the run's."""
+    def predict(self, run: Run | str, source: Any, **options: Unpack[NewRowKeywords]) -> Any:
+        """Label new rows as a stored run would. It takes an estimator's options for that."""
+        from graphclust.sources import source_of
+        from graphclust.workspace import labelling
         from graphclust.workspace.fitting import model_of
 
-        return model_of(self.run(run)).predict(source, **file_format)
+        found, given = self.run(run), NewRowOptions.of(**options)
+        model = model_of(found)
+        if not found.basis.where or source_of(source).is_distributed:
+            return model.predict(source, **options)
+        index = self._index()
+        whole = stored_outline(self._store, index.of(index.run(found.id)).dataset)
+        return model.predict(labelling.read_for(found, model, whole, source, given))
 
     def label_rows(
         self,
@@ -158,34 +168,65 @@ class Study:
         scores: bool = False,
         output: FilePath | None = None,
         overwrite: bool = False,
-        **file_format: Unpack[FormatKeywords],
+        **options: Unpack[NewRowKeywords],
     ) -> pd.DataFrame:
         """`predict` as a table: each ``row``, its ``cluster``, and what else is known of it.
 
-        ``attrs["sizes"]`` has each cluster's share before and now. ``output`` is where to write the
-        rows themselves with their labels. ``scores`` adds their confidence and typicality.
+        Its ``attrs`` have each cluster's share before and now (``sizes``), the columns that have
+        moved (``drift``) and, if ids match, the `moves`. ``output`` is where to write the rows
+        themselves with their labels. ``scores`` adds their confidence and typicality.
         """
         from graphclust.output import tables
         from graphclust.sources import source_of
         from graphclust.workspace import labelling
+        from graphclust.workspace.changes_since import changes_since
         from graphclust.workspace.fitting import model_of
 
         if output:
             guard.check_file(self._store, output, tables.SUFFIXES, overwrite, source_of(source))
         found = self.run(run)
-        model = model_of(found)
-        table = model._encode(source, FileFormat.of(**file_format))
+        model, subject = model_of(found), self._subject_of(found)
+        table = labelling.read_for(found, model, subject.table, source, NewRowOptions.of(**options))
         labels = model.predict(table)
         added = labelling.labelled(found, table, labels, scores)
         columns = {"row": range(table.n_rows), **added}
         columns |= {} if scores else labelling.confidence(model, table)
         rows = pd.DataFrame(columns | labelling.ids_of(found, table) | columns)
-        rows.attrs["sizes"] = labelling.sizes_beside(found, table, labels)
+        rows.attrs |= changes_since(found, model, subject.rows, table, labels)
         if output:
             guard.check_not_read(output, table.sources, overwrite)
             with replacing(output) as draft:
                 tables.write_labelled(table, added, draft)
         return rows
+
+    def moves(
+        self,
+        run: Run | str,
+        other: Run | str,
+        *,
+        output: FilePath | None = None,
+        overwrite: bool = False,
+    ) -> pd.DataFrame:
+        """The ``rows`` that went ``from`` each cluster of a run ``to`` each of another.
+
+        -1 is no cluster, and null is absent. Rows are matched by their place within a data set,
+        and by id across two. ``output`` is where to write each row's or id's own move.
+        """
+        from graphclust.output import tables
+        from graphclust.workspace import moves
+
+        if output:
+            guard.check_file(self._store, output, tables.SUFFIXES, overwrite)
+        one, two = self.run(run), self.run(other)
+        table, is_same = self._subject_of(one).require_rows(), one.dataset == two.dataset
+        pairs = (moves.by_row if is_same else moves.by_id)(
+            moves.Labelled.of(one, table),
+            moves.Labelled.of(two, table if is_same else self._subject_of(two).require_rows()),
+        )
+        if output:
+            with replacing(output) as draft:
+                tables.write_frame(pairs, draft)
+        return moves.crossed(pairs)
 
     def write_property(
         self,
@@ -195,22 +236,26 @@ class Study:
         refresh: bool = False,
         replace: bool = False,
         source: str | None = None,
+        **remedies: Unpack[RemedyKeywords],
     ) -> Written:
         """Set a property to its cluster, or -1, on each node that a run's rows were read from.
 
         ``refresh`` reads the graph again, and places today's nodes in the run's clusters.
         ``replace`` overwrites values that this data set did not write. ``source`` confirms the
-        address of another machine that the data set was read from.
+        address of another machine that the data set was read from. The remedies are `predict`'s.
         """
         from graphclust.workspace.write_back import Property
 
         delivery = Property(self._store, name, replace, source)
+        given = NewRowOptions.of(**remedies)
+        if remedies and not refresh:
+            raise ParameterError(f"{option_name(min(remedies))} goes only with --refresh.")
         if not refresh:
             self._deliver(run, delivery)
             return delivery.outcome
         with deliveries.checked([delivery]):
             found = self.run(run)
-            return delivery.refresh(self._subject_of(found), found)
+            return delivery.refresh(self._subject_of(found), found, given)
 
     def write_links(self, run: Reference = None) -> Linked:
         """Link a run's clusters to their nodes by IN_CLUSTER, and to what those share by SHARES.
@@ -262,27 +307,62 @@ class Study:
         *,
         scores: bool = False,
         members: bool = False,
+        table: str | None = None,
+        dialect: str | None = None,
+        questions: int | None = None,
         overwrite: bool = False,
-    ) -> None:
-        """Write a run's "rows", "clusters", "json" or "graph"; by default as the suffix says.
+    ) -> "Agreement | None":
+        """Write a run's "rows", "clusters", "json" or "graph", or what scores new rows.
 
-        With ``members``, the graph also has each clustered row.
+        That is "sql", a typing tool ("scorer") or the "model" that both are made from. For those it
+        returns how often they agree with `predict`. By default, the suffix says what to write.
+
+        Parameters
+        ----------
+        scores : whether the rows get their confidence and typicality.
+        members : whether the graph has each clustered row.
+        table, dialect : what the SQL reads, by default the data set's name; and sqlglot's name for
+            an engine other than SQLite, DuckDB and PostgreSQL.
+        questions : how many of the `shortlist` the typing tool asks. By default, ten.
         """
         from graphclust.output import export
 
         what = export.export_kind(path, what)
-        if members and what != "graph":
-            raise ParameterError("--members adds rows to a .graphml graph, and to nothing else.")
+        given = {"scores": scores, "members": members, "table": table, "dialect": dialect}
+        export.check_options(what, given | {"questions": questions is not None})
         if what == "rows":
             self._deliver(run, deliveries.LabelledRows(self._store, path, overwrite, scores))
-            return
-        if scores:
-            raise ParameterError("--scores adds columns to the labelled rows, and to nothing else.")
+            return None
         guard.check_file(self._store, path, export.SUFFIXES[what], overwrite)
         found = self.run(run)
-        rows = self._subject_of(found).require_rows() if members else None
         with replacing(path) as draft:
+            if what in export.SCORERS:
+                return self._write_scorer(found, what, draft, table, dialect, questions)
+            rows = self._subject_of(found).require_rows() if members else None
             export.export_run(found, draft, what, rows)
+            return None
+
+    def _write_scorer(
+        self,
+        run: Run,
+        what: str,
+        path: Path,
+        table: str | None,
+        dialect: str | None,
+        questions: int | None,
+    ) -> "Agreement | None":
+        from graphclust.workspace.scorers import Scorer
+
+        scorer = Scorer(run, self._subject_of(run).rows)
+        if what == "sql":
+            return scorer.write_sql(path, table, dialect)
+        if what == "model":
+            return scorer.write_model(path)
+        # Rules need every column that they name.
+        if "points" in scorer.model and len(run.clusters) > 1:
+            chosen = self.shortlist(run, _QUESTIONS if questions is None else questions)
+            scorer = scorer.asking(set(chosen["column"]))
+        return scorer.write_typing_tool(path)
 
     def _deliver(self, run: Reference, delivery: deliveries.Delivery) -> None:
         """Hand on a run that is stored already."""

@@ -1,18 +1,17 @@
 """Gives the nodes that a data set was read from their clusters, as a property."""
 
-import dataclasses
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from typing import cast
 
 import numpy as np
 
 from graphclust.errors import GraphClustError, InputError, ParameterError
 from graphclust.progress import notice
-from graphclust.reading.codebook.listing import codebook_of
+from graphclust.reading.new_rows import NewRows
 from graphclust.reading.source import Source
-from graphclust.reading.tables import read_whole
 from graphclust.result import UNCLUSTERED, Run
 from graphclust.sources.graphs import Graph, graph_of
 from graphclust.stores.base import Store
@@ -22,6 +21,7 @@ from graphclust.stores.schema.origin import Written, origin_of
 from graphclust.stores.schema.runs import stored_run
 from graphclust.stores.subject import Subject, stored_subject
 from graphclust.table.cells import as_text, plain
+from graphclust.table.options import NewRowOptions
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted, listing, quoted
 from graphclust.workspace.deliveries import Delivery
@@ -58,18 +58,20 @@ class Property(Delivery):
         yield
         self.outcome = self._nodes.write(run.labels.tolist())
 
-    def refresh(self, subject: Subject, run: Run) -> Written:
+    def refresh(self, subject: Subject, run: Run, given: NewRowOptions) -> Written:
         """Read the graph as it is now, and write the cluster that the run predicts for each row."""
         from graphclust.workspace.fitting import model_of
+        from graphclust.workspace.labelling import read_for
 
         self._connect(subject)
         source, model = Graph(self._store, self._origin, self._name), model_of(run)
-        rows = model._encode(source)
-        labels = model.predict(rows)
-        if run.basis.where:
-            options = dataclasses.replace(run.options, codebook=codebook_of(subject.table.schema))
-            chosen = run.basis.rows_of(read_whole(source, options))
-            labels = np.where(np.isin(np.arange(len(labels)), chosen), labels, UNCLUSTERED)
+        rows = cast(NewRows, read_for(run, model, subject.table, source, given))
+        if rows.chosen is None:
+            conditions = listing(run.basis.conditions, 8)
+            raise InputError(
+                f"The run had the nodes with {conditions}, and none has that property."
+            )
+        labels = np.where(rows.chosen, model.predict(rows), UNCLUSTERED)
         self._find_nodes(subject, rows, labels.tolist())
         return self._nodes.write(labels.tolist())
 

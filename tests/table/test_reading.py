@@ -11,7 +11,7 @@ from graphclust.reading import new_rows
 from graphclust.sources import read_table, source_of
 from graphclust.stores.codecs import decode_column, encode_column
 from graphclust.table.fingerprint import fingerprint
-from graphclust.table.options import FileFormat
+from graphclust.table.options import NewRowOptions
 
 
 def read_like(given, *arguments):
@@ -35,7 +35,7 @@ DTYPES = {
     "mixed categories": (pd.Series([1, "a"], dtype="category"), ["1", "a"]),
     "intervals": (pd.Series(pd.cut([1, 7], [0, 5, 10])), ["(0, 5]", "(5, 10]"]),
     "periods": (pd.Series(pd.period_range("2024-01", periods=1, freq="M")), ["2024-01"]),
-    "durations": (pd.Series(pd.to_timedelta([1], "h")), ["01:00"]),
+    "durations": (pd.Series([3600], dtype="timedelta64[s]"), ["01:00"]),
     "decimals": (pd.Series([Decimal("1.50")]), ["1.5"]),
     "lists": (pd.Series([[1], [1], []]), ["1", "1", None]),
     "sparse": (pd.Series([0, 1], dtype="Sparse[int]"), ["0", "1"]),
@@ -102,7 +102,7 @@ def fitted():
 def test_new_rows_match_by_name_and_keep_their_layout(fitted, save, caplog):
     path = save("Size;note;gene;word\n-7,5;n;aa;YES\n1.000,5;n;Aa;maybe\n?;n;AA;\n")
     caplog.clear()
-    table = read_like(path, fitted, FileFormat())
+    table = read_like(path, fitted, NewRowOptions())
     assert table.attributes == fitted.attributes
     assert [words(each) for each in table.clustered] == [
         ["Yes", None, None],
@@ -117,25 +117,25 @@ def test_new_rows_match_by_name_and_keep_their_layout(fitted, save, caplog):
 
 def test_new_rows_settle_ambiguous_cells_as_the_run_did(read, save):
     fitted = read("day;size\n13/01/2024;1,234\n01/02/2024;2,5\n")
-    table = read_like(save('day,size\n01/02/2024,"1,234"\n'), fitted, FileFormat())
+    table = read_like(save('day,size\n01/02/2024,"1,234"\n'), fitted, NewRowOptions())
     assert [words(each) for each in table.clustered] == [["2024-02-01"], ["1.234"]]
 
 
 def test_arrays_match_by_position(fitted):
-    assert read_like([["No", "Aa", 30]], fitted, FileFormat()).matrix().tolist() == [[0, 1, 1]]
+    assert read_like([["No", "Aa", 30]], fitted, NewRowOptions()).matrix().tolist() == [[0, 1, 1]]
     with pytest.raises(InputError, match=r"X has 2 features, .* expecting 3"):
-        read_like([["No", "Aa"]], fitted, FileFormat())
+        read_like([["No", "Aa"]], fitted, NewRowOptions())
 
 
 def test_no_new_rows(fitted):
     frame = pd.DataFrame(columns=["word", "gene", "size"])
-    assert read_like(frame, fitted, FileFormat()).matrix().shape == (0, 3)
+    assert read_like(frame, fitted, NewRowOptions()).matrix().shape == (0, 3)
 
 
 def test_an_absent_column_is_named(fitted):
     frame = pd.DataFrame({"word": ["No"], "genes": ["AA"], "size": [1]})
     with pytest.raises(InputError, match=r"lack 'gene'.*Did you mean 'genes'"):
-        read_like(frame, fitted, FileFormat())
+        read_like(frame, fitted, NewRowOptions())
 
 
 NAMELESS = "a,x,7\nb,y,8\na,x,7\n"
@@ -144,23 +144,28 @@ NAMELESS = "a,x,7\nb,y,8\na,x,7\n"
 @pytest.mark.parametrize("header", ["", "p,q,r\n", "column_1,column_2,column_3\n"])
 def test_new_rows_for_a_run_without_names_may_have_a_header_or_none(read, save, header):
     fitted = read("junk\nmore junk\n" + NAMELESS, header=False, skip_rows=2)
-    table = read_like(save(header + NAMELESS, "new.csv"), fitted, FileFormat())
+    table = read_like(save(header + NAMELESS, "new.csv"), fitted, NewRowOptions())
     assert table.matrix().tolist() == fitted.matrix().tolist()
 
 
 def test_a_first_row_that_could_be_either_is_an_error(read, save):
     fitted, path = read(NAMELESS, header=False), save("a,q,r\n" + NAMELESS, "new.csv")
     with pytest.raises(InputError, match="header=True or header=False"):
-        read_like(path, fitted, FileFormat())
-    assert [read_like(path, fitted, FileFormat(header=x)).n_rows for x in (True, False)] == [3, 4]
+        read_like(path, fitted, NewRowOptions())
+    assert [read_like(path, fitted, NewRowOptions(header=x)).n_rows for x in (True, False)] == [
+        3,
+        4,
+    ]
 
 
 def test_rows_without_names_may_lack_the_label_or_all_but_the_features(read, save):
     fitted = read("k,1,a,x\nl,2,b,y\n", header=False, label="column_1", id="column_2")
     for text in ("l,9,b,y\n", "9,b,y\n", "b,y\n"):
-        assert read_like(save(text, "new.csv"), fitted, FileFormat()).matrix().tolist() == [[1, 1]]
+        assert read_like(save(text, "new.csv"), fitted, NewRowOptions()).matrix().tolist() == [
+            [1, 1]
+        ]
     with pytest.raises(InputError, match="5 columns, and the run's table had 4"):
-        read_like(save("0,l,9,b,y\n", "new.csv"), fitted, FileFormat())
+        read_like(save("0,l,9,b,y\n", "new.csv"), fitted, NewRowOptions())
 
 
 @pytest.mark.parametrize("typed", ["\uff11\uff16.\uff15", "\uff11\uff16\uff0e\uff15"])

@@ -14,7 +14,7 @@ from graphclust.errors import InputError, ParameterError
 from graphclust.output.tables import to_frame
 from graphclust.reading.new_rows import read_like
 from graphclust.sources import source_of
-from graphclust.table.options import FileFormat
+from graphclust.table.options import NewRowOptions
 from graphclust.table.schema import Outline
 
 CASES = Path(__file__).parent / "cases"
@@ -36,7 +36,7 @@ def rows_of(table):
 
 
 def again(table, source, **file_format):
-    return read_like(source_of(source), table, FileFormat(**file_format))
+    return read_like(source_of(source), table, NewRowOptions(**file_format))
 
 
 def assert_same(found, expected):

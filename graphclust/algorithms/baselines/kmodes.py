@@ -6,6 +6,7 @@ to the mode that they match best, and both modes concerned are refreshed after e
 Ours: the rows take their turns in an order that their content fixes.
 """
 
+from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, NamedTuple
 
@@ -24,6 +25,7 @@ from graphclust.errors import InputError
 from graphclust.explain import by_content
 from graphclust.progress import phase
 from graphclust.result import Findings, Presentation
+from graphclust.scoring import Plain, decisions
 from graphclust.table.columns import MISSING
 from graphclust.table.rows import EncodedTable
 from graphclust.threads import in_threads
@@ -119,6 +121,14 @@ class KModes(WeightedClusterer):
             if best.converged
             else f"Rows were still moving after round {best.rounds:,}. Raise max_iter.",
         )
+
+    def _decision(self, absent: Collection[str]) -> Plain:
+        model, fitted = self.result_.model, self.result_.outline
+        sizes = [len(each.values) for each in partitions.unticked_variables(fitted)]
+        codes = np.where(
+            model["modes"] == MISSING, MISSING, model["modes"] - np.cumsum([0, *sizes[:-1]])
+        )
+        return decisions.of_modes(codes, model["numbers"][: len(codes)], fitted)
 
     def _label(self, table: EncodedTable) -> Ints:
         model = self.result_.model

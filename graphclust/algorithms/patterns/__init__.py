@@ -1,7 +1,7 @@
 """Patterns: the closed, frequent cliques of the graph of values that meet significantly often."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import ClassVar
@@ -26,6 +26,7 @@ from graphclust.progress import phase
 from graphclust.result import UNCLUSTERED, Cluster, Findings, Presentation
 from graphclust.result.clusters import Rule
 from graphclust.result.significance import LEAST_LIFT, LEAST_ROWS
+from graphclust.scoring import Plain, decisions
 from graphclust.table.limits import MAX_COLUMNS
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import counted
@@ -131,6 +132,12 @@ class Patterns(Clusterer):
             return replace(cluster, rule=Rule(at, confidence))
 
         return tuple(map(with_rule, clusters, boxes))
+
+    def _counted_columns(self) -> list[str]:
+        return self._described_columns()
+
+    def _decision(self, absent: Collection[str]) -> Plain:
+        return decisions.of_boxes(boxes_of(self.result_.model), self.result_.outline)
 
     def _label(self, table: EncodedTable) -> NDArray[np.int64]:
         boxes = boxes_of(self.result_.model)

@@ -8,9 +8,10 @@ options, `follow_ups` and other `redundancy`. It also sets `short_rows` apart. A
 and `remarks` say what kind of answer it is. `links` are the edges of the graph that is stored.
 """
 
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Collection
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +25,10 @@ from graphclust.mixture import absence, passes
 from graphclust.mixture.count import MAX_SEGMENTS
 from graphclust.mixture.model import Mixture
 from graphclust.progress import phase
-from graphclust.reading.new_rows import Leeway
+from graphclust.reading.new_rows import Expectations
 from graphclust.result import Cluster, Findings, Presentation, metrics, typicality
+from graphclust.scoring import Plain, decisions
+from graphclust.table.options import NewRowKeywords, NewRowOptions
 from graphclust.table.rows import EncodedTable, Table
 
 
@@ -66,12 +69,12 @@ class Segments(WeightedClusterer):
     _chooses_count = True
     _distributes = True
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any, **options: Unpack[NewRowKeywords]) -> NDArray[np.float64]:
         """Each row's probability of being in each segment; all 0 if it has no known value."""
-        table = self._encode(X)
+        table = self._encode(X, NewRowOptions.of(**options))
         if not self.result_.clusters:
             return np.zeros((table.n_rows, 0))
-        return passes.responsibilities(self._mixture_for(table), table)
+        return passes.responsibilities(self._mixture_without(table.absent), table)
 
     def _counted_columns(self) -> list[str]:
         if not self._fitted.clusters:
@@ -86,15 +89,19 @@ class Segments(WeightedClusterer):
         return model | mixture.to_model() | typicality.renumbered(model, numbers)
 
     @property
-    def _leeway(self) -> Leeway:
-        return Leeway(bool(self._fitted.model.get("places_unseen", True)), self._counted_columns())
+    def _expectations(self) -> Expectations:
+        places_unseen = bool(self._fitted.model.get("places_unseen", True))
+        return replace(super()._expectations, may_lack=True, places_unseen=places_unseen)
+
+    def _decision(self, absent: Collection[str]) -> Plain:
+        return decisions.of_mixture(self._mixture_without(absent), self.result_.outline)
 
     def _label(self, table: EncodedTable) -> NDArray[np.integer]:
-        return passes.labels(self._mixture_for(table), table)
+        return passes.labels(self._mixture_without(table.absent), table)
 
-    def _mixture_for(self, table: EncodedTable) -> Mixture:
-        mixture = Mixture.from_model(self.result_.model)
-        absent = [at for at, each in enumerate(table.variables) if each.name in table.absent]
+    def _mixture_without(self, names: Collection[str]) -> Mixture:
+        mixture, variables = Mixture.from_model(self.result_.model), self.result_.outline.variables
+        absent = [at for at, each in enumerate(variables) if each.name in names]
         return absence.without(mixture, absent) if absent else mixture
 
     def _cluster(self, table: Table) -> Findings:

@@ -5,8 +5,8 @@ much as in Proença and others (2022), "Robust subgroup discovery". Unlike their
 before earlier ones, and all are then refitted.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Unpack
 
 import numpy as np
@@ -14,7 +14,13 @@ import numpy as np
 from graphclust.algorithms.base import WeightedClusterer
 from graphclust.algorithms.constraints import FLAG, Constraint, whole
 from graphclust.algorithms.subgroups.bins import Variable, variables_of
-from graphclust.algorithms.subgroups.clauses import Clause, as_model, first_rules, rules_of
+from graphclust.algorithms.subgroups.clauses import (
+    Clause,
+    as_model,
+    first_rules,
+    rules_in,
+    rules_of,
+)
 from graphclust.algorithms.subgroups.estimates import Estimate, estimates
 from graphclust.algorithms.subgroups.interactions import MAX_PAIRED, MAX_TRIPLED
 from graphclust.algorithms.subgroups.restating import restating
@@ -24,11 +30,12 @@ from graphclust.algorithms.subgroups.search import best_list
 from graphclust.arrays import Floats, Ints
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.progress import phase
-from graphclust.reading.new_rows import Leeway
+from graphclust.reading.new_rows import Expectations
 from graphclust.result import UNCLUSTERED, Cluster, Findings, Presentation, Trait
 from graphclust.result.clusters import partition_lift
+from graphclust.scoring import Plain, decisions
 from graphclust.table.columns import ALL_ROWS
-from graphclust.table.options import FormatKeywords
+from graphclust.table.options import NewRowKeywords
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import listing, quoted
 
@@ -78,9 +85,9 @@ class Subgroups(WeightedClusterer):
     _takes_keys = True
     _most_options = None
 
-    def predict_outcome(self, X: Any, **file_format: Unpack[FormatKeywords]) -> Floats:
+    def predict_outcome(self, X: Any, **options: Unpack[NewRowKeywords]) -> Floats:
         """The rate or mean of each row's rule. With no rules, that of all the fitted rows."""
-        labels, overall = self.predict(X, **file_format), self._fitted.outcome
+        labels, overall = self.predict(X, **options), self._fitted.outcome
         assert overall is not None
         return np.array([*(each.outcome for each in self.clusters_), overall.value])[labels]
 
@@ -113,6 +120,11 @@ class Subgroups(WeightedClusterer):
         clusters = _clusters(table, rules, [found[at] for at in [*order, -1]], labels, all_weights)
         return Findings(clusters=clusters, model=model, remark=remark.strip())
 
+    def _decision(self, absent: Collection[str]) -> Plain:
+        rules, attributes = rules_in(self.result_.model), self.result_.attributes
+        conditions = ([each.plain(attributes[each.column]) for each in rule] for rule in rules)
+        return decisions.rules(conditions, otherwise=len(rules))
+
     def _label(self, table: EncodedTable) -> Ints:
         return first_rules(table, self.result_.model)
 
@@ -121,8 +133,11 @@ class Subgroups(WeightedClusterer):
         return self._label(table) if self.result_.clusters else super()._predict(table)
 
     @property
-    def _leeway(self) -> Leeway:
-        return Leeway(places_unseen=True)
+    def _expectations(self) -> Expectations:
+        return replace(super()._expectations, places_unseen=True)
+
+    def _counted_columns(self) -> list[str]:
+        return self._described_columns()
 
     def _remark(self, table: EncodedTable, n_rules: int, n_variables: int) -> str:
         assert table.outcome is not None

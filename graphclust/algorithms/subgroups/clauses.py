@@ -12,6 +12,8 @@ from graphclust.algorithms.subgroups.bins import Variable, has_numbers, position
 from graphclust.algorithms.subgroups.rows import Box
 from graphclust.arrays import Flags, Floats, Ints
 from graphclust.reading.guesses.cuts import roundest
+from graphclust.scoring import Plain
+from graphclust.scoring.columns import date_bounds, span
 from graphclust.table.columns import MISSING, Column
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Attribute
@@ -73,6 +75,22 @@ class Clause(NamedTuple):
         if self.is_negated:
             return "not blank" if parts == [_BLANK] else ANYTHING_BUT + text
         return text
+
+    def plain(self, attribute: Attribute) -> Plain:
+        """As a condition of a portable model."""
+        values = [attribute.values[code] for code in self.codes if code != MISSING]
+        found: Plain = {"column": attribute.name, "values": values}
+        found |= {"blank": True} if MISSING in self.codes and not attribute.is_set else {}
+        found |= {"negated": True} if self.is_negated else {}
+        if not self.low < self.high:
+            return found
+        if has_numbers(attribute):
+            return found | span(self.low, self.high)
+        if attribute.scale == "date" and (bounds := date_bounds(attribute)):
+            ends = (end if math.isinf(end) else bounds[int(end)] for end in (self.low, self.high))
+            return found | span(*ends)
+        spanned = self._replace(codes=(), is_negated=False).values(attribute)
+        return found | {"values": [*values, *spanned]}
 
     def _span_words(self, attribute: Attribute) -> str:
         is_open_below, is_open_above = self.low == -math.inf, self.high == math.inf
@@ -176,13 +194,19 @@ def as_model(rules: Sequence[Sequence[Clause]]) -> dict[str, NDArray[Any]]:
     }
 
 
+def rules_in(model: Mapping[str, NDArray[Any]]) -> list[list[Clause]]:
+    """The reverse of `as_model`."""
+    codes = (tuple(each.tolist()) for each in np.split(model["codes"], model["ends"])[:-1])
+    fields = model["columns"].tolist(), codes, (model["negated"] > 0).tolist()
+    clauses = map(Clause, *fields, model["lows"].tolist(), model["highs"].tolist())
+    numbered = groupby(zip(model["rules"], clauses, strict=True), key=lambda each: each[0])
+    return [[clause for _, clause in own] for _, own in numbered]
+
+
 def first_rules(table: EncodedTable, model: Mapping[str, NDArray[Any]]) -> Ints:
     """The first rule that each row meets, or else the number after the last."""
-    codes = (tuple(each.tolist()) for each in np.split(model["codes"], model["ends"])[:-1])
-    fields = model["columns"], codes, model["negated"] > 0, model["lows"], model["highs"]
-    clauses = list(zip(model["rules"].tolist(), map(Clause, *fields), strict=True))
-    n_rules = clauses[-1][0] + 1
-    labels = np.full(table.n_rows, n_rules)
-    for rule, own in groupby(reversed(clauses), key=lambda each: each[0]):
-        labels[np.all([each.holds(table.features[each.column]) for _, each in own], axis=0)] = rule
+    rules = rules_in(model)
+    labels = np.full(table.n_rows, len(rules))
+    for number, rule in reversed(list(enumerate(rules))):
+        labels[np.all([each.holds(table.features[each.column]) for each in rule], axis=0)] = number
     return labels

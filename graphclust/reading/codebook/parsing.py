@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any, get_args
 
 from graphclust.errors import InputError
@@ -28,7 +30,7 @@ _SETTINGS: dict[str, tuple[str, Mapping[str, Any]]] = {
     "personal": ("is_personal", {"yes": True, "no": False, "true": True, "false": False}),
     "letter_case": ("ignores_case", {"ignore": True, "keep": False}),
 }
-_FIELDS = ("column", "value", "read_as", *_SETTINGS)
+_FIELDS = ("column", "value", "read_as", "times", *_SETTINGS)
 _MARKS = {"missing": AS_MISSING, "off scale": AS_OFF_SCALE}
 # Our CSV files have an apostrophe before what a spreadsheet would run.
 _GUARD = re.compile(r"^'(?=\s*[=+\-@])")
@@ -59,7 +61,9 @@ def parse_codebook(grid: Iterable[Sequence[str]], name: str) -> Codebook:
             read_as = "" if read_as == row["value"] else read_as
             _add(values.setdefault(column, {}), ValueRow(row["value"], read_as, origin))
         elif read_as not in ("", AS_MISSING):
-            raise InputError(f"No value is named in {origin}, to be read as {quoted(read_as)}.")
+            entries[column] = replace(entries[column], read_as=read_as, origin=origin)
+        if row["times"]:
+            entries[column] = replace(entries[column], times=_factor(row["times"], origin))
     for role in SINGLE_ROLES:
         if len(holders := [each for each in entries.values() if each.role == role]) > 1:
             raise holders[1].refusal(f"Only one column is the {role}, as {holders[0].origin} says.")
@@ -67,6 +71,14 @@ def parse_codebook(grid: Iterable[Sequence[str]], name: str) -> Codebook:
         replace(entry, values=tuple(values.get(column, {}).values()))
         for column, entry in entries.items()
     )
+
+
+def _factor(text: str, origin: str) -> float:
+    """Such as ``0.01``, ``0,01`` or ``1/12``."""
+    with suppress(ValueError, ZeroDivisionError, OverflowError):
+        if (factor := float(Fraction(text.replace(",", ".")))) > 0:
+            return factor
+    raise InputError(f"times must be a number above 0, and in {origin} it is {quoted(text)}.")
 
 
 def _field(header: str) -> str:

@@ -104,7 +104,7 @@ def _kept_apart(box: Attribute, entry: Entry) -> Attribute:
 
 def encode_boxes(raws: Sequence[RawColumn], attribute: Attribute) -> Column:
     codes = attribute.codes_of_cells([box.option for box in attribute.boxes], MISSING)
-    rows = [np.flatnonzero(_is_ticked(*pair)) for pair in zip(raws, attribute.boxes, strict=True)]
+    rows = [np.flatnonzero(is_ticked(*pair)) for pair in zip(raws, attribute.boxes, strict=True)]
     options = np.repeat(codes, list(map(len, rows)))
     n_rows, n_options = len(raws[0].codes), len(attribute.values)
     mapping, combinations = combine(np.concatenate(rows), options, n_rows, n_options)
@@ -114,7 +114,7 @@ def encode_boxes(raws: Sequence[RawColumn], attribute: Attribute) -> Column:
     return Column(attribute, mapping, None, pa.chunked_array([cells]), combinations)
 
 
-def _is_ticked(raw: RawColumn, box: TickBox) -> np.ndarray:
+def is_ticked(raw: RawColumn, box: TickBox) -> np.ndarray:
     """A later export may write the option's name where this one had 1, or 1.0."""
     # Where 2 ticks a box, 1 does not.
     usual = () if box.tick.isdecimal() and box.tick != "1" else (*listed("cells.ticked"), "1.0")
