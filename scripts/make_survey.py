@@ -1,4 +1,4 @@
-"""Writes two waves of an invented travel survey, as a survey tool exports them."""
+"""Writes three waves of an invented travel survey, as a survey tool exports them."""
 
 import json
 from pathlib import Path
@@ -26,22 +26,19 @@ MODES = {
     "Train": (0.1, 0.3, 0.3, 0.9),
 }
 AGES = np.array(["18-29", "30-44", "45-59", "60 or more"])
-WAVES = {
-    "survey.csv": (800, "2025-03-03", (0.38, 0.2, 0.26, 0.16)),
-    "survey-autumn.csv": (400, "2025-10-06", (0.27, 0.34, 0.23, 0.16)),
-}
+ID = "ResponseId", "Response ID"
 
 
-def wave(random: np.random.Generator, n: int, start: str, shares: tuple) -> pd.DataFrame:
+def wave(random: np.random.Generator, kind: np.ndarray, start: str) -> pd.DataFrame:
     """A column is named by its header and its question."""
-    kind, commutes = random.choice(4, n, p=shares), random.random(n) < 0.88
+    commutes = random.random(n := len(kind)) < 0.88
     age = np.clip(random.normal(np.array([2.0, 1.1, 0.7, 1.5])[kind], 0.9).round(), 0, 3).astype(
         int
     )
     began = pd.Timestamp(start) + pd.to_timedelta(np.sort(random.integers(10**6, size=n)), "s")
     columns = {
         ("StartDate", "Start Date"): began,
-        ("ResponseId", "Response ID"): [f"R_{each:x}" for each in random.integers(2**36, 2**40, n)],
+        ID: [f"R_{each:x}" for each in random.integers(2**36, 2**40, n)],
         ("Duration (in seconds)", "Duration (in seconds)"): random.lognormal(5.5, 0.5, n).astype(
             int
         ),
@@ -75,14 +72,24 @@ def wave(random: np.random.Generator, n: int, start: str, shares: tuple) -> pd.D
     )
 
 
+def write(rows: pd.DataFrame, name: str) -> None:
+    headers, questions = zip(*rows.columns, strict=True)
+    imports = [json.dumps({"ImportId": header}) for header in headers]
+    lines = pd.DataFrame([questions, imports, *rows.astype(str).to_numpy()], columns=headers)
+    lines.to_csv(Path(__file__).parents[1] / "examples" / name, index=False)
+
+
 def main() -> None:
     random = np.random.default_rng(0)
-    for name, shape in WAVES.items():
-        rows = wave(random, *shape)
-        headers, questions = zip(*rows.columns, strict=True)
-        imports = [json.dumps({"ImportId": header}) for header in headers]
-        lines = pd.DataFrame([questions, imports, *rows.astype(str).to_numpy()], columns=headers)
-        lines.to_csv(Path(__file__).parents[1] / "examples" / name, index=False)
+    kinds = random.choice(4, 800, p=(0.38, 0.2, 0.26, 0.16))
+    write(march := wave(random, kinds, "2025-03-03"), "survey.csv")
+    others = random.choice(4, 400, p=(0.27, 0.34, 0.23, 0.16))
+    write(wave(random, others, "2025-10-06"), "survey-autumn.csv")
+    # A month on, 700 of the same people answer again, and a fifth of the drivers now cycle.
+    again = np.where((kinds == 0) & (random.random(800) < 0.2), 1, kinds)[:700]
+    april = wave(random, np.append(again, others[:60]), "2025-04-07")
+    april.loc[:699, ID] = march[ID][:700]
+    write(april, "survey-april.csv")
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ def test_a_range_that_a_run_did_not_see_is_missing(tmp_path):
     with gc.open_store(tmp_path / "store.db") as store:
         run = store.cluster("t", gc.KModes(2), source=frame, use="x", where={"end": "y"})
         assert [each.description for each in run.clusters] == ["x: 75 or more", "x: under 25"]
-        assert store.predict(run, pd.DataFrame({"x": [-9, 50, 999]})).tolist() == [1, -1, 0]
+        assert store.predict(run, pd.DataFrame({"x": [-9, 50, 900]})).tolist() == [1, -1, 0]
 
 
 @pytest.mark.parametrize(

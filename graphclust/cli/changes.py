@@ -36,7 +36,7 @@ def print_since(run: "Run", changes: Mapping[Any, Records], aside: bool) -> None
     if more := len(drift[_MOST_LINES:]):
         write(f"… and {counted(more, 'more column')}.")
     if moves := changes.get("moves"):
-        write(_totals(moves, are_alike=True))
+        write(_totals(moves, is_one_run=True))
         if not aside and any(each["from"] != each["to"] for each in moves):
             _print_crossed(run, run, moves)
 
@@ -44,8 +44,7 @@ def print_since(run: "Run", changes: Mapping[Any, Records], aside: bool) -> None
 def print_moves(before: "Run", after: "Run", moves: Records) -> None:
     say(f"From {before.dataset} ({before.id}) to {after.dataset} ({after.id})", "bold")
     _print_crossed(before, after, moves)
-    are_alike = f"follow {before.id}" in after.remark or f"follow {after.id}" in before.remark
-    say(_totals(moves, are_alike))
+    say(_totals(moves, is_one_run=False))
 
 
 def _shares(change: Mapping[str, Any]) -> str:
@@ -53,12 +52,12 @@ def _shares(change: Mapping[str, Any]) -> str:
     return f"{change['before']:7.1%} → {change['now']:6.1%} {points:>13}"
 
 
-def _totals(moves: Records, are_alike: bool) -> str:
-    """A number means the same in two runs only if one was made like the other."""
+def _totals(moves: Records, is_one_run: bool) -> str:
+    """In two runs, one number may be two clusters, so a change of number is no move."""
     came, went = (sum(m["rows"] for m in moves if m[end] is None) for end in ("from", "to"))
     both = sum(each["rows"] for each in moves) - came - went
     text = f"{counted(both, 'row')} in both, {came:,} came and {went:,} went."
-    if not (are_alike and both):
+    if not (is_one_run and both):
         return text
     stayed = sum(each["rows"] for each in moves if each["from"] == each["to"])
     return f"{text} Of those in both, {both - stayed:,} ({percent(1 - stayed / both)}) moved."

@@ -77,7 +77,7 @@ class ColumnReader:
     @property
     def _ignores_case(self) -> bool:
         attribute = self._attribute
-        return attribute.ignores_case or bool(attribute.ranges) or attribute.scale == "date"
+        return attribute.ignores_case or bool(attribute.notation)
 
     @property
     def _levels(self) -> Floats:

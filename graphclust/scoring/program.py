@@ -247,13 +247,15 @@ class _Points:
     def outputs(self) -> tuple[Code, Code | None]:
         target, points = self._target, self._points
         names = [each if isinstance(each, str) else f"points {each}" for each in points["totals"]]
-        terms = [*self._of_values(), *self._of_families(), *self._of_numbers()]
         totals = list(map(literal, points["start"]))
-        for some in spans(len(terms), _TERMS_AT_ONCE):
-            sums = (
-                " + ".join(filter(None, each)) for each in zip(totals, *terms[some], strict=True)
-            )
-            totals = [target.let(name, code) for name, code in zip(names, list(sums), strict=True)]
+        # Values are added first, so that no text is carried through the numbers' many steps.
+        for terms in [*self._of_values(), *self._of_families()], list(self._of_numbers()):
+            for some in spans(len(terms), _TERMS_AT_ONCE):
+                sums = [
+                    " + ".join(filter(None, each))
+                    for each in zip(totals, *terms[some], strict=True)
+                ]
+                totals = [target.let(name, code) for name, code in zip(names, sums, strict=True)]
         counts, clusters = (
             dict(zip(names, totals, strict=True)),
             points["totals"][: names.index(KNOWN)],

@@ -29,12 +29,12 @@ def select_of(model: Plain, table: Sequence[str], dialect: str | None = None) ->
     """``table`` is its name, after those of any schema and database."""
     dialect = dialect and dialect.lower().replace("postgresql", "postgres")
     if not dialect or dialect in OWN_DIALECTS:
-        return _Select(is_own=True).of(model, table)
+        return _Select(dialect).of(model, table)
     import sqlglot  # It is slow to import.
 
     if dialect not in (known := [each.value for each in sqlglot.Dialects if each.value]):
         raise ParameterError(f"There is no dialect {dialect!r}. {suggest(dialect, known)}")
-    text, strictly = _Select(is_own=False).of(model, table), sqlglot.ErrorLevel.RAISE
+    text, strictly = _Select(dialect).of(model, table), sqlglot.ErrorLevel.RAISE
     try:
         (select,) = sqlglot.transpile(
             text, "postgres", dialect, pretty=True, unsupported_level=strictly
@@ -51,8 +51,10 @@ def identifier(name: str) -> str:
 class _Select(Target):
     """Each step is a column, in the first common table expression that has all that it needs."""
 
-    def __init__(self, is_own: bool) -> None:
-        self._is_own = is_own
+    def __init__(self, dialect: str | None) -> None:
+        self._is_own = not dialect or dialect in OWN_DIALECTS
+        # Or SQLite and PostgreSQL work a step out again wherever it is used. DuckDB does not.
+        self._keeps_steps = self._is_own and dialect != "duckdb"
         self._levels: dict[str, int] = {}
         self._steps: dict[int, list[str]] = defaultdict(list)
         self._joins: dict[int, dict[str, None]] = defaultdict(dict)
@@ -62,7 +64,7 @@ class _Select(Target):
 
     def of(self, model: Plain, table: Sequence[str]) -> str:
         outputs = write_program(model, self)
-        if (n_steps := len(self._levels) - len(self._tables)) > MAX_STEPS:
+        if (n_steps := sum(map(len, self._steps.values()))) > MAX_STEPS:
             raise LimitError(
                 f"The SQL would need {n_steps:,} columns, and the limit is {MAX_STEPS:,}. Make a "
                 "run with fewer columns or options, by --use."
@@ -80,21 +82,21 @@ class _Select(Target):
         )
 
     def _expressions(self, table: str) -> Iterator[str]:
-        # An engine that inlines them repeats each step within every later one. One that cannot be
-        # told not to may number the rows twice, so there the numbers must follow from the cells.
-        keep = "MATERIALIZED " * self._is_own
+        # An engine that cannot be told to keep the rows may number them twice. There, the numbers
+        # must follow from the cells.
         order = "" if self._is_own else f"ORDER BY {', '.join(self._columns) or 1}"
         numbered = f"SELECT t.*, ROW_NUMBER() OVER ({order}) AS {ROW} FROM {table} AS t"
-        yield f"{_SOURCE} AS {keep}({numbered})"
+        yield f"{_SOURCE} AS {'MATERIALIZED ' * self._is_own}({numbered})"
         yield from (definition for definition, _ in self._tables.values())
         for level, steps in sorted(self._steps.items()):
-            earlier = f"graphclust_{level - 1}" if level > 1 else _SOURCE
-            selected = ",\n".join([f"t.{'*' if level > 1 else ROW}", *steps])
-            joins = (
-                f"\n  LEFT JOIN {n} ON {n}.cell = {self._tables[n][1]}" for n in self._joins[level]
+            earlier, kept = (f"graphclust_{level - 1}", "*") if level > 1 else (_SOURCE, ROW)
+            selected = ",\n".join([f"t.{kept}", *steps])
+            joins = "".join(
+                f"\n  LEFT JOIN {name} ON {name}.cell = {self._tables[name][1]}"
+                for name in self._joins[level]
             )
-            source = f"FROM {earlier} AS t{''.join(joins)}"
-            yield f"graphclust_{level} AS {keep}(\n  SELECT {selected}\n  {source}\n)"
+            select = f"  SELECT {selected}\n  FROM {earlier} AS t{joins}"
+            yield f"graphclust_{level} AS {'MATERIALIZED ' * self._keeps_steps}(\n{select}\n)"
 
     def _fresh(self, name: str) -> str:
         """The number at its end keeps it apart from SQL's own words, and from a user's columns."""
@@ -129,10 +131,23 @@ class _Select(Target):
         )
         branches = [
             (f"{text} IN ('', '.', '-.') OR {odd}", "NULL"),
-            (f"LTRIM({text}, '.{_DIGITS}') = ''", cast),
             (f"{exponent} IN ('', 'e', 'e+', 'e-')", cast),
         ]
-        return self.case(branches, None)
+        if column["type"] != "number":
+            return self.case(branches, None)
+        return f"COALESCE({self._if_typed(column)}, {self.case(branches, None)})"
+
+    def _if_typed(self, column: Plain) -> Code:
+        """The cell of a column of a numeric type, which needs no parsing.
+
+        Beside such a column, DuckDB and PostgreSQL take '01' for 1. SQLite does not, and parses.
+        """
+        name = f"t.{identifier(column['column'])}"
+        is_typed = f"CAST(CASE WHEN 1 = 0 THEN {name} ELSE '01' END AS TEXT) <> '01'"
+        # By way of text, a single-precision 23.4 does not become 23.3999996.
+        number, nan = (f"CAST({x} AS DOUBLE PRECISION)" for x in (f"CAST({name} AS TEXT)", "'NaN'"))
+        typed = self.case([(is_typed, f"NULLIF({number}, {nan})")], None)
+        return self.let(f"{column['name']} typed", typed)
 
     def _named(self, name: str, code: Code) -> Code:
         return code if code in self._levels else self.let(name, code)

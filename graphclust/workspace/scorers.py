@@ -32,7 +32,8 @@ from graphclust.workspace.fitting import model_of
 
 FORMAT, VERSION = "graphclust model", 1
 MAX_VALUES = 100_000
-MOST_CHECKED = 50_000
+# The check takes time as its rows times the length of the SQL do. This is about two seconds.
+_CHECKED_WORK, _LEAST_CHECKED = 10**9, 1000
 # A scorer that agrees with `predict` less often is not written.
 _LEAST_AGREEMENT = 0.99
 # The dates and times that the scorers read.
@@ -146,10 +147,12 @@ class Scorer:
         rows = (
             self._run.basis.rows_of(self._table) if self._absent else np.arange(self._table.n_rows)
         )
-        rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_CHECKED)).astype(int)]
+        select = sql.select_of(self.model, ["stored"])
+        size = min(len(rows), max(_CHECKED_WORK // (len(select) + 10_000), _LEAST_CHECKED))
+        rows = rows[np.linspace(0, len(rows) - 1, size).astype(int)]
         with phase("Checking it against predict"):
             source, estimator = ReadTable(self._table.take(rows)), self._estimator
-            found = self._in_sqlite(rows)
+            found = self._in_sqlite(select, rows)
             full = own = estimator.predict(estimator._encode(source, AS_THEY_ARE))
             if self._absent:
                 fewer = NewRowOptions(ignore=self._absent, accept="*")
@@ -162,8 +165,8 @@ class Scorer:
             )
         return Agreement(float(np.mean(found == full)), len(rows))
 
-    def _in_sqlite(self, rows: Ints) -> Ints:
-        select, cells = sql.select_of(self.model, ["stored"]), self._cells(rows)
+    def _in_sqlite(self, select: str, rows: Ints) -> Ints:
+        cells = self._cells(rows)
         # SQLite takes two names that differ in letter case for one.
         if len({name.lower() for name in cells}) < len(cells):
             raise InputError("Two columns differ only in letter case, and so are one in SQL.")

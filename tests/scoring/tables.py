@@ -6,7 +6,7 @@ import pandas as pd
 QUESTION = 'Where\'s "home"? -- 50%; \\'
 TOWNS = ["Köln", "O'Hare'); DROP TABLE t; --", "?", "a\\b", "=1+1", "東京"]
 STEPS = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree", "Don't know"]
-HOBBIES = ["chess", "golf", "tea; green", "100%_sure", "Käse"]
+HOBBIES = ["chess", "golf", "green tea", "100%_sure", "Käse"]
 
 
 def everything(n_rows=900, seed=0):

@@ -9,6 +9,7 @@ import pytest
 import sqlglot
 
 import graphclust as gc
+from graphclust.scoring.sql import select_of
 from tests.scoring.conftest import in_duckdb
 from tests.scoring.tables import everything, untidy
 
@@ -104,6 +105,19 @@ def test_dates_in_words_must_be_given_as_dates(store, tmp_path, caplog):
     select, _ = exported(store, run, tmp_path)
     assert "does not read dates as 'day' spelled them" in caplog.text
     assert in_duckdb("t", frame.assign(day=days), select).cluster.tolist() == run.labels.tolist()
+
+
+@pytest.mark.parametrize("name", ["segments", "subgroups"])
+def test_the_json_holds_all_that_scoring_needs(graphclust, tmp_path, name):
+    everything().to_csv("t.csv", index=False)
+    graphclust("cluster", "t.csv", "--outcome", "left", "--algorithm", name)
+    assert graphclust("export", "--what", "model", "--output", "m.json", "--json")["agreement"] == 1
+    printed = graphclust("export", "--output", "s.sql", "--dialect", "duckdb").out
+    assert "agrees with the full model on 100% of 900 stored rows" in printed
+    model = json.loads((tmp_path / "m.json").read_text("utf-8"), parse_constant=pytest.fail)
+    assert (select := select_of(model, ["t"], "duckdb")) == (tmp_path / "s.sql").read_text("utf-8")
+    labels = [each["cluster"] for each in graphclust("predict", "t", "t.csv", "--json")]
+    assert in_duckdb("t", everything(), select).cluster.tolist() == labels
 
 
 def test_a_table_without_one_of_the_columns_is_an_error(scored, engine):

@@ -31,7 +31,7 @@ def test_it_places_rows_as_predict_does(store, recalculated, tmp_path, estimator
     run = store.name(run, {0: '=1+1 "x"', 1: "Two"})
     agreement = store.export(run, path := tmp_path / "tool.xlsx", "scorer", questions=n_questions)
     person = {"opinion": "Agree", "income": 5200, QUESTION: "?", "grade": "aa", "stars": "5"}
-    person |= {"hobbies: golf": "Yes", "hobbies: tea; green": "Yes", "Pies?: Plum": "Yes"}
+    person |= {"hobbies: golf": "Yes", "hobbies: Käse": "Yes", "Pies?: Plum": "Yes"}
     asked = set()
 
     def fill(book):
@@ -61,7 +61,7 @@ def test_it_places_rows_as_predict_does(store, recalculated, tmp_path, estimator
         )
 
     row = dict.fromkeys(new) | {name: cell for name, cell in person.items() if name in new}
-    row |= {"hobbies": "golf; tea; green", "Pies? - Plum": "Plum"}
+    row |= {"hobbies": "golf; Käse", "Pies? - Plum": "Plum"}
     form = book["One person"]
     assert form["B3"].value == store.predict(run, pd.DataFrame([row]), ignore=unasked)[0]
     shares = store.predict(run, fitted, ignore=unasked) == store.predict(run, fitted)

@@ -134,7 +134,7 @@ def test_no_new_rows(fitted):
 
 def test_an_absent_column_is_named(fitted):
     frame = pd.DataFrame({"word": ["No"], "genes": ["AA"], "size": [1]})
-    with pytest.raises(InputError, match=r"lack 'gene'.*Did you mean 'genes'"):
+    with pytest.raises(InputError, match=r"lack 'gene'.*Is 'genes' meant"):
         read_like(frame, fitted, NewRowOptions())
 
 

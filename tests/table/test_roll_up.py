@@ -189,7 +189,7 @@ def test_new_lines_are_rolled_up_without_a_guess(lines, save):
 def test_a_fact_that_has_changed_is_that_of_the_latest_line(lines):
     table = gc.read_table(lines.assign(tier="basic"), gc.ReadOptions(group_by="customer"))
     tiers = np.where(lines["date"] > "2025-07-01", "gold", "basic")
-    found = rows_of(again(table, lines.assign(tier=tiers)[::-1]))["tier"]
+    found = rows_of(again(table, lines.assign(tier=tiers)[::-1], accept="tier"))["tier"]
     assert list(found) == list(lines.assign(tier=tiers).groupby("customer")["tier"].last())
 
 

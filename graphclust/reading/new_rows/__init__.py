@@ -233,8 +233,8 @@ class _Reading:
         n_left = len(wanted) - len(lacking + blank)
         if names and not (self._expected.may_lack and n_left):
             raise InputError(
-                f"The rows {what} {names}, which the run used.{hint} Match a column to the run's "
-                f"in a --codebook, or go on without it by --ignore.{remedy}"
+                f"The rows {what} {names}, which the run used.{hint}{remedy} Match a column to "
+                "the run's in a --codebook, or go on without it by --ignore."
             )
         if names:
             notice(
