@@ -199,7 +199,7 @@ class ColumnReader:
         return {
             "type": "time" if attribute.notation == dates.CLOCK else "date",
             "order": "ymd" if are_iso and attribute.notation == dates.EITHER_ORDER else order,
-            "values": [{"value": value, "cells": []} | span(*each) for value, each in pairs],
+            "values": [{"value": value, "cells": [value]} | span(*each) for value, each in pairs],
         }
 
 

@@ -130,7 +130,7 @@ class _Select(Target):
             f"{text} LIKE '{each}'" for each in ("%.%.%", "--%", "%-", "%+", "%e", "e%")
         )
         branches = [
-            (f"{text} IN ('', '.', '-.') OR {odd}", "NULL"),
+            (f"{text} IN ('', '.', '-.') OR LENGTH({text}) > 99 OR {odd}", "NULL"),
             (f"{exponent} IN ('', 'e', 'e+', 'e-')", cast),
         ]
         if column["type"] != "number":

@@ -67,6 +67,8 @@ def _lines_of(column: Plain) -> Iterator[_Line]:
     elif kind == "set":
         for each in column["values"]:
             yield _Line(f"{name}: {each['value']}", column["column"], kind, [_TICK], each["value"])
+    elif kind in ("date", "time"):
+        yield _Line(name, column["column"], kind)
     else:
         answers = [each["value"] for each in column["values"] if each["cells"]]
         yield _Line(name, column["column"], kind, answers)

@@ -82,7 +82,10 @@ def _other_values(column: Column, n_fitted: int, rows: Flags) -> str:
         return ""
     # A set's cell may have a new option beside known ones.
     lost = np.sum(is_new & ((codes == MISSING) | (not attribute.is_set))) / n_filled
-    if lost >= (_MOST_OFF_SCALE if are_steps else _MOST_UNSEEN):
+    # As many new values are to be expected as the run saw just once (Good, 1953), give or take.
+    by_chance = min(2 * attribute.supports.count(1) / sum(attribute.supports), 1)
+    limit = _MOST_OFF_SCALE if are_steps else _MOST_UNSEEN
+    if lost > limit + (1 - limit) * by_chance:
         kind = "numbers" if attribute.ranges else "dates" if attribute.scale == "date" else ""
         what = f"that are no {kind}" if kind else "that the run has not seen"
         return f"has {percent(lost)} of cells {what}"
