@@ -256,10 +256,8 @@ class _Points:
                     for each in zip(totals, *terms[some], strict=True)
                 ]
                 totals = [target.let(name, code) for name, code in zip(names, sums, strict=True)]
-        counts, clusters = (
-            dict(zip(names, totals, strict=True)),
-            points["totals"][: names.index(KNOWN)],
-        )
+        counts = dict(zip(names, totals, strict=True))
+        clusters = points["totals"][: names.index(KNOWN)]
         scores = totals[: len(clusters)]
         place, best = target.greatest(scores)
         exceptions = [(f"{counts[KNOWN]} = 0", str(UNCLUSTERED), "0")]

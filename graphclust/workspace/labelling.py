@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphclust.algorithms import Clusterer
 from graphclust.output.tables import to_frame, write_labelled, write_labelled_parts
 from graphclust.result import Run
-from graphclust.table.cells import as_text, plain
 from graphclust.table.options import NewRowOptions
 from graphclust.table.rows import EncodedTable
 from graphclust.table.schema import Outline, value_key
 from graphclust.workspace.fitting import model_of
+from graphclust.workspace.moves import is_of_ids
 
 if TYPE_CHECKING:
     from graphclust.table.partitioned import PartitionedTable
@@ -79,11 +78,7 @@ def ids_of(run: Run, table: EncodedTable) -> dict[str, Any]:
     columns = {value_key(each.attribute.name, True): each for each in table.columns}
     aside = (a for a in run.schema if a.role == "ignored" and a.name not in run.options.ignore)
     for attribute in [each for each in run.schema if each.role == "id"] or aside:
-        if column := columns.get(value_key(attribute.name, True)):
-            texts = as_text(plain(column.own_cells()))
-            is_key = len(texts.drop_null().unique()) == len(texts)
-            if attribute.role == "id" or (
-                is_key and not pc.any(pc.match_substring(texts, " ")).as_py()
-            ):
-                return {attribute.name: to_frame(EncodedTable([column], table.n_rows)).iloc[:, 0]}
+        column = columns.get(value_key(attribute.name, True))
+        if column and (attribute.role == "id" or is_of_ids(column, table)):
+            return {attribute.name: to_frame(EncodedTable([column], table.n_rows)).iloc[:, 0]}
     return {}

@@ -107,10 +107,8 @@ def _matches(run: Run, earlier: Run, table: EncodedTable, is_same_table: bool) -
     """For each new cluster that has one, its earlier twin: the pairing of greatest overlap."""
     if not (run.clusters and earlier.clusters):
         return {}
-    (ours, theirs), weights = (
-        _rows_of_both(run, earlier, table, is_same_table),
-        _weights(run, table),
-    )
+    (ours, theirs) = _rows_of_both(run, earlier, table, is_same_table)
+    weights = _weights(run, table)
     overlaps = jaccards(ours, theirs, weights, LEAST_MATCH)
     overlaps.data = np.where(overlaps.data >= LEAST_MATCH, overlaps.data, 0)
     overlaps.eliminate_zeros()

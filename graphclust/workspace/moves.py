@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphclust.errors import InputError
+from graphclust.progress import notice
 from graphclust.result import Run
 from graphclust.table.cells import plain, trimmed_text
 from graphclust.table.columns import Column
@@ -56,6 +57,8 @@ def by_id(before: Labelled, after: Labelled) -> pd.DataFrame:
         )
     old, new = _ids(before, names[0]), _ids(after, names[1])
     places = np.asarray(pc.index_in(old, new).fill_null(-1))
+    if (places >= 0).any():
+        notice(f"Matched the rows by {quoted(names[0])}.")
     has_come = np.ones(len(new), bool)
     has_come[places[places >= 0]] = False
     absent = np.full(has_come.sum(), -1)

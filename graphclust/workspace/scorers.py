@@ -68,6 +68,11 @@ class Scorer:
         with phase("Writing the model"):
             self.model = self._portable(self._estimator)
 
+    @property
+    def can_ask_fewer(self) -> bool:
+        """Rules need every column that they name."""
+        return "points" in self.model and len(self._run.clusters) > 1
+
     def asking(self, questions: Collection[str]) -> "Scorer":
         return Scorer(self._run, self._table, questions)
 

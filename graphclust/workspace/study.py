@@ -335,34 +335,21 @@ class Study:
             return None
         guard.check_file(self._store, path, export.SUFFIXES[what], overwrite)
         found = self.run(run)
-        with replacing(path) as draft:
-            if what in export.SCORERS:
-                return self._write_scorer(found, what, draft, table, dialect, questions)
+        if what not in export.SCORERS:
             rows = self._subject_of(found).require_rows() if members else None
-            export.export_run(found, draft, what, rows)
+            with replacing(path) as draft:
+                export.export_run(found, draft, what, rows)
             return None
-
-    def _write_scorer(
-        self,
-        run: Run,
-        what: str,
-        path: Path,
-        table: str | None,
-        dialect: str | None,
-        questions: int | None,
-    ) -> "Agreement | None":
         from graphclust.workspace.scorers import Scorer
 
-        scorer = Scorer(run, self._subject_of(run).rows)
-        if what == "sql":
-            return scorer.write_sql(path, table, dialect)
-        if what == "model":
-            return scorer.write_model(path)
-        # Rules need every column that they name.
-        if "points" in scorer.model and len(run.clusters) > 1:
-            chosen = self.shortlist(run, _QUESTIONS if questions is None else questions)
+        scorer = Scorer(found, self._subject_of(found).rows)
+        if what == "scorer" and scorer.can_ask_fewer:
+            chosen = self.shortlist(found, _QUESTIONS if questions is None else questions)
             scorer = scorer.asking(set(chosen["column"]))
-        return scorer.write_typing_tool(path)
+        with replacing(path) as draft:
+            if what == "sql":
+                return scorer.write_sql(draft, table, dialect)
+            return scorer.write_model(draft) if what == "model" else scorer.write_typing_tool(draft)
 
     def _deliver(self, run: Reference, delivery: deliveries.Delivery) -> None:
         """Hand on a run that is stored already."""

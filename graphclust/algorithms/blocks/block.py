@@ -63,11 +63,9 @@ def describe(
     things, held, surprises = scratch.things, scratch.held, scratch.surprises
     counts, explained, n_met = scratch.counts, scratch.explained, 0
     for row in rows:
-        first, stop, activity = (
-            graph.row_starts[row],
-            graph.row_starts[row + 1],
-            graph.activity[row],
-        )
+        first = graph.row_starts[row]
+        stop = graph.row_starts[row + 1]
+        activity = graph.activity[row]
         scratch.effort[0] += stop - first
         for link in range(first, stop):
             if not free_only or owners[link] == NOBODY:
@@ -106,11 +104,9 @@ def _keep_telling(n_all: int, n_things: int, scratch: Scratch) -> int:
             if surprises[at] > price and held[at] >= least_held:
                 total += surprises[at] - price
                 weighted += (surprises[at] - price) * held[at]
-                things[n_things], held[n_things], surprises[n_things] = (
-                    things[at],
-                    held[at],
-                    surprises[at],
-                )
+                things[n_things] = things[at]
+                held[n_things] = held[at]
+                surprises[n_things] = surprises[at]
                 n_things += 1
         if least_held == 0:
             least_held, n_before = _LEAST_OF_TYPICAL * weighted / total, -1

@@ -110,11 +110,9 @@ def _ordered(
     unplaced = set(supports).difference(listed, off_scale)
     if entry.scale == "ordinal" and attribute.scale != "ordinal":
         _check_placed(entry, listed, unplaced, decisions)
-        attribute, off_scale, unplaced = (
-            replace(attribute, scale="ordinal"),
-            off_scale | unplaced,
-            set(),
-        )
+        attribute = replace(attribute, scale="ordinal")
+        off_scale = off_scale | unplaced
+        unplaced = set()
     if unplaced:
         # Rows for just some values move only those, among the places that they have.
         moved = [name for name in listed if name in own and name not in off_scale]

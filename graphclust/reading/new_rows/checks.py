@@ -30,11 +30,12 @@ def is_blank(raws: Sequence[RawColumn], attribute: Attribute, n_fitted: int, row
     filled = max(attribute.supports) if attribute.is_set else sum(attribute.supports)
     if rows.sum() * filled / n_fitted < ENOUGH_CELLS:
         return False
-    are_filled = (raw.present(attribute.missing) & ~no_answers(raw.distinct, ()) for raw in raws)
-    return not attribute.recodes and not any(
-        (np.append(is_filled, False)[raw.codes] & rows).any()
-        for raw, is_filled in zip(raws, are_filled, strict=True)
-    )
+    kept = (*attribute.values[:MANY_VALUES], *dict(attribute.recodes))
+    for raw in raws:
+        is_filled = raw.present(attribute.missing) & ~no_answers(raw.distinct, kept)
+        if (np.append(is_filled, False)[raw.codes] & rows).any():
+            return False
+    return True
 
 
 def why_other(

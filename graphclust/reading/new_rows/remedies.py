@@ -25,17 +25,15 @@ class Remedies:
     def __init__(self, given: NewRowOptions, raws: Sequence[RawColumn], fitted: Outline) -> None:
         self._given, self._raws, self._fitted = given, raws, fitted
         self._codebook = cast(Codebook, given.codebook or ())
-        ours = {
-            n: c.name for a in fitted.schema for c in a.in_file for n in (c.header, c.name) if n
+        columns = (each for whole in fitted.schema for each in whole.in_file)
+        ours = {name: each.name for each in columns for name in (each.header, each.name) if name}
+        theirs = {
+            name: at for at, raw in enumerate(raws) for name in (raw.header, raw.name) if name
         }
-        theirs = {n: at for at, raw in enumerate(raws) for n in (raw.header, raw.name) if n}
-        self.renamed = {
-            ours[_one_of(each.read_as, ours, "The run", each.origin)]: theirs[
-                _one_of(each.column, theirs, "The new table", each.origin)
-            ]
-            for each in self._codebook
-            if each.read_as
-        }
+        self.renamed: Found = {}
+        for each in (each for each in self._codebook if each.read_as):
+            own = _one_of(each.column, theirs, "The new table", each.origin)
+            self.renamed[ours[_one_of(each.read_as, ours, "The run", each.origin)]] = theirs[own]
         known = {*ours, *theirs, *fitted.names}
         for each in self._codebook:
             if each.times or each.recodes or each.role == "ignored":
