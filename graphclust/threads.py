@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from pyarrow import cpu_count
@@ -13,16 +14,24 @@ CORES: int = cpu_count()
 
 
 def in_threads(
-    work: Callable[[Item], Outcome], items: Iterable[Item], stop: Callable[[], None] = lambda: None
+    work: Callable[[Item], Outcome],
+    items: Iterable[Item],
+    stop: Callable[[], None] = lambda: None,
+    is_light: Callable[[Item], bool] = lambda _: False,
 ) -> list[Outcome]:
     """Return ``work(item)`` for each item, in order.
 
     Ctrl-C waits for the calls under way, so each should end within a fraction of a second, or
-    soon after ``stop`` is called.
+    soon after ``stop`` is called. An item that ``is_light`` is mostly Python's own work, which
+    threads only slow down, so this thread does it.
     """
     pool = ThreadPoolExecutor(CORES)
     try:
-        return list(pool.map(work, items))
+        results: list[Callable[[], Outcome]] = [
+            partial(work, each) if is_light(each) else pool.submit(work, each).result
+            for each in items
+        ]
+        return [result() for result in results]
     except BaseException:
         stop()
         raise

@@ -24,6 +24,9 @@ from graphclust.table.rows import EncodedTable, Table
 from graphclust.table.schema import Attribute
 from graphclust.threads import in_threads
 
+# With this many rows, most of encoding is NumPy's work.
+_MANY_ROWS = 100_000
+
 # The positions of an attribute's columns in a file.
 Places = tuple[int, ...]
 
@@ -70,7 +73,9 @@ def encode_all(
 
     ranks = {at: rank for rank, at in enumerate(chain.from_iterable(wanted))}
     layout = [(raw.header or raw.name, ranks[at]) for at, raw in enumerate(raws)]
-    return EncodedTable(in_threads(encoded, wanted), len(raws[0].codes), options, layout=layout)
+    n_rows = len(raws[0].codes)
+    columns = in_threads(encoded, wanted, is_light=lambda _: n_rows < _MANY_ROWS)
+    return EncodedTable(columns, n_rows, options, layout=layout)
 
 
 def places_of(schema: Sequence[Attribute], raws: Sequence[RawColumn]) -> dict[Places, Attribute]:

@@ -20,10 +20,17 @@ from graphclust.table.schema import Attribute, value_key
 from graphclust.threads import in_threads
 from graphclust.wording import quoted
 
+# With this many distinct cells, most of a column's decision is Arrow's work.
+_MANY_CELLS = 10_000
+
 
 class _Decided(NamedTuple):
     attribute: Attribute
     decisions: Decisions
+
+
+def _is_light(tally: Tally) -> bool:
+    return len(tally.counts) < _MANY_CELLS
 
 
 def decide_together(
@@ -61,10 +68,11 @@ def decide_together(
         found = found.difference(entry.kept, options.keep)
         return with_codes(tally, found) if found else pair[1]
 
-    decided = in_threads(lambda tally: alone(tally, entries[tally.name]), tallies)
+    decided = in_threads(lambda each: alone(each, entries[each.name]), tallies, is_light=_is_light)
     codes, sets = _guessed_codes(decided), _small_sets(each.attribute for each in decided)
     if codes or sets:
-        decided = in_threads(again, zip(tallies, decided, strict=True))
+        pairs = zip(tallies, decided, strict=True)
+        decided = in_threads(again, pairs, is_light=lambda pair: _is_light(pair[0]))
     for each in decided:
         decisions.update(each.decisions)
     uses = Counter(text for each in decided for text in each.decisions.subjects(Decision.NO_ANSWER))
