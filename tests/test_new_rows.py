@@ -65,6 +65,7 @@ CERTAIN = {
     "yes and no in French": each("owner", {"Yes": "Oui", "No": "Non"}),
     "yes and no as booleans": each("owner", "Yes".__eq__),
     "thousands with a point": each("income", lambda n: f"{n:,}".replace(",", ".")),
+    "names as a database has them": lambda f: f.rename(columns={"Q5_1": "q5-1", "pets": "PETS_"}),
     "another separator": each("pets", lambda text: text.replace("; ", "|")),
 }
 

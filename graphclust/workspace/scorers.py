@@ -87,6 +87,8 @@ class Scorer:
     def write_sql(self, path: Path, table: str | None, dialect: str | None) -> Agreement | None:
         name = table.split(".") if table else [self._run.dataset]
         path.write_bytes(sql.select_of(self.model, name, dialect).encode())
+        if dialect and dialect not in sql.OWN_DIALECTS:
+            notice(f"The check is of the same steps in SQLite. Try the SQL in {quoted(dialect)}.")
         return self._checked()
 
     def write_typing_tool(self, path: Path) -> Agreement | None:

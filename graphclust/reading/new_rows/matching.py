@@ -1,5 +1,6 @@
 """Finds a run's columns among those of new rows: by question, name, header, or else by place."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher, get_close_matches
 
@@ -66,21 +67,19 @@ def _likeness(one: str, other: str) -> float:
 
 def _by_name(raws: Sequence[RawColumn], wanted: Sequence[FileColumn], found: Found) -> Found:
     """Q1 may be Q2 in the next wave, so a number counts only where one side has no question."""
-    spellings = (str, lambda name: value_key(name, True), _without_final_marks)
+    spellings = (str, lambda name: value_key(name, True), words_of)
     for ours, theirs in ("name", "name"), ("name", "header"), ("header", "name"):
         for key_of in spellings:
-            taken = set(found.values())
-            spare = {
-                key_of(getattr(raw, theirs)): at for at, raw in enumerate(raws) if at not in taken
-            }
-            for each in (each for each in wanted if each.name not in found):
-                if (key := key_of(getattr(each, ours))) and key in spare:
-                    found[each.name] = spare.pop(key)
+            taken, spare = set(found.values()), defaultdict(list)
+            for at in (at for at in range(len(raws)) if at not in taken):
+                spare[key_of(getattr(raws[at], theirs))].append(at)
+            keys = {c.name: key_of(getattr(c, ours)) for c in wanted if c.name not in found}
+            # Without their marks, A+ and A- are one name, and so match neither.
+            uses = Counter(keys.values())
+            for name, key in keys.items():
+                if key and uses[key] == len(spare[key]) == 1:
+                    found[name] = spare[key][0]
     return found
-
-
-def _without_final_marks(name: str) -> str:
-    return value_key(name, True).rstrip(" .?!:*。")
 
 
 def _by_place(names: list[str], fitted: Outline) -> Found:
