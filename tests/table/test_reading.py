@@ -35,7 +35,7 @@ DTYPES = {
     "mixed categories": (pd.Series([1, "a"], dtype="category"), ["1", "a"]),
     "intervals": (pd.Series(pd.cut([1, 7], [0, 5, 10])), ["(0, 5]", "(5, 10]"]),
     "periods": (pd.Series(pd.period_range("2024-01", periods=1, freq="M")), ["2024-01"]),
-    "durations": (pd.Series([3600], dtype="timedelta64[s]"), ["01:00"]),
+    "durations": (pd.Series(pd.to_timedelta([1], "h").as_unit("s")), ["01:00"]),
     "decimals": (pd.Series([Decimal("1.50")]), ["1.5"]),
     "lists": (pd.Series([[1], [1], []]), ["1", "1", None]),
     "sparse": (pd.Series([0, 1], dtype="Sparse[int]"), ["0", "1"]),
