@@ -82,12 +82,6 @@ class Mixture:
         parameters[short, :-1] = parameters[short - 1, -1] = _IMPOSSIBLE
         return replace(self, log_shares=np.append(self.log_shares, 0), parameters=parameters)
 
-    @property
-    def short_segment(self) -> int | None:
-        """The one that takes the short rows, if there is one."""
-        takes = self.parameters[self.coding.n_slots - 2] == _IMPOSSIBLE
-        return int(takes.argmax()) if self.coding.short_below and takes.any() else None
-
     def rows(self, chunk: Chunk) -> RowMatrix:
         return RowMatrix(self.coding, chunk, self.modes)
 

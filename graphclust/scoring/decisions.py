@@ -16,6 +16,8 @@ from graphclust.table.schema import Outline
 # Totals that are kept beside the clusters': how many values a row has, and how many answers.
 KNOWN, ANSWERS = "known", "answers"
 _DECIMALS = 6
+# The points that rule a cluster out. Any more would cost the others their decimals.
+_NEVER = -1e6
 
 
 def rules(conditions: Iterable[Sequence[Plain]], otherwise: int = UNCLUSTERED) -> Plain:
@@ -49,14 +51,13 @@ def of_modes(modes: Ints, numbers: Ints, fitted: Outline) -> Plain:
 
 def of_mixture(mixture: Mixture, fitted: Outline) -> Plain:
     """A segment's points are the log of its share times the row's likelihood."""
-    coding, slots, short = mixture.coding, mixture.coding.slots, mixture.short_segment
-    segments = [each for each in range(len(mixture)) if each != short]
-    is_value = np.isin(np.arange(len(mixture.parameters)), np.setdiff1d(slots.lookup, slots.starts))
-    is_answer = np.isin(np.arange(len(mixture.parameters)), coding.known_slots)
-    counts = [is_value, is_answer][: 1 + (short is not None)]
-    table = np.column_stack([mixture.parameters[:, segments], *counts])
-    card = _Card([*segments, *[KNOWN, ANSWERS][: len(counts)]], fitted)
-    card.start[: len(segments)] += mixture.log_shares[segments]
+    coding, slots = mixture.coding, mixture.coding.slots
+    statistics = np.arange(len(mixture.parameters))
+    counts = {KNOWN: np.isin(statistics, np.setdiff1d(slots.lookup, slots.starts))}
+    counts |= {ANSWERS: np.isin(statistics, coding.known_slots)} if coding.short_below else {}
+    table = np.column_stack([mixture.parameters.clip(_NEVER), *counts.values()])
+    card = _Card([*range(len(mixture)), *counts], fitted)
+    card.start[: len(mixture)] += mixture.log_shares
     of_values = slots.of_values(fitted)
     for position, blank, own in zip(slots.positions, slots.starts, of_values, strict=False):
         card.add(position, table[blank], table[own])
@@ -73,7 +74,11 @@ def of_mixture(mixture: Mixture, fitted: Outline) -> Plain:
         families.append({"any": ticks, "points": _listed(table[none + 1] - table[none])})
     names = [fitted.variables[at].name for at in slots.positions[slots.numeric]]
     numbers = [_number(mixture, table, at, names, card) for at in range(len(names))]
-    few = None if short is None else {"below": float(coding.short_below), "cluster": short}
+    few = None
+    if coding.short_below:
+        enough, short = table[coding.n_slots - 2 : coding.n_slots]
+        card.start += enough
+        few = {"below": float(coding.short_below), "points": _listed(short - enough)}
     found = {"families": families, "numbers": numbers, "fill_sweeps": FILL_SWEEPS}
     return {"points": card.plain() | found | {"few_answers": few, "confidence": True}}
 

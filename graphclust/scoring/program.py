@@ -246,37 +246,33 @@ class _Points:
 
     def outputs(self) -> tuple[Code, Code | None]:
         target, points = self._target, self._points
-        names = [each if isinstance(each, str) else f"points {each}" for each in points["totals"]]
-        totals = list(map(literal, points["start"]))
         # Values are added first, so that no text is carried through the numbers' many steps.
-        for terms in [*self._of_values(), *self._of_families()], list(self._of_numbers()):
-            for some in spans(len(terms), _TERMS_AT_ONCE):
-                sums = [
-                    " + ".join(filter(None, each))
-                    for each in zip(totals, *terms[some], strict=True)
-                ]
-                totals = [target.let(name, code) for name, code in zip(names, sums, strict=True)]
-        counts = dict(zip(names, totals, strict=True))
-        clusters = points["totals"][: names.index(KNOWN)]
-        scores = totals[: len(clusters)]
-        place, best = target.greatest(scores)
-        exceptions = [(f"{counts[KNOWN]} = 0", str(UNCLUSTERED), "0")]
+        totals = list(map(literal, points["start"]))
+        totals = self._added(totals, [*self._of_values(), *self._of_families()])
+        totals = self._added(totals, list(self._of_numbers()))
         if few := points["few_answers"]:
-            tests = [f"{counts[ANSWERS]} > 0", f"{counts[ANSWERS]} < {literal(few['below'])}"]
-            exceptions.append((target.all_of(tests), str(few["cluster"]), "1"))
+            answers = totals[points["totals"].index(ANSWERS)]
+            is_short = target.all_of([f"{answers} > 0", f"{answers} < {literal(few['below'])}"])
+            totals = self._added(totals, [_times(self._flag("is short", is_short), few["points"])])
+        clusters = points["totals"][: points["totals"].index(KNOWN)]
+        scores, is_empty = totals[: len(clusters)], f"{totals[len(clusters)]} = 0"
+        place, best = target.greatest(scores)
         renumbered = [(f"{place} = {at}", str(n)) for at, n in enumerate(clusters) if n != at]
-        cluster = target.case([(test, n) for test, n, _ in exceptions] + renumbered, place)
+        cluster = target.case([(is_empty, str(UNCLUSTERED)), *renumbered], place)
         cluster = target.let("cluster", cluster)
         if not points["confidence"]:
             return cluster, None
-        odds = (
-            target.case([(f"{s} - {best} > {_NEGLIGIBLE}", f"EXP({s} - {best})")], "0")
-            for s in scores
-        )
-        confidence = target.case(
-            [(test, c) for test, _, c in exceptions], f"1 / ({' + '.join(odds)})"
-        )
-        return cluster, target.let("confidence", confidence)
+        gaps = (f"{each} - {best}" for each in scores)
+        odds = " + ".join(target.case([(f"{g} > {_NEGLIGIBLE}", f"EXP({g})")], "0") for g in gaps)
+        return cluster, target.let("confidence", target.case([(is_empty, "0")], f"1 / ({odds})"))
+
+    def _added(self, totals: list[Code], terms: list[list[Code]]) -> list[Code]:
+        """Each term has an entry for each total, which is empty if it adds nothing."""
+        names = [n if isinstance(n, str) else f"points {n}" for n in self._points["totals"]]
+        for some in spans(len(terms), _TERMS_AT_ONCE):
+            sums = [" + ".join(filter(None, own)) for own in zip(totals, *terms[some], strict=True)]
+            totals = [self._target.let(name, code) for name, code in zip(names, sums, strict=True)]
+        return totals
 
     def _of_values(self) -> Iterable[list[Code]]:
         reader = self._reader

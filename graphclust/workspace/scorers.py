@@ -37,7 +37,7 @@ _CHECKED_WORK, _LEAST_CHECKED = 10**9, 1000
 # A scorer that agrees with `predict` less often is not written.
 _LEAST_AGREEMENT = 0.99
 # The dates and times that the scorers read.
-_READABLE = r"^(\d+([-/.]\d+){1,2}([ T,].*)?|(19|20)\d{6}|\d\d?:\d\d.*|\D*)$"
+_READABLE = r"^(\d+([-/.]\d+){1,2}([ T,].*)?|(19|20)\d\d(\d{4})?|\d\d?:\d\d.*|\D*)$"
 
 
 @dataclass(frozen=True)

@@ -100,6 +100,12 @@ def test_a_run_of_format_1_can_be_studied(survey, tmp_path):
         survey.query("cluster-totals")
 
 
+def test_a_run_of_format_1_can_be_exported_as_sql(survey, tmp_path):
+    runs = [r for r in map(survey.run, RELEASED["runs"]) if r.algorithm in ("segments", "kmodes")]
+    stored = (run for run in runs if run.dataset == "survey")
+    assert {survey.export(run, tmp_path / "score.sql").share for run in stored} == {1}
+
+
 def test_a_column_of_format_1_gets_the_scale_that_it_is_read_with_today(survey):
     fresh = gc.read_table(SURVEY, gc.ReadOptions(id="tag", label="kind"))
     pairs = zip(survey.table("survey").schema, fresh.schema, strict=True)

@@ -79,6 +79,10 @@ def _other_values(column: Column, n_fitted: int, rows: Flags) -> str:
     # A later date, or a price near the run's, is drift.
     near = 0 if are_steps else np.finfo(float).max if attribute.scale == "date" else 1
     is_new, is_filled = novelty > near, (novelty > 0) | (codes != MISSING)
+    if are_steps and column.numbers is not None:
+        # A step that the run merely missed lies between its ends.
+        steps, numbers = attribute.levels[attribute.on_scale], column.numbers[rows]
+        is_new &= ~np.isin(numbers, np.arange(steps.min(initial=99), steps.max(initial=0)))
     if (n_filled := is_filled.sum()) < ENOUGH_CELLS:
         return ""
     # A set's cell may have a new option beside known ones.
