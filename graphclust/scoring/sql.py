@@ -64,11 +64,6 @@ class _Select(Target):
 
     def of(self, model: Plain, table: Sequence[str]) -> str:
         outputs = write_program(model, self)
-        if (n_steps := sum(map(len, self._steps.values()))) > MAX_STEPS:
-            raise LimitError(
-                f"The SQL would need {n_steps:,} columns, and the limit is {MAX_STEPS:,}. Make a "
-                "run with fewer columns or options, by --use."
-            )
         last = f"graphclust_{max(self._steps)}"
         added = [f"{last}.{step} AS {name}" for name, step in outputs.by_name().items()]
         return "\n".join(
@@ -105,6 +100,11 @@ class _Select(Target):
         return next(name for n in count(1) if (name := f"{stem}_{n}") not in self._levels)
 
     def let(self, name: str, code: Code) -> Code:
+        if len(self._levels) - len(self._tables) == MAX_STEPS:
+            raise LimitError(
+                f"The SQL would need more than {MAX_STEPS:,} columns, the limit. Make a run with "
+                "fewer columns or options, by --use."
+            )
         needed = [token for token in _TOKEN.findall(code) if token in self._levels]
         level = 1 + max((self._levels[each] for each in needed), default=0)
         self._levels[name := self._fresh(name)] = level

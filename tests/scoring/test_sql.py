@@ -9,7 +9,7 @@ import pytest
 import sqlglot
 
 import graphclust as gc
-from graphclust.scoring.sql import select_of
+from graphclust.scoring import sql
 from tests.scoring.conftest import in_duckdb
 from tests.scoring.tables import everything, untidy
 
@@ -115,7 +115,9 @@ def test_the_json_holds_all_that_scoring_needs(graphclust, tmp_path, name):
     printed = graphclust("export", "--output", "s.sql", "--dialect", "duckdb").out
     assert "agrees with the full model on 100% of 900 stored rows" in printed
     model = json.loads((tmp_path / "m.json").read_text("utf-8"), parse_constant=pytest.fail)
-    assert (select := select_of(model, ["t"], "duckdb")) == (tmp_path / "s.sql").read_text("utf-8")
+    assert (select := sql.select_of(model, ["t"], "duckdb")) == (tmp_path / "s.sql").read_text(
+        "utf-8"
+    )
     labels = [each["cluster"] for each in graphclust("predict", "t", "t.csv", "--json")]
     assert in_duckdb("t", everything(), select).cluster.tolist() == labels
 
@@ -152,6 +154,15 @@ def test_what_cannot_be_written_is_refused(store, tmp_path, estimator, options, 
     with pytest.raises(gc.GraphClustError, match=words):
         exported(store, run, tmp_path, **options)
     assert not (tmp_path / "score.sql").exists()
+
+
+def test_too_many_steps_are_refused_but_the_model_is_written(store, tmp_path, monkeypatch):
+    run = store.cluster("t", gc.KModes(2), source=everything(200))
+    monkeypatch.setattr(sql, "MAX_STEPS", 20)
+    with pytest.raises(gc.LimitError, match="more than 20 columns"):
+        exported(store, run, tmp_path)
+    assert store.export(run, tmp_path / "model.json", "model") is None
+    assert json.loads((tmp_path / "model.json").read_text("utf-8"))["run"] == run.id
 
 
 def test_a_scorer_that_differs_from_predict_is_not_written(store, tmp_path):
