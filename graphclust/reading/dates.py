@@ -96,17 +96,6 @@ def period_of(moment: str, period: str) -> str:
     return moment[: PERIODS.get(period)]
 
 
-def periods_of(texts: pa.Array, order: str, period: str) -> pa.Array:
-    """`period_of` each text. One that is no date stays as it is."""
-    are_days = period in PERIODS and order != NUMBERED
-    coded = pc.dictionary_encode(without_times(texts) if are_days else texts)
-    found = (
-        period_of(read_date(each, order) or "", period) for each in coded.dictionary.to_pylist()
-    )
-    periods = pa.array([each or None for each in found], texts.type).take(coded.indices)
-    return pc.coalesce(periods, texts)
-
-
 def one_a_day(texts: pa.Array) -> Iterator[str]:
     """The first texts, and of the others one for each day. They show as much as all do."""
     yield from texts[:_FIRST_TEXTS].to_pylist()

@@ -12,7 +12,7 @@ from graphclust.errors import InputError
 from graphclust.progress import notice
 from graphclust.reading.guesses.evidence import FEW_VALUES
 from graphclust.reading.weighting import numbers_in
-from graphclust.reading.words import listed
+from graphclust.reading.words import yes_or_no
 from graphclust.table.basis import Basis
 from graphclust.table.columns import MISSING, Column
 from graphclust.table.conditions import (
@@ -154,10 +154,8 @@ def _readable(table: EncodedTable, typed: tuple[str, ...]) -> list[Column]:
 
 
 def _yes_or_no(value: str) -> float | None:
-    word = value_key(value, True)
-    if word in listed("cells.no") or word in listed("cells.unticked"):
-        return 0.0
-    return 1.0 if word in listed("cells.ticked") else None
+    is_yes = yes_or_no(value_key(value, True))
+    return None if is_yes is None else float(is_yes)
 
 
 def _met(condition: Condition) -> Floats:

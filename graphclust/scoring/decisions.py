@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from graphclust.arrays import Floats, Ints
-from graphclust.mining.vertex_sets import Box
+from graphclust.mining.vertex_sets import Box, owners_of
 from graphclust.mixture.model import Mixture
 from graphclust.mixture.slopes import FILL_SWEEPS
 from graphclust.result import UNCLUSTERED
@@ -27,7 +27,7 @@ def rules(conditions: Iterable[Sequence[Plain]], otherwise: int = UNCLUSTERED) -
 
 
 def of_boxes(boxes: Iterable[Box], fitted: Outline) -> Plain:
-    owners = np.repeat(np.arange(len(fitted.sizes)), fitted.sizes).tolist()
+    owners = owners_of(fitted).tolist()
 
     def condition(position: int, side: Iterable[int]) -> Plain:
         variable, first = fitted.variables[position], int(fitted.offsets[position])

@@ -213,14 +213,10 @@ class _Select(Target):
         return f"REPLACE({text}, {self.text(old)}, {self.text(new)})"
 
     def is_in(self, text: Code, texts: Sequence[str]) -> Code:
+        if not texts:
+            return "1 = 0"
         listed = ", ".join(map(self.text, dict.fromkeys(texts)))
-        return (
-            f"{text} IN ({listed})"
-            if len(texts) > 1
-            else f"{text} = {listed}"
-            if texts
-            else "1 = 0"
-        )
+        return f"{text} IN ({listed})" if len(texts) > 1 else f"{text} = {listed}"
 
     def is_number(self, number: Code) -> Code:
         return f"{number} IS NOT NULL"

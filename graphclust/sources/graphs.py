@@ -125,8 +125,8 @@ class Graph(Source):
         with theirs.nodes(self.labels) as nodes:
             columns = gather_records(self._flattener.records(Answer(["n"], rows())))
         row_of = {id_: row for row, id_ in enumerate(self.element_ids if types else ())}
+        skipped = (theirs.written_properties() | {self._target or ""}) if types else set()
         for type_, chosen in types.items():
-            skipped = theirs.written_properties() | {self._target or ""}
             batches = neighbours(connection, self.labels, type_, chosen, skipped)
             self.neighbours[type_] = Neighbours.of(batches, row_of)
         return columns

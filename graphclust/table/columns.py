@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from graphclust.arrays import Ints
 from graphclust.table.cells import TEXT, coded, whole
 from graphclust.table.codebook import Role
 from graphclust.table.schema import Attribute
@@ -232,6 +233,14 @@ def members(lists: pa.Array) -> tuple[NDArray[np.intp], Codes]:
     return np.asarray(pc.list_parent_indices(lists)), np.asarray(lists.flatten())
 
 
+def sorted_unique(pairs: Ints) -> Ints:
+    """It sorts them in place, and drops -1. `numpy.unique` hashes, which is far slower."""
+    pairs.sort()
+    is_first = np.empty(len(pairs), bool)
+    is_first[:1], is_first[1:] = pairs[:1] != MISSING, pairs[1:] != pairs[:-1]
+    return pairs[is_first]
+
+
 def combine(
     places: NDArray[np.integer], options: Codes, n_lists: int, n_options: int
 ) -> tuple[Codes, pa.Array | None]:
@@ -243,9 +252,7 @@ def combine(
         places, options = places[known], options[known]
     is_rising = (places[1:] > places[:-1]) | (options[1:] > options[:-1])
     if not (is_rising.all() and (places[1:] >= places[:-1]).all()):
-        # Sorted by hand: `numpy.unique` hashes, which takes ten times as long.
-        pairs = np.sort(places.astype(np.int64) << 32 | options)
-        pairs = pairs[np.append(True, pairs[1:] != pairs[:-1])]
+        pairs = sorted_unique(places.astype(np.int64) << 32 | options)
         places, options = pairs >> 32, pairs.astype(np.int32)
     starts = np.flatnonzero(np.append(True, places[1:] != places[:-1])[: len(places)])
     filled = places[starts]

@@ -10,7 +10,6 @@ import apsw
 import numpy as np
 import pyarrow as pa
 
-from graphclust.algorithms import Clusterer
 from graphclust.algorithms.base import AS_THEY_ARE
 from graphclust.arrays import Ints
 from graphclust.errors import InputError, LimitError, ParameterError
@@ -66,7 +65,7 @@ class Scorer:
         raws = ReadTable(table).columns(run.options, Decisions()) if table else []
         self._raws = {raw.name: raw for raw in raws}
         with phase("Writing the model"):
-            self.model = self._portable(self._estimator)
+            self.model = self._portable()
 
     @property
     def can_ask_fewer(self) -> bool:
@@ -100,8 +99,8 @@ class Scorer:
             write_typing_tool(self.model, f"{asked} {agreement or ''}", path)
         return agreement
 
-    def _portable(self, estimator: Clusterer) -> Plain:
-        run, decision = self._run, estimator._decision(self._absent)
+    def _portable(self) -> Plain:
+        run, decision = self._run, self._estimator._decision(self._absent)
         is_scored, named = "points" in decision, None
         if not is_scored:
             named = {c["column"] for rule in decision["rules"] for c in rule["conditions"]}
@@ -117,7 +116,7 @@ class Scorer:
                 f"The run's columns have {n_values:,} values, and the limit for a scorer is "
                 f"{MAX_VALUES:,}. Leave out its largest column with --ignore, and run it again."
             )
-        expected = estimator._expectations
+        expected = self._estimator._expectations
         # A rule places a number by its own bounds.
         places_unseen = expected.places_unseen and is_scored
         columns = [

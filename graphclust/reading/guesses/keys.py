@@ -99,6 +99,4 @@ def count_up_in_hundreds(numbers: NDArray[np.float64]) -> bool:
     hundreds, rests = np.divmod(numbers, 100)
     starts = np.flatnonzero(np.diff(hundreds, prepend=0))
     is_counted = np.mean(np.diff(numbers) == 1) > 0.5 and np.mean(rests < 50) > 0.9
-    return bool(
-        numbers[0] >= 100 and len(starts) > 1 and is_counted and np.median(rests[starts]) <= 1
-    )
+    return bool(len(starts) > 1 and is_counted and np.median(rests[starts]) <= 1)

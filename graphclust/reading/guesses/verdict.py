@@ -18,7 +18,7 @@ from graphclust.reading.guesses.evidence import FEW_VALUES, Evidence
 from graphclust.reading.numbers import MARKS
 from graphclust.reading.raw import CODE_LENGTH, Tally
 from graphclust.reading.spellings import Spellings, spelled
-from graphclust.reading.words import listed
+from graphclust.reading.words import yes_or_no
 from graphclust.table.cells import TEXT, as_text
 from graphclust.table.codebook import Entry, Scale
 from graphclust.table.columns import MISSING
@@ -284,8 +284,7 @@ class Verdict(Evidence):
         """The scale of a column of categories, which their values show, and why."""
         values, notation = attribute.values, attribute.notation
         is_tick_box = len(values) == 1 and attribute.supports[0] < self.tally.n_rows
-        no_ticks = (*listed("cells.no"), *listed("cells.unticked"))
-        is_tick_box = is_tick_box and values[0].casefold() not in no_ticks
+        is_tick_box = is_tick_box and yes_or_no(values[0].casefold()) is not False
         if is_tick_box and attribute.is_feature and (self.entry.is_option or not self.entry.scale):
             return "set", "It has one answer or none, as a tick box does."
         if self.is_ordinal and (self.tally.hints.is_in_order or notation):

@@ -20,7 +20,7 @@ from graphclust.reading.guesses.missing import (
 )
 from graphclust.reading.numbers import MARKS
 from graphclust.reading.raw import RawColumn, numbers_in
-from graphclust.reading.words import listed
+from graphclust.reading.words import yes_or_no
 from graphclust.table.codebook import AS_MISSING, Entry
 from graphclust.table.columns import MISSING
 from graphclust.table.options import ReadOptions
@@ -177,8 +177,8 @@ def _with_yes_and_no(
 
 
 def is_no(text: str) -> bool:
-    return value_key(text, True) in (*listed("cells.no"), *listed("cells.unticked"))
+    return _is_yes(text) is False
 
 
 def _is_yes(text: str) -> bool | None:
-    return False if is_no(text) else value_key(text, True) in listed("cells.ticked") or None
+    return yes_or_no(value_key(text, True))

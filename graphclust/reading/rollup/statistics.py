@@ -9,12 +9,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphclust.arrays import Floats, Ints
+from graphclust.arrays import Floats
 from graphclust.reading.raw import Distinct, RawColumn, raw_column
 from graphclust.reading.rollup.fields import Field, compacted, first_of_each
 from graphclust.reading.rollup.lines import Lines
 from graphclust.table.cells import as_text, is_text
-from graphclust.table.columns import MISSING, code_type, recode
+from graphclust.table.columns import MISSING, code_type, recode, sorted_unique
 from graphclust.table.roll_up import Summary
 from graphclust.table.schema import value_keys
 
@@ -82,7 +82,7 @@ def _distinct(field: Field, lines: Lines) -> Floats:
         codes = np.nan_to_num(lines.days(field.name), nan=MISSING).astype(np.int32)
     elif field.n_cells <= _MOST_WORDS and field.name not in field.options.keep_case:
         codes = recode(codes, first_of_each(value_keys(field.raw.distinct.texts, True)))
-    return np.bincount(_sorted_unique(lines.pairs(codes)) >> 32, minlength=lines.n_keys).astype(
+    return np.bincount(sorted_unique(lines.pairs(codes)) >> 32, minlength=lines.n_keys).astype(
         np.float64
     )
 
@@ -113,7 +113,7 @@ def _sets(field: Field, lines: Lines, *, is_sorted: bool) -> RawColumn:
     texts = (items if field.has_lists else field.raw).distinct.texts
     if is_sorted:
         order = np.asarray(pc.sort_indices(texts))
-        texts, pairs = texts.take(order), _sorted_unique(keys << 32 | np.argsort(order)[codes])
+        texts, pairs = texts.take(order), sorted_unique(keys << 32 | np.argsort(order)[codes])
     else:
         pairs = pd.unique(keys << 32 | codes)
         pairs = pairs[np.argsort(pairs >> 32, kind="stable")]
@@ -122,11 +122,3 @@ def _sets(field: Field, lines: Lines, *, is_sorted: bool) -> RawColumn:
     each_its_own = np.arange(lines.n_keys, dtype=code_type(lines.n_keys))
     column = RawColumn(field.name, Distinct(cells), each_its_own, field.raw.hints)
     return column.hinted(is_in_order=False)
-
-
-def _sorted_unique(pairs: Ints) -> Ints:
-    """It sorts them in place, and drops -1. `numpy.unique` hashes, which is far slower."""
-    pairs.sort()
-    is_first = np.empty(len(pairs), bool)
-    is_first[:1], is_first[1:] = pairs[:1] != MISSING, pairs[1:] != pairs[:-1]
-    return pairs[is_first]

@@ -73,3 +73,10 @@ def pattern(template: str) -> re.Pattern[str]:
 def is_one_of(key: str, text: str) -> bool:
     """Whether a whole text is an entry of a list, whatever its letter case and accents."""
     return pattern(f"{{{key}}}").fullmatch(folded(text)) is not None
+
+
+def yes_or_no(word: str) -> bool | None:
+    """True for a yes or a tick, and False for a no or an empty box. ``word`` is in lower case."""
+    if word in listed("cells.no") or word in listed("cells.unticked"):
+        return False
+    return word in listed("cells.ticked") or None
