@@ -32,6 +32,7 @@ def number_words(number: float) -> str:
 
 def percent(share: float) -> str:
     """Write a share so that "a few" never reads 0%, nor "nearly all" 100%."""
+    share = round(share, 12)  # Sums of shares or of weights miss 1 by rounding.
     if 0 < share < 0.001 or 0.999 < share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
     return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"

@@ -128,7 +128,7 @@ def test_the_workbook(store, tmp_path):
     run = store.name(store.cluster("t", use="c*"), {0: "=Big spenders"})
     found = store.profile(run, output=tmp_path / "p.xlsx")
     book = openpyxl.load_workbook(tmp_path / "p.xlsx")
-    assert book.sheetnames == ["Clusters", "Profile", "Index", "Notes"]
+    assert book.sheetnames == ["Clusters", "Summary", "Profile", "Index", "Notes"]
     assert not any(cell.data_type == "f" for sheet in book for row in sheet for cell in row)
     assert book["Clusters"]["B2"].value == "=Big spenders"
     assert (book["Profile"]["C1"].value, book["Profile"].freeze_panes) == (
@@ -146,7 +146,8 @@ def test_the_workbook(store, tmp_path):
         for cell in row
         if isinstance(cell.value, int | float)
     )
-    assert bold == (found["significant"] > 0).sum()
+    means = found.drop_duplicates(["column", "cluster"])["mean_significant"]
+    assert bold == (found["significant"] > 0).sum() + (means > 0).sum()
 
 
 def test_the_commands(graphclust):

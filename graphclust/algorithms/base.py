@@ -31,7 +31,7 @@ from graphclust.result import (
 )
 from graphclust.result.groups import Groups
 from graphclust.result.outcomes import overall_outcome, with_outcomes
-from graphclust.result.profile import profile
+from graphclust.result.profile import profile, questions
 from graphclust.result.restating import restatement
 from graphclust.scoring import Plain
 from graphclust.sources import read_table, source_of
@@ -245,9 +245,8 @@ class Clusterer(Estimator, ABC):
         has_rows = all(each.rows is not None for each in result.clusters)
         if has_rows and np.array_equal(labels, result.labels):
             members = [each.tids for each in result.clusters]  # which may overlap
-        return profile(
-            Groups.of(result, cast(EncodedTable, table), members, np.arange(len(labels)))
-        )
+        groups = Groups.of(result, cast(EncodedTable, table), members, np.arange(len(labels)))
+        return profile(questions(groups), groups.numbers)
 
     @property
     def _reads_row_sets(self) -> bool:

@@ -1,9 +1,9 @@
-"""What a report or a workbook may show. Both are made to be passed on, so they share one rule."""
+"""What a page, slides or a workbook may show. All are passed on, so they share one rule."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from graphclust.reading.guesses.personal import identifies_people, is_contact
 from graphclust.reading.raw import raw_column
 from graphclust.result import Cluster, Run, Trait
 from graphclust.result.groups import Groups
+from graphclust.result.profile import Line, Question
 from graphclust.result.runs import Overall
 from graphclust.table.cells import plain
 from graphclust.table.columns import MISSING, Codes, Column
@@ -69,6 +70,39 @@ class Disclosure:
     def clusters(self, clusters: Sequence[Cluster]) -> tuple[Cluster, ...]:
         """Those of more than one row, without the values that are withheld."""
         return tuple(self._cluster(each) for each in clusters if each.support >= MIN_ROWS)
+
+    def questions(self, found: Sequence[Question], groups: Groups) -> list[Question]:
+        """Those that may be shown, without the answers that may not. A hidden figure is NaN."""
+        shown = self.named.keys() - self.personal
+        return [self._question(each, groups) for each in found if each.attribute.name in shown]
+
+    def _question(self, question: Question, groups: Groups) -> Question:
+        named = self.named[question.attribute.name]
+        is_named = np.array([value in named for value in question.values], bool)
+        has_shares = question.bases >= MIN_ROWS_FOR_SHARES
+        has_numbers = _may_show_numbers(question, groups.is_in_base)
+
+        def shown(line: Line) -> Line:
+            is_shown = has_shares if line.is_share else has_numbers
+            figures = np.where(is_shown, line.figures, np.nan)
+            return line._replace(figures=figures, marks=line.marks * is_shown)
+
+        return replace(
+            question,
+            steps=tuple(each if each in self._all_named else WITHHELD for each in question.steps),
+            values=tuple(compress(question.values, is_named)),
+            rows=question.rows[:, is_named],
+            shares=np.where(has_shares[:, None], question.shares, np.nan)[:, is_named],
+            marks=(question.marks * has_shares[:, None])[:, is_named],
+            averages=tuple(map(shown, question.averages)),
+            spans=tuple(shown(each) for each in question.spans if named.issuperset(each.values)),
+            n_withheld=int(np.count_nonzero(question.rows[0, ~is_named])),
+        )
+
+    @cached_property
+    def _all_named(self) -> set[str]:
+        """A step of a battery may be named if any of its items shows it."""
+        return set().union(*self.named.values())
 
     @cached_property
     def remark(self) -> str:
@@ -174,16 +208,17 @@ class Disclosure:
         return replace(trait, values=(*kept, WITHHELD), phrase="")
 
 
-def may_show_numbers(column: Column, groups: Groups) -> list[bool]:
+def _may_show_numbers(question: Question, is_in_base: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Whether all rows, and then each cluster, have enough numbers for a mean to be shown.
 
     Everyone's mean is withheld where taking the clusters' away from it would leave few rows.
     """
-    everyone, *clusters = (m.rows for m in groups.measures(column, [groups.base, *groups.members]))
+    has_number = ~np.isin(question.values, question.attribute.off_scale)
+    everyone, *clusters = question.rows[:, has_number].sum(axis=1)
     is_shown = np.array(clusters) >= MIN_ROWS_FOR_NUMBERS
-    n_others = everyone - np.sum(clusters, where=is_shown & groups.is_in_base)
+    n_others = everyone - np.sum(clusters, where=is_shown & is_in_base)
     is_safe = everyone >= MIN_ROWS_FOR_NUMBERS and not 0 < n_others < MIN_ROWS_FOR_NUMBERS
-    return [bool(is_safe), *is_shown.tolist()]
+    return np.append(is_safe, is_shown)
 
 
 def _held_by_several(people: Codes, codes: Codes, n_values: int) -> NDArray[np.bool_]:

@@ -8,14 +8,15 @@ from textwrap import wrap
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xlsxwriter
 
 from graphclust.output.formats import check_excel_shape, workbook, write_text
-from graphclust.output.privacy import MIN_ROWS_FOR_SHARES, Disclosure, may_show_numbers
+from graphclust.output.privacy import Disclosure
 from graphclust.result import Run
 from graphclust.result.groups import Groups
+from graphclust.result.profile import Line, Question
 from graphclust.result.runs import Overall
+from graphclust.result.summary import Chart, summary
 from graphclust.wording import counted
 
 Style = dict[str, Any]
@@ -39,11 +40,14 @@ _MARKS: dict[int, Style] = {
 # The height of a line of text, and Excel's limit for a row.
 _LINE_POINTS, _MAX_ROW_POINTS = 15, 409
 _NOTES = [
-    "Profile: the share of each cluster that gave each answer, among its rows that answered. "
-    "Those rows are the base.",
-    "Index: 100 times that share over the share in all rows. 200 is twice as common, and 50 half.",
-    "Blue and bold is significantly commoner than in the other rows; orange and italic is rarer. "
-    "The chance that anything at all is marked by luck is at most 5%.",
+    "Summary: each battery's items, and then the other columns that differ most. In each block, "
+    "the widest gap between two clusters comes first.",
+    "Profile: the share of each cluster that gave each answer, among its rows that were asked. "
+    "Those rows are the base. Top two is the share at the two highest steps of a scale. The mean "
+    "of a scale in words counts its steps from 1.",
+    "Index: 100 times that share over the share in All. 200 is twice as common, and 50 half.",
+    "Blue and bold is significantly higher than in the other rows; orange and italic is lower. "
+    "The chance that any share is marked by luck is at most 5%, and so is that of any mean.",
     "The columns that were clustered differ by design, so marks on the others say more.",
     "Stability: how well a cluster is found again in resampled rows, from 0 to 1.",
     "Withheld: columns that identify people, any answer or cluster of a single row or person, and "
@@ -51,20 +55,16 @@ _NOTES = [
 ]
 
 
-def write_workbook(run: Run, groups: Groups, profile: pd.DataFrame, path: Path) -> None:
+def write_workbook(run: Run, groups: Groups, found: Sequence[Question], path: Path) -> None:
     disclosure = Disclosure(run, groups.table)
     disclosure.announce()
-    questions = [
-        (each, disclosure.named[str(name)])
-        for name, each in profile.groupby("column", sort=False)
-        if name in disclosure.named and name not in disclosure.personal
-    ]
-    n_answers = len(profile) // max(len(run.clusters), 1)
-    check_excel_shape(n_answers + 4 * len(questions), len(run.clusters) + 2)
+    questions = disclosure.questions(found, groups)
+    check_excel_shape(sum(len(each.values) + 5 for each in questions), len(run.clusters) + 2)
     with workbook(path) as book:
         _write_clusters(book, run, disclosure)
-        for title, field in (("Profile", "share"), ("Index", "index")):
-            _write_answers(book, title, field, run, groups, questions)
+        _write_summary(book, run, summary(questions, groups.is_in_base))
+        _write_profile(book, run, questions)
+        _write_index(book, run, questions)
         notes = _Sheet(book, "Notes", [120])
         n_rows = counted(run.n_rows, "row")
         source = f"{run.dataset}: {n_rows}, clustered by {run.algorithm} ({run.id})."
@@ -134,42 +134,53 @@ def _outcome_columns(overall: Overall | None) -> dict[str, tuple[int, str]]:
     return {f"{kind} of {overall.words}": (16, code), "95% CI from": (10, code), "to": (10, code)}
 
 
-def _write_answers(
-    book: xlsxwriter.Workbook,
-    title: str,
-    field: str,
-    run: Run,
-    groups: Groups,
-    questions: list[tuple[pd.DataFrame, set[str]]],
-) -> None:
-    """One ``field`` of the profile. A question is its rows there, and the values to show."""
-    n_clusters = len(run.clusters)
-    figure = {"num_format": "0%" if field == "share" else "0", "valign": "top"}
-    columns = {each.attribute.name: each for each in groups.table.columns}
-    page = _Sheet(book, title, [60, *[15] * (n_clusters + 1)])
-    page.sheet.freeze_panes(1, 1)
-    page.sheet.repeat_rows(0)
-    page.add_labelled("", ["All", *(each.title for each in run.clusters)], align="right", **_HEADER)
-    shares = [None, *map(run.share, run.clusters)]
-    page.add_labelled("Share of the rows", shares, num_format="0%", **_MUTED)
-    for question, may_name in questions:
-        first, column = question[:n_clusters], columns[question["column"].iloc[0]]
-        page.add_labelled(column.attribute.name, [None] * (n_clusters + 1), **_QUESTION)
-        bases = np.array([groups.sums(column)[1].rows[0, 0], *first["base"]])
-        has_enough = bases >= MIN_ROWS_FOR_SHARES
-        for start in range(0, len(question), n_clusters):
-            answer = question[start : start + n_clusters]
-            if (value := answer["value"].iloc[0]) in may_name:
-                overall = answer["overall"].iloc[0] if field == "share" else 100
-                figures = np.where(has_enough, [overall, *answer[field]], np.nan)
-                marks = np.where(has_enough, [0, *answer["significant"]], 0)
-                styles = [_WRAPPED | {"indent": 1}, *(figure | _MARKS[each] for each in marks)]
-                page.add_row([value, *figures], styles)
-        if column.attribute.is_measured and field == "share":
-            (everyone,) = groups.measures(column, [groups.base])
-            is_shown = may_show_numbers(column, groups)
-            overalls = {"mean": everyone.mean, "median": groups.median(column, groups.base)}
-            for name, overall in overalls.items():
-                figures = np.where(is_shown, [overall, *first[name]], np.nan)
-                page.add_labelled(name.capitalize(), figures.tolist(), num_format="#,##0.00")
-        page.add_labelled("Base", bases.tolist(), num_format="#,##0", **_MUTED)
+class _Figures(_Sheet):
+    """A sheet with a column for all rows, and one for each cluster."""
+
+    def __init__(self, book: xlsxwriter.Workbook, title: str, run: Run) -> None:
+        super().__init__(book, title, [60, *[15] * (len(run.clusters) + 1)])
+        self.sheet.freeze_panes(1, 1)
+        self.sheet.repeat_rows(0)
+        heads = ["All", *(each.title for each in run.clusters)]
+        self.add_labelled(run.figures_in_words, heads, align="right", **_HEADER)
+        shares = [None, *map(run.share, run.clusters)]
+        self.add_labelled("Share of the rows", shares, num_format="0%", **_MUTED)
+
+    def add_heading(self, text: str) -> None:
+        self.add_labelled(text, [None] * (len(self._widths) - 1), **_QUESTION)
+
+    def add_line(self, label: str, line: Line, code: str = "") -> None:
+        style = {"num_format": code or ("0%" if line.is_share else "#,##0.00"), "valign": "top"}
+        styles = [_WRAPPED | {"indent": 1}, *(style | _MARKS[each] for each in line.marks)]
+        self.add_row([label, *line.figures], styles)
+
+    def add_bases(self, question: Question) -> None:
+        self.add_labelled("Base", question.bases.tolist(), num_format="#,##0", **_MUTED)
+
+
+def _write_summary(book: xlsxwriter.Workbook, run: Run, charts: Sequence[Chart]) -> None:
+    page = _Figures(book, "Summary", run)
+    for chart in charts:
+        page.add_heading(f"{chart.title}\n{chart.measure}")
+        for row in chart.rows:
+            page.add_line(row.label, row.line)
+
+
+def _write_profile(book: xlsxwriter.Workbook, run: Run, questions: Sequence[Question]) -> None:
+    page = _Figures(book, "Profile", run)
+    for question in questions:
+        page.add_heading(question.attribute.name)
+        for line in question.answers:
+            page.add_line(line.label, line)
+        for line in question.averages:
+            page.add_line(line.label.capitalize(), line)
+        page.add_bases(question)
+
+
+def _write_index(book: xlsxwriter.Workbook, run: Run, questions: Sequence[Question]) -> None:
+    page = _Figures(book, "Index", run)
+    for question in questions:
+        page.add_heading(question.attribute.name)
+        for line, index in zip(question.answers, question.index.T, strict=True):
+            page.add_line(line.label, line._replace(figures=index), "0")
+        page.add_bases(question)

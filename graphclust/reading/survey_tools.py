@@ -27,6 +27,10 @@ def without_the_tools_own(
     return [aside.get(each.name, each) for each in attributes]
 
 
+def is_the_tools_own(attribute: Attribute) -> bool:
+    return attribute.why.startswith(_WHY)
+
+
 def _by_words(attributes: Sequence[Attribute]) -> Iterator[Attribute]:
     """For tools whose headers are words, which people may have spaced in any way."""
     if _is_among(attributes[0], "stamps"):

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from graphclust.arrays import Floats, Ints
 from graphclust.reading.weighting import numbers_in
+from graphclust.result.asked import skips_of
 from graphclust.result.runs import Clustering, Run
-from graphclust.table.columns import MISSING, Column, count_codes
+from graphclust.table.columns import ALL_ROWS, MISSING, Column, count_codes
 from graphclust.table.rows import EncodedTable
 
 _ROWS_AT_ONCE = 1 << 21
@@ -41,18 +42,23 @@ class Groups:
     Attributes
     ----------
     numbers, members : each cluster's number and rows.
-    base : the clustered rows, less those that answered little or nothing if they were set apart.
+    rows : the rows that were clustered. ``clustered`` names the columns.
+    base : those rows, less any that answered little or nothing if they were set apart.
     is_in_base : for each cluster, whether it is part of those.
     weights : as the user gave them, for every row of the table.
+    n_clusters : how many the run has, of which these may be only some.
     """
 
     table: EncodedTable
     numbers: Sequence[int]
     members: Sequence[Ints]
+    rows: Ints
+    clustered: frozenset[str]
     base: Ints
     is_in_base: NDArray[np.bool_]
     weights: Floats | None
     weight_kind: str
+    n_clusters: int
 
     @classmethod
     def of_run(cls, run: Run, table: EncodedTable) -> Self:
@@ -67,17 +73,21 @@ class Groups:
         cls, result: Clustering, table: EncodedTable, members: Sequence[Ints], rows: Ints
     ) -> Self:
         is_in_base = np.array([not each.answered_little for each in result.clusters], dtype=bool)
+        base = rows
         if result.presentation.among_clustered and members:
-            rows = np.concatenate(list(compress(members, is_in_base)))
-        numbers = range(len(members))
-        return cls(table, numbers, members, rows, is_in_base, table.weights, table.weight_kind)
+            base = np.concatenate(list(compress(members, is_in_base)))
+        numbers, clustered = range(len(members)), frozenset(a.name for a in result.attributes)
+        weighting = table.weights, table.weight_kind
+        return cls(
+            table, numbers, members, rows, clustered, base, is_in_base, *weighting, len(members)
+        )
 
     def only(self, numbers: Sequence[int]) -> Self:
         members, is_in_base = [self.members[n] for n in numbers], self.is_in_base[list(numbers)]
         return replace(self, numbers=numbers, members=members, is_in_base=is_in_base)
 
     def sums(self, column: Column) -> tuple[Sums, Sums]:
-        """The base and then each cluster: by value, and over the rows that answered."""
+        """The base and then each cluster: by value, and over the rows that were asked."""
         width = len(column.attribute.values)
         by_value, answered = [], []
         for n_groups, groups, rows in self._stacked:
@@ -85,7 +95,9 @@ class Groups:
             cells = groups[places] * width + codes
             by_value.append(self._add(cells, rows[places], n_groups * width).reshape(3, -1, width))
             if column.attribute.is_set:  # a box that is not ticked is an answer too
-                answered.append(self._add(groups, rows, n_groups)[:, :, None])
+                is_asked = self._asked.get(column.attribute.name)
+                kept = ALL_ROWS if is_asked is None else is_asked[rows]
+                answered.append(self._add(groups[kept], rows[kept], n_groups)[:, :, None])
             else:
                 answered.append(by_value[-1].sum(axis=2, keepdims=True))
         return Sums(*np.hstack(by_value)), Sums(*np.hstack(answered))
@@ -98,6 +110,28 @@ class Groups:
                 (numbers.sum(), n_rows) if weights is None else (weights @ numbers, weights.sum())
             )
             yield Measure(n_rows, float(total / weight) if weight else np.nan, float(total))
+
+    def moments(self, numbers: Floats) -> tuple[Sums, Floats, Floats]:
+        """The base and then each cluster: their known numbers, and the mean and variance of those.
+
+        ``numbers`` has one for each row of the table.
+        """
+        known = numbers[self.base][~np.isnan(numbers[self.base])]
+        centre, found = known.mean() if len(known) else 0, []  # so that squares lose no digits
+        for n_groups, groups, rows in self._stacked:
+            is_known = ~np.isnan(numbers[rows])
+            groups, rows = groups[is_known], rows[is_known]
+            gaps, weights = (
+                numbers[rows] - centre,
+                1 if self.weights is None else self.weights[rows],
+            )
+            powers = [np.bincount(groups, weights * each, n_groups) for each in (gaps, gaps**2)]
+            found.append(np.vstack([self._add(groups, rows, n_groups), *powers]))
+        *counts, first, second = np.hstack(found)
+        sums = Sums(*counts)
+        weights = np.where(sums.weights > 0, sums.weights, np.nan)
+        means = first / weights
+        return sums, centre + means, np.maximum(second / weights - means**2, 0)
 
     def median(self, column: Column, rows: Ints) -> float:
         numbers, weights, _ = self._numbers(column, rows)
@@ -136,6 +170,16 @@ class Groups:
         return np.array(
             [counts, *(np.bincount(cells, each, size) for each in (weights, weights**2))]
         )
+
+    @cached_property
+    def _asked(self) -> dict[str, NDArray[np.bool_]]:
+        """Of each set that some did not see, which rows did. It is judged as the fit judged it."""
+        is_whole = len(self.rows) == self.table.n_rows
+        table, found = self.table if is_whole else self.table.take(self.rows), {}
+        for name, skips in skips_of(table).items():
+            found[name] = np.ones(self.table.n_rows, bool)
+            found[name][self.rows[skips.rows(table, name)]] = False
+        return found
 
     @cached_property
     def _stacked(self) -> list[tuple[int, Ints, Ints]]:

@@ -239,7 +239,18 @@ class Run(Clustering):
     @property
     def all_rows(self) -> str:
         """The rows that a cluster is compared with, in words."""
-        return f"the {self.n_rows:,} chosen rows" if self.basis.where else "all rows"
+        rows = "chosen rows" if self.basis.where else "rows"
+        if any(each.answered_little for each in self.clusters):
+            n_others = sum(each.support for each in self.clusters if not each.answered_little)
+            return f"the {n_others:,} {rows} that answered most questions"
+        return f"the {self.n_rows:,} {rows}" if self.basis.where else "all rows"
+
+    @property
+    def figures_in_words(self) -> str:
+        """What a table's shares are of, and which rows its column "All" means."""
+        figures = "Figures are weighted, and" if self.basis.weight else "Figures are"
+        everyone = f"all {self.n_rows:,} rows" if self.all_rows == "all rows" else self.all_rows
+        return f"{figures} of those who were asked. “All” is {everyone}."
 
     @property
     def basis_in_words(self) -> str:

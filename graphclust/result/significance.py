@@ -1,14 +1,16 @@
-"""Whether two things meet more often than chance, from a 2 × 2 table."""
+"""Whether two things meet more often than chance, and whether two means differ."""
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, rel_entr
+from scipy.special import ndtr, ndtri, rel_entr, stdtr
 
 from graphclust.arrays import Floats
 
 # Two values are linked only if they meet over this many times as often as their shares predict.
 LEAST_LIFT = 1.2
 FALSE_DISCOVERY_RATE = 0.05
+# The chance of passing anything at all, in a family of tests in which nothing differs.
+FAMILY_ERROR = 0.05
 # A combination of values in fewer rows than this says little.
 LEAST_ROWS = 5
 
@@ -27,6 +29,29 @@ def z_scores(together: Floats, one: Floats, other: Floats, total: Floats) -> Flo
 
     divergence = rel_entr(cells(together), cells(expected)).sum(axis=0)
     return (np.sign(excess) * np.sqrt(2 * np.maximum(divergence, 0))).round(6)
+
+
+def t_as_z(gap: Floats, sizes: Floats, variances: Floats) -> Floats:
+    """The z that is as unlikely as a gap between two means. The others are 2 × anything.
+
+    It is Welch's t or Student's, whichever says less: Welch's alone trusts a few rows that happen
+    to agree, and Student's a small group that is more spread out than the rest.
+    """
+    with np.errstate(all="ignore"):
+        errors, freedom = variances / sizes, sizes.sum(axis=0) - 2
+        pooled = ((sizes - 1) * variances).sum(axis=0) / freedom
+        welch = errors.sum(axis=0) ** 2 / (errors**2 / (sizes - 1)).sum(axis=0)
+        tails = np.fmax(
+            stdtr(welch, -np.abs(gap) / np.sqrt(errors.sum(axis=0))),
+            stdtr(freedom, -np.abs(gap) / np.sqrt(pooled * (1 / sizes).sum(axis=0))),
+        )
+        z = -np.sign(gap) * ndtri(np.maximum(tails, 1e-300))
+    return np.where((sizes > 1).all(axis=0), np.nan_to_num(z), 0)
+
+
+def least_z(n_tests: float) -> float:
+    """Bonferroni's bound for a family of two-sided tests."""
+    return float(-ndtri(FAMILY_ERROR / 2 / max(n_tests, 1)))
 
 
 def count_links(falling_z: Floats, sizes: NDArray[np.int64]) -> int:

@@ -21,8 +21,8 @@ from graphclust.errors import LimitError
 from graphclust.table.codebook import Role, Scale
 from graphclust.table.limits import MAX_COLUMNS
 from graphclust.table.options import ReadOptions
-from graphclust.table.ranges import Range
-from graphclust.wording import quoted
+from graphclust.table.ranges import Range, joined_bands
+from graphclust.wording import in_words, quoted
 
 # A word processor's quotes and dashes, and full-width letters. NFKC would also make 10² of 102.
 _LOOK_ALIKES = str.maketrans("\u2018’“”–—", "''\"\"--") | {
@@ -198,16 +198,27 @@ class Attribute:
         )
 
     def span_words(self, codes: Sequence[int] | NDArray[np.integer]) -> str:
-        """Adjacent ranges or dates as one phrase. Empty where a list reads as well."""
-        first, last = min(codes), max(codes)
-        if not 1 < len(codes) == last - first + 1:
+        """Adjacent ranges, dates or steps as one phrase. Empty where a list reads as well."""
+        steps = np.flatnonzero(self.on_scale).tolist() if len(codes) > 1 else []
+        span = [code for code in steps if min(codes) <= code <= max(codes)]
+        if not span or span != sorted(codes):
             return ""
-        if self.scale == "date":
-            return f"{self.values[first]} to {self.values[last]}" if len(codes) > 2 else ""
-        ranges = self.ranges[first : last + 1]
-        if not ranges or any(one.high != other.low for one, other in pairwise(ranges)):
+        if self.ranges:
+            ranges = [self.ranges[code] for code in span]
+            is_joined = all(one.high == other.low for one, other in pairwise(ranges))
+            return ranges[0].words_through(ranges[-1]) if is_joined else ""
+        values = [self.values[code] for code in span]
+        if all(map(_NUMBER.fullmatch, values)) and self.scale == "ordinal":
             return ""
-        return ranges[0].words_through(ranges[-1])
+        if self.scale == "ordinal" and (
+            joined := joined_bands(values, span[0] == steps[0], span[-1] == steps[-1])
+        ):
+            return joined
+        return f"{values[0]} to {values[-1]}" if len(span) > 2 else ""
+
+    def words_for(self, values: Sequence[str]) -> str:
+        """Some of its values, as one phrase if they are adjacent."""
+        return self.span_words([*map(self.values.index, values)]) or in_words(tuple(values))
 
     def counted(self, supports: NDArray[np.integer]) -> "Attribute":
         """The attribute of other rows, without the values that none of them holds."""

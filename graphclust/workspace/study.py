@@ -83,20 +83,20 @@ class Study:
         ``output`` is where to write it: as a workbook laid out for reading, or else as it is.
         """
         from graphclust.output import tables, workbook
-        from graphclust.result.profile import profile
+        from graphclust.result.profile import profile, questions
 
         if output:
             guard.check_file(self._store, output, tables.SUFFIXES, overwrite)
         found = self.run(run)
         groups = self._groups_of(found)
+        groups = groups if cluster is None else groups.only([found.cluster(cluster).number])
         with phase("Profiling"):
-            rows = profile(
-                groups, column, None if cluster is None else found.cluster(cluster).number
-            )
+            asked = questions(groups, column)
+            rows = profile(asked, groups.numbers)
         if output:
             with replacing(output) as draft:
                 if Path(output).suffix.lower() == ".xlsx" and cluster is None:
-                    workbook.write_workbook(found, groups, rows, draft)
+                    workbook.write_workbook(found, groups, asked, draft)
                 else:
                     tables.write_frame(rows, draft)
         return rows

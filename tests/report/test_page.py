@@ -53,7 +53,7 @@ def test_a_small_clusters_numbers_give_no_row_away(reported):
     frame["income"] = [*range(1000, 7000, 100), *[987_000] * 6]
     _, path = reported(frame, gc.KModes(2), use=["kind", "also"])
     means = re.search(r"(?s)>mean</bdi></th>(.*?)</tr>", own_text(path))[1]
-    assert re.findall(r">([^<>]+)</td>", means) == ["–", "3,950", "–"]
+    assert re.findall(r"<td[^>]*>([^<>]+)", means) == ["–", "3,950", "–"]
     assert "987" not in own_text(path)
 
 

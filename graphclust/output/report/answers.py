@@ -1,17 +1,13 @@
 """The page's table of answers: a block for each question, and a cell for each group of rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
 
-from graphclust.output.privacy import MIN_ROWS_FOR_SHARES, may_show_numbers
 from graphclust.output.report.excerpts import MAX_ANSWERS
-from graphclust.result import Cluster
-from graphclust.result.groups import Groups
-from graphclust.result.profile import directions, shares
-from graphclust.table.columns import Column
+from graphclust.result import Cluster, profile
 from graphclust.wording import amount, counted, percent
 
 # A cell takes a deeper shade with each of these differences from all rows.
@@ -39,35 +35,22 @@ class Question(NamedTuple):
     answers: list[AnswerRow]
 
 
-def question_of(
-    column: Column, groups: Groups, may_name: Collection[str], is_clustered: bool, threshold: float
-) -> Question:
-    """``may_name`` has the values that are not withheld. A z past ``threshold`` is marked."""
-    attribute, (by_value, answered) = column.attribute, groups.sums(column)
-    supports, bases = by_value.rows[0], answered.rows[:, 0]
-    found = np.where(answered.rows >= MIN_ROWS_FOR_SHARES, shares(by_value, answered), np.nan)
-    marks = np.vstack(
-        [np.zeros(len(supports), int), directions(groups, by_value, answered, threshold)]
-    )
-    is_named = np.array([value in may_name for value in attribute.values])
-    named, n_withheld = np.flatnonzero(is_named), int(np.sum(supports[~is_named] > 0))
-    shown = np.sort(named[np.argsort(-supports[named], kind="stable")[:MAX_ANSWERS]])
+def question_of(question: profile.Question) -> Question:
+    shown = np.sort(np.argsort(-question.rows[0], kind="stable")[:MAX_ANSWERS])
     answers = [
-        AnswerRow(
-            attribute.values[at],
-            [_cell(*each, found[0, at]) for each in zip(found[:, at], marks[:, at], strict=True)],
-        )
-        for at in shown
+        AnswerRow(line.label, _cells(line), is_figure=line.kind != "share")
+        for line in (*map(question.answer, shown), *question.averages)
+        if line.kind != "median"
     ]
-    if attribute.is_measured:
-        answers.append(AnswerRow("mean", _means(column, groups), is_figure=True))
-    answers.append(AnswerRow("base", [Cell(f"{each:,.0f}") for each in bases], is_figure=True))
+    answers.append(AnswerRow("base", [Cell(f"{n:,}") for n in question.bases], is_figure=True))
+    n_withheld, n_named = question.n_withheld, len(question.values)
     notes = {
-        "not clustered": not is_clustered,
+        "not clustered": not question.is_clustered,
         f"{counted(n_withheld, 'answer')} of a single person left out": n_withheld > 0,
-        f"the {MAX_ANSWERS} commonest of {len(named):,} answers": len(named) > MAX_ANSWERS,
+        f"the {MAX_ANSWERS} commonest of {n_named:,} answers": n_named > MAX_ANSWERS,
     }
-    return Question(attribute.name, "; ".join(note for note in notes if notes[note]), answers)
+    name = question.attribute.name
+    return Question(name, "; ".join(note for note in notes if notes[note]), answers)
 
 
 def questions_of_traits(clusters: Sequence[Cluster]) -> list[Question]:
@@ -89,9 +72,11 @@ def _cell(share: float, mark: int, overall: float) -> Cell:
     return Cell(percent(share), shade, _MARKS[mark])
 
 
-def _means(column: Column, groups: Groups) -> list[Cell]:
-    means = (each.mean for each in groups.measures(column, [groups.base, *groups.members]))
+def _cells(line: profile.Line) -> list[Cell]:
+    pairs = zip(line.figures.tolist(), line.marks.tolist(), strict=True)
+    if line.is_share:
+        return [_cell(share, mark, line.figures[0]) for share, mark in pairs]
     return [
-        Cell(amount(float(f"{mean:.3g}")) if is_shown and np.isfinite(mean) else "–")
-        for mean, is_shown in zip(means, may_show_numbers(column, groups), strict=True)
+        Cell(amount(float(f"{mean:.3g}")) if np.isfinite(mean) else "–", mark=_MARKS[mark])
+        for mean, mark in pairs
     ]

@@ -14,9 +14,8 @@ from graphclust.output.report.answers import AnswerRow, Question, question_of, q
 from graphclust.output.report.blocks import drawings_of
 from graphclust.output.report.graph import Drawing, drawing_of
 from graphclust.output.report.text import escaped
-from graphclust.result import Cluster, Run
+from graphclust.result import Cluster, Run, profile
 from graphclust.result.groups import Groups
-from graphclust.result.profile import least_z
 from graphclust.result.sentences import overall_words
 from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable
@@ -75,7 +74,7 @@ class RunSection:
     def questions(self) -> list[Question]:
         if self.table is None:
             return questions_of_traits(self.profiled)
-        return [self._question(each, self.profiled) for each in self._columns if self.profiled]
+        return self._questions(self._columns, self.profiled)
 
     @cached_property
     def further_cells(self) -> dict[int, list[list[str]]]:
@@ -90,8 +89,9 @@ class RunSection:
         label = self.table.label if self.table else None
         if not (label and label.attribute.name in self._shown and self._large):
             return None
-        *answers, base = self._question(label, self._large).answers
+        *answers, base = self._questions([label], self._large)[0].answers
         supports = label.attribute.supports_by_value
+        answers = [each for each in answers if not each.is_figure]
         ranked = sorted(answers, key=lambda each: -supports[each.label])
         commonest = ranked[: excerpts.MAX_LABEL_VALUES]
         return self._large, [*(each for each in answers if each in commonest), base]
@@ -136,11 +136,10 @@ class RunSection:
         kept = sorted(described, key=lambda each: each.attribute.name not in telling)
         return sorted(kept[: excerpts.MAX_QUESTIONS], key=described.index)
 
-    def _question(self, column: Column, clusters: tuple[Cluster, ...]) -> Question:
+    def _questions(self, columns: list[Column], clusters: tuple[Cluster, ...]) -> list[Question]:
         groups = self._groups.only([each.number for each in clusters])
-        is_clustered = any(each.name == column.attribute.name for each in self.run.attributes)
-        may_name = self.disclosure.named.get(column.attribute.name, ())
-        return question_of(column, groups, may_name, is_clustered, least_z(self._groups))
+        found = profile.questions(groups, [each.attribute.name for each in columns])
+        return list(map(question_of, self.disclosure.questions(found, groups)))
 
 
 def _kept(run: Run, listed: list[Cluster]) -> list[Cluster]:
