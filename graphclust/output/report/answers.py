@@ -16,9 +16,12 @@ _MARKS = {1: "▲", 0: "", -1: "▼"}
 
 
 class Cell(NamedTuple):
+    """``exact`` is what a spreadsheet gets, where the text is only a bound, such as "<0.1%"."""
+
     text: str
     shade: str = ""
     mark: str = ""
+    exact: str = ""
 
 
 class AnswerRow(NamedTuple):
@@ -69,7 +72,8 @@ def _cell(share: float, mark: int, overall: float) -> Cell:
         return Cell("–")
     depth = sum(abs(share - overall) >= each for each in _SHADES)
     shade = f"{'more' if share > overall else 'less'}{depth}" if depth else ""
-    return Cell(percent(share), shade, _MARKS[mark])
+    text = percent(share)
+    return Cell(text, shade, _MARKS[mark], "" if text[0].isdigit() else f"{share:.4%}")
 
 
 def _cells(line: profile.Line) -> list[Cell]:

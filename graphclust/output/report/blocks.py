@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 
 from graphclust.output.report import excerpts
+from graphclust.output.report.text import fitted
 from graphclust.result import Cluster, Run
 from graphclust.result.blocks import holders_words, links_between, member_names
 from graphclust.table.rows import EncodedTable
-from graphclust.wording import shorten
-
-_NAME_WIDTH = 80
 
 
 def drawings_of(run: Run, table: EncodedTable, blocks: Sequence[Cluster]) -> dict[int, Any]:
@@ -35,18 +33,14 @@ def drawings_of(run: Run, table: EncodedTable, blocks: Sequence[Cluster]) -> dic
             holds @ np.arange(len(columns)) / holds.sum(axis=1).clip(1), kind="stable"
         )
         drawings[block.number] = {
-            "members": [[_short(names[at]), np.flatnonzero(holds[at]).tolist()] for at in order],
+            "members": [[fitted(names[at]), np.flatnonzero(holds[at]).tolist()] for at in order],
             "things": [
-                [_short(t.attribute), _short(t.values[0]), *holders_words(block, t, run.n_rows)]
+                [fitted(t.attribute), fitted(t.values[0]), *holders_words(block, t, run.n_rows)]
                 for t in block.traits[: len(columns)]
             ],
             "left_out": _left_out(block, len(own_rows), len(columns)),
         }
     return drawings
-
-
-def _short(text: str) -> str:
-    return shorten(text, _NAME_WIDTH)
 
 
 def _left_out(block: Cluster, n_members: int, n_things: int) -> str:

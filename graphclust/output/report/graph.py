@@ -1,67 +1,76 @@
-"""The k-partite graph, with a band for each column. Places are percentages of the drawing."""
+"""The k-partite graph, as the page's script draws it: a band for each column."""
 
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
 
-from graphclust.output.report.excerpts import drawn_part
+from graphclust.output.privacy import MIN_ROWS
+from graphclust.output.report import excerpts
+from graphclust.output.report.text import fitted
 from graphclust.result import Run
 
-# How far down its band a dot lies. The style sheet has the same figure.
-_DOT_HEIGHT = 0.44
-# Each band is shifted by up to this much of a slot, or a cluster's edges would lie on one line.
-_STAGGER = 0.6
 
+def graph_of(run: Run, may_name: Mapping[str, Collection[str]]) -> dict[str, Any] | None:
+    """Every cluster's values and the links among them, and a background that is always drawn.
 
-class Dot(NamedTuple):
-    value: str
-    support: int
-    clusters: list[int]
-    left: float
-    width: float
-    pixels: float
+    A dot is its band, value, rows, clusters, and whether it is of the background. So ends a link.
+    """
+    graph = run.to_igraph()
+    dots = graph.get_vertex_dataframe().assign(degree=graph.degree())
+    dots["clusters"] = [[int(n) for n in text.split(",") if n] for text in dots["clusters"]]
+    dots["first"] = [min(numbers, default=np.inf) for numbers in dots["clusters"]]
+    is_cluster = dots["kind"] == "cluster"
+    dots["band"] = dots["attribute"].mask(is_cluster, "Clusters")
+    places = {each.name: at for at, each in enumerate(run.attributes)}
+    dots["place"] = dots["band"].map(places).mask(is_cluster, -1)
 
+    named = dots[["kind", "attribute", "value"]].itertuples(index=False)
+    is_named = [kind != "value" or value in may_name[name] for kind, name, value in named]
+    dots = dots[np.array(is_named, bool) & (dots["support"] >= MIN_ROWS)]
+    dots = dots.assign(stays=dots.index.isin(_background(run, dots)))
+    # Values go in the order of their clusters, so that each cluster runs down the page.
+    dots = dots[dots["stays"] | np.isfinite(dots["first"])].sort_values(["place", "first"])
 
-class Drawing(NamedTuple):
-    """An edge is its SVG path, and the clusters that have both of its ends."""
-
-    bands: list[tuple[str, list[Dot]]]
-    edges: list[tuple[str, list[int]]]
-    n_edges: int
-
-
-def drawing_of(run: Run, may_name: Mapping[str, Collection[str]]) -> Drawing | None:
-    vertices, edges, n_edges = drawn_part(run, may_name)
-    if edges.empty:
+    among = graph.es.select(_within=dots.index.tolist())
+    if not len(among):
         return None
-    bands, names = pd.factorize(vertices["band"])
-    by_band = vertices.groupby(bands)
-    # Multiples of the golden ratio give neighbouring bands very different shifts.
-    shifts = _STAGGER * (bands * 0.618 % 1)
-    width = 100 / (by_band["value"].transform("size") + _STAGGER)
-    vertices = vertices.assign(
-        left=((by_band.cumcount() + shifts) * width).round(2),
-        width=width.round(2),
-        pixels=(7 + 13 * np.sqrt(vertices["support"] / vertices["support"].max())).round(1),
-        y=100 * (bands + _DOT_HEIGHT) / len(names),
+    ends = dots.index.get_indexer(pd.Index(np.ravel([edge.tuple for edge in among]))).reshape(-1, 2)
+    behind = np.flatnonzero(dots["stays"].to_numpy()[ends].all(axis=1))
+    strongest = behind[np.argsort(np.array(among["lift"])[behind])[-excerpts.MAX_GRAPH_LINKS :]]
+    stays = np.isin(np.arange(len(ends)), strongest)
+    is_kept = stays | _share_a_cluster(dots["clusters"].tolist(), ends)
+    dots = dots.assign(band=dots["band"].map(fitted), value=dots["value"].map(fitted))
+    return {
+        "dots": dots[["band", "value", "support", "clusters", "stays"]].to_dict("split")["data"],
+        "links": np.column_stack([ends, stays])[is_kept].tolist(),
+        "n_links": graph.ecount(),
+    }
+
+
+def _background(run: Run, dots: pd.DataFrame) -> pd.Index:
+    """The most linked values of the most telling columns."""
+    is_cluster, most = dots["kind"] == "cluster", excerpts.MAX_GRAPH_COLUMNS
+    most_linked = dots[~is_cluster].groupby("band")["degree"].sum().nlargest(most)
+    columns = list(dict.fromkeys([*excerpts.telling_columns(run.clusters), *most_linked.index]))
+    ranked = dots[is_cluster | dots["band"].isin(columns[:most])].sort_values(
+        ["degree", "support"], ascending=False
     )
-    ends = vertices.assign(x=vertices["left"] + width / 2)[["x", "y", "clusters"]].T.to_dict("list")
-    dots = [
-        (name, [Dot(*each) for each in vertices.loc[bands == band, list(Dot._fields)].to_numpy()])
-        for band, name in enumerate(names)
-    ]
-    curves = []
-    for source, target in zip(edges["source"], edges["target"], strict=True):
-        (x0, y0, ours), (x1, y1, theirs) = ends[source], ends[target]
-        curves.append((_curve(len(names), x0, y0, x1, y1), sorted({*ours} & {*theirs})))
-    return Drawing(dots, curves, n_edges)
+    # In a crowded band the clusters take turns, but a pattern is drawn whole.
+    # Values that describe none come last.
+    turns = ranked.groupby(["band", "first"]).cumcount().mask(np.isinf(ranked["first"]))
+    ranked = ranked.assign(turn=turns).sort_values(
+        ["first", "turn"] if run.presentation.is_ranked else ["turn", "first"]
+    )
+    return ranked.groupby("band").head(excerpts.MAX_GRAPH_VALUES).index
 
 
-def _curve(n_bands: int, x0: float, y0: float, x1: float, y1: float) -> str:
-    """Long edges bow, or they would hide behind the short ones. Within a set's band they arch."""
-    middle = (x0 + x1) / 2
-    height = (y0 + y1) / 2 - (y0 == y1) * min(25 + abs(x1 - x0), 80) / n_bands
-    bow = min(abs(y1 - y0) / 5, middle, 100 - middle) * (1 if middle >= 50 else -1)
-    return f"M{x0:.2f} {y0:.2f}Q{middle + bow:.2f} {height:.2f} {x1:.2f} {y1:.2f}"
+def _share_a_cluster(clusters: list[list[int]], ends: NDArray[np.intp]) -> NDArray[np.bool_]:
+    numbers = [number for own in clusters for number in own]
+    starts = np.cumsum([0, *map(len, clusters)])
+    shape = len(clusters), max(numbers, default=0) + 1
+    holds = sparse.csr_array((np.ones(len(numbers), bool), numbers, starts), shape=shape)
+    return np.asarray((holds @ holds.T)[ends[:, 0], ends[:, 1]])

@@ -1,7 +1,11 @@
 """Fills the templates, and writes them as one file with its styles and scripts."""
 
+import base64
+import json
 import re
 import secrets
+import zlib
+from importlib.resources import files
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -12,7 +16,7 @@ from markupsafe import Markup
 
 from graphclust import __version__
 from graphclust.output.files import FilePath
-from graphclust.output.report.excerpts import MAX_LISTED
+from graphclust.output.report.excerpts import MAX_CLUSTERS, MAX_LISTED
 from graphclust.output.report.section import RunSection
 from graphclust.output.report.text import escaped, isolated, own, with_quotes
 from graphclust.progress import phase
@@ -84,7 +88,11 @@ def write_comparison_report(
         sections=sections,
         names_blocks=any(each.drawings for each in sections.values()),
         failures=[(name, _without_details(reason)) for name, reason in comparison.failures],
-        best={score: round(float(summary[score].max()), 2) for score in scores},
+        scores=scores,
+        # Where nothing was found, the highest score is only the luckiest.
+        best={score: round(float(summary[score].max()), 2) for score in scores}
+        if any(map(_beats_chance, runs))
+        else {},
         baseline=next((s.baseline for s in sections.values() if s.n_covered == s.run.n_rows), None),
         agreement=_agreement(runs, names).to_dict() if has_agreement else None,
     )
@@ -103,6 +111,9 @@ def _write(template: str, path: FilePath, **context: Any) -> None:
         "score_titles": SCORE_TITLES,
         "no_values": NO_VALUES,
         "most_listed": MAX_LISTED,
+        "most_printed": MAX_CLUSTERS,
+        "packed": _packed,
+        "joined": _joined,
         "cypher": _cypher,
         "rule_words": lambda run, cluster: Markup(rule_words(run, cluster, escaped)),
     }
@@ -113,9 +124,28 @@ def _write(template: str, path: FilePath, **context: Any) -> None:
     Path(path).write_text(page, "utf-8", errors="replace")
 
 
+def _joined(folder: str) -> Markup:
+    """The style sheets or the scripts, in the order of their names."""
+    parts = sorted((files(__package__) / "templates" / folder).iterdir(), key=str)
+    return Markup("\n".join(each.read_text("utf-8") for each in parts))
+
+
+def _packed(data: Any) -> str:
+    """JSON that a browser can inflate. Thousands of cards shrink to a fifteenth."""
+    return base64.b64encode(
+        zlib.compress(json.dumps(data, separators=(",", ":")).encode())
+    ).decode()
+
+
 def _cypher(name: str, run: Run) -> str:
     """A named query, without comments, for one run. The page fills in ``$cluster``."""
     return re.sub(r"(?m)^//.*\n", "", named_queries()[name].text).replace("$run", repr(run.id))
+
+
+def _beats_chance(run: Run) -> bool:
+    """Patterns, rules and blocks are each tested. Other clusters must explain the rows."""
+    is_tested = run.presentation.noun != "cluster"
+    return bool(run.clusters) and (is_tested or round(run.scores.get("bits_saved", 0), 2) > 0)
 
 
 def _distinct_names(runs: tuple[Run, ...]) -> list[str]:

@@ -1,6 +1,7 @@
 """What the page shows of one run."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,8 @@ from graphclust.output import privacy
 from graphclust.output.report import excerpts
 from graphclust.output.report.answers import AnswerRow, Question, question_of, questions_of_traits
 from graphclust.output.report.blocks import drawings_of
-from graphclust.output.report.graph import Drawing, drawing_of
+from graphclust.output.report.graph import graph_of
+from graphclust.output.report.index import Order, facts_of, orders_of
 from graphclust.output.report.text import escaped
 from graphclust.result import Cluster, Run, profile
 from graphclust.result.groups import Groups
@@ -32,7 +34,8 @@ class RunSection:
         self._shown = self.disclosure.named.keys() - self.disclosure.personal
         self.n_described = len(self._shown)
         several = [each for each in run.listed() if each.support >= privacy.MIN_ROWS]
-        self.clusters = self.disclosure.clusters(_kept(run, several))
+        self.clusters = self.disclosure.clusters(several)
+        self.first = self.clusters[: excerpts.MAX_CLUSTERS]
         # What was counted once is a technical matter, so it stands further down.
         remark = _COUNTED_ONCE.split(self.disclosure.remark, maxsplit=1)
         self.caveats, self.counted_once = " ".join(remark[::2]).strip(), "".join(remark[1:2])
@@ -112,14 +115,29 @@ class RunSection:
         return drawings_of(self.run, self.table, self.clusters)
 
     @cached_property
-    def graph(self) -> Drawing | None:
+    def graph(self) -> dict[str, Any] | None:
         if self.disclosure.names_blocks or not (self.clusters or self.run.links):
             return None
-        return drawing_of(replace(self.run, clusters=self.clusters), self.disclosure.named)
+        return graph_of(replace(self.run, clusters=self.clusters), self.disclosure.named)
+
+    @cached_property
+    def orders(self) -> dict[str, Order]:
+        return orders_of(self.run, self.clusters)
+
+    def for_script(self, card: Callable[["RunSection", Cluster], str]) -> dict[str, Any]:
+        """What the page shows only when it is asked to. ``card`` writes a cluster's card."""
+        return {
+            "cards": {each.number: card(self, each) for each in self.clusters[len(self.first) :]},
+            "facts": facts_of(self.run, self.clusters),
+            "orders": {name: order.numbers for name, order in self.orders.items()},
+            "columns": self.further_cells,
+            "blocks": self.drawings,
+            "graph": self.graph,
+        }
 
     @property
     def _large(self) -> tuple[Cluster, ...]:
-        return tuple(each for each in self.clusters if each.support >= privacy.MIN_ROWS_FOR_SHARES)
+        return tuple(each for each in self.first if each.support >= privacy.MIN_ROWS_FOR_SHARES)
 
     @cached_property
     def _groups(self) -> Groups:
@@ -132,7 +150,7 @@ class RunSection:
         if self.table is None:
             return []
         described = [c for c in self._groups.table.columns if c.attribute.name in self._shown]
-        telling = set(excerpts.telling_columns(self.clusters))
+        telling = set(excerpts.telling_columns(self.first))
         kept = sorted(described, key=lambda each: each.attribute.name not in telling)
         return sorted(kept[: excerpts.MAX_QUESTIONS], key=described.index)
 
@@ -140,10 +158,3 @@ class RunSection:
         groups = self._groups.only([each.number for each in clusters])
         found = profile.questions(groups, [each.attribute.name for each in columns])
         return list(map(question_of, self.disclosure.questions(found, groups)))
-
-
-def _kept(run: Run, listed: list[Cluster]) -> list[Cluster]:
-    """The first clusters. With an outcome, half of the room is for those where it is highest."""
-    highest = run.listed("outcome")[: excerpts.MAX_CLUSTERS // 2] if run.outcome else []
-    kept = set([*dict.fromkeys(each.number for each in highest + listed)][: excerpts.MAX_CLUSTERS])
-    return [each for each in listed if each.number in kept]

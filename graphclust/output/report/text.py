@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from markupsafe import Markup
 
@@ -18,9 +19,14 @@ def direction(text: str) -> str:
     return "rtl" if 2 * (kinds.count("R") + kinds.count("AL")) > kinds.count("L") else "ltr"
 
 
+def fitted(text: str) -> str:
+    return shorten(text, _MAX_CHARACTERS)
+
+
+@lru_cache(maxsize=10_000)  # many cards and tables name the same values
 def own(text: str) -> Markup:
     """A name or a value, set apart so that it cannot reorder what stands beside it."""
-    text = shorten(text, _MAX_CHARACTERS)
+    text = fitted(text)
     return Markup('<bdi dir="{}">{}</bdi>').format(direction(text), text)
 
 
