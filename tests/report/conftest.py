@@ -31,6 +31,7 @@ def visit(browser):
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("request", lambda sent: sent.url != path.as_uri() and faults.append(sent.url))
         page.goto(path.as_uri())
+        page.wait_for_selector(".run[data-ready]", state="attached")
         return page
 
     yield open_page

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import graphclust as gc
+from tests.report.test_page import own_text
 
 SCRIPT = "</script><img src=x onerror=alert(1)>"
 
@@ -34,21 +35,23 @@ def test_the_chosen_block_is_drawn(reported, visit, clients):
     assert sorted(page.locator(".sides .members li").all_inner_texts()) == sorted(
         clients["client"][:6]
     )
-    assert page.locator(".sides .things bdi").all_inner_texts() == ["boat", "car", SCRIPT]
+    assert page.locator(".sides .things li > bdi").all_inner_texts() == ["boat", "car", SCRIPT]
     assert "5 of 6, no other" in page.inner_text(".sides .things li >> nth=2")
     expect(page.locator(".sides path")).to_have_count(17)
     page.hover(".sides .things li >> nth=2")
     lit = page.locator(".sides .members .lit").all_inner_texts()
     assert sorted(lit) == clients["client"][1:6].tolist()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    page.fill(".clusters input", "client 60")
+    expect(page.locator(".card .match:visible")).to_have_text("client 60")
 
 
 def test_the_page_names_nothing_but_the_blocks(reported, clients):
-    text = reported(clients, gc.Blocks(), id="client")[1].read_text()
+    text = own_text(reported(clients, gc.Blocks(), id="client")[1])
     assert "client 65" in text
     assert not any(each in text for each in ("client 66", "own 99", "pair 99", "secret"))
 
 
 def test_an_ignored_column_does_not_name_the_members(reported, clients):
-    text = reported(clients, gc.Blocks(), ignore=["client", "note"])[1].read_text()
+    text = own_text(reported(clients, gc.Blocks(), ignore=["client", "note"])[1])
     assert "row 65" in text and "client 65" not in text and "secret" not in text

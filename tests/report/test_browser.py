@@ -14,6 +14,11 @@ from graphclust.wording import percent
 
 SCRIPT = "<script>alert(1)</script>"
 MARKUP = [SCRIPT, "<img src=x onerror=alert(1)>", "<b>&amp;</b> $1 %{x} $2"]
+IS_ON_TOP = """(cell) => {
+    const { left, right, top, height } = cell.getBoundingClientRect();
+    const isCell = (x) => cell.contains(document.elementFromPoint(x, top + height / 2));
+    return isCell(left + 2) && isCell(right - 2);
+}"""
 
 
 def cells(page, part, label):
@@ -68,14 +73,16 @@ def test_one_cluster_is_chosen_everywhere_and_after_going_back(reported, visit, 
 
     def shows(number):
         expect(page.locator(".card.chosen")).to_have_attribute("data-cluster", str(number))
-        expect(page.locator(".chooser select")).to_have_value(str(number))
+        for each in page.locator(".chooser select").all():
+            expect(each).to_have_value(str(number))
         expect(page.locator("thead .chosen")).to_have_text(str(number))
         expect(page.locator("pre").first).to_contain_text(f"{{number: {number}}}")
         sides = run.clusters[number].values.values()
         assert bold_values(page) == sorted(value for side in sides for value in side)
         # A CLICK cluster is a clique: all its values are linked, but for those of one column.
         sizes = np.array([len(side) for side in sides])
-        assert page.locator("path.chosen").count() == (sizes.sum() ** 2 - (sizes**2).sum()) // 2
+        paths = "".join(each.get_attribute("d") for each in page.locator("path.chosen").all())
+        assert len(set(paths.split("M")[1:])) == (sizes.sum() ** 2 - (sizes**2).sum()) // 2
 
     shows(run.listed()[0].number)
     page.click(".card[data-cluster='2']")
@@ -92,15 +99,13 @@ def test_one_cluster_is_chosen_everywhere_and_after_going_back(reported, visit, 
 def test_the_keyboard_reaches_and_copies_the_cypher(reported, visit, customers):
     page = visit(reported(customers, gc.KModes(3))[1])
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    for _ in range(40):
+    for _ in range(80):
         page.keyboard.press("Tab")
         if page.evaluate("document.activeElement.matches('.copy')"):
             break
     page.keyboard.press("Enter")
     expect(page.locator(".copy").first).to_have_text("Copied")
-    assert (
-        page.evaluate("navigator.clipboard.readText()") == page.locator("pre").first.text_content()
-    )
+    assert page.evaluate("navigator.clipboard.readText()") == page.inner_text("pre").strip()
     page.keyboard.press("Tab")
     expect(page.locator("pre").first).to_be_focused()
 
@@ -172,6 +177,29 @@ def test_whole_labels_stay_in_view_on_a_phone(crowded, visit):
     )
     assert page.input_value(".chooser select") == chosen
 
+    for number in (page.locator("thead [data-of]").last.get_attribute("data-of"), "50", chosen):
+        page.select_option(".answers select", number)
+        table.evaluate("(box) => box.scrollIntoView()")
+        for part in ("thead .chosen", ".answer th >> nth=1"):
+            assert page.locator(f".answers {part}").evaluate(IS_ON_TOP), (number, part)
+        assert page.locator(".dot.chosen").count() == 3
+
+
+def test_the_graph_has_long_labels_whole_and_all_of_a_cluster(reported, visit):
+    """More columns and values than the graph's background has room for."""
+    long = [f"{'very ' * 20}{word}{' long' * 20}" for word in ("red", "blue")]
+    frame = pd.DataFrame({f"q{at}": ["x", "y"] * 120 for at in range(18)})
+    frame = frame.assign(many=[f"v{n % 24}" for n in range(240)], long=long * 120)
+    run, path = reported(frame, gc.CLICK(alpha=1.5))
+    page = visit(path, width=390)
+    for cluster in run.clusters:
+        page.select_option(".drawn select", str(cluster.number))
+        assert bold_values(page) == sorted(v for side in cluster.values.values() for v in side)
+        assert len(bold_values(page)) == 31
+        label = page.locator(".dot.chosen", has_text="very")
+        assert label.evaluate("(dot) => dot.scrollHeight <= dot.clientHeight")
+    assert fits_the_screen(page)
+
 
 def test_cards_come_a_few_at_a_time_but_all_print(crowded, visit):
     page = visit(crowded[1])
@@ -200,7 +228,7 @@ def test_mushroom_with_click(reported, visit, data_folder):
     assert first_card().lift == max(each.lift for each in run.clusters)
     for query, count in ("cap-color red", 34), ("odor: none", 195), ("red", 67):
         page.fill(".clusters input", query)
-        expect(page.locator(".clusters output")).to_have_text(f"{count} of 328 clusters match")
+        expect(page.locator(".clusters .found")).to_contain_text(f"{count} of 328 clusters match")
     page.fill(".clusters input", "cluster 323")
     page.click(".card:visible summary:text('or 4 more')")
     assert page.locator(".card:visible details b:visible").count() == 4
@@ -264,9 +292,19 @@ def test_a_comparison_shows_one_run_at_a_time(store, visit, customers, tmp_path)
     page = visit(tmp_path / "report.html", width=390)
 
     assert "Closest to their label: kmodes 2." in page.inner_text(".lead")
+    assert page.locator(".scores tr:last-child .best").count() > 1
     assert comparison.failures[0][1] in page.inner_text(".remark")
     assert page.locator(".scores tbody th").all_inner_texts() == ["kmodes 1", "kmodes 2"]
     expect(page.locator(".card:visible")).to_have_count(2)
     page.click(".runs button:text('kmodes 2')")
     expect(page.locator(".card:visible")).to_have_count(4)
     assert fits_the_screen(page)
+
+
+def test_a_comparison_on_noise_says_so_and_praises_no_one(store, visit, tmp_path):
+    noise = pd.DataFrame(np.random.default_rng(0).choice(list("abcd"), (400, 6))).add_prefix("q")
+    store.load(noise, "noise", label="q0")
+    store.compare("noise", ["segments", "kmodes", "coolcat"], report=tmp_path / "report.html")
+    page = visit(tmp_path / "report.html")
+    assert page.inner_text(".lead").startswith("Nothing was found.")
+    assert "Closest" not in page.inner_text(".lead") and not page.locator(".scores .best").count()

@@ -1,6 +1,8 @@
 """What the report's file holds, and what it must not."""
 
+import base64
 import re
+import zlib
 from dataclasses import replace
 
 import pandas as pd
@@ -14,8 +16,12 @@ from graphclust.result.comparison import Comparison
 
 
 def own_text(path):
-    """The page without its script, and with zeros for the random digits of its nonce and id."""
-    text = path.read_text("utf-8").partition("</main>")[0]
+    """The page, unpacked, without its script, and with zeros for its nonce and id."""
+    text = re.sub(
+        r'(?<=application/zlib">)[^<]+',
+        lambda packed: zlib.decompress(base64.b64decode(packed[0])).decode(),
+        path.read_text("utf-8").partition("</main>")[0],
+    )
     return re.sub(r"(nonce-|run-)[0-9a-f]+", r"\g<1>0", text)
 
 
@@ -72,11 +78,11 @@ def test_a_count_that_was_given_is_not_called_chosen(reported, customers):
     assert "6 (given)" in own_text(path)
 
 
-def test_clusters_past_the_limit_are_owned_up_to(reported, customers, monkeypatch):
+def test_a_reader_without_scripts_is_told_of_further_clusters(reported, customers, monkeypatch):
     monkeypatch.setattr(excerpts, "MAX_CLUSTERS", 2)
     _, path = reported(customers, gc.KModes(4))
-    assert own_text(path).count("<article") == 2
-    assert "Only the 2 largest clusters are listed" in own_text(path)
+    assert path.read_text().count("<article") == 2
+    assert "The first 2 are listed" in own_text(path)
 
 
 def test_a_comparison_in_which_all_failed_quotes_no_unexpected_error(tmp_path):

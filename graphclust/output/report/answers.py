@@ -41,7 +41,7 @@ class Question(NamedTuple):
 def question_of(question: profile.Question) -> Question:
     shown = np.sort(np.argsort(-question.rows[0], kind="stable")[:MAX_ANSWERS])
     answers = [
-        AnswerRow(line.label, _cells(line), is_figure=line.kind != "share")
+        AnswerRow(line.label, cells_of(line), is_figure=line.kind != "share")
         for line in (*map(question.answer, shown), *question.averages)
         if line.kind != "median"
     ]
@@ -76,7 +76,7 @@ def _cell(share: float, mark: int, overall: float) -> Cell:
     return Cell(text, shade, _MARKS[mark], "" if text[0].isdigit() else f"{share:.4%}")
 
 
-def _cells(line: profile.Line) -> list[Cell]:
+def cells_of(line: profile.Line) -> list[Cell]:
     pairs = zip(line.figures.tolist(), line.marks.tolist(), strict=True)
     if line.is_share:
         return [_cell(share, mark, line.figures[0]) for share, mark in pairs]

@@ -11,6 +11,8 @@ MAX_CLUSTERS = 500
 MAX_COLUMNS = 16
 # The cells that the page holds, so that other clusters can get a column when they are chosen.
 MAX_CELLS = 100_000
+# The clusters that have a mark in the summary's charts. The style sheet has a colour for each.
+MAX_MARKS = 10
 MAX_QUESTIONS = 500
 MAX_ANSWERS = 250
 MAX_LABEL_VALUES = 20

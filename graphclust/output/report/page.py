@@ -16,7 +16,9 @@ from markupsafe import Markup
 
 from graphclust import __version__
 from graphclust.output.files import FilePath
+from graphclust.output.report.answers import cells_of
 from graphclust.output.report.excerpts import MAX_CLUSTERS, MAX_LISTED
+from graphclust.output.report.marks import marks_of
 from graphclust.output.report.section import RunSection
 from graphclust.output.report.text import escaped, isolated, own, with_quotes
 from graphclust.progress import phase
@@ -50,7 +52,15 @@ _FILTERS = (
     with_quotes,
     with_ranges,
 )
-_SENTENCES = (holders_words, member_names, found_words, outcome_details, row_noun)
+_FUNCTIONS = (
+    cells_of,
+    marks_of,
+    holders_words,
+    member_names,
+    found_words,
+    outcome_details,
+    row_noun,
+)
 
 
 def write_report(run: Run, table: EncodedTable | None, path: FilePath) -> None:
@@ -107,7 +117,7 @@ def _write(template: str, path: FilePath, **context: Any) -> None:
         lstrip_blocks=True,
     )
     environment.filters |= {each.__name__: each for each in _FILTERS}
-    environment.globals |= {each.__name__: each for each in _SENTENCES} | {
+    environment.globals |= {each.__name__: each for each in _FUNCTIONS} | {
         "score_titles": SCORE_TITLES,
         "no_values": NO_VALUES,
         "most_listed": MAX_LISTED,

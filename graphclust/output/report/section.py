@@ -19,6 +19,7 @@ from graphclust.output.report.text import escaped
 from graphclust.result import Cluster, Run, profile
 from graphclust.result.groups import Groups
 from graphclust.result.sentences import overall_words
+from graphclust.result.summary import Chart, summary
 from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable
 
@@ -77,7 +78,18 @@ class RunSection:
     def questions(self) -> list[Question]:
         if self.table is None:
             return questions_of_traits(self.profiled)
-        return self._questions(self._columns, self.profiled)
+        return list(map(question_of, self._questions(self.profiled, self._columns)))
+
+    @cached_property
+    def marked(self) -> tuple[Cluster, ...]:
+        """The clusters of the summary. Patterns, rules and blocks are their own summary."""
+        has_summary = self.table is not None and self.run.presentation.noun == "cluster"
+        return self._large[: excerpts.MAX_MARKS] if has_summary else ()
+
+    @cached_property
+    def summary(self) -> list[Chart]:
+        is_compared = np.array([not each.answered_little for each in self.marked])
+        return summary(self._questions(self.marked), is_compared) if is_compared.sum() > 1 else []
 
     @cached_property
     def further_cells(self) -> dict[int, list[list[str]]]:
@@ -92,7 +104,7 @@ class RunSection:
         label = self.table.label if self.table else None
         if not (label and label.attribute.name in self._shown and self._large):
             return None
-        *answers, base = self._questions([label], self._large)[0].answers
+        *answers, base = question_of(self._questions(self._large, [label])[0]).answers
         supports = label.attribute.supports_by_value
         answers = [each for each in answers if not each.is_figure]
         ranked = sorted(answers, key=lambda each: -supports[each.label])
@@ -154,7 +166,9 @@ class RunSection:
         kept = sorted(described, key=lambda each: each.attribute.name not in telling)
         return sorted(kept[: excerpts.MAX_QUESTIONS], key=described.index)
 
-    def _questions(self, columns: list[Column], clusters: tuple[Cluster, ...]) -> list[Question]:
+    def _questions(
+        self, clusters: tuple[Cluster, ...], columns: list[Column] | None = None
+    ) -> list[profile.Question]:
         groups = self._groups.only([each.number for each in clusters])
-        found = profile.questions(groups, [each.attribute.name for each in columns])
-        return list(map(question_of, self.disclosure.questions(found, groups)))
+        names = None if columns is None else [each.attribute.name for each in columns]
+        return self.disclosure.questions(profile.questions(groups, names), groups)
