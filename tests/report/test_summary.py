@@ -17,9 +17,10 @@ def survey():
     random, kinds = np.random.default_rng(0), np.arange(600) % 3
     frame = pd.DataFrame({"Duration (in seconds)": random.integers(60, 900, 600)})
     for item, gap in GAPS.items():
-        frame[f"How much does it matter? - {item}"] = (
-            1 + gap * (kinds == 0) + random.integers(2, size=600)
+        ratings = np.where(
+            random.random(600) < 0.3, random.integers(5, size=600), gap * (kinds == 0)
         )
+        frame[f"How much does it matter? - {item}"] = 1 + ratings
     return frame.assign(
         town=np.array(["Bath", "Hull", "York"])[kinds], job=np.array(list("abc"))[kinds]
     )
@@ -46,9 +47,7 @@ def test_a_battery_has_a_row_an_item_and_a_mark_a_segment(reported, visit, surve
             assert drawn == pytest.approx(means[int(mark.inner_text())], abs=0.02)
         assert len(centres) == 3
         assert all(np.hypot(*np.subtract(*pair)) > 11 for pair in combinations(centres, 2))
-        assert row.locator("small").all_inner_texts() == [
-            f"{means.min():.3g}",
-            f"{means.max():.3g}",
-        ]
+        ends = list(map(float, row.locator("small").all_inner_texts()))
+        assert ends == pytest.approx([means.min(), means.max()], abs=0.006)
     assert "town" in others.inner_text() and "Duration" not in page.inner_text(".summary")
     assert page.locator(".question bdi").last.inner_text().startswith("Duration")

@@ -38,9 +38,7 @@ def pasted(page):
     for field in ("textarea", "div"):
         other.press(field, "ControlOrMeta+V")
     text = other.input_value("textarea")
-    cells = other.locator("tr").evaluate_all(
-        "(rs) => rs.map((r) => [...r.cells].map((c) => c.textContent))"
-    )
+    cells = [row.locator("td").all_text_contents() for row in other.locator("tr").all()]
     other.close()
     assert list(csv.reader(io.StringIO(text), delimiter="\t")) == cells
     return cells
@@ -134,7 +132,7 @@ def test_paper_gets_all_of_the_chosen_run_in_legible_type(compared, visit):
         .map((each) => parseFloat(getComputedStyle(each).fontSize) * each.currentCSSZoom))"""
     assert page.locator("main *").evaluate_all(pixels) * 72 / 96 >= 7
     # The browser would shrink a page that is too wide, and cut off what scrolls.
-    clipped = """(elements) => elements.filter((each) => getComputedStyle(each).overflowY !== "visible"
+    clipped = """(all) => all.filter((each) => getComputedStyle(each).overflowY !== "visible"
         && each.scrollHeight > each.clientHeight + 1 && !each.matches("svg")).length"""
     assert page.locator("main *").evaluate_all(clipped) == 0
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
