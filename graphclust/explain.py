@@ -1,7 +1,8 @@
 """Turns groups of rows into clusters that a person can read.
 
 Traits are ranked by a KL score: the Kullback–Leibler divergence between a trait's share of the
-cluster and its share of the table. Everything is worked out from counts.
+cluster and its share of the table, both among the rows that were asked. A trait must also be beyond
+chance, given how many others might have been picked. Everything is worked out from counts.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,12 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
-from scipy.special import rel_entr
+from scipy.special import gammaln, rel_entr
 
 from graphclust.arrays import Floats
 from graphclust.mining.rowsets import bitmap_of
 from graphclust.result import metrics
+from graphclust.result.asked import skips_of
 from graphclust.result.clusters import Cluster, Trait, partition_lift
+from graphclust.result.significance import least_z, z_scores
+from graphclust.table.batteries import batteries_of
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.table.schema import Attribute
 from graphclust.threads import spans
@@ -25,6 +29,8 @@ from graphclust.wording import not_ticked
 MAX_TRAITS = 5
 MAX_BLANK_TRAITS = 2
 MAX_TRAIT_VALUES = 20
+# Of rated items, those at one end outnumber those at the other by at most this, if there are both.
+MAX_IMBALANCE = 2
 
 # A trait is shown if it scores this many nats, or this share of the score of the cluster's best.
 _MIN_NATS = 0.03
@@ -38,12 +44,27 @@ _CODE_DISCOUNT = 0.6
 # Beyond its first value, a list names only those that this share of the cluster has.
 _MIN_LISTED_SHARE = 0.03
 _CHUNK_ROWS = 1 << 20
+_TINY = 1e-12
+
+# Places among a variable's cells: 0 for the blanks, and a value's code plus 1.
+Cells = NDArray[np.intp]
 
 
 class _Candidate(NamedTuple):
+    """``margin`` is its z less what chance explains. A rated item's ``end`` is 1 or -1."""
+
     score: float
+    margin: float
     trait: Trait
     fact: int
+    end: int
+
+
+class _Side(NamedTuple):
+    """Some rows' weight in each of a variable's cells, blanks first, and that of those asked."""
+
+    cells: Floats
+    asked: float
 
 
 @dataclass(frozen=True)
@@ -71,7 +92,7 @@ def clusters_from_labels(
 
     Also returns each cluster's label in ``labels``, to put a model's centres in the same order.
     """
-    counts = metrics.tally(table, labels, int(labels.max(initial=-1)) + 1)
+    counts = metrics.tally(table, labels, int(labels.max(initial=-1)) + 1, skips_of(table))
     clusters, order = describe(table, counts, Context())
     return with_rows(clusters, order, labels), order
 
@@ -89,29 +110,28 @@ def describe(
     """Like `clusters_from_labels`, from counts alone: the clusters have no rows."""
     rows, sizes, short = counts.rows[1:], counts.sizes[1:], context.short
     in_base = np.array([not context.among_clustered, *(at != short for at in range(len(rows)))])
-    worded = {fact for at, fact in context.facts.items() if not table.variables[at].notation}
     found: dict[int, list[_Candidate]] = {label: [] for label in np.flatnonzero(rows).tolist()}
-    for position in by_content(table.variables):
-        attribute, crossed = table.variables[position], counts.by_variable[position]
+    variables = table.variables
+    owners = np.repeat(np.arange(len(table.attributes)), [a.n_variables for a in table.attributes])
+    worded = {fact for at, fact in context.facts.items() if not variables[at].notation}
+    rated = {at for battery in batteries_of(variables) for at in battery.items}
+    for position in by_content(variables):
+        attribute, crossed = variables[position], counts.by_variable[position]
         fact = context.facts.get(position, position)
         discount = _CODE_DISCOUNT if attribute.notation and fact in worded else 1.0
-        off_scale = (
-            (np.flatnonzero(~attribute.on_scale) + 1).tolist() if attribute.is_ordered else []
+        bases, asked = np.array([counts.rows, counts.sizes]) - counts.unasked[owners[position]]
+        base = _Side(in_base @ crossed, in_base @ asked)
+        search = _Search(
+            attribute, base, context.fillers.get(position, []), len(variables) * len(found)
         )
-        is_asked = np.ones(crossed.shape[1], dtype=bool)
-        is_asked[[code + 1 for code in context.fillers.get(position, ())]] = False
-        of_base = is_asked * (in_base @ crossed) / (in_base @ counts.sizes)
         for label, traits in found.items():
-            cells = slice(*crossed.indptr[label + 1 : label + 3])
-            inside = np.zeros(len(of_base))
-            inside[crossed.indices[cells]] = crossed.data[cells] / (sizes[label] or 1)
-            overall = crossed.sum(axis=0) / counts.sizes.sum() if label == short else of_base
-            traits += (
-                _Candidate(score * discount, trait, fact)
-                for score, trait in _scored_traits(
-                    attribute, off_scale, inside * is_asked, overall * is_asked
-                )
-            )
+            held = slice(*crossed.indptr[label + 1 : label + 3])
+            inside = _Side(np.zeros(crossed.shape[1]), asked[label + 1])
+            inside.cells[crossed.indices[held]] = crossed.data[held]
+            for score, margin, cells in search.choices(inside, in_base[label + 1]):
+                trait = search.trait(cells, inside, int(bases[label + 1]), int(rows[label]))
+                end = search.end_of(cells) if position in rated else 0
+                traits.append(_Candidate(score * discount, margin, trait, fact, end))
 
     shown = {label: _best_traits(traits) for label, traits in found.items()}
 
@@ -148,45 +168,107 @@ def _rows_with(label: int, labels: NDArray[np.integer]) -> BitMap:
     return rows
 
 
-def _scored_traits(
-    attribute: Attribute, off_scale: list[int], inside: Floats, overall: Floats
-) -> Iterator[tuple[float, Trait]]:
-    """A variable's traits, each with its score. In the shares, blanks come first."""
+class _Search:
+    """Finds the values of one variable that set a cluster apart from the base.
 
-    def trait_of(cells: NDArray[np.intp]) -> Trait:
-        values = tuple(attribute.values[cell - 1] for cell in cells if cell)
-        share, usual = (min(float(each[cells].sum()), 1.0) for each in (inside, overall))
-        is_unticked = attribute.is_set and not values
-        phrase = not_ticked(*attribute.values) if is_unticked else attribute.span_words(cells - 1)
-        return Trait(attribute.name, values, share, usual, phrase)
+    Cell 0 is the blanks, or for an option the rows that did not tick it. Fillers are shown among
+    the answers, as in a profile, but a trait must stand out among the real ones.
+    """
 
-    def score(share: Floats, usual: Floats) -> Floats:
-        if attribute.is_set:
-            return _kl_score(share, usual)
-        # An answer must stand out among the answers too, or it would say only "not blank".
-        among_answers = _kl_score(share / inside[1:].sum(), usual / overall[1:].sum())
-        return np.minimum(_kl_score(share, usual), among_answers)
+    def __init__(self, attribute: Attribute, base: _Side, fillers: list[int], n_tests: int) -> None:
+        self._attribute, self._base, self._n_tests = attribute, base, n_tests
+        self._fillers = np.array(fillers, np.intp) + 1
+        self._steps = np.flatnonzero(attribute.on_scale) + 1
+        self._answers = self._answers_of(base)
 
-    if inside[0] > overall[0]:
-        yield _kl_score(inside[0], overall[0]).item() * _BLANK_DISCOUNT, trait_of(np.array([0]))
-    typical = np.flatnonzero((inside[1:] >= overall[1:]) & (inside[1:] > 0)) + 1
-    # "Don't know" lies at neither end of a scale, so it is a trait only on its own.
-    for cell in filter(typical.__contains__, off_scale):
-        yield score(inside[cell], overall[cell]).item(), trait_of(np.array([cell]))
-    typical = np.setdiff1d(typical, off_scale) if len(off_scale) else typical
-    if not len(typical):
-        return
-    ranked = typical[np.lexsort((-inside[typical], -rel_entr(inside[typical], overall[typical])))]
-    ranked = np.append(ranked[0], ranked[1:][inside[ranked[1:]] >= _MIN_LISTED_SHARE])
-    ranked = ranked[: 1 if attribute.scale == "numeric" else MAX_TRAIT_VALUES]
-    scores = score(inside[ranked].cumsum(), overall[ranked].cumsum())
-    scores *= np.arange(1, len(ranked) + 1) ** -_LIST_DISCOUNT
-    yield scores.max(), trait_of(ranked[: scores.argmax() + 1])
-    if attribute.is_ordered:
-        steps = np.delete(np.arange(len(inside)), [0, *off_scale])
-        stretch = steps[_best_stretch((inside - overall)[steps])]
-        if len(stretch) > 1:
-            yield score(inside[stretch].sum(), overall[stretch].sum()).item(), trait_of(stretch)
+    def choices(self, inside: _Side, is_in_base: bool) -> Iterator[tuple[float, float, Cells]]:
+        """Some cells that might be a trait, each with its score and its margin over chance."""
+        size, ours = inside.cells.sum(), self._answers_of(inside)
+        if not size:
+            return
+        blank = np.array([0])
+        if not self._attribute.is_set and inside.cells[0] / size > self._blank_share:
+            score, margin = self._judged(inside.cells, self._base.cells, blank, 0, is_in_base)
+            yield score * _BLANK_DISCOUNT, margin, blank
+        if not ours.any():
+            return
+        usual = self._answers / (self._answers.sum() or 1)
+        for cells, discount, log_choices in self._subsets(ours / ours.sum(), usual):
+            score, margin = self._judged(ours, self._answers, cells, log_choices, is_in_base)
+            # What few were asked says little of the whole cluster.
+            yield score * discount * ours.sum() / size, margin, cells
+
+    def trait(self, cells: Cells, inside: _Side, n_asked: int, n_rows: int) -> Trait:
+        attribute = self._attribute
+        if not attribute.is_set and cells[0] == 0:
+            share = float(inside.cells[0] / inside.cells.sum())
+            return Trait(attribute.name, (), share, self._blank_share, base=n_rows)
+        share, overall = (self._share(each, cells) for each in (inside, self._base))
+        if cells[0] == 0:
+            return Trait(attribute.name, (), share, overall, not_ticked(*attribute.values), n_asked)
+        codes = np.sort(cells - 1) if attribute.is_ordered else cells - 1
+        values = tuple(attribute.values[code] for code in codes)
+        return Trait(attribute.name, values, share, overall, attribute.span_words(codes), n_asked)
+
+    def end_of(self, cells: Cells) -> int:
+        """1 for steps that reach the top of the scale, -1 the bottom, and 0 both or neither."""
+        return int(self._steps[-1] in cells) - int(self._steps[0] in cells)
+
+    @property
+    def _blank_share(self) -> float:
+        return float(self._base.cells[0] / (self._base.cells.sum() or 1))
+
+    def _share(self, side: _Side, cells: Cells) -> float:
+        held = side.asked - side.cells[1] if cells[0] == 0 else side.cells[cells].sum()
+        return float(np.clip(held / side.asked, 0, 1).round(12)) if side.asked > 0 else 0.0
+
+    def _answers_of(self, side: _Side) -> Floats:
+        answers = side.cells.astype(np.float64)
+        answers[0] = max(side.asked - answers[1], 0) if self._attribute.is_set else 0
+        answers[self._fillers] = 0
+        return answers
+
+    def _subsets(self, shares: Floats, usual: Floats) -> Iterator[tuple[Cells, float, float]]:
+        """Each with a discount for being hard to read, and the log of how many are like it."""
+        n_values, steps = len(self._attribute.values), self._steps
+        typical = np.flatnonzero((shares >= usual) & (shares > 0))
+        if self._attribute.is_set:
+            yield typical[-1:], _BLANK_DISCOUNT if typical[-1] == 0 else 1, 0
+            return
+        if self._attribute.is_ordered:
+            # "Don't know" lies at neither end of a scale, so it is a trait only on its own.
+            is_step = np.isin(typical, steps)
+            yield from ((cell, 1, np.log(n_values)) for cell in typical[~is_step, None])
+            typical = typical[is_step]
+        if not len(typical):
+            return
+        evidence = rel_entr(shares[typical], np.maximum(usual[typical], _TINY))
+        ranked = typical[np.lexsort((-shares[typical], -evidence))]
+        ranked = np.append(ranked[0], ranked[1:][shares[ranked[1:]] >= _MIN_LISTED_SHARE])
+        ranked = ranked[: 1 if self._attribute.scale == "numeric" else MAX_TRAIT_VALUES]
+        discounts = np.arange(1, len(ranked) + 1) ** -_LIST_DISCOUNT
+        scores = _kl_score(shares[ranked].cumsum(), usual[ranked].cumsum()) * discounts
+        # The first value stands in, should chance explain the list.
+        for n in sorted({1, int(scores.argmax()) + 1}):
+            log_lists = gammaln(n_values + 1) - gammaln(n + 1) - gammaln(n_values - n + 1)
+            yield ranked[:n], discounts[n - 1], log_lists
+        if len(steps) and len(stretch := steps[_best_stretch((shares - usual)[steps])]) > 1:
+            yield stretch, 1, np.log(len(steps) * (len(steps) - 1) / 2)
+
+    def _judged(
+        self, ours: Floats, base: Floats, cells: Cells, log_choices: float, is_in_base: bool
+    ) -> tuple[float, float]:
+        """The score of some cells, and how far their z is past what chance explains."""
+        (held, size), (all_held, all_size) = ((x[cells].sum(), x.sum()) for x in (ours, base))
+        score = float(_kl_score(held / size, all_held / (all_size or 1)))
+        if not is_in_base:
+            all_held, all_size = all_held + held, all_size + size
+        # The second table is of a trait that the whole cluster has, and no other row.
+        z, perfect = z_scores(np.array([held, size]), size, np.array([all_held, size]), all_size)
+        least = least_z(self._n_tests, log_choices)
+        # Too few rows for any test are still described by what is exact, unless it is a list.
+        is_list = len(cells) > 1 and not self._attribute.is_ordered
+        return score, z - (least if is_list else min(least, perfect))
 
 
 def _kl_score(share: Floats, usual: Floats) -> Floats:
@@ -194,8 +276,8 @@ def _kl_score(share: Floats, usual: Floats) -> Floats:
 
     A tiny multiple of ``share`` is added, so that the commoner of two equal traits wins.
     """
-    rest, usual_rest = np.maximum(1 - share, 0), np.maximum(1 - usual, 1e-12)
-    divergence = rel_entr(share, usual) + rel_entr(rest, usual_rest)
+    rest, usual_rest = np.maximum(1 - share, 0), np.maximum(1 - usual, _TINY)
+    divergence = rel_entr(share, np.maximum(usual, _TINY)) + rel_entr(rest, usual_rest)
     return divergence * np.sqrt(usual_rest) * (share > usual) + 1e-9 * share
 
 
@@ -207,12 +289,27 @@ def _best_stretch(excess: Floats) -> NDArray[np.intp]:
 
 
 def _best_traits(candidates: list[_Candidate]) -> tuple[Trait, ...]:
-    """The few that score highest, at most one a fact."""
-    ranked = sorted(candidates, key=lambda each: -each.score)
-    chosen: dict[int, Trait] = {}
-    for score, trait, fact in ranked:
-        if len(chosen) == MAX_TRAITS or score < min(_MIN_NATS, _MIN_OF_BEST * ranked[0].score):
+    """The few that score highest, at most one a fact. If chance explains all, the least likely."""
+    sure = [each for each in candidates if each.margin >= 0]
+    ranked = sorted(sure, key=lambda each: -each.score)
+    if not ranked:
+        return (max(candidates, key=lambda each: each.margin).trait,) if candidates else ()
+    best: dict[int, _Candidate] = {}
+    n_blanks, floor = 0, min(_MIN_NATS, _MIN_OF_BEST * ranked[0].score)
+    for each in ranked:
+        is_blank = not each.trait.values
+        if (
+            each.score >= floor
+            and each.fact not in best
+            and n_blanks + is_blank <= MAX_BLANK_TRAITS
+        ):
+            best[each.fact], n_blanks = each, n_blanks + is_blank
+    chosen, others = [*best.values()][:MAX_TRAITS], [*best.values()][MAX_TRAITS:]
+    # Five dislikes do not say what a segment likes.
+    while abs(lean := sum(each.end for each in chosen)) > MAX_IMBALANCE:
+        if not (opposite := next((each for each in others if each.end * lean < 0), None)):
             break
-        if trait.values or sum(not each.values for each in chosen.values()) < MAX_BLANK_TRAITS:
-            chosen.setdefault(fact, trait)
-    return tuple(chosen.values())
+        chosen.remove(next(each for each in reversed(chosen) if each.end * lean > 0))
+        others.remove(opposite)
+        chosen.append(opposite)
+    return tuple(each.trait for each in chosen)

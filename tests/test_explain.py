@@ -69,7 +69,63 @@ def test_only_adjacent_ranges_are_joined(codes, phrase):
     bounds = pairwise([-np.inf, -5, 0, 1, 30, np.inf])
     ranges = tuple(Range(low, high, 0 if low == 0 else None, True) for low, high in bounds)
     assert [each.words for each in ranges] == ["under -5", "-5 to -1", "0", "1–29", "30 or more"]
-    assert Attribute("change", "numeric", ranges=ranges).span_words(codes) == phrase
+    names = tuple(each.words for each in ranges)
+    assert Attribute("change", "numeric", values=names, ranges=ranges).span_words(codes) == phrase
+
+
+INCOME = ("Under $10,000", "$10,000 to $24,999", "$25,000 to $99,999", "$100,000 and up", "Refused")
+
+
+@pytest.mark.parametrize(
+    ("values", "codes", "phrase"),
+    [
+        (INCOME, [2, 3], "$25,000 or more"),
+        (INCOME, [0, 1], "$24,999 or less"),
+        (INCOME, [2, 1], "$10,000 to $99,999"),
+        (INCOME, [1, 3], ""),
+        (INCOME, [3, 4], ""),
+        (("18-29", "30-44", "45-60", "> 60"), [0, 1], "18-44"),
+        (("0-10k", "10-25k", "25k+"), [1, 2], "10k or more"),
+        (("1 a 2 años", "3 a 5 años", "6 o más"), [0, 1], "1 a 5 años"),
+        (("<500", "500-2k", "2k+"), [1, 2], ""),
+        (("<6m", "6m-12y", "12y+"), [1, 2], ""),
+        (("Never", "Seldom", "Often", "Always"), [1, 2, 3], "Seldom to Always"),
+    ],
+)
+def test_adjacent_bands_read_as_one(values, codes, phrase):
+    attribute = Attribute("q", "ordinal", values=values, off_scale=("Refused",))
+    assert attribute.span_words(codes) == phrase
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_no_trait_is_one_that_chance_explains(seed):
+    random = np.random.default_rng(seed)
+    labels = random.integers(4, size=300)
+    frame = pd.DataFrame(
+        {
+            "aisle": np.array(list("abcd"))[labels],
+            "day": pd.Timestamp("2023-01-01")
+            + pd.to_timedelta(random.integers(700, size=300), "D"),
+            "town": random.choice([f"town {at}" for at in range(20)], 300),
+        }
+    )
+    assert [list(each.values) for each in describe(frame, labels)] == [["aisle"]] * 4
+
+
+def test_a_scatter_that_is_real_stays():
+    months = np.arange(600) % 12
+    frame = pd.DataFrame({"month": [f"m{chr(97 + at)}" for at in months]})
+    assert set(describe(frame, months % 4 == 0)[1].values["month"]) == {"ma", "me", "mi"}
+
+
+def test_a_segment_is_told_by_its_likes_as_well_as_its_dislikes():
+    random = np.random.default_rng(0)
+    labels = np.arange(900) % 3 == 0
+    means = np.where(labels[:, None], [1.3] * 6 + [4] * 3, [3.7] * 6 + [3.2] * 3)
+    ratings = random.normal(means, 0.8).round().clip(1, 5).astype(int)
+    frame = pd.DataFrame(ratings, columns=[*"abcdef", "cars", "games", "golf"])
+    ends = [("1" in t.values, "5" in t.values) for t in describe(frame, labels)[1].traits]
+    assert ends == [(True, False)] * 3 + [(False, True)] * 2
 
 
 def test_ordered_answers_are_described_by_a_stretch_in_their_order():

@@ -56,6 +56,7 @@ def test_without_links_clusters_are_joined_to_their_traits(frame):
             has_it = frame[trait.attribute].isin(trait.values)
             assert end["support"] == has_it.sum()
             assert edge["support"] == has_it[cluster.tids].sum()
+            has_it = has_it.astype(float).where(frame[trait.attribute].notna())
             assert edge["lift"] == pytest.approx(has_it[cluster.tids].mean() / has_it.mean())
 
 

@@ -45,7 +45,7 @@ def heading(run: "Run", cluster: "Cluster") -> str:
 
 def print_overall(run: "Run") -> None:
     if run.outcome:
-        say(overall_words(run, run.all_rows, lambda text: shorten(text, _TEXT_WIDTH)))
+        say(overall_words(run, run.chosen_rows, lambda text: shorten(text, _TEXT_WIDTH)))
 
 
 def print_outcome(run: "Run", cluster: "Cluster") -> None:
@@ -58,14 +58,19 @@ def print_outcome(run: "Run", cluster: "Cluster") -> None:
 
 def _print_shares(run: "Run", clusters: Sequence["Cluster"]) -> None:
     attributes = {each.name: each for each in run.attributes}
-    say(f"Each line gives a share of the cluster's rows vs the share of {run.all_rows}.")
+    share = "weighted share" if run.basis.weight else "share"
+    say(f"Each line gives a {share} of the cluster's rows vs the share of {run.all_rows}.")
+    if any(each.base_of(t) < each.support for each in clusters for t in each.traits):
+        say("Both are of those who were asked.")
     for cluster in clusters:
         say()
         say(heading(run, cluster), "bold")
         print_outcome(run, cluster)
         for trait in cluster.traits[:_TRAITS_SHOWN]:
             shares = _beside(run, percent(trait.share), percent(trait.overall))
-            say_beside(shares, _phrase(trait, attributes[trait.attribute]))
+            base = cluster.base_of(trait)
+            asked = f" ({base:,} asked)" if base < cluster.support else ""
+            say_beside(shares, _phrase(trait, attributes[trait.attribute]) + asked)
         for rest in _rest(cluster):
             say_beside(" " * _margin(run), rest)
 

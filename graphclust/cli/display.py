@@ -25,6 +25,12 @@ _SCORES = {"purity": "purity", "adjusted_rand": "adjusted Rand", "nmi": "NMI"}
 _CLUSTERS_SHOWN = 10
 _MOST_CLASSES = 30
 _SUBSPACES_SHOWN = 5
+_FIGURES: dict[str, Callable[[float], str]] = {
+    "top_two": percent,
+    "mean": amount,
+    "median": amount,
+    "base": "{:,}".format,
+}
 
 
 def print_run(run: "Run", limit: int | None, sort: str | None = None) -> None:
@@ -67,18 +73,28 @@ def print_cluster(run: "Run", cluster: "Cluster", profile: "pd.DataFrame | None"
         return
     if cluster.rule:
         say(f"{rule_words(run, cluster)}.")
-    rows = (
-        (t.attribute, ", ".join(t.values) or t.words, percent(t.share), percent(t.overall))
-        for t in cluster.traits
-    )
     if cluster.traits:
-        print_table(["Column", "Values", "Here", "Overall"], rows)
+        _print_traits(cluster)
     if cluster.formula:
         say(cluster.formula)
     if cluster.parts:
         say(f"Merged from {counted(len(cluster.parts), 'cluster')}.")
     if profile is not None:
-        _print_answers(profile, [cluster], with_index=True)
+        _print_answers(run, profile, [cluster], with_index=True)
+
+
+def _print_traits(cluster: "Cluster") -> None:
+    traits = cluster.traits
+    columns = {
+        "Column": [each.attribute for each in traits],
+        "Values": [", ".join(each.held) or each.words for each in traits],
+        "Only in its clique": [", ".join(each.unheld) for each in traits],
+        "Here": [percent(each.share) for each in traits],
+        "Overall": [percent(each.overall) for each in traits],
+        "Base": [f"{cluster.base_of(each):,}" for each in traits],
+    }
+    filled = {head: cells for head, cells in columns.items() if any(cells)}
+    print_table(list(filled), zip(*filled.values(), strict=True))
 
 
 def print_profile(run: "Run", profile: "pd.DataFrame", limit: int) -> None:
@@ -91,13 +107,13 @@ def print_profile(run: "Run", profile: "pd.DataFrame", limit: int) -> None:
         return
     for cluster in clusters:
         say(cards.heading(run, cluster))
-    _print_answers(profile, clusters, with_index=False)
+    _print_answers(run, profile, clusters, with_index=False)
     if more := len(run.clusters) - len(clusters):
         say(f"… and {counted(more, 'more cluster')}. Get all with --limit 0, --json or --output.")
 
 
 def _print_answers(
-    profile: "pd.DataFrame", clusters: Sequence["Cluster"], with_index: bool
+    run: "Run", profile: "pd.DataFrame", clusters: Sequence["Cluster"], with_index: bool
 ) -> None:
     numbers = [each.number for each in clusters]
     heads = ["all", *(["here", "index"] if with_index else map(str, numbers))]
@@ -118,15 +134,16 @@ def _print_answers(
             shares = [cell(each["share"], percent, " +-"[each["significant"]]) for each in row]
             index = [cell(row[0]["index"], "{:,.0f}".format)] if with_index else []
             line([cell(row[0]["overall"], percent), *shares, *index], row[0]["value"])
-        for field, write in (("mean", amount), ("median", amount), ("base", "{:,}".format)):
-            if not all(math.isnan(each[field]) for each in row):
-                cells = (cell(each[field], write) for each in row)
-                line(["", *cells, *("" for _ in index)], f"({field})")
+        for field, write in _FIGURES.items():
+            if not math.isnan(overall := row[0][f"overall_{field}"]):
+                marks = (" +-"[each.get(f"{field}_significant", 0)] for each in row)
+                cells = map(cell, (each[field] for each in row), [write] * len(row), marks)
+                label = field.replace("_", " ")
+                line([cell(overall, write), *cells, *("" for _ in index)], f"({label})")
     say()
-    say(
-        "Shares are of the base: the rows that answered. "
-        "+ is significantly more than in the other rows, and - less."
-    )
+    say(f"{run.figures_in_words} + is significantly more than in the other rows, and - less.")
+    if profile["top_two"].notna().any():
+        say("Top two is the two highest steps of a scale. In a mean, steps in words count from 1.")
 
 
 def print_confusion(matrix: "pd.DataFrame", limit: int | None) -> None:

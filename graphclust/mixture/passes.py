@@ -11,6 +11,7 @@ from graphclust.mixture.emissions import AllPriors
 from graphclust.mixture.model import Mixture
 from graphclust.mixture.slots import GRAIN, Chunk
 from graphclust.result import UNCLUSTERED, metrics
+from graphclust.result.asked import Skips
 from graphclust.table.rows import EncodedTable, Table
 
 # Each pass reads the whole table, and the sample has brought the fit close already.
@@ -46,8 +47,8 @@ def labels(mixture: Mixture, part: EncodedTable) -> NDArray[np.int8]:
     return np.where(part.has_values(), np.concatenate(list(found)), UNCLUSTERED)
 
 
-def tally(mixture: Mixture, part: EncodedTable) -> metrics.Tally:
-    return metrics.tally(part, labels(mixture, part), len(mixture))
+def tally(mixture: Mixture, skips: Skips, part: EncodedTable) -> metrics.Tally:
+    return metrics.tally(part, labels(mixture, part), len(mixture), skips)
 
 
 def _count(mixture: Mixture, part: EncodedTable) -> Floats:

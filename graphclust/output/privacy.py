@@ -189,6 +189,11 @@ class Disclosure:
 
     def _trait(self, trait: Trait, support: int) -> Trait:
         named, withheld = self.named[trait.attribute], self._withheld[trait.attribute]
+        if trait.unheld:
+            held = self._trait(replace(trait, values=trait.held, unheld=()), support)
+            unheld = tuple(filter(named.__contains__, trait.unheld))
+            is_whole = (held.values, unheld) == (trait.held, trait.unheld)
+            return trait if is_whole else replace(held, values=held.values + unheld, unheld=unheld)
         if trait.phrase.removeprefix(not_ticked("")) in withheld and not trait.values:
             return replace(trait, phrase=not_ticked(WITHHELD))
         kept = tuple(value for value in trait.values if value not in withheld)
@@ -201,7 +206,10 @@ class Disclosure:
         if trait.attribute in self.personal and trait.values:
             return replace(trait, values=(WITHHELD,), phrase="")
         # The numeric algorithms make ranges of their own, from the ends of a cluster's rows.
-        if not named.issuperset(kept) and round(trait.share * support) < MIN_ROWS_FOR_NUMBERS:
+        if (
+            not named.issuperset(kept)
+            and round(trait.share * (trait.base or support)) < MIN_ROWS_FOR_NUMBERS
+        ):
             return replace(trait, values=(_RANGE_WITHHELD,), phrase="")
         if kept == trait.values:
             return trait

@@ -18,8 +18,13 @@ UNCLUSTERED = -1
 class Trait:
     """Some values of one column that set a cluster apart. No values means blank, or not ticked.
 
-    ``share`` of the cluster's rows have one of them, against ``overall`` of all rows. ``phrase``
-    stands for the values where it reads better, as one range does for two adjacent ones.
+    Attributes
+    ----------
+    share, overall : how many of the cluster's rows have one of them, and of the rows that it is
+        compared with. Both are of those who were asked, unless it is a blank.
+    phrase : stands for the values where it reads better, as one range does for two adjacent ones.
+    base : the rows that ``share`` is of. None is all of the cluster's.
+    unheld : those of the values that are in the cluster's clique, but in none of its rows.
     """
 
     attribute: str
@@ -27,11 +32,18 @@ class Trait:
     share: float
     overall: float
     phrase: str = ""
+    base: int | None = None
+    unheld: tuple[str, ...] = ()
+
+    @property
+    def held(self) -> tuple[str, ...]:
+        return tuple(each for each in self.values if each not in self.unheld)
 
     @property
     def words(self) -> str:
         """The values, without the column's name."""
-        return self.phrase or in_words(self.values)
+        words = self.phrase or in_words(self.held if self.unheld else self.values)
+        return f"{words} (only in its clique: {in_words(self.unheld)})" if self.unheld else words
 
 
 @dataclass(frozen=True)
@@ -111,6 +123,10 @@ class Cluster:
                 found[trait.attribute] = found.get(trait.attribute, ()) + trait.values
         return found
 
+    def base_of(self, trait: Trait) -> int:
+        """How many of its rows a trait's share is of."""
+        return self.support if trait.base is None else trait.base
+
     @property
     def tids(self) -> NDArray[np.int64]:
         """The 0-based positions of its rows."""
@@ -131,4 +147,4 @@ class Cluster:
 
 def partition_lift(traits: Sequence[Trait]) -> float:
     """The lift of a cluster of a partition: the geometric mean of its traits' share / overall."""
-    return geometric_mean([trait.share / trait.overall for trait in traits] or [1.0])
+    return geometric_mean([t.share / t.overall for t in traits if t.overall] or [1.0])

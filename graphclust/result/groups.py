@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from graphclust.arrays import Floats, Ints
 from graphclust.reading.weighting import numbers_in
-from graphclust.result.asked import skips_of
+from graphclust.result.asked import skips_of, unasked
 from graphclust.result.runs import Clustering, Run
 from graphclust.table.columns import ALL_ROWS, MISSING, Column, count_codes
 from graphclust.table.rows import EncodedTable
@@ -176,9 +176,11 @@ class Groups:
         """Of each set that some did not see, which rows did. It is judged as the fit judged it."""
         is_whole = len(self.rows) == self.table.n_rows
         table, found = self.table if is_whole else self.table.take(self.rows), {}
-        for name, skips in skips_of(table).items():
+        skips = skips_of(table)
+        columns = [table.columns[table.names.index(name)] for name in skips]
+        for name, rows in zip(skips, unasked(table, skips, columns), strict=True):
             found[name] = np.ones(self.table.n_rows, bool)
-            found[name][self.rows[skips.rows(table, name)]] = False
+            found[name][self.rows[rows]] = False
         return found
 
     @cached_property

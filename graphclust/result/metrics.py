@@ -14,6 +14,7 @@ from scipy.special import entr, gammaln
 
 from graphclust.compiled import kernel
 from graphclust.mining.bits import eight
+from graphclust.result.asked import Skips, unasked
 from graphclust.result.runs import Run
 from graphclust.table.columns import MISSING, Column
 from graphclust.table.rows import EncodedTable
@@ -32,6 +33,7 @@ class Tally:
 
     Row 0 of each is the rows in no cluster. In ``by_column``, column 0 is missing cells, unless
     it is ``ticks_only``: a set of several options. ``rows`` counts rows; the others add weights.
+    ``unasked`` is features × (rows, weights) × groups, if `tally` was told who skipped the sets.
     """
 
     rows: NDArray[np.int64]
@@ -39,6 +41,7 @@ class Tally:
     by_column: tuple[sparse.csr_array, ...]
     ticks_only: tuple[bool, ...]
     by_label: Counts | None
+    unasked: Counts
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
@@ -48,6 +51,7 @@ class Tally:
             self.ticks_only,
             None if self.by_label is None or other.by_label is None
             else self.by_label + other.by_label,
+            self.unasked + other.unasked,
         )  # fmt: skip
 
     @cached_property
@@ -69,7 +73,9 @@ class Tally:
                 yield sparse.csr_array(np.column_stack([others, ticked]))
 
 
-def tally(table: EncodedTable, labels: NDArray[np.integer], n_clusters: int) -> Tally:
+def tally(
+    table: EncodedTable, labels: NDArray[np.integer], n_clusters: int, skips: Skips | None = None
+) -> Tally:
     """Count each group's rows by value, and by the label column if there is one."""
     groups, weights = np.add(labels, 1, dtype=np.int32), table.weights
     ticks_only = tuple(each.combinations is not None for each in table.features)
@@ -79,7 +85,17 @@ def tally(table: EncodedTable, labels: NDArray[np.integer], n_clusters: int) -> 
     rows = np.zeros(n_clusters + 1, dtype=np.int64)
     _count_into(rows, groups)
     sizes = rows if weights is None else np.bincount(groups, weights, len(rows))
-    return Tally(rows, sizes, by_column, ticks_only, by_label)
+    absent = np.zeros(0) if skips is None else _unasked(table, groups, len(rows), skips)
+    return Tally(rows, sizes, by_column, ticks_only, by_label, absent)
+
+
+def _unasked(table: EncodedTable, groups: NDArray[np.int32], n_groups: int, skips: Skips) -> Counts:
+    found = np.zeros((len(table.features), 2, n_groups))
+    for counts, rows in zip(found, unasked(table, skips, table.features), strict=True):
+        counts[:] = np.bincount(groups[rows], minlength=n_groups)
+        if table.weights is not None:
+            counts[1] = np.bincount(groups[rows], table.weights[rows], n_groups)
+    return found
 
 
 def scores(counts: Tally) -> dict[str, float]:

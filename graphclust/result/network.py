@@ -38,7 +38,7 @@ def cluster_graph(
     places = {key: at for at, key in enumerate(_names(graph))}
     members = [(places.get((t["attribute"], value)), t) for t in rows for value in t["values"]]
     if links is None:
-        members += _join_clusters_to_traits(graph, places, rows, n_rows)
+        members += _join_clusters_to_traits(graph, places, rows, attributes, n_rows)
     clusters = defaultdict(set)
     for place, trait in members:
         clusters[place].add(trait["cluster"])
@@ -147,13 +147,18 @@ def _names(graph: igraph.Graph) -> Iterator[tuple[str, str]]:
 
 
 def _join_clusters_to_traits(
-    graph: igraph.Graph, places: dict[tuple[str, str], int], traits: list[TraitRow], n_rows: int
+    graph: igraph.Graph,
+    places: dict[tuple[str, str], int],
+    traits: list[TraitRow],
+    attributes: Sequence[Attribute],
+    n_rows: int,
 ) -> list[tuple[int, TraitRow]]:
     """Add a vertex for each cluster, and for each trait that is a list, a range or a blank.
 
     Returns both ends of each new edge, with its trait.
     """
     added: dict[tuple[str, str, str, int], int] = {}
+    n_asked = {each.name: n_rows if each.is_set else sum(each.supports) for each in attributes}
 
     def vertex(kind: str, attribute: str, value: str, support: int) -> int:
         return added.setdefault((kind, attribute, value, support), graph.vcount() + len(added))
@@ -163,12 +168,13 @@ def _join_clusters_to_traits(
         attribute, values = trait["attribute"], trait["values"]
         if len(values) == 1 and (attribute, values[0]) in places:
             return cluster, places[attribute, values[0]]
-        return cluster, vertex("trait", attribute, trait["words"], round(trait["overall"] * n_rows))
+        support = round(trait["overall"] * (n_asked[attribute] if values else n_rows))
+        return cluster, vertex("trait", attribute, trait["words"], support)
 
     edges = [ends(trait) for trait in traits]
     names = ("kind", "attribute", "value", "support")
     graph.add_vertices(len(added), {n: [key[at] for key in added] for at, n in enumerate(names)})
     graph.add_edges(edges)
-    graph.es["support"] = [round(trait["share"] * trait["support"]) for trait in traits]
-    graph.es["lift"] = [trait["share"] / trait["overall"] for trait in traits]
+    graph.es["support"] = [round(trait["share"] * trait["base"]) for trait in traits]
+    graph.es["lift"] = [t["share"] / t["overall"] if t["overall"] else np.inf for t in traits]
     return [(end, trait) for edge, trait in zip(edges, traits, strict=True) for end in edge]

@@ -159,11 +159,17 @@ class Clustering(Findings):
         """One row for each trait of each cluster, with the fields of `Trait`."""
         return pd.DataFrame(
             [
-                (each.number, each.support, t.attribute, t.values, t.words, t.share, t.overall)
+                (
+                    *(each.number, each.support, t.attribute, t.values, t.words),
+                    *(t.share, t.overall, each.base_of(t), t.unheld),
+                )
                 for each in self.clusters
                 for t in each.traits
             ],
-            columns=["cluster", "support", "attribute", "values", "words", "share", "overall"],
+            columns=[
+                *("cluster", "support", "attribute", "values", "words", "share", "overall"),
+                *("base", "unheld"),
+            ],
         )
 
     def plot(self) -> "Figure":
@@ -237,19 +243,30 @@ class Run(Clustering):
         return sum(each.support for each in self.clusters) > covered
 
     @property
+    def n_compared(self) -> int:
+        """How many rows a cluster is compared with: those that an ``overall`` share is among."""
+        if not (self.presentation.among_clustered and self.clusters):
+            return self.n_rows
+        return sum(each.support for each in self.clusters if not each.answered_little)
+
+    @property
+    def chosen_rows(self) -> str:
+        """The rows that were clustered, in words."""
+        return f"the {self.n_rows:,} chosen rows" if self.basis.where else "all rows"
+
+    @property
     def all_rows(self) -> str:
         """The rows that a cluster is compared with, in words."""
+        if not any(each.answered_little for each in self.clusters):
+            return self.chosen_rows
         rows = "chosen rows" if self.basis.where else "rows"
-        if any(each.answered_little for each in self.clusters):
-            n_others = sum(each.support for each in self.clusters if not each.answered_little)
-            return f"the {n_others:,} {rows} that answered most questions"
-        return f"the {self.n_rows:,} {rows}" if self.basis.where else "all rows"
+        return f"the {self.n_compared:,} {rows} that answered most questions"
 
     @property
     def figures_in_words(self) -> str:
         """What a table's shares are of, and which rows its column "All" means."""
         figures = "Figures are weighted, and" if self.basis.weight else "Figures are"
-        everyone = f"all {self.n_rows:,} rows" if self.all_rows == "all rows" else self.all_rows
+        everyone = f"all {self.n_compared:,} rows" if self.all_rows == "all rows" else self.all_rows
         return f"{figures} of those who were asked. “All” is {everyone}."
 
     @property
@@ -287,6 +304,7 @@ class Run(Clustering):
             "algorithm": self.algorithm,
             "params": self.params,
             "rows": self.n_rows,
+            "overall_rows": self.n_compared,
             "use": list(self.basis.use),
             "where": {name: list(values) for name, values in self.basis.where.items()},
             "weight": self.basis.weight or None,
@@ -309,7 +327,7 @@ class Run(Clustering):
                     "values": {name: list(values) for name, values in cluster.values.items()},
                     "description": cluster.description,
                     **({"rule": self._rule_as_dict(cluster, cluster.rule)} if cluster.rule else {}),
-                    "traits": [vars(trait) for trait in cluster.traits],
+                    "traits": [vars(t) | {"base": cluster.base_of(t)} for t in cluster.traits],
                 }
                 for cluster in (self.listed(sort) if sort else self.clusters)
             ],

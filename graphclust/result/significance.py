@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri, rel_entr, stdtr
+from scipy.special import ndtr, ndtri, ndtri_exp, rel_entr, stdtr
 
 from graphclust.arrays import Floats
 
@@ -49,9 +49,9 @@ def t_as_z(gap: Floats, sizes: Floats, variances: Floats) -> Floats:
     return np.where((sizes > 1).all(axis=0), np.nan_to_num(z), 0)
 
 
-def least_z(n_tests: float) -> float:
-    """Bonferroni's bound for a family of two-sided tests."""
-    return float(-ndtri(FAMILY_ERROR / 2 / max(n_tests, 1)))
+def least_z(n_tests: float, log_choices: float = 0) -> float:
+    """Bonferroni's bound for a family of two-sided tests, each the best of so many choices."""
+    return float(-ndtri_exp(np.log(FAMILY_ERROR / 2 / max(n_tests, 1)) - log_choices))
 
 
 def count_links(falling_z: Floats, sizes: NDArray[np.int64]) -> int:

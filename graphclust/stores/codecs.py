@@ -321,6 +321,8 @@ def _encode_cluster(cluster: Cluster) -> Document:
                 "share": trait.share,
                 "overall": trait.overall,
                 "phrase": trait.phrase,
+                **({} if trait.base is None else {"base": trait.base}),
+                **({"unheld": trait.unheld} if trait.unheld else {}),
             }
             for trait in cluster.traits
         ],
@@ -357,16 +359,25 @@ def _decode_outcome(document: Document) -> Document:
     }
 
 
+def _decode_trait(document: Document) -> Trait:
+    return Trait(
+        document["attribute"],
+        tuple(document["values"]),
+        document["share"],
+        document["overall"],
+        document["phrase"],
+        document.get("base"),
+        tuple(document.get("unheld", ())),
+    )
+
+
 def _decode_clusters(
     owner_id: str, documents: list[Document], tids: Mapping[str, bytes]
 ) -> tuple[Cluster, ...]:
     return tuple(
         Cluster(
             number=document["number"],
-            traits=tuple(
-                Trait(t["attribute"], tuple(t["values"]), t["share"], t["overall"], t["phrase"])
-                for t in document["traits"]
-            ),
+            traits=tuple(map(_decode_trait, document["traits"])),
             support=document["support"],
             lift=document["lift"],
             rows=BitMap.deserialize(tids[id_]) if id_ in tids else None,

@@ -51,13 +51,13 @@ def joined_bands(bands: Sequence[str], is_lowest: bool, is_highest: bool) -> str
     It is empty unless the bands at the closed ends are plainly two amounts each, in one unit.
     """
     first, last = _band(bands[0]), _band(bands[-1])
-    if is_highest and not is_lowest:
-        return "{before}{low}{after} or more".format_map(first) if first else ""
-    if is_lowest and not is_highest:
-        return "{before}{high}{after} or less".format_map(last) if last else ""
-    if not (first and last) or first["after"] != last["after"]:
-        return ""
-    return bands[0][: first.start("high")] + bands[-1][last.start("high") :]
+    if first and last and first["after"] == last["after"]:
+        return bands[0][: first.start("high")] + bands[-1][last.start("high") :]
+    if first and is_highest and not is_lowest:
+        return "{before}{low}{after} or more".format_map(first)
+    if last and is_lowest and not is_highest:
+        return "{before}{high}{after} or less".format_map(last)
+    return ""
 
 
 def _band(text: str) -> re.Match[str] | None:

@@ -149,4 +149,8 @@ def _typical(column: Variable, rows: NDArray[np.uint32]) -> Trait:
         values, matches = (range_words(low, high),), (low <= numbers) & (numbers <= high)
     else:
         values, matches = (), np.isnan(numbers)
-    return Trait(column.attribute.name, values, float(matches[rows].mean()), float(matches.mean()))
+    is_of_all = column.attribute.is_set or not values
+    asked = np.ones(len(matches), bool) if is_of_all else column.codes != MISSING
+    base = int(asked[rows].sum())
+    shares = float(matches[rows].sum() / base), float(matches.sum() / asked.sum())
+    return Trait(column.attribute.name, values, *shares, base=base)

@@ -21,9 +21,11 @@ from graphclust.errors import LimitError
 from graphclust.explain import by_content
 from graphclust.mining.density import Density
 from graphclust.mining.graph import k_partite_graph, label_with_rows, rows_from_tids
+from graphclust.mining.rowsets import bitmap_of
 from graphclust.mining.vertex_sets import Box, owners_of
 from graphclust.progress import phase
 from graphclust.result import UNCLUSTERED, Cluster, Findings, Presentation
+from graphclust.result.asked import skips_of, unasked
 from graphclust.result.clusters import Rule
 from graphclust.result.significance import LEAST_LIFT, LEAST_ROWS
 from graphclust.scoring import Plain, decisions
@@ -96,7 +98,7 @@ class Patterns(Clusterer):
         if table.outcome:
             remark += " They are found without the outcome; --algorithm subgroups searches by it."
         return Findings(
-            clusters=self._with_rules(clusters, supports, implied, ranks.tolist(), table.n_rows),
+            clusters=self._with_rules(clusters, supports, implied, ranks.tolist(), table),
             links=links,
             model=box_model(supports),
             statistics={
@@ -114,10 +116,15 @@ class Patterns(Clusterer):
         boxes: Iterable[Box],
         implied: Mapping[int, set[int]],
         ranks: Sequence[int],
-        n_rows: int,
+        table: EncodedTable,
     ) -> tuple[Cluster, ...]:
         vertices = self.graph_.vs
-        tids, shares = vertices["tids"], [each / n_rows for each in vertices["support"]]
+        by_column = zip(
+            table.attributes, unasked(table, skips_of(table), table.features), strict=True
+        )
+        rows = {each.name: bitmap_of(absent.astype(np.uint32)) for each, absent in by_column}
+        tids, absent = vertices["tids"], [rows[name] for name in vertices["attribute"]]
+        shares = (table.supports / (table.n_rows - np.array(list(map(len, absent))))).tolist()
         names = [
             (name, (value,))
             for name, value in zip(vertices["attribute"], vertices["value"], strict=True)
@@ -126,7 +133,7 @@ class Patterns(Clusterer):
         def with_rule(cluster: Cluster, box: Box) -> Cluster:
             rarest_first = tuple(sorted(box, key=ranks.__getitem__, reverse=True))
             vertex, confidence = best_direction(
-                rarest_first, cluster.support, tids, shares, implied
+                rarest_first, cluster.support, tids, absent, shares, implied
             )
             at = [(each.attribute, each.values) for each in cluster.traits].index(names[vertex])
             return replace(cluster, rule=Rule(at, confidence))

@@ -19,12 +19,14 @@ def best_direction(
     rarest_first: Box,
     support: int,
     tids: Sequence[BitMap],
+    unasked: Sequence[BitMap],
     shares: Sequence[float],
     implied: Mapping[int, set[int]],
 ) -> Direction:
     """The value whose share the others raise by the most points.
 
-    One that merely follows from another, as a country does from a city, is a last resort.
+    Each share is of the rows that were asked about the value. One that merely follows from
+    another, as a country does from a city, is a last resort.
     """
     following = {each for vertex in implied.keys() & rarest_first for each in implied[vertex]}
     candidates = [each for each in rarest_first if each not in following] or rarest_first
@@ -33,6 +35,7 @@ def best_direction(
         if 1 - shares[vertex] <= most:
             break  # Even a certain rule could not raise a commoner value by as much.
         *others, last = (tids[each] for each in rarest_first if each != vertex)
+        last = last - unasked[vertex] if unasked[vertex] else last
         given = last.intersection_cardinality(BitMap.intersection(*others)) if others else len(last)
         if (gain := support / given - shares[vertex]) > most:
             best, most = Direction(vertex, support / given), gain

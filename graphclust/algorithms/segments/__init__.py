@@ -27,6 +27,7 @@ from graphclust.mixture.model import Mixture
 from graphclust.progress import phase
 from graphclust.reading.new_rows import Expectations
 from graphclust.result import Cluster, Findings, Presentation, metrics, typicality
+from graphclust.result.asked import skips_of
 from graphclust.scoring import Plain, decisions
 from graphclust.table.options import NewRowKeywords, NewRowOptions
 from graphclust.table.rows import EncodedTable, Table
@@ -136,12 +137,12 @@ def _describe(
     """The segments, largest first, and their model in the same order."""
     short = len(mixture) - 1 if mixture.coding.short_below else None
     context = explain.Context(*solution.design.facts_and_fillers(), short, among_clustered=True)
-    labels = None
+    labels, skips = None, skips_of(table)
     if isinstance(table, EncodedTable):
         labels = passes.labels(mixture, table)
-        counts = metrics.tally(table, labels, len(mixture))
+        counts = metrics.tally(table, labels, len(mixture), skips)
     else:
-        counts = table.total(partial(passes.tally, mixture))
+        counts = table.total(partial(passes.tally, mixture, skips))
     clusters, order = explain.describe(table, counts, context)
     if labels is not None:
         clusters = explain.with_rows(clusters, order, labels)

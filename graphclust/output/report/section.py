@@ -48,7 +48,7 @@ class RunSection:
     def overall(self) -> Markup:
         """The outcome in all rows, as a sentence."""
         run = replace(self.run, outcome=self.disclosure.outcome)
-        return Markup(overall_words(run, run.all_rows, escaped))
+        return Markup(overall_words(run, run.chosen_rows, escaped))
 
     def on_scale(self, outcome: float) -> float:
         """How far along the cards' one scale of outcomes a rate or a mean lies, from 0 to 1."""

@@ -171,12 +171,15 @@ def _clusters(
     yield from nodes(label, ((id_, *properties(each)) for id_, each in clusters), *names)
     attributes, values = vocabulary.attribute_ids_by_name, vocabulary.value_ids_by_name
     spanned = (
-        (id_, attributes[t.attribute], position, t.words, finite(t.share), finite(t.overall))
+        (
+            *(id_, attributes[t.attribute], position, t.words),
+            *(finite(t.share), finite(t.overall), int(cluster.base_of(t))),
+        )
         for id_, cluster in clusters
         for position, t in enumerate(cluster.traits)
     )
     yield from relationships(
-        label, "SPANS", "Attribute", spanned, "position", "values", "share", "overall"
+        label, "SPANS", "Attribute", spanned, "position", "values", "share", "overall", "base"
     )
     included = (
         (id_, values[trait.attribute][value])

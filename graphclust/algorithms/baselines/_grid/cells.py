@@ -79,7 +79,8 @@ class Grid:
             values = attribute.values[first : last + 1]
             if self.ordered[column]:
                 values = (subspace.range_words(edges[first], edges[last + 1]),)
-            overall = float(self.counts[column][first : last + 1].sum() / self.table.n_rows)
+            n_asked = self.table.n_rows if attribute.is_set else sum(attribute.supports)
+            overall = float(self.counts[column][first : last + 1].sum() / n_asked)
             traits.append(Trait(attribute.name, values, 1.0, overall))
         own = [shares[column] for column, _, _ in cover[0]]
         units = sorted({unit for region in cover for unit in _units_in(region)})
