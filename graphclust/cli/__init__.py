@@ -10,6 +10,7 @@ import typer
 import graphclust
 from graphclust.cli import clustering, columns, files, storage, study, terminal
 from graphclust.cli.options import Command, GroupedCommand
+from graphclust.cli.questions import questions_help
 from graphclust.errors import GraphClustError
 
 _INTERRUPTED = 130
@@ -23,20 +24,20 @@ app = typer.Typer(
 _COMMANDS: dict[str, Command] = {
     "cluster": clustering.cluster,
     "columns": columns.columns,
-    "load": storage.load,
-    "query": storage.query,
-    "list": storage.list_contents,
     "show": study.show,
     "profile": study.profile,
     "name": study.name,
     "stability": study.stability,
     "shortlist": study.shortlist,
+    "report": files.report,
+    "export": files.export,
     "predict": clustering.predict,
     "moves": study.moves,
     "compare": clustering.compare,
     "algorithms": clustering.algorithms,
-    "report": files.report,
-    "export": files.export,
+    "load": storage.load,
+    "list": storage.list_contents,
+    "query": storage.query,
     "write-property": storage.write_property,
     "write-links": storage.write_links,
     "copy": storage.copy,
@@ -48,15 +49,15 @@ for name, command in _COMMANDS.items():
     app.command(name, cls=GroupedCommand)(command)
 
 
-@app.callback(invoke_without_command=True)
+@app.callback(
+    invoke_without_command=True,
+    help="Find and explain clusters in a table, and keep them in a graph database.\n\n"
+    + questions_help(),
+)
 def introduce(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Find and explain clusters in a table, and keep them in a graph database.
-
-    Start with: graphclust cluster FILE
-    """
     if version or context.invoked_subcommand is None:
         typer.echo(f"graphclust {graphclust.__version__}" if version else context.get_help())
         raise typer.Exit

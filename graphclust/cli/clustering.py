@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 
 import graphclust
 from graphclust.cli import changes, display, options, terminal
+from graphclust.cli.questions import under_headings
 from graphclust.errors import ParameterError
 from graphclust.wording import counted, suggest
 
@@ -151,15 +152,23 @@ def algorithms(
     """List the algorithms and their parameters."""
     from graphclust.algorithms import ALGORITHMS, algorithm_named
 
-    described = [_described(each) for each in map(algorithm_named, [name] if name else ALGORITHMS)]
+    groups = {"": [name]} if name else under_headings(ALGORITHMS)
+    described = {
+        heading: [_described(algorithm_named(each)) for each in names]
+        for heading, names in groups.items()
+    }
     if as_json:
-        terminal.print_json(described)
+        terminal.print_json([each for group in described.values() for each in group])
         return
-    for each in described:
-        terminal.say(f"{each['name']}: {each['purpose']}", "bold")
-        rows = ((p["name"], str(p["default"]), p["meaning"]) for p in each["parameters"])
-        terminal.print_table(["--param", "default", "meaning"], rows)
-        terminal.say()
+    for heading, group in described.items():
+        if heading:
+            terminal.say(heading, "bold underline")
+            terminal.say()
+        for each in group:
+            terminal.say(f"{each['name']}: {each['purpose']}", "bold")
+            rows = ((p["name"], str(p["default"]), p["meaning"]) for p in each["parameters"])
+            terminal.print_table(["--param", "default", "meaning"], rows)
+            terminal.say()
 
 
 def _tell_written(keywords: dict[str, Any]) -> None:

@@ -168,11 +168,21 @@ def test_compare_adds_the_numeric_algorithms_for_numbers(graphclust, customers):
 
 def test_every_parameter_is_explained(graphclust):
     listed = graphclust("algorithms", "--json")
-    assert [each["name"] for each in listed] == list(ALGORITHMS)
+    assert sorted(each["name"] for each in listed) == sorted(ALGORITHMS)
     for each in listed:
         assert {p["name"] for p in each["parameters"] if p["meaning"]} == set(
             algorithm_named(each["name"])().get_params()
         )
+
+
+def test_the_four_questions_lead_and_the_baselines_follow(graphclust):
+    questions = ["kinds of row", "goes together", "outcome common", "share too much", "baselines"]
+    readme = (Path(__file__).parents[2] / "README.md").read_text()
+    for text in (graphclust("--help").out, graphclust("algorithms").out, readme):
+        places = [text.index(each) for each in questions]
+        assert places == sorted(places)
+    names = [each["name"] for each in graphclust("algorithms", "--json")]
+    assert names[:6] == ["segments", "patterns", "click", "subgroups", "blocks", "cactus"]
 
 
 def test_generate_plants_what_click_finds(graphclust):
