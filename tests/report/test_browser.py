@@ -55,7 +55,9 @@ def test_the_numbers_are_the_tables_own(store, visit, customers, tmp_path):
     for cluster, card in zip(run.clusters, cards, strict=True):
         assert f"{(frame['cluster'] == cluster.number).sum()} rows" in card
         for trait in cluster.traits:
-            assert f"{percent(trait.share)} vs {percent(trait.overall)}" in card
+            base = frame[frame["cluster"] == cluster.number][trait.attribute].count()
+            asked = f" of {base} asked," if base < cluster.support else ""
+            assert f"{percent(trait.share)}{asked} vs {percent(trait.overall)}" in card
 
     def shares(column, value):
         known = frame.dropna(subset=column)
@@ -229,9 +231,12 @@ def test_mushroom_with_click(reported, visit, data_folder):
     for query, count in ("cap-color red", 34), ("odor: none", 195), ("red", 67):
         page.fill(".clusters input", query)
         expect(page.locator(".clusters .found")).to_contain_text(f"{count} of 328 clusters match")
-    page.fill(".clusters input", "cluster 323")
-    page.click(".card:visible summary:text('or 4 more')")
-    assert page.locator(".card:visible details b:visible").count() == 4
+    cluster, trait = next((c, t) for c in run.clusters for t in c.traits if t.unheld)
+    page.fill(".clusters input", f"cluster {cluster.number}")
+    words = page.locator(".trait", has=page.locator(f".column :text-is('{trait.attribute}')"))
+    held = set(frame[trait.attribute].iloc[cluster.tids])
+    assert set(words.locator(".words b").all_text_contents()) == held
+    assert set(words.locator(".unheld bdi").all_text_contents()) == set(trait.values) - held
 
     edible = (frame["class"].iloc[run.clusters[312].tids] == "edible").mean()
     assert cells(page, ".by-label", "Cluster 312")[0] == percent(edible) == "65%"

@@ -32,7 +32,7 @@ def _facts(run: Run, cluster: Cluster) -> Iterator[tuple[str, str]]:
     if run.presentation.cards == "blocks":
         yield from (("members", name) for name in member_names(cluster))
     for trait in cluster.traits:
-        words = [trait.phrase] if trait.phrase else with_ranges(trait.values) or [trait.words]
+        words = [trait.phrase] if trait.phrase else with_ranges(trait.held) or [trait.words]
         # Such a phrase names the values that the cluster does not have.
         for value in (*trait.values, *(w for w in words if not w.startswith(ANYTHING_BUT))):
             yield trait.attribute, value

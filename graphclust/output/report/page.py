@@ -17,7 +17,7 @@ from markupsafe import Markup
 from graphclust import __version__
 from graphclust.output.files import FilePath
 from graphclust.output.report.answers import cells_of
-from graphclust.output.report.excerpts import MAX_CLUSTERS, MAX_LISTED
+from graphclust.output.report.excerpts import MAX_CLUSTERS, MAX_LISTED, MAX_MARKS
 from graphclust.output.report.marks import marks_of
 from graphclust.output.report.section import RunSection
 from graphclust.output.report.text import escaped, isolated, own, with_quotes
@@ -121,6 +121,7 @@ def _write(template: str, path: FilePath, **context: Any) -> None:
         "score_titles": SCORE_TITLES,
         "no_values": NO_VALUES,
         "most_listed": MAX_LISTED,
+        "most_marks": MAX_MARKS,
         "most_printed": MAX_CLUSTERS,
         "packed": _packed,
         "joined": _joined,

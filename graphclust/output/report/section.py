@@ -40,6 +40,7 @@ class RunSection:
         # What was counted once is a technical matter, so it stands further down.
         remark = _COUNTED_ONCE.split(self.disclosure.remark, maxsplit=1)
         self.caveats, self.counted_once = " ".join(remark[::2]).strip(), "".join(remark[1:2])
+        self.has_unheld = any(trait.unheld for each in self.clusters for trait in each.traits)
         self.n_single_rows = len(run.clusters) - len(several)
         self.supports = [each.support for each in run.clusters]
         self.n_covered = round(run.scores["coverage"] * run.n_rows)

@@ -2,14 +2,14 @@
 
 /** A question that matches is shown whole. Of the others, the answers that match are shown. */
 function setUpQuestions(run) {
-  const [box, status] = ["input", ".found"].map((each) => run.querySelector(`.answers ${each}`));
+  const [box, status, view] = ["input", ".found", ".scrolls"].map((each) => run.querySelector(`.answers ${each}`));
   if (!box) return;
   const questions = all(".answers tbody", run);
   const nameOf = (question) => question.querySelector(".question bdi");
   const facts = questions.flatMap((question) => all(".answer bdi", question).map((label) =>
     ({ column: nameOf(question).textContent, value: label.textContent, label })));
 
-  box.addEventListener("input", () => {
+  function update() {
     const typed = wordsOf(box.value);
     const conditions = conditionsOf(box.value, facts);
     const labels = new Set(conditions.every((met) => met.length) ? conditions.flat().map((fact) => fact.label) : []);
@@ -27,9 +27,13 @@ function setUpQuestions(run) {
     }
     const count = questions.filter((question) => !question.hidden).length;
     status.classList.toggle("narrowed", typed.length > 0);
-    status.value = typed.length ? `${count} of ${questions.length} questions match “${box.value.trim()}”.` : "";
-    run.querySelector(".answers .scrolls").scrollTop = 0;
-  });
+    view.scrollTop = 0;
+    status.value = (typed.length ? `${count} of ${questions.length} questions match “${box.value.trim()}”.` : "")
+      || (view.scrollHeight > view.clientHeight ? "Scroll the table for more." : "");
+  }
+
+  box.addEventListener("input", update);
+  update();
   box.hidden = false;
 }
 

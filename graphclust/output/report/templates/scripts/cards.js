@@ -11,7 +11,7 @@ function markFacts(card, facts) {
     const texts = traits.length ? traits.flatMap((trait) => all(".words bdi", trait)) : all("bdi", card);
     const exact = texts.filter((each) => [value, `${column}=${value}`].includes(each.textContent));
     // A range or a phrase stands for values that it does not name.
-    for (const each of exact.length || texts.length > 1 ? exact : texts) {
+    for (const each of exact.length || traits.length !== 1 ? exact : texts) {
       each.classList.add("match");
       for (let fold = each; (fold = fold.closest("details:not([open])")); fold.open = true) fold.dataset.opened = "";
     }

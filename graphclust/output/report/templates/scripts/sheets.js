@@ -23,10 +23,11 @@ function delimited(grid, separator) {
   return grid.map((row) => `${row.map(({ text }) => field(inert(text))).join(separator)}\r\n`).join("");
 }
 
-/** Excel's and LibreOffice's marks for text keep an answer such as "1-2" from becoming a date. */
+/** Excel's and LibreOffice's own marks keep "1-2" from becoming a date, and "9%" from staying text. */
 function markedUp(grid) {
   const cell = ({ text, isNumber }) => {
-    const mark = isNumber ? "" : ` style="mso-number-format:'\\@'" sdnum="1033;0;@"`;
+    const mark = !isNumber ? ` style="mso-number-format:'\\@'" sdnum="1033;0;@"`
+      : text.endsWith("%") ? ` sdval="${parseFloat(text)}e-2" sdnum="1033;0;${text.includes(".") ? "0.0%" : "0%"}"` : "";
     return `<td${mark}>${made("p", {}, inert(text)).innerHTML}</td>`;
   };
   return `<meta charset="utf-8"><table>${grid.map((row) => `<tr>${row.map(cell).join("")}</tr>`).join("")}</table>`;
