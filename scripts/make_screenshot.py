@@ -17,6 +17,7 @@ with TemporaryDirectory() as folder, sync_playwright() as playwright:
         store.report(store.cluster(dataset.name), report)
 
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = browser.new_page(viewport={"width": 1000, "height": 1030})
+    page = browser.new_page(viewport={"width": 1000, "height": 1000})
     page.goto(report.as_uri())
+    page.wait_for_selector("[data-ready]")
     page.screenshot(path=ROOT / "docs/images/report.png")
