@@ -74,6 +74,16 @@ def quoted(text: str) -> str:
     return repr(shorten(text, 40))
 
 
+def joint_after(name: str) -> str:
+    """What stands between a column's name and an answer."""
+    return " " if name.rstrip('"” ').endswith(("?", ":")) else ": "
+
+
+def without_instruction(name: str) -> str:
+    """A survey names a set "Question? Select all that apply.", of which the question is enough."""
+    return "".join(name.partition("?")[:2])
+
+
 def option_name(name: str) -> str:
     """A Python argument as the command line spells it."""
     return f"--{name.replace('_', '-')}"

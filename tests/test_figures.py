@@ -220,7 +220,7 @@ def test_the_summary_has_each_battery_and_then_what_else_differs_most(store, tmp
     items = frame.filter(like="agree").isin(AGREE[3:]).groupby(run.labels).mean()
     items.columns = [name.split(" - ")[1] for name in items]
     widest = (items.max() - items.min()).sort_values(ascending=False).index
-    assert (battery.title, pies.title) == ("How far do you agree?", PIES)
+    assert (battery.title, pies.title) == ("How far do you agree?", "Which pies?")
     assert [row.label for row in battery.rows] == widest.tolist()
     assert np.allclose([row.line.figures[1:] for row in battery.rows], items[widest].T)
     assert {row.item[0] for row in clustered.rows} == {"c"}

@@ -12,7 +12,16 @@ from graphclust.result.sentences import (
     row_noun,
     rule_words,
 )
-from graphclust.wording import ANSWERED_LITTLE, counted, percent, shorten, stability_words, times
+from graphclust.wording import (
+    ANSWERED_LITTLE,
+    counted,
+    joint_after,
+    percent,
+    shorten,
+    stability_words,
+    times,
+    without_instruction,
+)
 
 if TYPE_CHECKING:
     from graphclust.result import Cluster, Run, Trait
@@ -161,15 +170,14 @@ def _margin(run: "Run") -> int:
 
 
 def _phrase(trait: "Trait", attribute: "Attribute | None" = None, is_exact: bool = False) -> str:
-    """A survey names a set "Question? Select all that apply.", of which the question is enough."""
     name, words = trait.attribute, trait.words
-    question, mark, rest = name.partition("?")
+    rest = name.partition("?")[2]
     names_option = attribute and any(x in rest and x in words for x in attribute.values)
     if attribute and attribute.is_set and (attribute.has_options or names_option):
-        name = question + mark
+        name = without_instruction(name)
     name = shorten(name, _TEXT_WIDTH)
     words = words if is_exact else shorten(words, _TEXT_WIDTH)
-    return f"{name}{' ' if name.endswith('?') else ': '}{words}"
+    return name + joint_after(name) + words
 
 
 def _rest(cluster: "Cluster", shown: int = _TRAITS_SHOWN) -> list[str]:

@@ -28,13 +28,16 @@ _GENERATORS = {
 def report(
     run: options.RunName = "latest",
     output: Annotated[
-        str | None, Option(metavar="FILE", help="The page to write. Default: the run's id, .html.")
+        str | None,
+        Option(
+            metavar="FILE", help="A page (.html) or slides (.pptx). Default: the run's id, .html."
+        ),
     ] = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     store: options.Store = None,
 ) -> None:
-    """Write a run as one HTML page that works offline."""
+    """Write a run as one HTML page that works offline, or as slides."""
     with graphclust.open_store(store, create=False) as workspace:
         found = workspace.run(run)
         output = output or f"{found.id}.html"

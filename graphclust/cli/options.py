@@ -133,7 +133,7 @@ FITTING = LOADING | {
     "outcome": _texts(
         "COLUMN[=VALUE]", "Explain this: a yes/no column, a number, or a condition as in --where."
     ),
-    "report": _text("FILE", "Write a self-contained .html page."),
+    "report": _text("FILE", "Write a self-contained .html page or, for one run, .pptx slides."),
     "overwrite": Overwrite,
 }
 CLUSTERING = FITTING | {

@@ -1,13 +1,12 @@
 """Writes a run for other tools: the cluster table, JSON or GraphML."""
 
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from graphclust.errors import ParameterError
 from graphclust.output.files import FilePath
-from graphclust.output.formats import WRITERS
+from graphclust.output.formats import WRITERS, for_xml
 from graphclust.output.tables import write_frame
 from graphclust.result import Run
 from graphclust.table.rows import EncodedTable
@@ -27,8 +26,6 @@ _OPTIONS = {
     "dialect": ("sql", "applies to a .sql file"),
     "questions": ("scorer", "applies to a typing tool"),
 }
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
-_CONTROL_PICTURES = 0x2400
 
 
 def export_kind(path: FilePath, what: str | None) -> str:
@@ -69,12 +66,6 @@ def _write_graph(run: Run, path: Path, members: EncodedTable | None) -> None:
 
         add_members(graph, run, members)
     for name in {"attribute", "value", "label", "cluster_names"} & {*graph.vs.attributes()}:
-        graph.vs[name] = [_NOT_IN_XML.sub(_visible, text or "") for text in graph.vs[name]]
+        graph.vs[name] = [for_xml(text or "") for text in graph.vs[name]]
     with path.open("wb") as file:
         graph.write_graphml(file)
-
-
-def _visible(character: re.Match[str]) -> str:
-    """XML cannot hold control characters even as entities, so they become their pictures: ␛."""
-    code = ord(character[0])
-    return chr(_CONTROL_PICTURES + code) if code < ord(" ") else "\N{REPLACEMENT CHARACTER}"

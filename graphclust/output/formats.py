@@ -3,6 +3,7 @@
 import codecs
 import json
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
@@ -47,6 +48,8 @@ _TIME_FORMATS = {
     time: "hh:mm:ss",
     timedelta: "[h]:mm:ss",
 }
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+_CONTROL_PICTURES = 0x2400
 
 
 def _row_spans(rows: pa.RecordBatch) -> list[slice]:
@@ -200,6 +203,16 @@ def _excel_cells(
             yield text, None
         else:
             yield float(cell) if are_numbers and cell and code != AS_TEXT else cell, code
+
+
+def for_xml(text: str) -> str:
+    """XML cannot hold control characters even as entities, so they become their pictures: ␛."""
+
+    def visible(character: re.Match[str]) -> str:
+        code = ord(character[0])
+        return chr(_CONTROL_PICTURES + code) if code < ord(" ") else "\N{REPLACEMENT CHARACTER}"
+
+    return _NOT_IN_XML.sub(visible, text)
 
 
 def write_text(sheet: Worksheet, row: int, column: int, text: str, *style: object) -> None:

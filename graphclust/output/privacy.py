@@ -208,7 +208,7 @@ class Disclosure:
         # The numeric algorithms make ranges of their own, from the ends of a cluster's rows.
         if (
             not named.issuperset(kept)
-            and round(trait.share * (trait.base or support)) < MIN_ROWS_FOR_NUMBERS
+            and round(trait.share * min(trait.base or support, support)) < MIN_ROWS_FOR_NUMBERS
         ):
             return replace(trait, values=(_RANGE_WITHHELD,), phrase="")
         if kept == trait.values:

@@ -15,7 +15,7 @@ from graphclust.reading.survey_tools import is_the_tools_own
 from graphclust.reading.words import listed
 from graphclust.result.profile import Line, Question
 from graphclust.table.batteries import MIN_ITEMS
-from graphclust.wording import amount, percent
+from graphclust.wording import amount, joint_after, percent, without_instruction
 
 # Of a set's options, or of the other columns. A battery has all its items.
 MAX_ROWS = 12
@@ -36,8 +36,7 @@ class Row(NamedTuple):
 
     @property
     def label(self) -> str:
-        joint = " " if self.item.endswith(("?", ":")) else ": "
-        return f"{self.item}{joint}{self.answer}" if self.answer else self.item
+        return self.item + joint_after(self.item) + self.answer if self.answer else self.item
 
 
 class Chart(NamedTuple):
@@ -127,7 +126,13 @@ class _Maker:
                 order = np.argsort(-self._between(each, each.shares), kind="stable")
                 lines = map(each.answer, order[:MAX_ROWS])
                 rows = _widest_first(self._row(line.label, "", each, line) for line in lines)
-                yield Chart(each.attribute.name, _SHARE, (0, 1), rows, len(each.values) - len(rows))
+                yield Chart(
+                    without_instruction(each.attribute.name),
+                    _SHARE,
+                    (0, 1),
+                    rows,
+                    len(each.values) - len(rows),
+                )
 
     def others(self, title: str, questions: list[Question]) -> Chart:
         """Each column's most telling answer, if that is beyond chance."""

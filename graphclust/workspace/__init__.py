@@ -165,7 +165,7 @@ class Workspace(Study):
             It is never clustered, and each cluster gets its rate or mean. The default estimator is
             then `Subgroups`.
         like : an earlier run, after whose clusters these are numbered and named.
-        output, report : where to write the labelled rows, and the HTML page.
+        output, report : where to write the labelled rows, and the HTML page or the slides.
         overwrite : whether those may replace a file that is not as graphclust wrote it.
         scores : whether those rows get their confidence and typicality too.
         scheduler : the address of a Dask cluster. With it, or with a Dask DataFrame, the rows stay

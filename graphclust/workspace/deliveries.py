@@ -100,6 +100,21 @@ class Report(File):
         write_report(run, subject.rows, draft)
 
 
+class ReportOrSlides(Report):
+    """A single run can also be slides."""
+
+    def suffixes(self) -> Collection[str]:
+        return (*super().suffixes(), ".pptx")
+
+    def write(self, subject: Subject, run: Run, draft: Path) -> None:
+        if draft.suffix.lower() != ".pptx":
+            super().write(subject, run, draft)
+            return
+        from graphclust.output.slides import write_slides
+
+        write_slides(run, subject.rows, draft)
+
+
 class LabelledRows(File):
     """The user's own cells, with each row's cluster."""
 
@@ -164,7 +179,7 @@ def asked_for(
     elif source.is_distributed:
         notice("The rows' labels are not stored. Add --output FOLDER to write them.")
     if report:
-        deliveries.append(Report(store, report, overwrite))
+        deliveries.append(ReportOrSlides(store, report, overwrite))
     if write_property is not None:
         from graphclust.workspace.write_back import Property
 

@@ -296,8 +296,8 @@ class Study:
         return confusion_of(found, self._subject_of(found).rows if found.options.label else None)
 
     def report(self, run: Run | str, path: FilePath, *, overwrite: bool = False) -> None:
-        """Write a run as one HTML page."""
-        self._deliver(run, deliveries.Report(self._store, path, overwrite))
+        """Write a run as one HTML page or, to a .pptx file, as slides."""
+        self._deliver(run, deliveries.ReportOrSlides(self._store, path, overwrite))
 
     def export(
         self,

@@ -133,9 +133,11 @@ class Expected:
     def cluster_traits(s):
         cluster, rows = s.run.clusters[0], []
         for trait in cluster.traits:
-            holds = s.frame[trait.attribute].isin(trait.values)
-            rows.append((trait.attribute, trait.words, holds[cluster.tids].mean(), holds.mean()))
-        return {}, pd.DataFrame(rows, columns=["attribute", "values", "share", "overall"])
+            cells = s.frame[trait.attribute]
+            holds = cells.isin(trait.values).astype(float).where(cells.notna())
+            own = holds[cluster.tids]
+            rows.append((trait.attribute, trait.words, own.mean(), holds.mean(), own.count()))
+        return {}, pd.DataFrame(rows, columns=["attribute", "values", "share", "overall", "base"])
 
     def cluster_parts(s):
         whole = max(s.run.clusters, key=lambda cluster: len(cluster.parts))
