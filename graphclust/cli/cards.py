@@ -31,6 +31,8 @@ _TRAITS_SHOWN = 5
 _MEMBERS_SHOWN = 12
 _THINGS_SHOWN = 8
 _TEXT_WIDTH = 120
+# A few blanks are not worth a note on every line. One cluster in full has each base.
+_NEARLY_ALL = 0.9
 
 
 def print_cards(run: "Run", clusters: Sequence["Cluster"]) -> None:
@@ -78,7 +80,7 @@ def _print_shares(run: "Run", clusters: Sequence["Cluster"]) -> None:
         for trait in cluster.traits[:_TRAITS_SHOWN]:
             shares = _beside(run, percent(trait.share), percent(trait.overall))
             base = cluster.base_of(trait)
-            asked = f" ({base:,} asked)" if base < cluster.support else ""
+            asked = f" ({base:,} asked)" if base < _NEARLY_ALL * cluster.support else ""
             say_beside(shares, _phrase(trait, attributes[trait.attribute]) + asked)
         for rest in _rest(cluster):
             say_beside(" " * _margin(run), rest)

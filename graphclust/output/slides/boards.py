@@ -7,6 +7,7 @@ figures, and the chart beside them has rows of the same height.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from pptx.oxml import parse_xml
@@ -15,14 +16,14 @@ from pptx.util import Pt
 
 from graphclust.output.slides.canvas import BODY, Area, Canvas, add_text
 from graphclust.output.slides.charts import AXIS_HEIGHT, AXIS_MARGIN, Axis, Series, add_chart
-from graphclust.output.slides.text import RULE, Paragraph, Words, as_xml, height_of
+from graphclust.output.slides.text import RULE, Paragraph, Words, as_xml, height_of, width_of
 
 # The sizes of the labels: the largest that keeps a board on one slide, or else the last.
 _SIZES = range(14, 10, -1)
 _PADDING = 3
 _LOWEST_ROW, _HIGHEST_ROW = 21, 64
 _KEY_HEIGHT = 30
-# Of the width that the figures leave.
+# The most that the labels take, of the width that the figures leave.
 _LABEL_SHARE = 0.56
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
 
@@ -56,18 +57,20 @@ class Board:
             part = f" ({number} of {len(pages)})" if len(pages) > 1 else ""
             self._draw(canvas.add_slide(self.title + part, self.subtitle, self.note), rows, size)
 
-    @property
+    @cached_property
     def _widths(self) -> list[float]:
         figures = [each.width for each in self.columns]
         left = BODY.width - sum(figures)
-        return [left * _LABEL_SHARE, left * (1 - _LABEL_SHARE), *figures]
+        longest = max(width_of(line, _SIZES[0]) for label in self.labels for line in label)
+        labels = min(longest + _PADDING, left * _LABEL_SHARE)
+        return [labels, left - labels, *figures]
 
-    @property
+    @cached_property
     def _figure_size(self) -> int:
         """At which "99.5%▲" fits."""
-        return min(int(min(each.width for each in self.columns) / 4.3), 12)
+        return min(int(min(each.width for each in self.columns) / 4.5), 12)
 
-    @property
+    @cached_property
     def _head_height(self) -> float:
         heights = (height_of([[x.head]], x.width, self._figure_size) for x in self.columns)
         return max(heights) + 2 * _PADDING

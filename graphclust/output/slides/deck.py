@@ -82,7 +82,9 @@ class _Deck:
         self._clusters = disclosure.clusters(run.listed()[: min(run.n_leading, MAX_CLUSTERS)])
         self._sets = {each.name for each in run.attributes if each.has_options}
         large = (c for c in self._clusters if c.support >= MIN_ROWS_FOR_SHARES)
-        self._marked = [each for each in large if not each.answered_little][: len(_COLOURS)]
+        # Patterns, rules and blocks are their own summary.
+        most = len(_COLOURS) if self._noun == "cluster" else 0
+        self._marked = [each for each in large if not each.answered_little][:most]
         self._colours = dict(zip((c.number for c in self._marked), _COLOURS, strict=False))
 
     def cover(self) -> list[Paragraph]:
@@ -96,8 +98,7 @@ class _Deck:
         yield self._patterns() if all(each.rule for each in self._clusters) else self._sizes()
         if self._run.outcome:
             yield self._outcomes()
-        if self._noun == "cluster":
-            yield from map(self._summary, self._charts())
+        yield from map(self._summary, self._charts())
         if self._noun in ("cluster", "block"):
             yield from (self._portrait(each) for each in self._clusters if each.traits)
 
@@ -117,7 +118,7 @@ class _Deck:
             "Approach": how,
             "Tests": "▲ and ▼ mark a figure that is above or below that of the other rows, "
             "allowing for the number of tests. Columns that were clustered differ by design."
-            * (self._noun == "cluster" and self._table is not None and len(self._marked) > 1),
+            * (self._table is not None and len(self._marked) > 1),
             "Remarks": self._remark,
             "Withheld": "Values of a single row or person, and the shares and means of a few rows."
             + f" Also {counted(n_personal, 'column')} that may identify people." * bool(n_personal)
@@ -269,18 +270,24 @@ class _Deck:
 
     def _name(self, cluster: Cluster, end: str = "") -> Paragraph:
         name = f": {cluster.name}" if cluster.name else ""
-        return [Words(f"{self._noun.capitalize()} {cluster.number}{name}{end}", ACCENT, True)]
+        colour = self._colours.get(cluster.number, ACCENT)
+        return [Words(f"{self._noun.capitalize()} {cluster.number}{name}{end}", colour, True)]
 
     def _label(self, cluster: Cluster) -> list[Paragraph]:
-        """Its name, and what it is: all of a rule, and of another cluster its first trait."""
-        is_exact = self._run.presentation.cards in ("rules", "patterns")
+        """Its name, and what it is: all of a rule, or else a trait that no other cluster has."""
         if cluster.answered_little or not cluster.traits:
-            return [
-                self._name(cluster),
-                [Words(own(cluster.formula) or ANSWERED_LITTLE * cluster.answered_little, MUTED)],
+            words = ANSWERED_LITTLE if cluster.answered_little else own(cluster.formula)
+            return [self._name(cluster), [Words(words, MUTED)]]
+        traits = list(map(self._trait, cluster.traits[:MAX_TRAITS]))
+        if self._run.presentation.cards not in ("rules", "patterns"):
+            others = [
+                self._trait(t)
+                for c in self._clusters
+                if c is not cluster
+                for t in c.traits[:MAX_TRAITS]
             ]
-        traits = cluster.traits[: MAX_TRAITS if is_exact else 1]
-        return [self._name(cluster), *map(self._trait, traits)]
+            traits = [next((each for each in traits if each not in others), traits[0])]
+        return [self._name(cluster), *traits]
 
     def _trait(self, trait: Trait) -> Paragraph:
         name = trait.attribute

@@ -33,6 +33,11 @@ def own(text: str) -> str:
     return shorten(text, _MAX_CHARACTERS)
 
 
+def width_of(paragraph: Paragraph, size: float) -> float:
+    """On one line."""
+    return sum(_ems(f"{each.text} ") for each in paragraph) * _BOLD_WIDTH * size
+
+
 def height_of(paragraphs: Sequence[Paragraph], width: float, size: float) -> float:
     return sum(_n_lines(each, width / size) for each in paragraphs) * size * LINE_SPACING
 
