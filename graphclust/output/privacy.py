@@ -59,7 +59,7 @@ class Disclosure:
 
     def announce(self) -> None:
         if self.names_blocks and self._run.clusters:
-            notice("The page names the blocks' members and what they share. Pass it on with care.")
+            notice("This names the blocks' members and what they share. Pass it on with care.")
         if self.personal:
             names = listing(list(map(quoted, self.personal)), 5)
             notice(
@@ -213,6 +213,10 @@ class Disclosure:
             return replace(trait, values=(_RANGE_WITHHELD,), phrase="")
         if kept == trait.values:
             return trait
+        # A phrase such as "3 or more" names none of the rare values that it takes in.
+        is_span = trait.phrase and self._whole[trait.attribute].is_ordered
+        if is_span and not any(each in trait.phrase for each in withheld):
+            return replace(trait, values=kept)
         return replace(trait, values=(*kept, WITHHELD), phrase="")
 
 

@@ -3,6 +3,7 @@
 ``own`` wraps a user's text, for a page that must escape it.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from graphclust.result.runs import Clustering, Overall
 
 Own = Callable[[str], str]
+
+_COUNTED_ONCE = re.compile(r"Counted once: (.*?)(?= Clusters follow run-|$)")
 
 
 def row_noun(result: "Clustering") -> str:
@@ -80,3 +83,9 @@ def overall_words(result: "Clustering", all_rows: str, own: Own = str) -> str:
     if not (n_without := result.n_rows - overall.rows):
         return f"{said} {all_rows}."
     return f"{said} {all_rows}, leaving out {n_without:,} where it is blank."
+
+
+def parted_remark(remark: str) -> tuple[str, str]:
+    """Its caveats, and the list of what was counted once."""
+    parts = _COUNTED_ONCE.split(remark, maxsplit=1)
+    return " ".join(parts[::2]).strip(), "".join(parts[1:2])

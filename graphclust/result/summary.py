@@ -53,7 +53,7 @@ class Chart(NamedTuple):
         return self.rows[0].line.is_share
 
     def written(self, figure: float) -> str:
-        return percent(figure) if self.is_share else amount(figure)
+        return percent(figure) if self.is_share else f"{figure:,.2f}"
 
 
 def summary(questions: Sequence[Question], is_compared: NDArray[np.bool_]) -> list[Chart]:

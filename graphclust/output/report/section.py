@@ -1,6 +1,5 @@
 """What the page shows of one run."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -18,12 +17,10 @@ from graphclust.output.report.index import Order, facts_of, orders_of
 from graphclust.output.report.text import escaped
 from graphclust.result import Cluster, Run, profile
 from graphclust.result.groups import Groups
-from graphclust.result.sentences import overall_words
+from graphclust.result.sentences import overall_words, parted_remark
 from graphclust.result.summary import Chart, summary
 from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable
-
-_COUNTED_ONCE = re.compile(r"Counted once: (.*?)(?= Clusters follow run-|$)")
 
 
 class RunSection:
@@ -38,8 +35,7 @@ class RunSection:
         self.clusters = self.disclosure.clusters(several)
         self.first = self.clusters[: excerpts.MAX_CLUSTERS]
         # What was counted once is a technical matter, so it stands further down.
-        remark = _COUNTED_ONCE.split(self.disclosure.remark, maxsplit=1)
-        self.caveats, self.counted_once = " ".join(remark[::2]).strip(), "".join(remark[1:2])
+        self.caveats, self.counted_once = parted_remark(self.disclosure.remark)
         self.has_unheld = any(trait.unheld for each in self.clusters for trait in each.traits)
         self.n_single_rows = len(run.clusters) - len(several)
         self.supports = [each.support for each in run.clusters]

@@ -119,7 +119,7 @@ class Board:
             slide,
             Area(left, top + self._head_height, width, height * len(rows)),
             [" ".join("".join(x.text for x in line) for line in self.labels[at]) for at in rows],
-            [each._replace(figures=each.figures[rows.start : rows.stop]) for each in self.series],
+            [each.only(rows) for each in self.series],
             self.axis,
         )
 

@@ -54,6 +54,9 @@ class Canvas:
             _arrange(list(owner.placeholders), areas)
         theme = file.slide_master.part.part_related_by(RELATIONSHIP_TYPE.THEME)
         theme.blob = re.sub(rb'(?<=<a:latin typeface=")Calibri', b"Arial", theme.blob)
+        package = file.part.package
+        (thumbnail,) = (x for x in package.iter_rels() if x.reltype == RELATIONSHIP_TYPE.THUMBNAIL)
+        package.drop_rel(thumbnail.rId)  # It shows the template.
         about = file.core_properties
         about.title, about.author, about.comments = title, "", ""
         about.last_modified_by = "graphclust"

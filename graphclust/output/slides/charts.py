@@ -31,6 +31,11 @@ class Series(NamedTuple):
     colour: str
     figures: Sequence[float]
     marker: str = ""
+    row_colours: Sequence[str] = ()
+
+    def only(self, rows: range) -> "Series":
+        some = slice(rows.start, rows.stop)
+        return self._replace(figures=self.figures[some], row_colours=self.row_colours[some])
 
 
 class Axis(NamedTuple):
@@ -131,6 +136,8 @@ def _add_bars(
     for drawn, each in zip(plot.series, series, strict=True):
         drawn.invert_if_negative = False
         _paint(drawn.format, each.colour)
+        for at, colour in enumerate(each.row_colours):
+            _paint(drawn.points[at].format, colour)
     # With the first row on top, the axis would be there too.
     chart.category_axis.reverse_order = True
     chart.value_axis.tick_label_position = XL_TICK_LABEL_POSITION.HIGH

@@ -1,8 +1,10 @@
 """What the slides say: the sizes, the outcome, the summary, a slide a cluster, and the method."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +25,7 @@ from graphclust.result.sentences import (
     found_words,
     interval_words,
     overall_words,
+    parted_remark,
     row_noun,
     rule_words,
 )
@@ -41,13 +44,14 @@ from graphclust.wording import (
 MAX_CLUSTERS = 24
 MAX_TRAITS = 10
 _MAX_MEMBERS = 12
-_MAX_OWN_WORDS = 2000
+_MAX_CONDITIONS = 6
+_OPTION = re.compile(r"(?<!\w)--?[a-z]|\w=")
 # The summary has a cluster for each. They are the page's.
 _COLOURS = (
     *("14708A", "B85C14", "6B4FA8", "2E7D46", "B8336A"),
     *("55616D", "8A6D00", "2C55C0", "8C3B2E", "5C7300"),
 )
-_GREY = "B4BCC4"
+_GREY = "A0A9B3"
 _MARKS = {1: "▲", 0: "", -1: "▼"}
 _SUMMARY_WIDTH = 450
 _METHODS = {
@@ -134,8 +138,11 @@ class _Deck:
 
     @property
     def _remark(self) -> str:
-        remark = self.disclosure.remark
-        return remark if len(remark) <= _MAX_OWN_WORDS else f"{remark[:_MAX_OWN_WORDS]}…"
+        """Without what only its analyst needs: lists of columns, and options to try."""
+        caveats, counted_once = parted_remark(self.disclosure.remark)
+        said = [each for each in re.split(r"(?<=\.) ", caveats) if not _OPTION.search(each)]
+        said += ["Columns that say the same were counted once."] * bool(counted_once)
+        return " ".join(said).strip()
 
     @property
     def _left_out(self) -> str:
@@ -155,7 +162,7 @@ class _Deck:
             subtitle=f"{weighted}hare of {run.chosen_rows}. {self._left_out}",
             note=_METHODS["rules"] * (self._noun == "rule"),
             labels=list(map(self._label, clusters)),
-            series=[Series("Share", ACCENT, shares)],
+            series=[Series("Share", ACCENT, shares, row_colours=list(map(self._colour, clusters)))],
             axis=Axis.around(shares, is_share=True),
             columns=columns,
         )
@@ -191,11 +198,8 @@ class _Deck:
         return Board(
             title="What goes together",
             subtitle=f"How often the first values bring the last with them. {self._left_out}",
-            note="Each share is of those who were asked.",
-            labels=[
-                [[*self._name(each, ": "), Words(rule_words(self._run, each, own))]]
-                for each in self._clusters
-            ],
+            note=self._run.figures_in_words * (row_noun(self._run) == "row"),
+            labels=[[[*self._name(each, ": "), *self._rule(each)]] for each in self._clusters],
             series=[Series("With the others", ACCENT, shares), Series("All", _GREY, usual)],
             axis=Axis.around(shares, is_share=True),
             columns=[*_against_all("With", ACCENT, shares, usual), self._supports()],
@@ -226,9 +230,12 @@ class _Deck:
             columns.append(Figures(Words(f"{marker} {cluster.number}", colour, True), cells, width))
         columns.append(_column("Base", (f"{r.question.bases[0]:,}" for r in chart.rows), width))
         more = f" The {len(chart.rows)} that differ most of {len(chart.rows) + chart.n_left_out:,}."
+        n_compared = sum(not each.answered_little for each in self._run.clusters)
+        some = f" The {len(self._marked)} largest of {n_compared:,} clusters."
         return Board(
             title=own(chart.title),
-            subtitle=f"{own(chart.measure)}.{more * bool(chart.n_left_out)}",
+            subtitle=f"{own(chart.measure)}.{more * bool(chart.n_left_out)}"
+            + some * (len(self._marked) < n_compared),
             note=f"{self._run.figures_in_words} ▲ is significantly above the others, and ▼ below.",
             labels=[[_item(row.item, row.answer)] for row in chart.rows],
             series=series,
@@ -239,7 +246,7 @@ class _Deck:
 
     def _portrait(self, cluster: Cluster) -> Board:
         run, traits = self._run, cluster.traits[:MAX_TRAITS]
-        colour = self._colours.get(cluster.number, ACCENT)
+        colour = self._colour(cluster)
         shares, usual = [each.share for each in traits], [each.overall for each in traits]
         share = f"{percent(run.share(cluster))} of {run.chosen_rows}"
         said = [f"{counted(cluster.support, row_noun(run))}, {share}"]
@@ -265,29 +272,37 @@ class _Deck:
             key=[Words(own(f"Members: {listing(members, _MAX_MEMBERS)}"))] if members else (),
         )
 
+    def _colour(self, cluster: Cluster) -> str:
+        return self._colours.get(cluster.number, INK if self._colours else ACCENT)
+
     def _supports(self) -> Figures:
         return _column(self._rows, (f"{each.support:,}" for each in self._clusters))
 
     def _name(self, cluster: Cluster, end: str = "") -> Paragraph:
         name = f": {cluster.name}" if cluster.name else ""
-        colour = self._colours.get(cluster.number, ACCENT)
+        colour = self._colour(cluster)
         return [Words(f"{self._noun.capitalize()} {cluster.number}{name}{end}", colour, True)]
 
     def _label(self, cluster: Cluster) -> list[Paragraph]:
-        """Its name, and what it is: all of a rule, or else a trait that no other cluster has."""
+        """Its name, and what it is: its conditions, or else a trait that no other cluster has."""
         if cluster.answered_little or not cluster.traits:
             words = ANSWERED_LITTLE if cluster.answered_little else own(cluster.formula)
             return [self._name(cluster), [Words(words, MUTED)]]
-        traits = list(map(self._trait, cluster.traits[:MAX_TRAITS]))
-        if self._run.presentation.cards not in ("rules", "patterns"):
-            others = [
-                self._trait(t)
-                for c in self._clusters
-                if c is not cluster
-                for t in c.traits[:MAX_TRAITS]
-            ]
-            traits = [next((each for each in traits if each not in others), traits[0])]
+        traits = list(map(self._trait, cluster.traits))
+        if self._run.presentation.cards in ("shares", "blocks"):
+            others = (c.traits[:MAX_TRAITS] for c in self._clusters if c is not cluster)
+            taken = list(map(self._trait, chain(*others)))
+            traits = [next((each for each in traits if each not in taken), traits[0])]
+        if more := traits[_MAX_CONDITIONS:]:
+            traits[_MAX_CONDITIONS:] = [[Words(f"and {len(more):,} more", MUTED)]]
         return [self._name(cluster), *traits]
+
+    def _rule(self, pattern: Cluster) -> Paragraph:
+        """Its sentence, with the values in bold."""
+        pieces = rule_words(self._run, pattern, lambda text: f"\0{for_xml(own(text))}\0").split(
+            "\0"
+        )
+        return [Words(piece, is_bold=bool(at % 2)) for at, piece in enumerate(pieces)]
 
     def _trait(self, trait: Trait) -> Paragraph:
         name = trait.attribute
