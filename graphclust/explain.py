@@ -5,8 +5,10 @@ cluster and its share of the table, both among the rows that were asked. A trait
 chance, given how many others might have been picked. Everything is worked out from counts.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -50,14 +52,26 @@ _TINY = 1e-12
 Cells = NDArray[np.intp]
 
 
+class _Test(NamedTuple):
+    """A 2 × 2 table, and the log of how many other values might have been picked in its place."""
+
+    held: float
+    size: float
+    all_held: float
+    all_size: float
+    log_choices: float
+    is_list: bool
+
+
 class _Candidate(NamedTuple):
-    """``margin`` is its z less what chance explains. A rated item's ``end`` is 1 or -1."""
+    """A rated item's ``end`` is 1 or -1. Few become a ``trait``, so that is made when called."""
 
     score: float
-    margin: float
-    trait: Trait
+    test: _Test
     fact: int
     end: int
+    is_blank: bool
+    trait: Callable[[], Trait]
 
 
 class _Side(NamedTuple):
@@ -121,19 +135,20 @@ def describe(
         discount = _CODE_DISCOUNT if attribute.notation and fact in worded else 1.0
         bases, asked = np.array([counts.rows, counts.sizes]) - counts.unasked[owners[position]]
         base = _Side(in_base @ crossed, in_base @ asked)
-        search = _Search(
-            attribute, base, context.fillers.get(position, []), len(variables) * len(found)
-        )
+        search = _Search(attribute, base, context.fillers.get(position, []))
         for label, traits in found.items():
             held = slice(*crossed.indptr[label + 1 : label + 3])
             inside = _Side(np.zeros(crossed.shape[1]), asked[label + 1])
             inside.cells[crossed.indices[held]] = crossed.data[held]
-            for score, margin, cells in search.choices(inside, in_base[label + 1]):
-                trait = search.trait(cells, inside, int(bases[label + 1]), int(rows[label]))
+            for score, test, cells in search.choices(inside, in_base[label + 1]):
+                trait = partial(
+                    search.trait, cells, inside, int(bases[label + 1]), int(rows[label])
+                )
                 end = search.end_of(cells) if position in rated else 0
-                traits.append(_Candidate(score * discount, margin, trait, fact, end))
+                traits.append(_Candidate(score * discount, test, fact, end, not cells[0], trait))
 
-    shown = {label: _best_traits(traits) for label, traits in found.items()}
+    n_tests = len(variables) * len(found)
+    shown = {label: _best_traits(traits, n_tests) for label, traits in found.items()}
 
     def place(label: int) -> tuple[object, ...]:
         traits = [(each.values, each.share) for each in shown[label]]
@@ -175,28 +190,29 @@ class _Search:
     the answers, as in a profile, but a trait must stand out among the real ones.
     """
 
-    def __init__(self, attribute: Attribute, base: _Side, fillers: list[int], n_tests: int) -> None:
-        self._attribute, self._base, self._n_tests = attribute, base, n_tests
+    def __init__(self, attribute: Attribute, base: _Side, fillers: list[int]) -> None:
+        self._attribute, self._base = attribute, base
         self._fillers = np.array(fillers, np.intp) + 1
-        self._steps = np.flatnonzero(attribute.on_scale) + 1
+        self._is_step = np.append(False, attribute.on_scale)
+        self._steps = np.flatnonzero(self._is_step)
         self._answers = self._answers_of(base)
 
-    def choices(self, inside: _Side, is_in_base: bool) -> Iterator[tuple[float, float, Cells]]:
-        """Some cells that might be a trait, each with its score and its margin over chance."""
+    def choices(self, inside: _Side, is_in_base: bool) -> Iterator[tuple[float, _Test, Cells]]:
+        """Some cells that might be a trait, each with its score and its test."""
         size, ours = inside.cells.sum(), self._answers_of(inside)
         if not size:
             return
         blank = np.array([0])
         if not self._attribute.is_set and inside.cells[0] / size > self._blank_share:
-            score, margin = self._judged(inside.cells, self._base.cells, blank, 0, is_in_base)
-            yield score * _BLANK_DISCOUNT, margin, blank
+            score, test = self._judged(inside.cells, self._base.cells, blank, 0, is_in_base)
+            yield score * _BLANK_DISCOUNT, test, blank
         if not ours.any():
             return
         usual = self._answers / (self._answers.sum() or 1)
         for cells, discount, log_choices in self._subsets(ours / ours.sum(), usual):
-            score, margin = self._judged(ours, self._answers, cells, log_choices, is_in_base)
+            score, test = self._judged(ours, self._answers, cells, log_choices, is_in_base)
             # What few were asked says little of the whole cluster.
-            yield score * discount * ours.sum() / size, margin, cells
+            yield score * discount * ours.sum() / size, test, cells
 
     def trait(self, cells: Cells, inside: _Side, n_asked: int, n_rows: int) -> Trait:
         attribute = self._attribute
@@ -237,7 +253,7 @@ class _Search:
             return
         if self._attribute.is_ordered:
             # "Don't know" lies at neither end of a scale, so it is a trait only on its own.
-            is_step = np.isin(typical, steps)
+            is_step = self._is_step[typical]
             yield from ((cell, 1, np.log(n_values)) for cell in typical[~is_step, None])
             typical = typical[is_step]
         if not len(typical):
@@ -257,18 +273,24 @@ class _Search:
 
     def _judged(
         self, ours: Floats, base: Floats, cells: Cells, log_choices: float, is_in_base: bool
-    ) -> tuple[float, float]:
-        """The score of some cells, and how far their z is past what chance explains."""
+    ) -> tuple[float, _Test]:
         (held, size), (all_held, all_size) = ((x[cells].sum(), x.sum()) for x in (ours, base))
         score = float(_kl_score(held / size, all_held / (all_size or 1)))
         if not is_in_base:
             all_held, all_size = all_held + held, all_size + size
-        # The second table is of a trait that the whole cluster has, and no other row.
-        z, perfect = z_scores(np.array([held, size]), size, np.array([all_held, size]), all_size)
-        least = least_z(self._n_tests, log_choices)
-        # Too few rows for any test are still described by what is exact, unless it is a list.
         is_list = len(cells) > 1 and not self._attribute.is_ordered
-        return score, z - (least if is_list else min(least, perfect))
+        return score, _Test(held, size, all_held, all_size, log_choices, is_list)
+
+
+def _margins(tests: list[_Test], n_tests: int) -> Floats:
+    """How far each z is past what chance explains."""
+    held, size, all_held, all_size, log_choices, is_list = np.array(tests).T
+    least = least_z(n_tests, log_choices)
+    # Too few rows for any test are still described by what all of them have, and no other row.
+    exact = z_scores(size, size, size, all_size)
+    return z_scores(held, size, all_held, all_size) - np.where(
+        is_list, least, np.fmin(least, exact)
+    )
 
 
 def _kl_score(share: Floats, usual: Floats) -> Floats:
@@ -288,28 +310,29 @@ def _best_stretch(excess: Floats) -> NDArray[np.intp]:
     return np.arange(np.argmin(sums[: stop + 1]), stop)
 
 
-def _best_traits(candidates: list[_Candidate]) -> tuple[Trait, ...]:
+def _best_traits(candidates: list[_Candidate], n_tests: int) -> tuple[Trait, ...]:
     """The few that score highest, at most one a fact. If chance explains all, the least likely."""
-    sure = [each for each in candidates if each.margin >= 0]
-    ranked = sorted(sure, key=lambda each: -each.score)
+    if not candidates:
+        return ()
+    margins = _margins([each.test for each in candidates], n_tests)
+    ranked = sorted(compress(candidates, margins >= 0), key=lambda each: -each.score)
     if not ranked:
-        return (max(candidates, key=lambda each: each.margin).trait,) if candidates else ()
+        return (candidates[margins.argmax()].trait(),)
     best: dict[int, _Candidate] = {}
     n_blanks, floor = 0, min(_MIN_NATS, _MIN_OF_BEST * ranked[0].score)
     for each in ranked:
-        is_blank = not each.trait.values
         if (
             each.score >= floor
             and each.fact not in best
-            and n_blanks + is_blank <= MAX_BLANK_TRAITS
+            and n_blanks + each.is_blank <= MAX_BLANK_TRAITS
         ):
-            best[each.fact], n_blanks = each, n_blanks + is_blank
+            best[each.fact], n_blanks = each, n_blanks + each.is_blank
     chosen, others = [*best.values()][:MAX_TRAITS], [*best.values()][MAX_TRAITS:]
     # Five dislikes do not say what a segment likes.
     while abs(lean := sum(each.end for each in chosen)) > MAX_IMBALANCE:
         if not (opposite := next((each for each in others if each.end * lean < 0), None)):
             break
-        chosen.remove(next(each for each in reversed(chosen) if each.end * lean > 0))
-        others.remove(opposite)
+        del chosen[max(at for at, each in enumerate(chosen) if each.end * lean > 0)]
+        others = [each for each in others if each is not opposite]
         chosen.append(opposite)
-    return tuple(each.trait for each in chosen)
+    return tuple(each.trait() for each in chosen)

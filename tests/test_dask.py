@@ -22,6 +22,7 @@ from graphclust.reading import on_dask
 from graphclust.reading.guesses import cuts
 from graphclust.sources import source_of
 from tests.table.exports import HOBBIES, as_csv, hobbies, tastes
+from tests.test_figures import PIES, survey, with_pies
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +63,15 @@ def dask_frame(frame):
 
 def described(model):
     return [(c.traits, c.support, c.lift, len(c.parts)) for c in model.clusters_]
+
+
+@pytest.mark.parametrize("zero", [None, "0"])
+def test_tick_boxes_have_the_same_base(client, zero):
+    frame, classes = survey()
+    frame = with_pies(frame.filter(regex="^c|fan").copy(), classes, frame["fan"].notna(), zero)
+    alone, spread = (gc.Segments(3).fit(each) for each in (frame, dask_frame(frame)))
+    assert described(spread) == described(alone)
+    assert any(t.attribute == PIES and t.base < 200 for c in spread.clusters_ for t in c.traits)
 
 
 @pytest.mark.parametrize(

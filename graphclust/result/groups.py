@@ -26,6 +26,28 @@ class Sums(NamedTuple):
     weights: Floats
     squares: Floats
 
+    def moments(self, levels: Floats) -> "Moments":
+        """Of sums by value, given each value's number or NaN."""
+        is_known = ~np.isnan(levels)
+        centre, weights = levels[is_known].mean(), self.weights[:, is_known]
+        gaps, known = levels[is_known] - centre, Sums(*np.array(self)[:, :, is_known].sum(axis=2))
+        return Moments.about(centre, known, weights @ gaps, weights @ gaps**2)
+
+
+class Moments(NamedTuple):
+    """For each group, the sums of its rows that have a number, and the mean and variance."""
+
+    known: Sums
+    means: Floats
+    variances: Floats
+
+    @classmethod
+    def about(cls, centre: float, known: Sums, gaps: Floats, squares: Floats) -> Self:
+        """From weighted sums of the gaps from a centre, whose squares lose no digits."""
+        weights = np.where(known.weights > 0, known.weights, np.nan)
+        means = gaps / weights
+        return cls(known, centre + means, np.maximum(squares / weights - means**2, 0))
+
 
 class Measure(NamedTuple):
     """A group's numbers in one column. The total is of each number times its weight."""
@@ -111,13 +133,10 @@ class Groups:
             )
             yield Measure(n_rows, float(total / weight) if weight else np.nan, float(total))
 
-    def moments(self, numbers: Floats) -> tuple[Sums, Floats, Floats]:
-        """The base and then each cluster: their known numbers, and the mean and variance of those.
-
-        ``numbers`` has one for each row of the table.
-        """
+    def moments(self, numbers: Floats) -> Moments:
+        """Of the base and then each cluster. ``numbers`` has one, or NaN, for each row."""
         known = numbers[self.base][~np.isnan(numbers[self.base])]
-        centre, found = known.mean() if len(known) else 0, []  # so that squares lose no digits
+        centre, found = known.mean() if len(known) else 0, []
         for n_groups, groups, rows in self._stacked:
             is_known = ~np.isnan(numbers[rows])
             groups, rows = groups[is_known], rows[is_known]
@@ -128,10 +147,7 @@ class Groups:
             powers = [np.bincount(groups, weights * each, n_groups) for each in (gaps, gaps**2)]
             found.append(np.vstack([self._add(groups, rows, n_groups), *powers]))
         *counts, first, second = np.hstack(found)
-        sums = Sums(*counts)
-        weights = np.where(sums.weights > 0, sums.weights, np.nan)
-        means = first / weights
-        return sums, centre + means, np.maximum(second / weights - means**2, 0)
+        return Moments.about(centre, Sums(*counts), first, second)
 
     def median(self, column: Column, rows: Ints) -> float:
         numbers, weights, _ = self._numbers(column, rows)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from graphclust.arrays import Floats, Ints
 from graphclust.errors import LimitError
-from graphclust.result.groups import Groups, Sums
+from graphclust.result.groups import Groups, Moments, Sums
 from graphclust.result.significance import least_z, t_as_z, z_scores
 from graphclust.table.basis import columns_named
 from graphclust.table.batteries import Steps, batteries_of, steps_of
@@ -163,19 +163,19 @@ class _Profiler:
         return worded | {self.attributes[at].name: b.steps for b in batteries for at in b.items}
 
     @cached_property
-    def _least_for_shares(self) -> float:
+    def _least_for_shares(self) -> Floats:
         n_shares = sum(len(each.values) for each in self.attributes) + len(self._steps)
         return least_z(n_shares * self.groups.n_clusters)
 
     @cached_property
-    def _least_for_means(self) -> float:
+    def _least_for_means(self) -> Floats:
         n_means = sum(each.is_measured or each.name in self._steps for each in self.attributes)
         return least_z(n_means * self.groups.n_clusters)
 
     def question(self, column: Column) -> Question:
         attribute, (by_value, asked) = column.attribute, self.groups.sums(column)
         steps, held = self._steps.get(attribute.name, ()), np.flatnonzero(by_value.rows.any(axis=0))
-        averages = self._averages(column, steps)
+        averages = self._averages(column, steps, by_value)
         if steps:
             top = by_value.weights[:, np.isin(attribute.values, steps[-2:])].sum(1, keepdims=True)
             figures, marks = self._tested(top, asked)
@@ -203,19 +203,19 @@ class _Profiler:
             for at in range(1, len(codes) - 1)
         )
 
-    def _averages(self, column: Column, steps: Steps) -> list[Line]:
+    def _averages(self, column: Column, steps: Steps, by_value: Sums) -> list[Line]:
         attribute, groups = column.attribute, self.groups
-        if attribute.is_measured:
-            numbers = column.as_numbers()
-            assert numbers is not None
-            medians = [groups.median(column, rows) for rows in (groups.base, *groups.members)]
-            median = Line("median", "median", np.array(medians), np.zeros(len(medians), np.int64))
-            return [Line("mean", "mean", *self._means(numbers)), median]
-        if not steps:
-            return []
-        places = [steps.index(each) + 1 if each in steps else np.nan for each in attribute.values]
-        numbers = np.append(places, np.nan)[column.codes]
-        return [Line(f"mean, 1 to {len(steps)}", "mean", *self._means(numbers))]
+        if not attribute.is_measured:
+            places = [
+                steps.index(x) + 1 if x in steps else np.nan for x in attribute.values if steps
+            ]
+            label = f"mean, 1 to {len(steps)}"
+            return [self._mean(label, by_value.moments(np.array(places)))] if steps else []
+        numbers = column.numbers
+        moments = by_value.moments(attribute.levels) if numbers is None else groups.moments(numbers)
+        medians = np.array([groups.median(column, rows) for rows in (groups.base, *groups.members)])
+        unmarked = np.zeros(len(medians), np.int64)
+        return [self._mean("mean", moments), Line("median", "median", medians, unmarked)]
 
     def _tested(self, held: Floats, asked: Sums) -> tuple[Floats, Ints]:
         """Groups × anything: the weights of some answers as shares, and their marks."""
@@ -230,8 +230,8 @@ class _Profiler:
         )
         return shares, _marks(z_scores(*np.broadcast_arrays(*tables)), self._least_for_shares)
 
-    def _means(self, numbers: Floats) -> tuple[Floats, Ints]:
-        known, means, variances = self.groups.moments(numbers)
+    def _mean(self, label: str, moments: Moments) -> Line:
+        known, means, variances = moments
         gaps, sizes = means - means[0], self._evidence(known)
         with np.errstate(all="ignore"):
             first, second = (
@@ -240,7 +240,7 @@ class _Profiler:
             )
             unbiased = np.maximum(second - first**2, 0) * sizes / (sizes - 1)
         z = t_as_z(first[0] - first[1], sizes, unbiased)
-        return means, _marks(z, self._least_for_means)
+        return Line(label, "mean", means, _marks(z, self._least_for_means))
 
     def _sides(self, sums: Floats) -> Floats:
         """From sums for the base and each cluster, each cluster's and the rest of the base's."""
@@ -256,6 +256,6 @@ class _Profiler:
         return weights**2 / np.where(squares > 0, squares, np.inf)
 
 
-def _marks(z: Floats, least: float) -> Ints:
+def _marks(z: Floats, least: Floats) -> Ints:
     """For the base too, which has none."""
     return np.insert((np.sign(z) * (np.abs(z) >= least)).astype(np.int64), 0, 0, axis=0)

@@ -49,9 +49,9 @@ def t_as_z(gap: Floats, sizes: Floats, variances: Floats) -> Floats:
     return np.where((sizes > 1).all(axis=0), np.nan_to_num(z), 0)
 
 
-def least_z(n_tests: float, log_choices: float = 0) -> float:
+def least_z(n_tests: float, log_choices: Floats | float = 0) -> Floats:
     """Bonferroni's bound for a family of two-sided tests, each the best of so many choices."""
-    return float(-ndtri_exp(np.log(FAMILY_ERROR / 2 / max(n_tests, 1)) - log_choices))
+    return np.asarray(-ndtri_exp(np.log(FAMILY_ERROR / 2 / max(n_tests, 1)) - log_choices))
 
 
 def count_links(falling_z: Floats, sizes: NDArray[np.int64]) -> int:
