@@ -108,7 +108,7 @@ def test_the_graph_holds_the_values_and_the_clusters(store, run):
 
     spans = """MATCH (:Cluster {support: 7})-[s:SPANS]->(:Attribute {name: 'home'})
                RETURN s.values, s.share, s.overall"""
-    assert rows(store, spans) == [("farm", 1.0, 7 / 18)]
+    assert rows(store, spans) == [("farm", 1.0, 7 / frame["home"].count())]
 
     linked = """MATCH (a:Value)-[l:LINKED {run: $run}]->(b:Value)
                 RETURN a.attribute, a.value, b.attribute, b.value, l.support"""
