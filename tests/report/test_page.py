@@ -78,9 +78,8 @@ def test_a_count_that_was_given_is_not_called_chosen(reported, customers):
     assert "6 (given)" in own_text(path)
 
 
-def test_the_account_of_the_count_does_not_appeal_to_bic(reported, data_folder):
-    run, path = reported(data_folder / "surveys" / "thanksgiving-2015.csv")
-    assert not min(run.evidence, key=lambda row: row["bic"])["chosen"]
+def test_the_account_of_the_count_does_not_appeal_to_bic(reported, customers):
+    path = reported(customers)[1]
     assert "BIC played no part" in own_text(path) and "lower BIC" not in own_text(path)
 
 

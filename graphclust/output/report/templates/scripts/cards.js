@@ -23,8 +23,8 @@ function conditionWords(facts) {
   const distinct = (key) => [...new Set(facts.map((fact) => fact[key]))];
   const [columns, values] = [distinct("column"), distinct("value")];
   const quoted = (text) => `“\u2068${text}\u2069”`;
-  if (values.length <= 3) return values.map(quoted).join(" or ");
-  return `any of ${written(values.length)} values${columns.length === 1 ? ` of ${quoted(columns[0])}` : ""}`;
+  const which = values.length <= 3 ? values.map(quoted).join(" or ") : `any of ${written(values.length)} values`;
+  return which + (columns.length > 1 ? ` in ${columns.length} columns` : columns[0] ? ` in ${quoted(columns[0])}` : "");
 }
 
 function setUpCards(run, data) {
