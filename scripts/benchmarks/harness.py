@@ -33,7 +33,7 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 def in_process(*arguments: object) -> tuple[float, float]:
     """Run Python with these arguments, and return its seconds and its peak memory in GB."""
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
-    scripts = {"PYTHONPATH": str(Path(__file__).parents[1])}
+    scripts = {"PYTHONPATH": os.pathsep.join(map(str, Path(__file__).parents[1:3]))}
     seconds, peak = subprocess.check_output(command, text=True, env=os.environ | scripts).split()
     return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e9
 

@@ -1,15 +1,20 @@
 """What an analyst would use instead of Segments. Each takes a DataFrame, a count and a seed."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from kmodes.kmodes import KModes
 from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_score
 from stepmix import StepMix
 
 STARTS = 5
 MOST_CLASSES = 12
 # A column of numbers with no more values than this is taken for categories.
 FEW_VALUES = 10
+# A silhouette compares all pairs of rows, so it is taken on a sample.
+SILHOUETTE_ROWS = 2000
 
 
 def by_stepmix(frame: pd.DataFrame, count: int | None, seed: int, starts: int = STARTS):
@@ -50,18 +55,32 @@ def by_kmodes(frame: pd.DataFrame, count: int, seed: int, starts: int = STARTS):
 
 
 def by_kmeans(frame: pd.DataFrame, count: int, seed: int, starts: int = 2 * STARTS):
-    """On standardised numbers beside one-hot categories."""
-    numbers, codes = _numbers_and_codes(frame)
-    one_hot = [
-        codes[name].to_numpy()[:, None] == np.arange(codes[name].max() + 1) for name in codes
+    return KMeans(count, n_init=starts, random_state=seed).fit_predict(_points(frame))
+
+
+def by_kmeans_sweep(frame: pd.DataFrame, seed: int = 0):
+    """The count from 2 to 12 with the best silhouette, each from three starts."""
+    points = _points(frame)
+    found = [
+        KMeans(count, n_init=3, random_state=seed).fit_predict(points)
+        for count in range(2, MOST_CLASSES + 1)
     ]
-    points = np.hstack([numbers.fillna(0), *one_hot]).astype(float)
-    return KMeans(count, n_init=starts, random_state=seed).fit_predict(points)
+    silhouette = partial(silhouette_score, points, sample_size=SILHOUETTE_ROWS, random_state=seed)
+    return max(found, key=silhouette)
 
 
 def by_kmeans_on_ratings(frame: pd.DataFrame, count: int, seed: int):
     points = (frame - frame.mean()) / frame.std()
     return KMeans(count, n_init=2 * STARTS, random_state=seed).fit_predict(points)
+
+
+def _points(frame: pd.DataFrame) -> np.ndarray:
+    """Standardised numbers beside one-hot categories."""
+    numbers, codes = _numbers_and_codes(frame)
+    one_hot = [
+        codes[name].to_numpy()[:, None] == np.arange(codes[name].max() + 1) for name in codes
+    ]
+    return np.hstack([numbers.fillna(0), *one_hot]).astype(float)
 
 
 def _numbers_and_codes(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
