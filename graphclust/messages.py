@@ -33,6 +33,7 @@ SWITCHES = (
 COMMANDS = (
     "cluster",
     "columns",
+    "compare",
     "copy",
     "drop",
     "load",
@@ -44,7 +45,7 @@ COMMANDS = (
 )
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_VALUE = rf"{_QUOTED}|\d+|[.,]|dmy or mdy|counts|sampling|FOLDER|neo4j://HOST"
+_VALUE = rf"{_QUOTED}|\d+(?:-\d+)?|[.,]|dmy or mdy|counts|sampling|FOLDER|neo4j://HOST"
 _END = r"(?=[.,;:)]*(?:\s|$))"
 # Quoted text is matched only so that it is passed over.
 _TOKEN = rf"""(?x) (?<![\w'"])(?:{_QUOTED})(?!\w) | (?<![^\s(])(?:
@@ -124,6 +125,9 @@ def _argument(flag: str, value: str) -> str | None:
     """None if it is no flag of ours."""
     if value[:1].islower() or value in (".", ","):
         value = " or ".join(f'"{each}"' for each in value.split(" or "))
+    if flag == "clusters" and "-" in value:
+        first, last = map(int, value.split("-"))
+        return f"n_clusters=range({first}, {last + 1})"
     if flag == "store":
         return f"gc.open_store({value})" if value else "location= of gc.open_store"
     if flag == "weight" and _advice.get() is not None:

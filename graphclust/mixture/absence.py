@@ -13,7 +13,7 @@ def counted_variables(mixture: Mixture) -> list[int]:
     """The positions of the variables that bear on a row's segment."""
     coding = mixture.coding
     is_used = coding.by_column(np.abs(mixture.parameters).sum(axis=1)) > 0
-    is_used[coding.slots.numeric] |= is_used[coding.n_discrete :]
+    is_used[coding.scored] |= is_used[coding.n_discrete :]
     return coding.slots.positions[is_used[: len(coding.slots.positions)]].tolist()
 
 
@@ -22,7 +22,7 @@ def without(mixture: Mixture, positions: Collection[int]) -> Mixture:
     coding, slots = mixture.coding, mixture.coding.slots
     is_absent = np.zeros(len(coding.starts) - 1, dtype=bool)
     is_absent[: len(slots.positions)] = np.isin(slots.positions, list(positions))
-    is_absent[coding.n_discrete :] = is_absent[slots.numeric]
+    is_absent[coding.n_discrete :] = is_absent[coding.scored]
     is_absent[coding.family_columns[coding.families[is_absent[coding.owners[coding.ticks]]]]] = True
     # A row is short only by the columns that it could have had.
     possible = np.unique(coding.owners[coding.known_slots])

@@ -7,17 +7,20 @@ columns that are derived from them:
     a family       none of its options is ticked, or some are
     short rows     no or yes, if the rows with few known values are set apart
 
-Last, each number has three: whether it is known, its score, and the square of that.
+Last, each number has three: whether it is known, its score, and the square of that. So has
+each rating that `habits` makes.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from graphclust.arrays import Flags, Floats, Ints
+from graphclust.compiled import kernel
+from graphclust.mixture.habits import Habits
 from graphclust.mixture.scores import N_KNOTS, curves_of
 from graphclust.mixture.slopes import MAX_REGRESSED, covariance, filled
 from graphclust.mixture.slots import GRAIN, Cells, Chunk, Slots
@@ -35,6 +38,7 @@ class Coding:
         many. At 0 no row is.
     regressed : the numbers that may predict each other.
     precision, slopes : among those, the inverse covariance that fills blanks, and the regressions.
+    habits : the batteries whose items are read as ratings.
     """
 
     slots: Slots
@@ -49,6 +53,7 @@ class Coding:
     regressed: Ints
     precision: Floats
     slopes: Floats
+    habits: Habits = field(default_factory=Habits.none)
 
     @classmethod
     def of(cls, slots: Slots, sample: Chunk, families: Sequence[Ints]) -> Self:
@@ -75,13 +80,18 @@ class Coding:
             return self
         scores = np.nan_to_num(self.scores_of(sample)[:, numbers])
         overall = covariance(scores, sample.weights[:, None], self.floors[numbers])
-        precision = np.linalg.inv(overall).astype(np.float64)
+        precision = np.tril(np.linalg.inv(np.linalg.cholesky(overall)))
         return replace(self, regressed=numbers, precision=precision, slopes=np.zeros_like(overall))
 
     @property
     def correlated(self) -> Ints:
         """The numbers at either end of a slope."""
         return self.regressed[self.slopes.any(axis=0) | self.slopes.any(axis=1)]
+
+    @property
+    def scored(self) -> Ints:
+        """The column that each number comes from, and then each rating."""
+        return np.append(self.slots.numeric, self.habits.columns)
 
     @cached_property
     def spiked(self) -> Ints:
@@ -107,7 +117,7 @@ class Coding:
     def starts(self) -> Ints:
         """Each column's first statistic, and then the number of statistics."""
         widths = [3] * len(self.spiked) + [2] * (len(self.family_columns) + bool(self.short_below))
-        derived = np.cumsum(widths + [3] * len(self.spikes), dtype=np.int64)
+        derived = np.cumsum(widths + [3] * len(self.scored), dtype=np.int64)
         return np.append(self.slots.starts, self.slots.starts[-1] + derived)
 
     @cached_property
@@ -156,23 +166,36 @@ class Coding:
         return self.cells(chunk)[:, -1] == self.n_slots - 1
 
     def scores_of(self, chunk: Chunk) -> Floats:
-        """Rows × numbers; NaN for a blank or a spike. A number past the ends scores as they do."""
+        """Rows × `scored`; NaN for a blank or a spike. A number past the ends scores as they do."""
         scores = np.empty(chunk.numbers.shape)
         for at, numbers in enumerate(chunk.numbers.T):
             scores[:, at] = np.interp(numbers, self.knots[at], self.scores[at])
         scores[np.isnan(chunk.numbers) | (chunk.numbers == self.spikes)] = np.nan
-        return scores
+        if not self.habits:
+            return scores
+        ratings = self.habits.ratings(chunk.cells)
+        return np.hstack([scores, ratings]) if scores.shape[1] else ratings
 
     def predictors(self, scores: Floats) -> Floats:
         return filled(scores[:, self.regressed], self.precision)
 
     def moments(self, scores: Floats) -> Floats:
         """Rows × the numbers' statistics."""
-        moments = np.empty((*scores.shape, 3))
-        known, first, second = moments.transpose(2, 0, 1)
-        known[:], first[:] = ~np.isnan(scores), np.nan_to_num(scores)
         if self.slopes.any():
-            first[:, self.regressed] -= self.predictors(scores) @ self.slopes
-            first *= known
-        second[:] = (first**2 + self.floors) * known
-        return np.rint(moments.reshape(len(scores), 3 * len(self.floors)) / GRAIN) * GRAIN
+            predicted, scores = self.predictors(scores) @ self.slopes, scores.copy()
+            scores[:, self.regressed] -= predicted
+        moments = np.empty((len(scores), 3 * scores.shape[1]))
+        if moments.size:
+            _fill_moments(scores, np.pad(self.floors, (0, len(self.habits))), moments)
+        return moments
+
+
+@kernel
+def _fill_moments(scores: Floats, floors: Floats, moments: Floats) -> None:
+    for row in range(scores.shape[0]):
+        for at in range(scores.shape[1]):
+            score = scores[row, at]
+            known, score = (1.0, score) if score == score else (0.0, 0.0)
+            moments[row, 3 * at] = known
+            moments[row, 3 * at + 1] = np.rint(score / GRAIN) * GRAIN
+            moments[row, 3 * at + 2] = np.rint((score**2 + floors[at]) * known / GRAIN) * GRAIN

@@ -5,6 +5,7 @@ model is exact and more rows always show more detail. Those get a handful of seg
 """
 
 import math
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,9 @@ HANDFUL = 12
 _MIN_GAIN_SHARE = 0.05
 # But a small, distinct one stays: it adds this many nats a segment more than it adds in entropy.
 _DISTINCT_GAIN = 10.0
+
+# Segments whose entropy score is lower overlap, so AIC3 may add to them.
+_MIN_CLARITY = 0.8
 
 # An elbow gains at least this many times what the next segment gains.
 _MIN_ELBOW_RATIO = 3.0
@@ -47,23 +51,44 @@ def choose_count(search: Search) -> int:
         search.finish([search.one_more(count - 1)], count)
         if leader and count in leader.fits:
             search.finish([leader.fits[count]], count)
-        _pass_down(search, count)
+        search.pass_down(count)
         if count >= led and count - max(search.fits, key=search.gain) >= 2:
             break
     peak = max(search.fits, key=search.gain)
     if peak < HANDFUL - 1:
         count = _without_faint_segments(search, peak)
-    else:
-        elbow = _elbow(search)
-        count = elbow if elbow and _are_mostly_large(search.fits[elbow]) else _handful(search)
+    elif not ((count := _elbow(search)) and _are_mostly_large(search.fits[count])):
+        count = _best_by(search.gain, range(1, HANDFUL + 1))
     search.solve(count)
-    return count if search.beats_chance(count) else 1
+    count = count if search.beats_chance(count) else 1
+    if count == 1 or (peak < HANDFUL - 1 and _clarity(search.fits[count]) < _MIN_CLARITY):
+        by_aic3 = _best_by(search.aic3_gain, search.fits)
+        return by_aic3 if by_aic3 > count and search.has_structure(by_aic3) else count
+    return count
 
 
-def _pass_down(search: Search, count: int) -> None:
-    """Let smaller fits profit from a group that this one has found."""
-    while count > 2 and search.finish([search.one_fewer(count)], count - 1):
-        count -= 1
+def about_as_good(search: Search, count: int) -> list[int]:
+    """The other counts that come within one segment's price of this one. An elbow has none."""
+    gains = {each: search.gain(each) for each in search.fits}
+    added = gains[count] - gains.get(count - 1, 0.0)
+    following = gains.get(count + 1, gains[count]) - gains[count]
+    if count == 1 or added > max(_MIN_ELBOW_RATIO * following, _MIN_ELBOW_GAIN):
+        return []
+    best = max(0.0, *(gain for each, gain in gains.items() if each <= HANDFUL))
+    paid, others = worth(gains, best), sorted(gains.keys() - {1, count})
+    least = paid[count] - _MIN_GAIN_SHARE * best
+    return [each for each in others if paid[each] > least and search.has_structure(each)]
+
+
+def worth(gains: Mapping[int, float], best_gain: float) -> dict[int, float]:
+    """Each count's gain, once every segment has paid its price."""
+    return {count: gain - _MIN_GAIN_SHARE * best_gain * count for count, gain in gains.items()}
+
+
+def _best_by(gain: Callable[[int], float], counts: Iterable[int]) -> int:
+    gains = {count: gain(count) for count in sorted(counts)}
+    paid = worth(gains, max(gains.values()))
+    return max(paid, key=paid.__getitem__)
 
 
 def _without_faint_segments(search: Search, peak: int) -> int:
@@ -76,13 +101,8 @@ def _without_faint_segments(search: Search, peak: int) -> int:
     return counts[np.argmax(gains - np.cumsum([0, *prices]))]
 
 
-def _handful(search: Search) -> int:
-    penalty = _MIN_GAIN_SHARE * search.gain(HANDFUL)
-    return max(range(1, HANDFUL + 1), key=lambda count: search.gain(count) - penalty * count)
-
-
-def _elbow(search: Search) -> int | None:
-    """The count after which the gains end abruptly, or None if they fade away.
+def _elbow(search: Search) -> int:
+    """The count after which the gains end abruptly, or 0 if they fade away.
 
     A fit with too many segments shows it: joining them is cheap until two real groups must go.
     """
@@ -98,11 +118,11 @@ def _elbow(search: Search) -> int | None:
             for count in range(max(last, 2), min(round(_MAX_OVERSHOOT * last), MAX_SEGMENTS) + 1):
                 if added[count] > max(_MIN_ELBOW_RATIO * added[count + 1 :].max(), _MIN_ELBOW_GAIN):
                     return _confirmed(search, merged(fit, count))
-            return None
-    return None
+            return 0
+    return 0
 
 
-def _confirmed(search: Search, fit: Fit) -> int | None:
+def _confirmed(search: Search, fit: Fit) -> int:
     """The elbow at this fit or just past it, if full fits of its neighbours show one too."""
     first = len(fit)
     search.finish([fit], first)
@@ -113,7 +133,7 @@ def _confirmed(search: Search, fit: Fit) -> int | None:
         added, following = np.diff([search.gain(count + step) for step in (-1, 0, 1)])
         if added > _MIN_ELBOW_RATIO * following:
             return count
-    return None
+    return 0
 
 
 def _are_mostly_large(fit: Fit) -> bool:
@@ -121,14 +141,18 @@ def _are_mostly_large(fit: Fit) -> bool:
     return bool(np.mean(sizes < _TAIL_SHARE * sizes.mean()) <= _TAIL_SHARE)
 
 
+def _clarity(fit: Fit) -> float:
+    """The entropy score of latent class analysis: 1 where no row is in doubt."""
+    return 1 - fit.entropy / fit.rows.total / math.log(len(fit)) if len(fit) > 1 else 1.0
+
+
 def evidence_for(search: Search, count: int) -> dict[str, Any]:
-    """What analysts compare latent class models by. The entropy is 1 where no row is in doubt."""
+    """What analysts compare latent class models by."""
     fit, total = search.fits[count], search.rows.total
-    n_parameters = fit.emissions.n_parameters(fit.priors, len(fit)) + len(fit) - 1
-    n_parameters += int(np.count_nonzero(fit.rows.coding.slopes))
     return {
         "bits_gained": round(search.gain(count) / math.log(2) / total, 4),
-        "bic": round(n_parameters * math.log(total) - 2 * fit.likelihood, 1),
-        "entropy": round(1 - fit.entropy / total / math.log(count), 4) if count > 1 else 1.0,
+        "bic": round(fit.n_parameters * math.log(total) - 2 * fit.likelihood, 1),
+        "aic3": round(3 * fit.n_parameters - 2 * fit.likelihood, 1),
+        "entropy": round(_clarity(fit), 4),
         "smallest": float(f"{fit.rows.coding.sizes(fit.counts).min() / total:.4g}"),
     }

@@ -47,6 +47,11 @@ class Fit:
     def __len__(self) -> int:
         return len(self.mixture)
 
+    @property
+    def n_parameters(self) -> float:
+        of_emissions = self.emissions.n_parameters(self.priors, len(self))
+        return of_emissions + len(self) - 1 + np.count_nonzero(self.rows.coding.slopes)
+
     def responsibilities(self) -> Floats:
         return self.mixture.responsibilities(self.rows)[0]
 

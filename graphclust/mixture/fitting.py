@@ -1,5 +1,7 @@
 """From a sample to a mixture of all the rows: the search, then the passes over the table."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from graphclust.errors import ParameterError
@@ -31,38 +33,48 @@ def search_sample(
     coding: Coding,
     spec: Specification,
     has_links: bool,
-    wanted: int | None,
+    wanted: Sequence[int],
     seed: int | None,
 ) -> tuple[Search, int]:
-    """Fit mixtures to a sample, and settle the number of segments."""
+    """Fit mixtures to a sample, and settle on a count: the best of those ``wanted``, if any are."""
+    most = max(wanted, default=1)
 
     def search_in(n_rows: int) -> Search:
         chunk = sample.chunk(n_rows)
         rows = RowMatrix(coding, chunk.take(~coding.is_short(chunk)))
-        if (wanted or 1) > len(rows):
+        if most > len(rows):
             which = " with enough values" if coding.short_below else ""
             raise ParameterError(
                 f"The table has only {counted(len(rows), 'distinct row')}{which}, too few for "
-                f"{counted((wanted or 1) + bool(which), 'cluster')}. Ask for fewer."
+                f"{counted(most + bool(which), 'cluster')}. Ask for fewer."
             )
         return Search(rows, spec, has_links, sample.is_whole(n_rows), seed)
 
-    if wanted is None:
-        search = search_in(SAMPLE_ROWS)
-        count = choose_count(search)
-    else:
-        for n_rows in (FIRST_SAMPLE_ROWS, SAMPLE_ROWS):
-            search, count = search_in(n_rows), wanted
-            search.solve(count)
-            if not _may_miss_a_segment(search, count):
-                break
+    for n_rows in (FIRST_SAMPLE_ROWS, SAMPLE_ROWS) if wanted else (SAMPLE_ROWS,):
+        search = search_in(n_rows)
+        count = _settle(search, wanted)
+        if not (wanted and _may_miss_a_segment(search, most)):
+            break
     n_correlated = len(search.fits[1].rows.coding.correlated)
     if n_correlated >= _MIN_NUMBERS_OF_A_SCALE and not search.beats_chance(count):
         # The numbers only move together. Tiers of what they share are still of use.
         search = search.without_slopes
-        count = wanted or choose_count(search)
-        search.solve(count)
+        count = _settle(search, wanted)
     return search, count
+
+
+def _settle(search: Search, wanted: Sequence[int]) -> int:
+    if not wanted:
+        return choose_count(search)
+    for count in wanted:
+        if count > 2 and count - 1 in wanted:
+            search.finish([search.one_more(count - 1)], count)
+            search.pass_down(count, least=wanted[0])
+        if count in (wanted[0], wanted[-1]) or count not in search.fits:
+            search.solve(count)
+    if len(wanted) > 1:
+        search.pass_down(wanted[-1], least=wanted[0])
+    return max(wanted, key=search.gain)
 
 
 def fit_all_rows(

@@ -10,6 +10,7 @@ from graphclust.arrays import Floats
 from graphclust.mixture.emissions import Emissions
 from graphclust.mixture.emissions.nominal import Nominal
 from graphclust.mixture.emissions.ordinal import Ordinal
+from graphclust.mixture.emissions.ranks import Ranks
 from graphclust.mixture.rows import RowMatrix
 
 # Added to each value's share, so that a few rare values cannot own an eigenvector.
@@ -29,7 +30,8 @@ class Geometry:
         scales = np.append(spec.is_observed / np.sqrt(shares + _DAMPING), of_numbers == 1)
         self._scales = (scales * np.sqrt(spec.powers[coding.owners]))[:, None]
         self._order, self._kept = np.zeros_like(self._scales), np.ones_like(self._scales)
-        for part in emissions.parts:
+        for each in emissions.parts:
+            part = each.shares if isinstance(each, Ranks) else each
             if isinstance(part, Ordinal):
                 nominal: Nominal = part.unordered
                 self._order[part.statistics, 0] = part.features[:, 0] * np.sqrt(nominal.overall)
@@ -40,6 +42,12 @@ class Geometry:
         coding, scaled = self.rows.coding, self._scales * self._along_order(vectors)
         centres = coding.by_column(scaled * self._means(counts))
         return self.rows.sums(scaled - centres[coding.owners] * self._is_count)
+
+    def places_along(self, direction: Floats) -> Floats:
+        """Each row's place on a line, from the columns that it has. Gaps draw it to no centre."""
+        coding = self.rows.coding
+        known = self.rows.sums(coding.by_column(direction**2)[coding.owners] * self._is_count)
+        return (self.project(self.totals, direction) / np.maximum(known, 1e-9))[:, 0]
 
     def pull(self, counts: Floats, coordinates: Floats) -> Floats:
         """The transpose of `project`."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from graphclust.arrays import Floats, Ints
 from graphclust.compiled import kernel
 from graphclust.mixture.coding import Coding
+from graphclust.mixture.habits import Habits
 from graphclust.mixture.rows import RowMatrix
 from graphclust.mixture.slots import Chunk, Slots
 
@@ -37,6 +38,17 @@ _CODING_KEYS = {
     "precision": "precision",
     "slopes": "slopes",
 }
+# Only a model that allows for habits has these.
+_HABITS_KEYS = {
+    "item_columns": "columns",
+    "battery_bounds": "bounds",
+    "item_means": "means",
+    "steps": "steps",
+    "prior_items": "prior_items",
+    "prior_squares": "prior_squares",
+    "rating_centres": "centres",
+    "rating_spreads": "spreads",
+}
 _MIXTURE_KEYS = {"usual": "modes", "log_shares": "log_shares", "parameters": "parameters"}
 
 
@@ -60,11 +72,14 @@ class Mixture:
         def fields(keys: dict[str, str]) -> dict[str, Any]:
             return {field: model[key] for key, field in keys.items()}
 
-        coding = Coding(Slots(**fields(_SLOTS_KEYS)), **fields(_CODING_KEYS))
+        habits = Habits(**fields(_HABITS_KEYS)) if "steps" in model else Habits.none()
+        coding = Coding(Slots(**fields(_SLOTS_KEYS)), **fields(_CODING_KEYS), habits=habits)
         return cls(coding, **fields(_MIXTURE_KEYS))
 
     def to_model(self) -> dict[str, NDArray[Any]]:
-        parts = (self.coding.slots, _SLOTS_KEYS), (self.coding, _CODING_KEYS), (self, _MIXTURE_KEYS)
+        coding = self.coding
+        parts = [(coding.slots, _SLOTS_KEYS), (coding, _CODING_KEYS), (self, _MIXTURE_KEYS)]
+        parts += [(coding.habits, _HABITS_KEYS)] if coding.habits else []
         return {
             key: np.asarray(getattr(part, field))
             for part, keys in parts

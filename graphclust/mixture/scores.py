@@ -76,7 +76,7 @@ def _curve_of(numbers: Floats, weights: Floats, keeps_shape: bool) -> Curve:
         spike, levels, rows = levels[most], np.delete(levels, most), np.delete(rows, most)
     shares = rows / rows.sum()
     scores = _unskewed(levels, shares)
-    if not (keeps_shape or _has_valley(scores, shares, rows.sum())):
+    if not (keeps_shape or has_valley(scores, shares, rows.sum())):
         scores = _standard(ndtri(np.clip(shares.cumsum() - shares / 2, 1e-5, 1 - 1e-5)), shares)
     at = np.searchsorted(shares.cumsum(), _QUANTILES).clip(max=len(levels) - 1)
     # A number stands for all that would be rounded to it, as far as its nearer neighbour.
@@ -102,8 +102,8 @@ def _unskewed(levels: Floats, shares: Floats) -> Floats:
     return scores.clip(-4, 4)
 
 
-def _has_valley(scores: Floats, shares: Floats, n_rows: float) -> bool:
-    """Whether the density dips, somewhere, well below a hump on either side."""
+def has_valley(scores: Floats, shares: Floats, n_rows: float, least_side: float = 0.0) -> bool:
+    """Whether the density dips well below a hump on either side, with this share of the rows."""
     step = _GRID[1] - _GRID[0]
     counts = np.bincount(np.rint((scores - _GRID[0]) / step).astype(int), shares, len(_GRID))
     # Never narrower than the steps between rounded numbers, which are no valleys.
@@ -114,7 +114,8 @@ def _has_valley(scores: Floats, shares: Floats, n_rows: float) -> bool:
     level = rim(density)
     noise = np.sqrt(2 * level * (kernel @ kernel) / n_rows)
     needed = np.maximum(_MIN_VALLEY_ERRORS * noise, _MIN_VALLEY_DEPTH * level.max())
-    return bool((level - density > needed).any())
+    is_inside = np.abs(counts.cumsum() - 0.5) <= 0.5 + 1e-9 - least_side
+    return bool((level - density > needed)[is_inside].any())
 
 
 def rim(density: Floats) -> Floats:

@@ -66,7 +66,7 @@ class Search:
         explained = self.fits[1].elbo - self._start(rows, everyone).elbo if self.has_slopes else 0
         self.has_strong_slopes = explained > _STRONG_SLOPES * rows.total
         self._scores: dict[int, float] = {}
-        self._null_evidence = _null_evidence(self.fits[1], has_links)
+        self._null_evidence, self._null_likelihood = _null_model(self.fits[1], has_links)
 
     @cached_property
     def without_slopes(self) -> "Search":
@@ -80,6 +80,17 @@ class Search:
 
     def beats_chance(self, count: int) -> bool:
         return self.gain(count) > max(_MIN_GAIN, _NEGLIGIBLE_GAIN * self.rows.total)
+
+    def aic3_gain(self, count: int) -> float:
+        """`gain` by AIC3 (Bozdogan, 1994). The ELBO is too low where segments overlap."""
+        fit = self.fits[count]
+        added = fit.n_parameters - self.fits[1].n_parameters
+        return fit.likelihood - self._null_likelihood - 1.5 * added if count > 1 else 0.0
+
+    def has_structure(self, count: int) -> bool:
+        """Whether these segments beat chance, or do by AIC3 at least."""
+        is_faint = self.aic3_gain(count) <= _NEGLIGIBLE_GAIN * self.rows.total
+        return self.beats_chance(count) or not is_faint
 
     def last_gain(self, count: int) -> float:
         """The nats that the best fit loses if it must do with one segment fewer."""
@@ -106,6 +117,20 @@ class Search:
             if not self.finish([merged(finer, count)], count):
                 break
             finer = self.one_more(count)
+
+    def pass_down(self, count: int, least: int = 2) -> None:
+        """Let smaller fits profit from a group that this one has found."""
+        while count > max(least, 2) and self.finish([self.one_fewer(count)], count - 1):
+            count -= 1
+
+    def rough_gains(self, most: int) -> dict[int, float]:
+        """About the nats that some counts up to ``most`` gain, for a tenth of a search's time."""
+        points = starts.embed(self._geometry(self.rows), most // 2, self.random)
+        labels = starts.from_embedding(points, self.rows.weights, most, self.random)
+        fits = [self._start(self.rows, labels)]
+        while len(fits[-1]) > 2:
+            fits.append(merged(fits[-1], 2 * len(fits[-1]) // 3))
+        return {len(fit): fit.elbo - self.fits[1].elbo for fit in (*fits, self.fits[1])}
 
     def halved(self, fit: Fit) -> Fit:
         """A fit with twice the segments."""
@@ -174,8 +199,8 @@ class Search:
         return nats > 1 + _NEGLIGIBLE_GAIN * self.rows.total
 
 
-def _null_evidence(undivided: Fit, has_links: bool) -> float:
-    """The evidence for a single segment: what several must beat.
+def _null_model(undivided: Fit, has_links: bool) -> tuple[float, float]:
+    """The evidence and the likelihood of a single segment: what several must beat.
 
     With far more columns than rows, segments of noise can have a higher ELBO than one segment. So
     unless some values are linked, they must also beat its highest likelihood.
@@ -190,7 +215,7 @@ def _null_evidence(undivided: Fit, has_links: bool) -> float:
         lone = np.setdiff1d(blanks, coding.ticks - 1)
         empty = np.append(lone, coding.starts[coding.family_columns])
         unticked = float(np.prod(undivided.counts[empty] / rows.total))
+    highest = float(undivided.likelihood - rows.total * np.log1p(-unticked))
     if has_links and not unticked:
-        return undivided.elbo
-    highest = undivided.likelihood - cost_of_slopes(rows) - rows.total * np.log1p(-unticked)
-    return max(undivided.elbo, float(highest))
+        return undivided.elbo, highest
+    return max(undivided.elbo, highest - cost_of_slopes(rows)), highest

@@ -24,7 +24,11 @@ def covariance(scores: Floats, weighted: Floats, floors: Floats) -> Floats:
 
 
 def filled(scores: Floats, precision: Floats) -> Floats:
-    """With each blank as the row's other scores predict it, so that it can predict in turn."""
+    """With each blank as the row's earlier scores predict it, so that it can predict in turn.
+
+    A later score would predict itself through the blank, and slopes would seem to explain more
+    than they do. So a new fit's ``precision`` is the lower triangular factor of one.
+    """
     is_blank, scores = np.isnan(scores), np.nan_to_num(scores)
     for column in np.tile(np.flatnonzero(is_blank.any(axis=0)), FILL_SWEEPS):
         rows = is_blank[:, column]

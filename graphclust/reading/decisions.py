@@ -33,6 +33,7 @@ class Decision(Enum):
     TIME_STAMPS = "Not clustered, as time stamps: {}. --use clusters a column."
     UNITS = "Read numbers without their unit in {}. --categorical keeps the text."
     VECTORS = "Read each number of a vector as a column: {}. --multi reads a set."
+    RANKINGS = "Read each item's place in a ranking as a column: {}. --categorical keeps the text."
     LONG_VECTORS = "Set aside as long vectors: {}. To cluster one, reduce it to a few numbers."
     TOOL = "Not clustered, as the survey tool's own: {}. --categorical or --numeric keeps a column."
     WEIGHTS = (

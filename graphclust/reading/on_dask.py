@@ -24,7 +24,7 @@ from graphclust.reading.guesses.column import decide
 from graphclust.reading.guesses.missing import report_blanks
 from graphclust.reading.guesses.surveys import schema_of
 from graphclust.reading.guesses.whole_table import decide_together, with_something_to_cluster
-from graphclust.reading.layout.vectors import spread, vector_widths
+from graphclust.reading.layout.spreading import Parts, parts_of, spread
 from graphclust.reading.names import check_same_columns, known_names
 from graphclust.reading.raw import Distinct, Hints, RawColumn, Tally
 from graphclust.reading.rollup.parts import rolled_up_parts
@@ -55,8 +55,8 @@ def read_partitioned(
         read = delayed(partial(_Part.read, options=replace(options, codebook=None)))
         parts, options = rolled_up_parts(dask.persist(*map(read, source.parts())), options)
         summaries = dask.compute(*on_each(partial(_Part.summary, options=options), parts))
-        if widths := {name: n for each in summaries for name, n in each.vectors.items()}:
-            parts = dask.persist(*on_each(partial(_Part.spread, widths=widths), parts))
+        if spreads := {name: own for each in summaries for name, own in each.spreads.items()}:
+            parts = dask.persist(*on_each(partial(_Part.spread, spreads=spreads), parts))
             summaries = dask.compute(*on_each(partial(_Part.summary, options=options), parts))
         check_same_columns({each.name: list(each.sizes) for each in summaries if each.sizes})
         filled = [part for part, summary in zip(parts, summaries, strict=True) if summary.n_rows]
@@ -116,7 +116,7 @@ class _Summary:
     known: dict[str, list[str]]
     decisions: Decisions
     digests: list[str]
-    vectors: dict[str, int]  # their widths
+    spreads: Parts
     hints: dict[str, Hints]
 
 
@@ -133,18 +133,18 @@ class _Part:
         raws = source.columns(options, decisions)
         return cls(str(source), raws, decisions, source.digests())
 
-    def spread(self, widths: dict[str, int]) -> "_Part":
+    def spread(self, spreads: Parts) -> "_Part":
         decisions = Decisions()
         decisions.update(self.decisions)
-        return replace(self, raws=spread(self.raws, widths, decisions), decisions=decisions)
+        return replace(self, raws=spread(self.raws, spreads, decisions), decisions=decisions)
 
     def summary(self, options: ReadOptions) -> _Summary:
         sizes = {raw.name: len(raw.distinct.cells) for raw in self.raws}
         n_rows = len(self.raws[0].codes) if self.raws else 0
         hints = {raw.name: raw.hints for raw in self.raws}
-        known, vectors = known_names(self.raws), vector_widths(self.raws, options)
+        known, spreads = known_names(self.raws), parts_of(self.raws, options)
         return _Summary(
-            self.name, n_rows, sizes, known, self.decisions, self.digests, vectors, hints
+            self.name, n_rows, sizes, known, self.decisions, self.digests, spreads, hints
         )
 
     def tallies(self, names: set[str], sample: bool) -> dict[str, Tally]:

@@ -14,7 +14,7 @@ from graphclust.reading.guesses.evidence import ID_SHARE
 from graphclust.reading.guesses.missing import report_blanks
 from graphclust.reading.guesses.surveys import schema_of
 from graphclust.reading.guesses.whole_table import decide_together, with_something_to_cluster
-from graphclust.reading.layout.vectors import spread, vector_widths
+from graphclust.reading.layout.spreading import parts_of, spread
 from graphclust.reading.names import known_names
 from graphclust.reading.raw import RawColumn
 from graphclust.reading.rollup import read_rows
@@ -31,7 +31,7 @@ def read_whole(source: Source, options: ReadOptions) -> EncodedTable:
     decisions = Decisions(partial(_refuse_early, options))
     with phase("Reading the table"), source.opened():
         raws, options = read_rows(source, options, decisions)
-        raws = spread(raws, vector_widths(raws, options), decisions)
+        raws = spread(raws, parts_of(raws, options), decisions)
         n_rows = len(raws[0].codes)
         if not n_rows:
             raise InputError(f"{source} has a header but no rows. Give it at least one.")

@@ -4,11 +4,12 @@ It is a latent class model (Lazarsfeld and Henry, 1968), which `graphclust.mixtu
 package has what comes before and after the fit; `solution` runs the steps.
 
 Before it, `design` guesses which columns tell one fact, from their `association`: `families` of
-options, `follow_ups` and other `redundancy`. It also sets `short_rows` apart. After it, `diagnosis`
-and `remarks` say what kind of answer it is. `links` are the edges of the graph that is stored.
+options, `follow_ups` and other `redundancy`. It finds rankings and batteries among the `grids`, and
+sets `short_rows` apart. `habits` decides whether rows use a scale each in their own way. After the
+fit, `diagnosis` and `remarks` say what kind of answer it is. `links` are the stored graph's edges.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Literal, Unpack
@@ -46,6 +47,9 @@ class Segments(WeightedClusterer):
     dependence : {"auto", "none"}, default "auto"
         "auto" counts once what several columns repeat, and sets apart rows that answered little.
         "none" counts every column as it is.
+    habits : {"auto", "none"}, default "auto"
+        "auto" lets each row use a rating scale in its own way, where the evidence favours that.
+        "none" takes ratings as they are.
     random_state : int, default 0
         The seed of the restarts.
 
@@ -59,16 +63,19 @@ class Segments(WeightedClusterer):
     n_clusters: int | None = None
     _: KW_ONLY
     dependence: Literal["auto", "none"] = "auto"
+    habits: Literal["auto", "none"] = "auto"
     random_state: int | None = 0
 
     constraints: ClassVar[dict[str, Constraint]] = {
         "n_clusters": whole(1, MAX_SEGMENTS).or_none(),
         "dependence": one_of("auto", "none"),
+        "habits": one_of("auto", "none"),
         "random_state": SEED,
     }
     presentation = Presentation(is_partition=True, among_clustered=True, evidence="counts")
     _chooses_count = True
     _distributes = True
+    _solve_shared = None
 
     def predict_proba(self, X: Any, **options: Unpack[NewRowKeywords]) -> NDArray[np.float64]:
         """Each row's probability of being in each segment; all 0 if it has no known value."""
@@ -105,8 +112,29 @@ class Segments(WeightedClusterer):
         absent = [at for at, each in enumerate(variables) if each.name in names]
         return absence.without(mixture, absent) if absent else mixture
 
+    def _at_counts(self, counts: Sequence[int]) -> list["Segments"]:
+        """An estimator for each of some ascending counts. Fitted to one table, they search once."""
+        solutions: list[Solution] = []
+
+        def solve_shared(at: int, table: Table) -> Solution:
+            solutions[:] = solutions or self._solve(table, counts)
+            return solutions[at]
+
+        estimators = [replace(self, n_clusters=count) for count in counts]
+        for at, each in enumerate(estimators):
+            vars(each)["_solve_shared"] = partial(solve_shared, at)
+        return estimators
+
+    def _solve(self, table: Table, counts: Sequence[int]) -> list[Solution]:
+        guess = self.dependence == "auto"
+        habits = guess and self.habits == "auto"
+        return solve(table, counts, self.random_state, guess=guess, habits=habits)
+
     def _cluster(self, table: Table) -> Findings:
-        solution = solve(table, self.n_clusters, self.random_state, guess=self.dependence == "auto")
+        if self._solve_shared:
+            solution = self._solve_shared(table)
+        else:
+            [solution] = self._solve(table, [self.n_clusters] if self.n_clusters else [])
         clusters: tuple[Cluster, ...] = ()
         model: dict[str, NDArray[Any]] = {}
         with phase("Describing segments"):
@@ -126,8 +154,9 @@ class Segments(WeightedClusterer):
                 "sample_rows": len(solution.search.rows),
                 "continuum": int(is_continuum),
                 "response_style": int(is_style),
+                "habits": len(solution.design.coding.habits),
             },
-            remark=" ".join([*said, *remarks.on_dependence(solution)]),
+            remark=" ".join([*said, *remarks.on_design(solution)]),
         )
 
 

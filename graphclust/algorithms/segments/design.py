@@ -5,9 +5,10 @@ survey's routing too, and those are often the strongest dependence in a table. S
 one fact between them are counted once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -16,12 +17,15 @@ from scipy.special import ndtr
 from graphclust.algorithms.segments.association import GAP, Associations
 from graphclust.algorithms.segments.families import Family, families_of_sets, find_families
 from graphclust.algorithms.segments.follow_ups import Filler, find_fillers
-from graphclust.algorithms.segments.redundancy import Redundancy, find_redundancy
+from graphclust.algorithms.segments.grids import Choice, find_batteries, find_rankings
+from graphclust.algorithms.segments.redundancy import Columns, Redundancy, find_redundancy
 from graphclust.algorithms.segments.short_rows import short_below
-from graphclust.arrays import Flags, Ints
+from graphclust.arrays import Flags, Floats, Ints
 from graphclust.mining.links import Links
 from graphclust.mixture.coding import Coding
 from graphclust.mixture.emissions import Specification
+from graphclust.mixture.emissions.ratings import histograms
+from graphclust.mixture.habits import Answers, Habits
 from graphclust.mixture.slots import Cells, Chunk, Slots
 from graphclust.table.rows import Table
 from graphclust.table.schema import Attribute
@@ -41,6 +45,9 @@ class Design:
     Attributes
     ----------
     variables, value_slots : for each of the variables' columns, its attribute and values' slots.
+    rankings : the groups of columns in which a row never gives one answer twice.
+    batteries : those on which rows differ in their habits, whether or not the coding allows for it.
+    histograms : of the ratings, if it does.
     most_related : the variables' positions, those that are most strongly related to another first.
     """
 
@@ -50,6 +57,9 @@ class Design:
     families: Sequence[Family]
     fillers: Sequence[Filler] = ()
     redundancy: Redundancy = Redundancy()  # noqa: RUF009
+    rankings: Sequence[Columns] = ()
+    batteries: Sequence[Answers] = ()
+    histograms: Floats | None = None
     most_related: Sequence[int] = ()
 
     @classmethod
@@ -70,8 +80,22 @@ class Design:
                 chunk = chunk.take(~design.coding.is_short(chunk))
                 pairs = design._associations(chunk)
             design = design._with_redundancy(pairs, counted_rows(table))._with_slopes(chunk, pairs)
+            design = replace(design, rankings=list(find_rankings(design._choices(), chunk)))
+        unranked = design._choices(but=list(chain(*design.rankings)))
+        design = replace(design, batteries=list(find_batteries(unranked, chunk, slots.starts[-1])))
         order = _strongest_first(pairs, np.arange(len(variables)))
         return replace(design, most_related=slots.positions[order].tolist())
+
+    @property
+    def habits_gain(self) -> float:
+        """The nats a row that habits explain."""
+        return sum(each.gain for each in self.batteries)
+
+    def with_habits(self, chunk: Chunk) -> Self:
+        """The design in which each row has its own level and reach on the batteries."""
+        habits = Habits.of(self.batteries, chunk)
+        found = histograms(habits.ratings(chunk.cells), chunk.weights)
+        return replace(self, coding=replace(self.coding, habits=habits), histograms=found)
 
     def may_hide_groups(self) -> bool:
         """Whether so many columns are counted as one that they may be the marks of clean groups."""
@@ -96,15 +120,19 @@ class Design:
         coding = self.coding
         powers = self.redundancy.powers(coding.n_discrete)
         powers[[none for family in self.families for none in family.nones]] = 0
-        powers = np.append(powers, powers[coding.slots.numeric])
-        powers[coding.slots.numeric] = 0
+        for battery in self.batteries if coding.habits else ():
+            # A row's ratings add up to nothing, so one of them is no news.
+            powers[battery.columns] *= 1 - 1 / battery.n_items
+        powers = np.append(powers, powers[coding.scored])
+        powers[coding.scored] = 0
         on_scale = np.zeros(coding.n_slots, dtype=bool)
         for variable, slots in zip(self.variables, self.value_slots, strict=True):
             if variable.is_ordered:
                 # Rare values that share a slot have no one place.
                 is_alone = np.bincount(slots - slots.min())[slots - slots.min()] == 1
                 on_scale[slots] = is_alone & variable.on_scale
-        return Specification(self._is_observed, on_scale, powers)
+        ranked = list(chain(*self.rankings))
+        return Specification(self._is_observed, on_scale, powers, ranked, self.histograms)
 
     def counts_any(self, links: Links) -> bool:
         """Whether some link joins two values that are neither fillers nor in a copy."""
@@ -165,6 +193,17 @@ class Design:
     @property
     def _is_number(self) -> Flags:
         return np.isin(np.arange(self.coding.n_discrete), self.coding.slots.numeric)
+
+    def _choices(self, but: Collection[int] = ()) -> list[Choice]:
+        """The columns that count, and that are a choice among three or more answers."""
+        spec = self.spec
+        return [
+            Choice(column, variable, slots, spec.is_observed[slots])
+            for column, (variable, slots) in enumerate(
+                zip(self.variables, self.value_slots, strict=True)
+            )
+            if spec.powers[column] and len(slots) > 2 and column not in but
+        ]
 
     def _associations(self, chunk: Chunk) -> Associations:
         coding, cells = self.coding, self.coding.cells(chunk)

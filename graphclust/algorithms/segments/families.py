@@ -18,7 +18,7 @@ from graphclust.table.schema import Attribute
 # Where rows that skipped the question tick nothing either, only its name gives "None" away.
 _NONE_WORDS = r"\b{answers.none}\b"
 # People slip: "None" may be ticked beside an option in this share of its rows.
-_MAX_SLIPS = 0.03
+MAX_SLIPS = 0.03
 # Two rare answers miss each other by chance, so they must be expected to meet in this many rows.
 _MIN_EXPECTED_ROWS = 3
 # If more options than this exclude all the others, they are real choices.
@@ -64,7 +64,7 @@ def _split_off_nones(slots: Slots, columns: Ints, chunk: Chunk) -> Family:
     n_ticks, rows = is_ticked.sum(axis=1), chunk.weights @ is_ticked
     with_others = (chunk.weights * (n_ticks > 1)) @ is_ticked
     expected = rows * (chunk.weights @ (n_ticks > 0) - rows) / chunk.weights.sum()
-    is_none = (with_others <= _MAX_SLIPS * rows) & (expected >= _MIN_EXPECTED_ROWS)
+    is_none = (with_others <= MAX_SLIPS * rows) & (expected >= _MIN_EXPECTED_ROWS)
     if is_none.sum() > min(_MAX_NONES, len(columns) - 2):
         is_none[:] = False
     return Family(ticks[~is_none], columns[is_none].tolist())
@@ -80,10 +80,8 @@ def _among_yes_no_columns(
     together: Floats = (holds.T * chunk.weights.astype(np.float32)) @ holds
     rows, total = together.diagonal(), chunk.weights.sum()
     # An answer excludes an option if its rows have the option's other answer. A blank won't do.
-    excludes = together[:, np.arange(len(owners)) ^ 1] >= (1 - 2 * _MAX_SLIPS) * rows[:, None]
-    excludes &= (together <= _MAX_SLIPS * np.minimum.outer(rows, rows)) & (
-        owners != owners[:, None]
-    )
+    excludes = together[:, np.arange(len(owners)) ^ 1] >= (1 - 2 * MAX_SLIPS) * rows[:, None]
+    excludes &= (together <= MAX_SLIPS * np.minimum.outer(rows, rows)) & (owners != owners[:, None])
     excludes &= np.outer(rows, rows) >= _MIN_EXPECTED_ROWS * total
     # A box may be ticked with its own name, but a yes is spelled alike in all.
     spellings = np.array([

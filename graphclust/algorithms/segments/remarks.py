@@ -5,13 +5,17 @@ from collections.abc import Iterator, Sequence
 
 from graphclust.algorithms.segments.design import Design
 from graphclust.algorithms.segments.solution import Solution
-from graphclust.mixture.count import HANDFUL, evidence_for
+from graphclust.mixture.count import HANDFUL, about_as_good, evidence_for
 from graphclust.result import Cluster
 from graphclust.wording import counted, listing, quoted
 
 NO_STRUCTURE = (
     "The table has no structure: no grouping explains its rows better than chance. "
     "To divide them anyway, ask for a number of clusters."
+)
+FAINT = (
+    "The evidence for {} segments is weak: AIC3 favours them, but they overlap too much for the "
+    "bits gained to show it."
 )
 CONTINUUM = (
     "These segments are levels of one continuous scale, not distinct kinds: no gap lies between "
@@ -32,15 +36,25 @@ def on_count(solution: Solution, clusters: Sequence[Cluster], wanted: int | None
         yield NO_STRUCTURE
         return
     count = wanted or len(solution.mixture)
-    if solution.count > 1 and not solution.search.beats_chance(solution.count):
+    search = solution.search
+    if solution.count > 1 and not search.has_structure(solution.count):
         yield (
             f"There is no structure of {count} segments: these explain the rows no better than "
             "chance. Leave the number out to see whether another does."
         )
+    elif solution.count > 1 and _rests_on_aic3(solution, wanted):
+        yield FAINT.format(count)
+    if not wanted and (others := about_as_good(search, solution.count)):
+        counts = [each + solution.n_apart for each in others]
+        yield (
+            f"About as good: {listing(list(map(str, counts)), HANDFUL)} segments. To see them side "
+            f"by side, use `graphclust compare` with --clusters "
+            f"{min(count, *counts)}-{max(count, *counts)}."
+        )
     if len(clusters) < count:
         yield f"The rows could be told apart into only {counted(len(clusters), 'segment')}."
-    finest = max(solution.search.fits, key=solution.search.gain)
-    is_clean = evidence_for(solution.search, finest)["entropy"] >= _MIN_CLEAN_ENTROPY
+    finest = max(search.fits, key=search.gain)
+    is_clean = evidence_for(search, finest)["entropy"] >= _MIN_CLEAN_ENTROPY
     if solution.count <= HANDFUL < finest and is_clean:
         yield (
             f"These hold many smaller groups: ask for {finest + count - solution.count} clusters "
@@ -53,14 +67,31 @@ def on_count(solution: Solution, clusters: Sequence[Cluster], wanted: int | None
         )
 
 
-def on_dependence(solution: Solution) -> Iterator[str]:
+def on_design(solution: Solution) -> Iterator[str]:
     design, first = solution.design, solution.first_design
+    if design.coding.habits:
+        batteries = (
+            listing(sorted(_name(design, column) for column in each.columns), 2)
+            for each in design.batteries
+        )
+        yield (
+            "Allowed for each row's habits of answering, how high it rates and how far it reaches "
+            f"towards the ends, in {listing(sorted(batteries), _MAX_LISTED, '; in ')}. To take the "
+            'ratings as they are, use --param habits="none".'
+        )
     if design.redundancy != first.redundancy:
         repeats = listing(sorted(_repeats(first)), _MAX_LISTED, "; ")
         yield f"No segments stood out without the repeats: {repeats}."
-    facts = [*sorted(_repeats(design)), *sorted(set(_routing(design))), *_correlations(solution)]
+    facts = [*sorted(_repeats(design)), *sorted(set(_routing(design))), *sorted(_rankings(design))]
+    facts += _correlations(solution)
     if facts:
         yield f"Counted once: {listing(facts, _MAX_LISTED, '; ')}."
+
+
+def _rests_on_aic3(solution: Solution, wanted: int | None) -> bool:
+    search, count = solution.search, solution.count
+    is_past_the_peak = not wanted and count > max(search.fits, key=search.gain)
+    return is_past_the_peak or not search.beats_chance(count)
 
 
 def _repeats(design: Design) -> Iterator[str]:
@@ -84,6 +115,11 @@ def _routing(design: Design) -> Iterator[str]:
         options = sorted(_name(design, each) for each in design.coding.owners[family.ticks])
         for none in family.nones:
             yield f"{_name(design, none)} stands for none of {listing(options, 2)}"
+
+
+def _rankings(design: Design) -> Iterator[str]:
+    for columns in design.rankings:
+        yield f"{listing(sorted(_name(design, each) for each in columns), 3)} are one ranking"
 
 
 def _correlations(solution: Solution) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """How a segment emits a row: one emission for each scale, joined as one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from graphclust.mixture.emissions.base import Emission, Priors
 from graphclust.mixture.emissions.nominal import Nominal
 from graphclust.mixture.emissions.numeric import Numeric
 from graphclust.mixture.emissions.ordinal import Ordinal
+from graphclust.mixture.emissions.ranks import Ranks
+from graphclust.mixture.emissions.ratings import Ratings
 from graphclust.mixture.emissions.sets import Sets
 
 AllPriors = tuple[Priors, ...]
@@ -24,11 +27,15 @@ class Specification(NamedTuple):
     is_observed : for each slot, whether it is a value. A gap is left out of the likelihood.
     on_scale : for each slot, whether it has a place in an order.
     powers : for each column, the power of its likelihood, from 0 to 1.
+    ranked : the columns that are part of a ranking.
+    histograms : those of the ratings, if the coding has habits.
     """
 
     is_observed: Flags
     on_scale: Flags
     powers: Floats
+    ranked: Sequence[int] = ()
+    histograms: Floats | None = None
 
 
 class Emissions:
@@ -62,9 +69,9 @@ class Emissions:
             )
         return total
 
-    def n_parameters(self, priors: AllPriors, n_segments: int) -> int:
+    def n_parameters(self, priors: AllPriors, n_segments: int) -> float:
         pairs = zip(self.parts, priors, strict=True)
-        return sum(part.n_parameters(own, n_segments) for part, own in pairs)
+        return float(sum(part.powers @ part.n_parameters(own, n_segments) for part, own in pairs))
 
 
 def _parts(coding: Coding, spec: Specification, totals: Floats) -> Iterator[Emission]:
@@ -81,17 +88,22 @@ def _parts(coding: Coding, spec: Specification, totals: Floats) -> Iterator[Emis
     is_discrete = (powers > 0) & (n_slots(spec.is_observed) > 1)
     is_discrete[coding.owners[coding.ticks]] = False
     is_ordered = n_slots(spec.is_observed & spec.on_scale) > 2
-    if (is_discrete & ~is_ordered).any():
-        yield nominal(is_discrete & ~is_ordered)
-    if (is_discrete & is_ordered).any():
-        unordered = nominal(is_discrete & is_ordered)
-        yield Ordinal(unordered, spec.on_scale[unordered.statistics])
+    for has_order, is_ranking in product((False, True), repeat=2):
+        columns = is_discrete & (is_ordered == has_order)
+        columns &= np.isin(np.arange(len(powers)), spec.ranked) == is_ranking
+        if columns.any():
+            layout = nominal(columns)
+            shares = Ordinal(layout, spec.on_scale[layout.statistics]) if has_order else layout
+            yield Ranks(shares, layout) if is_ranking else shares
     if len(counted := np.flatnonzero(powers[owners[coding.ticks]])):
         ticks = coding.ticks[counted]
         used, families = np.unique(coding.families[counted], return_inverse=True)
         slots = np.append(ticks, coding.starts[coding.family_columns[used]] + 1)
         yield Sets(slots, families, powers[owners[ticks]], totals[slots])
-    of_numbers = powers[coding.n_discrete :]
+    of_numbers, of_ratings = np.split(powers[coding.n_discrete :], [len(coding.spikes)])
+    if spec.histograms is not None:
+        statistics = np.arange(coding.starts[-1 - len(of_ratings)], coding.starts[-1])
+        yield Ratings(statistics, of_ratings, spec.histograms)
     if of_numbers.any():
         statistics = coding.n_slots + np.flatnonzero(np.repeat(of_numbers, 3))
         yield Numeric(statistics, of_numbers[of_numbers > 0])

@@ -46,8 +46,8 @@ class Emission(ABC):
         """Variables × segments × m, for choices that are variables × m."""
 
     @abstractmethod
-    def n_parameters(self, priors: Priors, n_segments: int) -> int:
-        """As BIC counts them."""
+    def n_parameters(self, priors: Priors, n_segments: int) -> Ints:
+        """Each variable's, as BIC counts them."""
 
     def infer(self, counts: Floats, priors: Priors) -> tuple[Priors, float]:
         """The likeliest priors, and the evidence over all of them."""

@@ -60,5 +60,5 @@ class Nominal(Emission):
         of_values = self.by_variable(gammaln(rows + prior) - gammaln(prior))
         return of_values + gammaln(mass) - gammaln(self.by_variable(rows) + mass)
 
-    def n_parameters(self, priors: Priors, n_segments: int) -> int:
-        return int(np.sum(self.sizes - 1) * n_segments)
+    def n_parameters(self, priors: Priors, n_segments: int) -> Ints:
+        return (self.sizes - 1) * n_segments

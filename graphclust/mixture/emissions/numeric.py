@@ -52,8 +52,8 @@ class Numeric(Emission):
         logs = nu * np.log(prior) - (nu + n) * np.log(scatter) + np.log(kappa / (kappa + n))
         return gammaln((nu + n) / 2) - gammaln(nu / 2) + (logs - n * np.log(np.pi)) / 2
 
-    def n_parameters(self, priors: Priors, n_segments: int) -> int:
-        return 2 * len(self.powers) * n_segments
+    def n_parameters(self, priors: Priors, n_segments: int) -> Ints:
+        return np.full(len(self.powers), 2 * n_segments)
 
     def _moments(self, counts: Floats, centre: Floats | float) -> tuple[Floats, Floats, Floats]:
         """The rows, and the sums of their scores and squares, measured from a centre."""

@@ -5,8 +5,7 @@
 s is the normal score of the value's rank, and q is the part of s² that s does not predict. So a
 moves a segment along the scale and b spreads it, while skew and heaps belong to the base and cost
 nothing. This is the adjacent-category logit model (Agresti, "Analysis of Ordinal Categorical
-Data", 2010) with a term for dispersion. a and b have Gaussian priors, and are integrated out by
-Laplace's method.
+Data", 2010) with a term for dispersion.
 
 Whole numbers may be mere codes, so the nominal priors are among the choices.
 """
@@ -15,15 +14,14 @@ import numpy as np
 from scipy.special import ndtri
 
 from graphclust.arrays import Flags, Floats, Ints
-from graphclust.compiled import kernel, subkernel
 from graphclust.mixture.emissions.base import Emission, Priors
-from graphclust.mixture.emissions.nominal import CONCENTRATIONS, UNSEEN_ROWS, Nominal
+from graphclust.mixture.emissions.nominal import CONCENTRATIONS, Nominal
+from graphclust.mixture.emissions.tilts import fit_tilts
 
 # The prior variances of a and b.
 VARIANCES = np.array([[0.04, 0.001], [0.25, 0.003], [1.0, 0.03], [5.0, 0.5], [0.1, 0.1]])
 # The tilt to start with. It also keeps a base up to date while its variable is taken as nominal.
 _LOOSE = 2
-_NEWTON_STEPS = 12
 # The log of the base for a value that is off the scale, so that no tilt gives it a share.
 _NEVER = -100.0
 _N_NOMINAL = len(CONCENTRATIONS)
@@ -75,25 +73,26 @@ class Ordinal(Emission):
             marginals[is_tilted, :, at] = self._tilted(counts, tilts[:, at], shared)[1][is_tilted]
         return marginals
 
-    def n_parameters(self, priors: Priors, n_segments: int) -> int:
-        free = self.unordered.sizes - 1
-        further = np.where(priors.choices < _N_NOMINAL, free, free.clip(max=2))
-        return int(np.sum(free + further * (n_segments - 1)))
+    def n_parameters(self, priors: Priors, n_segments: int) -> Ints:
+        free, tilts = self.unordered.sizes - 1, priors.choices - _N_NOMINAL
+        # Up to the loose tilt, b is too tightly bound to count.
+        further = np.where(tilts < 0, free, np.minimum(free, 1 + (tilts > _LOOSE)))
+        return free + further * (n_segments - 1)
 
     def _tilted(self, counts: Floats, tilts: Ints, base: Floats) -> tuple[Floats, Floats, Floats]:
         """Log probabilities, log marginals, and a better base. A tilt under 0 is skipped."""
         nominal, on_scale = self.unordered, self._on_scale
         counts = np.maximum(counts, 0) * nominal.slot_powers
-        tilted = np.ascontiguousarray(counts.T * on_scale)
-        logs, marginals = np.zeros_like(tilted), np.zeros((len(tilts), len(tilted)))
-        variances, base = (
-            VARIANCES[tilts.clip(0)] * (tilts >= 0)[:, None],
+        variances = VARIANCES[tilts.clip(0)] * (tilts >= 0)[:, None]
+        logs, marginals, base = fit_tilts(
+            counts * on_scale[:, None],
+            self._bounds,
+            self.features,
+            variances,
             np.where(on_scale, base, _NEVER),
         )
-        results = base, logs, marginals, *np.empty((2, len(base)))
-        _fit_tilts(tilted, self._bounds, self.features, variances, *results)
         marginals += nominal.by_variable(counts * self._untilted)
-        return logs.T * on_scale[:, None] + self._untilted, marginals, base
+        return logs * on_scale[:, None] + self._untilted, marginals, base
 
 
 def _features(nominal: Nominal, on_scale: Flags) -> Floats:
@@ -110,93 +109,3 @@ def _features(nominal: Nominal, on_scale: Flags) -> Floats:
             feature = feature - earlier * mean(feature * earlier)
         features.append(feature * on_scale / np.sqrt(mean(feature**2) + 1e-6))
     return np.column_stack(features[1:])
-
-
-@kernel
-def _fit_tilts(
-    counts: Floats,
-    bounds: Ints,
-    features: Floats,
-    variances: Floats,
-    base: Floats,
-    logs: Floats,
-    marginals: Floats,
-    fitted: Floats,
-    seen: Floats,
-) -> None:
-    """Fit each segment's tilt, then move the base by a step of iterative proportional fitting."""
-    for variable in range(len(variances)):
-        if not variances[variable, 0]:
-            continue
-        first, last, mean_a, mean_b = bounds[variable], bounds[variable + 1], 0.0, 0.0
-        for k in range(len(counts)):
-            a, b, marginals[variable, k] = _fit_tilt(
-                counts[k], first, last, features, variances[variable], base, logs[k]
-            )
-            mean_a += a / len(counts)
-            mean_b += b / len(counts)
-        for value in range(first, last):
-            # What all segments have in common belongs to the base.
-            base[value] += mean_a * features[value, 0] + mean_b * features[value, 1]
-            fitted[value], seen[value] = UNSEEN_ROWS * 1e-3, UNSEEN_ROWS
-        for k in range(len(counts)):
-            rows = 0.0
-            for value in range(first, last):
-                rows += counts[k, value]
-            for value in range(first, last):
-                seen[value] += counts[k, value]
-                fitted[value] += rows * np.exp(logs[k, value])
-        for value in range(first, last):
-            base[value] += min(max(np.log(seen[value] / fitted[value]), -2.0), 2.0)
-
-
-@subkernel
-def _fit_tilt(
-    counts: Floats,
-    first: int,
-    last: int,
-    features: Floats,
-    variances: Floats,
-    base: Floats,
-    logs: Floats,
-) -> tuple[float, float, float]:
-    """The posterior mode of a and b by Newton's method, and the log marginal likelihood."""
-    a = b = rows = sum_s = sum_q = 0.0
-    for value in range(first, last):
-        rows += counts[value]
-        sum_s += counts[value] * features[value, 0]
-        sum_q += counts[value] * features[value, 1]
-    for step in range(_NEWTON_STEPS):
-        total = mean_s = mean_q = ss = sq = qq = 0.0
-        peak = -np.inf
-        for value in range(first, last):
-            logs[value] = base[value] + a * features[value, 0] + b * features[value, 1]
-            peak = max(peak, logs[value])
-        for value in range(first, last):
-            s, q = features[value, 0], features[value, 1]
-            logs[value] -= peak
-            odds = np.exp(logs[value])
-            total, mean_s, mean_q = total + odds, mean_s + odds * s, mean_q + odds * q
-            ss, sq, qq = ss + odds * s * s, sq + odds * s * q, qq + odds * q * q
-        mean_s, mean_q = mean_s / total, mean_q / total
-        ss = rows * max(ss / total - mean_s**2, 0.0) + 1 / variances[0]
-        sq = rows * (sq / total - mean_s * mean_q)
-        qq = rows * max(qq / total - mean_q**2, 0.0) + 1 / variances[1]
-        slope_a = sum_s - rows * mean_s - a / variances[0]
-        slope_b = sum_q - rows * mean_q - b / variances[1]
-        determinant = max(ss * qq - sq**2, 1 / (variances[0] * variances[1]))
-        move_a = (qq * slope_a - sq * slope_b) / determinant
-        move_b = (ss * slope_b - sq * slope_a) / determinant
-        if move_a * slope_a + move_b * slope_b < 1e-3 or step == _NEWTON_STEPS - 1:
-            break
-        # A rare value has large features, and a long step would overshoot for it.
-        reach = 1.0
-        for value in range(first, last):
-            change = move_a * (features[value, 0] - mean_s) + move_b * (features[value, 1] - mean_q)
-            reach = max(reach, change / max(2.0, np.log(total) - logs[value]))
-        a, b = a + move_a / reach, b + move_b / reach
-    marginal = -(a**2 / variances[0] + b**2 / variances[1]) / 2
-    for value in range(first, last):
-        logs[value] -= np.log(total)
-        marginal += counts[value] * logs[value]
-    return a, b, marginal - np.log(determinant * variances[0] * variances[1]) / 2

@@ -49,8 +49,8 @@ class Sets(Emission):
         added /= np.bincount(self._families)[:, None]
         return self._rates.log_marginals(both, choices, shared) + added[self._families, :, None]
 
-    def n_parameters(self, priors: Priors, n_segments: int) -> int:
-        return len(self._families) * n_segments
+    def n_parameters(self, priors: Priors, n_segments: int) -> Ints:
+        return np.full(len(self.powers), n_segments)
 
     def _by_family(self, by_option: Floats) -> Floats:
         return np.add.reduceat(by_option, self._starts)

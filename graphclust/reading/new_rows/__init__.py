@@ -17,7 +17,7 @@ from graphclust.reading.codes import (
 )
 from graphclust.reading.decisions import Decision, Decisions
 from graphclust.reading.layout.baskets import ITEMS
-from graphclust.reading.layout.vectors import spread, widths_among
+from graphclust.reading.layout.spreading import parts_among, spread
 from graphclust.reading.names import are_positional, positional_name
 from graphclust.reading.new_rows.encoding import Encoding, Expectations, NewRows
 from graphclust.reading.new_rows.matching import found_in
@@ -50,7 +50,7 @@ def read_like(
             if options.header:
                 decisions.add(Decision.HEADER, Path(str(source)).name)
         raws = read_rows_again(source, options, decisions)
-        raws = spread(raws, widths_among(fitted.names), Decisions())
+        raws = spread(raws, parts_among(fitted.names, raws), Decisions())
         table = Encoding(raws, fitted, given, options, expected, decisions).table()
     decisions.report()
     table.sources = tuple(source.digests())
