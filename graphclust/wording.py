@@ -1,7 +1,7 @@
 """Phrases that messages, descriptions and reports share."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import groupby
@@ -49,6 +49,15 @@ def times(lift: float) -> str:
 def amount(number: float) -> str:
     """Write a mean to three significant digits, or in whole units if it has more."""
     return f"{number:,.0f}" if 999.5 <= abs(number) < 1e15 else f"{number:.3g}"
+
+
+def as_typed(conditions: Mapping[str, Iterable[str]]) -> tuple[str, ...]:
+    """Each column and value, with = between them unless the column ends in a comparison."""
+    return tuple(
+        f"{key}{'' if key[1:].endswith(('!=', '>=', '<=', '>', '<')) else '='}{value}"
+        for key, values in conditions.items()
+        for value in values
+    )
 
 
 def stability_words(jaccard: float) -> str:

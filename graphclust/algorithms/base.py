@@ -1,7 +1,8 @@
 """What the estimators share: scikit-learn's conventions around two methods of their own."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Never, Self, Unpack, cast
@@ -247,6 +248,10 @@ class Clusterer(Estimator, ABC):
             members = [each.tids for each in result.clusters]  # which may overlap
         groups = Groups.of(result, cast(EncodedTable, table), members, np.arange(len(labels)))
         return profile(questions(groups), groups.numbers)
+
+    def _at_counts(self, counts: Sequence[int]) -> list[Self]:
+        """An estimator for each of some ascending counts. All are to be fitted to one table."""
+        return [copy(self).set_params(n_clusters=count) for count in counts]
 
     @property
     def _reads_row_sets(self) -> bool:

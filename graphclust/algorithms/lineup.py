@@ -1,6 +1,7 @@
 """The algorithms that `compare` runs, one after another."""
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 from graphclust.algorithms import ALGORITHMS, Clusterer, algorithm_named
@@ -11,6 +12,9 @@ from graphclust.progress import phase
 from graphclust.result import Run
 from graphclust.result.comparison import Comparison
 from graphclust.table.rows import EncodedTable
+
+# Each count is refitted for its stability, and more would not fit side by side.
+MAX_COUNTS = 12
 
 
 class Lineup:
@@ -57,6 +61,28 @@ class Lineup:
                 if estimator._chooses_count and len(runs[-1].clusters) > 1:
                     count = count or len(runs[-1].clusters)
         return Comparison(dataset, tuple(runs), tuple(failures))
+
+
+def for_counts(
+    algorithms: Iterable[str | Clusterer] | None, counts: Iterable[int], params: Mapping[str, Any]
+) -> tuple[Clusterer, list[int]]:
+    """The one estimator that is to run at several counts, by default `Segments`, and the counts."""
+    chosen, wanted = list(algorithms or ["segments"]), list(islice(counts, MAX_COUNTS + 1))
+    if len(chosen) > 1:
+        raise ParameterError("Compare several counts or several algorithms, but not both at once.")
+    if not 0 < len(wanted) <= MAX_COUNTS:
+        raise ParameterError(
+            f"Compare from 1 to {MAX_COUNTS} counts, the lowest first, as in --clusters 3-7."
+        )
+    own = _by_algorithm(params, [each for each in chosen if isinstance(each, str)])
+    estimator = _entrant(chosen[0], own)[0]
+    if "n_clusters" not in estimator.constraints:
+        raise ParameterError(f"{type(estimator).__name__} takes no count. Leave the algorithm out.")
+    for each in estimator._at_counts(wanted):
+        each._check_params()
+    if min(wanted) < 2:
+        raise ParameterError("Start the counts at 2 or more, as in --clusters 2-7.")
+    return estimator, sorted(set(map(int, wanted)))
 
 
 def _by_algorithm(params: Mapping[str, Any], names: list[str]) -> dict[str, dict[str, Any]]:

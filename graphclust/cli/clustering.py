@@ -89,8 +89,13 @@ def compare(
         Option(metavar="NAME", help="Repeatable, or with commas. Default: all that fit the table."),
     ] = None,
     clusters: Annotated[
-        int | None,
-        Option("--clusters", "-k", metavar="N", help="Default: the number that segments finds."),
+        str | None,
+        Option(
+            "--clusters",
+            "-k",
+            metavar="N[-M]",
+            help="A range, such as 3-7, compares counts. Default: the number that segments finds.",
+        ),
     ] = None,
     params: Annotated[
         list[str] | None,
@@ -100,14 +105,18 @@ def compare(
     store: options.Store = None,
     keywords: dict[str, Any],
 ) -> None:
-    """Score several algorithms side by side on one data set."""
+    """Put several counts of segments, or several algorithms, side by side."""
     names = [each.strip() for given in algorithm or () for each in given.split(",")]
-    values = options.named_values(params)
+    values, counts = options.named_values(params), _counts(clusters)
     with options.store_to_fill(store) as workspace:
         comparison = workspace.compare(
-            source=source, algorithms=names, n_clusters=clusters, params=values, **keywords
+            source=source, algorithms=names, n_clusters=counts, params=values, **keywords
         )
-    if as_json:
+    if comparison.is_of_counts:
+        from graphclust.cli.counts import print_counts
+
+        print_counts(comparison, as_json=as_json)
+    elif as_json:
         failures = [{"algorithm": each, "error": why} for each, why in comparison.failures]
         terminal.print_json(comparison.summary().to_dict("records") + failures)
     else:
@@ -169,6 +178,14 @@ def algorithms(
             rows = ((p["name"], str(p["default"]), p["meaning"]) for p in each["parameters"])
             terminal.print_table(["--param", "default", "meaning"], rows)
             terminal.say()
+
+
+def _counts(typed: str | None) -> int | range | None:
+    if typed is None:
+        return None
+    if not (found := re.fullmatch(r" *(-?\d{1,9})(?: *(?:-|–|\.\.|:) *(\d{1,9}))? *", typed)):
+        raise ParameterError(f"--clusters takes a number, or a range such as 3-7, not {typed!r}.")
+    return range(int(found[1]), int(found[2]) + 1) if found[2] else int(found[1])
 
 
 def _tell_written(keywords: dict[str, Any]) -> None:

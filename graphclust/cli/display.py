@@ -1,5 +1,6 @@
 """Runs, comparisons and query results, laid out for a terminal."""
 
+import json
 import math
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -9,6 +10,7 @@ from graphclust.cli.terminal import console, print_json, print_table, say, say_b
 from graphclust.wording import (
     NO_VALUES,
     amount,
+    as_typed,
     counted,
     percent,
     shorten,
@@ -215,8 +217,32 @@ def print_contents(datasets: Sequence[dict[str, Any]], runs: Sequence[dict[str, 
     if runs:
         say()
         fields = ["id", "dataset", "algorithm", "clusters"]
-        rows = ([*(r[n] for n in fields), percent(r["coverage"]), local_time(r)] for r in runs)
-        print_table(["run", "data set", *fields[2:], "coverage", "created"], rows, wrap=False)
+        rows = (
+            [
+                *(r[n] for n in fields),
+                percent(r["coverage"]),
+                _stability(r),
+                local_time(r),
+                _basis(r),
+            ]
+            for r in runs
+        )
+        heads = ["run", "data set", *fields[2:], "coverage", "least stable", "created", "basis"]
+        print_table(heads, rows, wrap=False)
+
+
+def _stability(run: dict[str, Any]) -> str:
+    least = run.get("stability", math.nan)
+    return "" if math.isnan(least) else f"{least:.2f}"
+
+
+def _basis(run: dict[str, Any]) -> str:
+    """Its columns, rows, weights and outcome, in the words of their options."""
+    basis = json.loads(run["basis"]) if isinstance(run.get("basis"), str) else {}
+    basis["where"] = as_typed(basis.get("where", {}))
+    basis["weight"] = list(filter(None, [basis.get("weight")]))
+    given = (name for name in ("use", "where", "weight", "outcome") if basis.get(name))
+    return "; ".join(f"{name} {', '.join(basis[name])}" for name in given) or "all"
 
 
 def print_frame(frame: "pd.DataFrame", *, as_json: bool, limit: int = 0) -> None:

@@ -129,7 +129,7 @@ LOADING = ANY_SOURCE | {
     "replace": _switch("--replace", "Replace a different data set of that name, and its runs."),
 }
 FITTING = LOADING | {
-    "use": _texts("PATTERN", "Cluster only these columns, such as 'Q5_*'."),
+    "use": _texts("PATTERN", "Cluster only these columns, such as 'Q5_*' or History:Pets."),
     "outcome": _texts(
         "COLUMN[=VALUE]", "Explain this: a yes/no column, a number, or a condition as in --where."
     ),

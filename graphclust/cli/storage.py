@@ -79,7 +79,7 @@ def list_contents(as_json: options.AsJson = False, store: options.Store = None) 
 
     with closing(connect(store, create=False)) as opened_store:
         index = Index(opened_store.roots())
-    datasets, runs = listing.datasets(index), listing.runs(index)
+        datasets, runs = listing.datasets(index), listing.runs(opened_store, index)
     if as_json:
         runs = [each | {"params": json.loads(each["params"])} for each in runs]
         terminal.print_json({"datasets": datasets, "runs": runs})

@@ -184,7 +184,7 @@ class Coding:
         if self.slopes.any():
             predicted, scores = self.predictors(scores) @ self.slopes, scores.copy()
             scores[:, self.regressed] -= predicted
-        moments = np.empty((len(scores), 3 * scores.shape[1]))
+        moments: Floats = np.empty((len(scores), 3 * len(self.scored)))
         if moments.size:
             _fill_moments(scores, np.pad(self.floors, (0, len(self.habits))), moments)
         return moments

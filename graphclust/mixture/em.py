@@ -50,7 +50,7 @@ class Fit:
     @property
     def n_parameters(self) -> float:
         of_emissions = self.emissions.n_parameters(self.priors, len(self))
-        return of_emissions + len(self) - 1 + np.count_nonzero(self.rows.coding.slopes)
+        return of_emissions + len(self) - 1 + int(np.count_nonzero(self.rows.coding.slopes))
 
     def responsibilities(self) -> Floats:
         return self.mixture.responsibilities(self.rows)[0]

@@ -14,7 +14,7 @@ usual one as if by ν items. ν is inferred, and is large if rows hardly differ 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -125,7 +125,8 @@ class Habits:
         """Rows × items, standardised; NaN where there is no step."""
         ratings = np.empty((len(cells), len(self)))
         # A stored model's arrays are read-only, for which the kernel would compile again.
-        _rate(np.ascontiguousarray(cells), *map(np.array, vars(self).values()), most, ratings)
+        own: list[Any] = [np.array(each) for each in vars(self).values()]
+        _rate(ratings, np.ascontiguousarray(cells), most, *own)
         return ratings
 
 
@@ -135,7 +136,9 @@ def _means(values: Floats, weights: Floats) -> Floats:
 
 @kernel
 def _rate(
+    ratings: Floats,
     cells: Cells,
+    most: float,
     columns: Ints,
     bounds: Ints,
     means: Floats,
@@ -144,8 +147,6 @@ def _rate(
     prior_squares: Floats,
     centres: Floats,
     spreads: Floats,
-    most: float,
-    ratings: Floats,
 ) -> None:
     for row in range(len(cells)):
         own = ratings[row]

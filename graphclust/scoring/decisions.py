@@ -1,12 +1,13 @@
 """What a model makes of a row's values: the first rule that it meets, or the most points."""
 
-from collections.abc import Collection, Iterable, Sequence
-from itertools import groupby
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
 
 import numpy as np
 
 from graphclust.arrays import Floats, Ints
 from graphclust.mining.vertex_sets import Box, owners_of
+from graphclust.mixture.habits import MAX_RATING
 from graphclust.mixture.model import Mixture
 from graphclust.mixture.slopes import FILL_SWEEPS
 from graphclust.result import UNCLUSTERED
@@ -80,6 +81,7 @@ def of_mixture(mixture: Mixture, fitted: Outline) -> Plain:
         card.start += enough
         few = {"below": float(coding.short_below), "points": _listed(short - enough)}
     found = {"families": families, "numbers": numbers, "fill_sweeps": FILL_SWEEPS}
+    found["batteries"] = list(_batteries(mixture, table, fitted))
     return {"points": card.plain() | found | {"few_answers": few, "confidence": True}}
 
 
@@ -96,7 +98,8 @@ def _number(mixture: Mixture, table: Floats, at: int, names: Sequence[str], card
     if at in coding.regressed and coding.slopes.any():
         place, others = coding.regressed.tolist().index(at), [names[i] for i in coding.regressed]
         weights = -coding.precision[place] / coding.precision[place, place]
-        fill = {n: w for n, w in zip(others, _listed(weights), strict=True) if n != names[at]}
+        fill = {n: w for n, w in zip(others, _listed(weights), strict=True) if w}
+        del fill[names[at]]
         slopes = {n: s for n, s in zip(others, _listed(coding.slopes[:, place]), strict=True) if s}
     return {
         "column": names[at],
@@ -109,6 +112,32 @@ def _number(mixture: Mixture, table: Floats, at: int, names: Sequence[str], card
         "linear": _listed(linear),
         "square": _listed(square),
     }
+
+
+def _batteries(mixture: Mixture, table: Floats, fitted: Outline) -> Iterator[Plain]:
+    coding, habits = mixture.coding, mixture.coding.habits
+    of_values, firsts = coding.slots.of_values(fitted), coding.starts[-1 - len(habits) : -1]
+
+    def item(at: int) -> Plain:
+        variable = fitted.variables[coding.slots.positions[column := habits.columns[at]]]
+        steps = zip(variable.values, habits.steps[of_values[column]].tolist(), strict=True)
+        return {
+            "column": variable.name,
+            "steps": {value: step for value, step in steps if not np.isnan(step)},
+            "mean": float(habits.means[at]),
+            "centre": float(habits.centres[at]),
+            "spread": float(habits.spreads[at]),
+            "constant": _listed(table[firsts[at]]),
+            "linear": _listed(table[firsts[at] + 1]),
+        }
+
+    for battery, (first, last) in enumerate(pairwise(habits.bounds)):
+        yield {
+            "prior_items": float(habits.prior_items[battery]),
+            "prior_squares": float(habits.prior_squares[battery]),
+            "most_rating": MAX_RATING,
+            "items": list(map(item, range(first, last))),
+        }
 
 
 def _corners(knots: Floats, scores: Floats) -> list[list[float]]:
@@ -127,9 +156,11 @@ def without(decision: Plain, absent: Collection[str]) -> Plain:
     def present(parts: Iterable[Plain]) -> list[Plain]:
         return [each for each in parts if each["column"] not in absent]
 
-    families = (each | {"any": present(each["any"])} for each in points["families"])
     kept = {name: present(points[name]) for name in ("values", "numbers")}
-    return {"points": points | kept | {"families": [each for each in families if each["any"]]}}
+    for name, parts in (("families", "any"), ("batteries", "items")):
+        groups = (each | {parts: present(each[parts])} for each in points[name])
+        kept[name] = [each for each in groups if each[parts]]
+    return {"points": points | kept}
 
 
 class _Card:
@@ -153,6 +184,7 @@ class _Card:
             "values": [{"column": name, "points": each} for name, each in self._points.items()],
             "families": [],
             "numbers": [],
+            "batteries": [],
             "fill_sweeps": 0,
             "few_answers": None,
             "confidence": False,

@@ -249,6 +249,8 @@ class _Points:
         # Values are added first, so that no text is carried through the numbers' many steps.
         totals = list(map(literal, points["start"]))
         totals = self._added(totals, [*self._of_values(), *self._of_families()])
+        for battery in points["batteries"]:
+            totals = self._added(totals, list(self._of_ratings(battery)))
         totals = self._added(totals, list(self._of_numbers()))
         if few := points["few_answers"]:
             answers = totals[points["totals"].index(ANSWERS)]
@@ -269,10 +271,13 @@ class _Points:
     def _added(self, totals: list[Code], terms: list[list[Code]]) -> list[Code]:
         """Each term has an entry for each total, which is empty if it adds nothing."""
         names = [n if isinstance(n, str) else f"points {n}" for n in self._points["totals"]]
+        return self._summed(names, totals, terms)
+
+    def _summed(self, names: list[str], sums: list[Code], terms: list[list[Code]]) -> list[Code]:
         for some in spans(len(terms), _TERMS_AT_ONCE):
-            sums = [" + ".join(filter(None, own)) for own in zip(totals, *terms[some], strict=True)]
-            totals = [self._target.let(name, code) for name, code in zip(names, sums, strict=True)]
-        return totals
+            codes = [" + ".join(filter(None, own)) for own in zip(sums, *terms[some], strict=True)]
+            sums = [self._target.let(name, code) for name, code in zip(names, codes, strict=True)]
+        return sums
 
     def _of_values(self) -> Iterable[list[Code]]:
         reader = self._reader
@@ -294,6 +299,44 @@ class _Points:
 
     def _flag(self, name: str, test: Code) -> Code:
         return self._target.let(name, self._target.case([(test, "1")], "0"))
+
+    def _of_ratings(self, battery: Plain) -> Iterable[list[Code]]:
+        target, items, most = self._target, battery["items"], battery["most_rating"]
+        answers = [self._step(each["column"], each["steps"]) for each in items]
+        gaps = [
+            [has, f"{step} - {has} * {literal(each['mean'])}"]
+            for each, (has, step) in zip(items, answers, strict=True)
+        ]
+        count, total = self._summed(["items", "steps"], ["0", "0"], gaps)
+        # SQL would round a quotient of whole numbers.
+        mean = target.case([(f"{count} > 0", f"1.0 * {total} / {count}")], "0")
+        level = target.let("level", mean)
+        squares = [[f"{has} * ({step} - {level}) * ({step} - {level})"] for has, step in answers]
+        [total] = self._summed(["squares"], [literal(battery["prior_squares"])], squares)
+        n_items = f"{count} + {literal(battery['prior_items'])}"
+        reach = target.let("reach", f"SQRT(1.0 * {total} / ({n_items}))")
+        ratings = [
+            target.let(
+                f"{each['column']} rating",
+                f"(({step} - {level}) / {reach} - {literal(each['centre'])}) / "
+                + literal(each["spread"]),
+            )
+            for each, (_, step) in zip(items, answers, strict=True)
+        ]
+        for each, (has, _), rating in zip(items, answers, ratings, strict=True):
+            ends = [(f"{rating} > {most}", str(most)), (f"{rating} < -{most}", literal(-most))]
+            rating = target.let(f"{each['column']} capped", target.case(ends, rating))
+            yield [
+                f"{has} * ({literal(c)} + {rating} * {literal(b)})" if c or b else ""
+                for c, b in zip(each["constant"], each["linear"], strict=True)
+            ]
+
+    def _step(self, name: str, steps: Mapping[str, float]) -> list[Code]:
+        """Whether a row's answer is on the scale, and its step or else 0."""
+        reader = self._reader
+        rows = {key: [1, step] for value, step in steps.items() for key in reader.keys(name, value)}
+        found = self._target.looked_up(f"{name} steps", reader.key(name), rows)
+        return list(map(self._target.let, (f"{name} has step", f"{name} step"), found))
 
     def _of_numbers(self) -> Iterable[list[Code]]:
         target, numbers = self._target, {each["column"]: each for each in self._points["numbers"]}

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from graphclust.errors import InputError
 from graphclust.table.conditions import (
     Conditions,
-    as_typed,
     bound_to,
     by_name,
     conditions_of,
@@ -19,7 +18,8 @@ from graphclust.table.conditions import (
 )
 from graphclust.table.conditions import Where as Where
 from graphclust.table.rows import USABLE_ROLES, EncodedTable
-from graphclust.table.schema import Attribute
+from graphclust.table.schema import Attribute, value_key
+from graphclust.wording import as_typed
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Basis:
 
     Attributes
     ----------
-    use : the names of columns, or patterns such as ``Q1_*``.
+    use : the names of columns, patterns such as ``Q1_*``, or ranges such as ``Q1:Q9``.
     where : the conditions that a row must meet.
     weight, weight_kind : the column of the rows' weights, and whether they are counts or sampling.
     outcome : the name of a column, or conditions as they are typed.
@@ -96,8 +96,24 @@ def columns_named(patterns: Iterable[str], columns: Iterable[Attribute], purpose
             if pattern in known
             else [n for n in known if fnmatchcase(n.lower(), pattern.lower())]
         )
+        names = names or _between(pattern, known)
         # A survey tool's timers have names like the questions', and are not what a pattern means.
         features = [name for name in names if known[name].is_feature]
         names = features or names or [known_name(pattern, known, purpose)]
         found |= {known[name].name for name in names}
     return found
+
+
+def _between(pattern: str, known: Mapping[str, Attribute]) -> list[str]:
+    """For ``History:Pets``, those two columns and all between. A name may hold a colon too."""
+    if ":" not in pattern:
+        return []
+    order = {name: at for at, name in enumerate(dict.fromkeys(a.name for a in known.values()))}
+    places = {value_key(name, True): order[each.name] for name, each in known.items()}
+    if value_key(pattern, True) in places:
+        return []
+    for at in (at for at, letter in enumerate(pattern) if letter == ":"):
+        ends = [places.get(value_key(end, True), -1) for end in (pattern[:at], pattern[at + 1 :])]
+        if min(ends) >= 0:
+            return list(order)[min(ends) : max(ends) + 1]
+    return []

@@ -55,14 +55,6 @@ def is_condition(text: str) -> bool:
     return bool(_CONDITION.fullmatch(text))
 
 
-def as_typed(conditions: Conditions) -> tuple[str, ...]:
-    return tuple(
-        f"{key}{'' if _KEY.fullmatch(key) else '='}{value}"
-        for key, values in conditions.items()
-        for value in values
-    )
-
-
 def by_name(columns: Iterable[Column]) -> dict[str, Column]:
     """Each column under its name, and under its header."""
     return {

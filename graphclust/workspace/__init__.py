@@ -6,6 +6,7 @@ The heavy modules are imported where they are used, so that `list` and `query` s
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
@@ -215,7 +216,7 @@ class Workspace(Study):
         algorithms: "Sequence[str | Clusterer] | None" = None,
         *,
         source: Any = None,
-        n_clusters: int | None = None,
+        n_clusters: int | Iterable[int] | None = None,
         use: str | Iterable[str] | None = None,
         where: Where | None = None,
         outcome: Where | None = None,
@@ -228,15 +229,21 @@ class Workspace(Study):
     ) -> Comparison:
         """Store a run of each algorithm, named or as an estimator; by default all that fit.
 
-        ``params`` is for those that are named, with keys such as ``click.alpha``. The other
-        arguments are those of `cluster`.
+        With several ``n_clusters``, such as ``range(3, 8)``, it is a run of `Segments` for each
+        count, with its stability. ``params`` is for the algorithms that are named, with keys such
+        as ``click.alpha``. The other arguments are those of `cluster`.
         """
-        from graphclust.algorithms.lineup import Lineup
+        from graphclust.algorithms.lineup import Lineup, for_counts
         from graphclust.reading.outcomes import point_to_outcome, with_outcome
         from graphclust.workspace import fitting
+        from graphclust.workspace.counts import runs_at
         from graphclust.workspace.subjects import Input
 
-        lineup = Lineup(algorithms, n_clusters, params or {})
+        lineup = None
+        if isinstance(n_clusters, Iterable):
+            estimator, counts = for_counts(algorithms, n_clusters, params or {})
+        else:
+            lineup = Lineup(algorithms, n_clusters, params or {})
         given = Input(self._store, source, name, read_options)
         if report:
             deliveries.Report(self._store, report, overwrite).check(given.source)
@@ -245,13 +252,17 @@ class Workspace(Study):
         table = basis.applied_to(with_outcome(subject.require_rows(), basis.outcome))
         point_to_outcome(table)
 
-        def fit_and_store(estimator: "Clusterer") -> Run:
-            run = fitting.fit(self._store, subject, estimator, basis)
+        def stored(*runs: Run) -> tuple[Run, ...]:
             with phase("Storing the run"):
-                changes.put(self._store, subject, [run], records=records)
-            return run
+                changes.put(self._store, subject, runs, records=records)
+            return runs
 
-        comparison = lineup.run(subject.name, table, fit_and_store)
+        if lineup:
+            fit = partial(fitting.fit, self._store, subject, basis=basis)
+            comparison = lineup.run(subject.name, table, lambda each: stored(fit(each))[0])
+        else:
+            runs = stored(*runs_at(counts, estimator, self._store, subject, basis))
+            comparison = Comparison(subject.name, runs, (), is_of_counts=True)
         if report:
             from graphclust.output.report import write_comparison_report
 
@@ -273,7 +284,7 @@ class Workspace(Study):
 
     def runs(self, dataset: str | None = None) -> pd.DataFrame:
         """One row a run, oldest first, with its scores last."""
-        rows = listing.runs(self._index(), dataset)
+        rows = listing.runs(self._store, self._index(), dataset)
         return pd.DataFrame(rows) if rows else pd.DataFrame(columns=listing.RUN_FIELDS)
 
     def drop(self, name_or_run_id: str) -> str:

@@ -20,6 +20,7 @@ from graphclust.workspace.fitting import model_of
 
 # With a lower Jaccard index, two clusters are not the same one.
 LEAST_MATCH = 0.4
+_ANY_MATCH = 1e-6
 # With a lower one than a stable cluster keeps among refits, its meaning has moved.
 _SAME_MEANING = 0.75
 
@@ -41,17 +42,9 @@ def made_like(run: Run, earlier: Run, table: EncodedTable, is_same_table: bool) 
     """
     twins = _matches(run, earlier, table, is_same_table)
     matches = {new: twin.number for new, twin in twins.items()}
-    kept = {new: old for new, old in matches.items() if old < len(run.clusters)}
-    free = iter(sorted(set(range(len(run.clusters))) - set(kept.values())))
-    numbers = np.array([kept[at] if at in kept else next(free) for at in range(len(run.clusters))])
-    model = model_of(run)._renumbered_model(numbers) if run.clusters else None
-    if model is None:
-        model, numbers = run.model, np.arange(len(run.clusters))
     names = {new: earlier.clusters[old].name for new, old in matches.items()}
-    clusters = [
-        replace(each, number=int(number), name=names.get(each.number))
-        for each, number in zip(run.clusters, numbers, strict=True)
-    ]
+    named = tuple(replace(each, name=names.get(each.number)) for each in run.clusters)
+    run, numbers = _renumbered(replace(run, clusters=named), matches)
     changes = [
         *(f"{numbers[at]} is new" for at in range(len(numbers)) if at not in matches),
         *(f"{numbers[new]} was {old}" for new, old in matches.items() if numbers[new] != old),
@@ -75,19 +68,32 @@ def made_like(run: Run, earlier: Run, table: EncodedTable, is_same_table: bool) 
             f" The definition has moved, so compare sizes by `graphclust predict`, and check the "
             f"name: {listing(moved, 10, '; ')}."
         )
-    return replace(
-        run,
-        clusters=tuple(sorted(clusters, key=lambda each: each.number)),
-        model=model,
-        remark=f"{Message(run.remark).written} {remark}".lstrip(),
-    )
+    return replace(run, remark=f"{Message(run.remark).written} {remark}".lstrip())
+
+
+def following(run: Run, coarser: Run, table: EncodedTable) -> Run:
+    """Each cluster of a run with fewer passes its number on to the one that is most like it."""
+    twins = _matches(run, coarser, table, is_same_table=True, least=_ANY_MATCH)
+    return _renumbered(run, {new: twin.number for new, twin in twins.items()})[0]
+
+
+def _renumbered(run: Run, wanted: dict[int, int]) -> tuple[Run, Ints]:
+    """The run with as many of the wanted numbers as it can take, and each cluster's new one."""
+    kept = {new: old for new, old in wanted.items() if old < len(run.clusters)}
+    free = iter(sorted(set(range(len(run.clusters))) - set(kept.values())))
+    numbers = np.array([kept[at] if at in kept else next(free) for at in range(len(run.clusters))])
+    model = model_of(run)._renumbered_model(numbers) if run.clusters else None
+    if model is None:
+        return run, np.arange(len(run.clusters))
+    clusters = (replace(run.clusters[at], number=int(numbers[at])) for at in np.argsort(numbers))
+    return replace(run, clusters=tuple(clusters), model=model), numbers
 
 
 def _rows_of_both(
     run: Run, earlier: Run, table: EncodedTable, is_same_table: bool
 ) -> tuple[list[Ints], list[Ints]]:
     """The rows of this table that each new cluster holds, and that each earlier one would."""
-    if is_same_table and not earlier.basis.where:
+    if is_same_table and earlier.basis.where in ({}, run.basis.where):
         return [each.tids for each in run.clusters], [each.tids for each in earlier.clusters]
     model = model_of(earlier)
     # It is the very change of the rows that is asked about, so none is refused.
@@ -103,14 +109,16 @@ def _weights(run: Run, table: EncodedTable) -> Floats:
     return weights
 
 
-def _matches(run: Run, earlier: Run, table: EncodedTable, is_same_table: bool) -> dict[int, _Match]:
+def _matches(
+    run: Run, earlier: Run, table: EncodedTable, is_same_table: bool, least: float = LEAST_MATCH
+) -> dict[int, _Match]:
     """For each new cluster that has one, its earlier twin: the pairing of greatest overlap."""
     if not (run.clusters and earlier.clusters):
         return {}
     (ours, theirs) = _rows_of_both(run, earlier, table, is_same_table)
     weights = _weights(run, table)
-    overlaps = jaccards(ours, theirs, weights, LEAST_MATCH)
-    overlaps.data = np.where(overlaps.data >= LEAST_MATCH, overlaps.data, 0)
+    overlaps = jaccards(ours, theirs, weights, least)
+    overlaps.data = np.where(overlaps.data >= least, overlaps.data, 0)
     overlaps.eliminate_zeros()
     # Each cluster may also go with a stand-in of its own, which means no match.
     options = sparse.hstack([overlaps, 1e-9 * sparse.eye_array(len(ours))], format="csr")

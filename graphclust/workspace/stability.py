@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclust.algorithms import Clusterer
+from graphclust.arrays import Floats
 from graphclust.errors import InputError, ParameterError
 from graphclust.progress import steps
 from graphclust.reading.outcomes import with_outcome
@@ -15,30 +16,32 @@ from graphclust.result.overlap import jaccards
 from graphclust.table.rows import EncodedTable
 from graphclust.workspace.fitting import fit_as_weighed, model_of
 
+REPEATS = 20
 
-def mean_jaccards(run: Run, table: EncodedTable, repeats: int) -> NDArray[np.float64]:
-    """For each cluster, the mean Jaccard index with its best match in a refit."""
-    groups, random = Groups.of_run(run, table), np.random.default_rng(0)
-    estimator = model_of(run)
-    if estimator._chooses_count:
-        vars(estimator)["n_clusters"] = int(groups.is_in_base.sum())
-    features = with_outcome(groups.table, run.basis.outcome).using({a.name for a in run.attributes})
-    totals = np.zeros(len(run.clusters))
+
+def mean_jaccards(runs: Sequence[Run], table: EncodedTable, repeats: int) -> list[Floats]:
+    """For each cluster of each run, the mean Jaccard index with its best match in a refit.
+
+    Several runs differ only in their counts, and are refitted together.
+    """
+    run, random = runs[0], np.random.default_rng(0)
+    groups, estimator = [Groups.of_run(each, table) for each in runs], model_of(run)
+    first, counts = groups[0], sorted({int(each.is_in_base.sum()) for each in groups})
+    features = with_outcome(first.table, run.basis.outcome).using({a.name for a in run.attributes})
+    totals = [np.zeros(len(each.clusters)) for each in runs]
     for _ in steps("Refit", repeats):
-        rows, sample = _resample(features, np.sort(groups.base), random)
-        found = [rows[each] for each in _refit(estimator, sample)]
+        rows, sample = _resample(features, np.sort(first.base), random)
         # Each drawn row counts once, as its copies always go together.
         weights = np.zeros(table.n_rows)
-        weights[rows] = 1 if groups.weights is None else groups.weights[rows]
-        if found:
-            totals += (
-                jaccards(groups.members, list(map(np.unique, found)), weights)
-                .max(axis=1)
-                .toarray()
-                .ravel()
-            )
+        weights[rows] = 1 if first.weights is None else first.weights[rows]
+        is_counted = estimator._chooses_count or len(runs) > 1
+        estimators = estimator._at_counts(counts) if is_counted else [estimator]
+        refits = {n: _refit(each, sample) for n, each in zip(counts, estimators, strict=True)}
+        for total, own in zip(totals, groups, strict=True):
+            if found := [np.unique(rows[each]) for each in refits[own.is_in_base.sum()]]:
+                total += jaccards(own.members, found, weights).max(axis=1).toarray().ravel()
     # Which rows answered little is a fact, and no refit could change it.
-    return np.where(groups.is_in_base, totals / repeats, 1.0)
+    return [np.where(g.is_in_base, t / repeats, 1.0) for g, t in zip(groups, totals, strict=True)]
 
 
 def _resample(

@@ -125,9 +125,8 @@ class Study:
         _check_count("repeats", repeats)
         found, jaccards = self.run(run), []
         if found.clusters:
-            jaccards = mean_jaccards(
-                found, self._subject_of(found).require_rows(), repeats
-            ).tolist()
+            table = self._subject_of(found).require_rows()
+            jaccards = mean_jaccards([found], table, repeats)[0].tolist()
             changes.amend(self._store, found, "stability", dict(enumerate(jaccards)))
         verdicts = list(map(stability_words, jaccards))
         return pd.DataFrame(

@@ -12,7 +12,7 @@ fit, `diagnosis` and `remarks` say what kind of answer it is. `links` are the st
 from collections.abc import Collection, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, Literal, Unpack
+from typing import Any, ClassVar, Literal, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -112,15 +112,15 @@ class Segments(WeightedClusterer):
         absent = [at for at, each in enumerate(variables) if each.name in names]
         return absence.without(mixture, absent) if absent else mixture
 
-    def _at_counts(self, counts: Sequence[int]) -> list["Segments"]:
-        """An estimator for each of some ascending counts. Fitted to one table, they search once."""
+    def _at_counts(self, counts: Sequence[int]) -> list[Self]:
+        """The first to be fitted searches for them all."""
         solutions: list[Solution] = []
 
         def solve_shared(at: int, table: Table) -> Solution:
             solutions[:] = solutions or self._solve(table, counts)
             return solutions[at]
 
-        estimators = [replace(self, n_clusters=count) for count in counts]
+        estimators = super()._at_counts(counts)
         for at, each in enumerate(estimators):
             vars(each)["_solve_shared"] = partial(solve_shared, at)
         return estimators

@@ -45,7 +45,7 @@ def find_rankings(choices: Sequence[Choice], sample: Chunk) -> Iterator[Columns]
     for group in np.flatnonzero(np.bincount(groups) >= MIN_ITEMS):
         places = np.flatnonzero(groups == group)
         if not np.triu(~is_rare[np.ix_(places, places)], 1).any():
-            yield tuple(choices[at].column for at in places)
+            yield tuple(choices[at].column for at in places.tolist())
 
 
 def find_batteries(choices: Sequence[Choice], sample: Chunk, n_slots: int) -> Iterator[Answers]:

@@ -62,8 +62,8 @@ def on_count(solution: Solution, clusters: Sequence[Cluster], wanted: int | None
         )
     if clusters[-1].answered_little:
         yield (
-            "The rows that answered few of the questions are a cluster of their own. The other "
-            "clusters are compared with the rest."
+            "The rows that answered few of the questions are a cluster of their own. All clusters "
+            "are compared with the rest."
         )
 
 

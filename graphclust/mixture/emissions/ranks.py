@@ -6,7 +6,7 @@ entropy is log V!, and not V·H. So each column is charged
 
     S(H) = log Γ(V + 1) / V
 
-for each row, in place of H. A row's own charge is the tangent of S: a power of θ(x), and a constant.
+for each row, in place of H. A row's own charge is S's tangent: a power of θ(x), and a constant.
 """
 
 import numpy as np
