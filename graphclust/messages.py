@@ -125,9 +125,9 @@ def _argument(flag: str, value: str) -> str | None:
     """None if it is no flag of ours."""
     if value[:1].islower() or value in (".", ","):
         value = " or ".join(f'"{each}"' for each in value.split(" or "))
-    if flag == "clusters" and "-" in value:
-        first, last = map(int, value.split("-"))
-        return f"n_clusters=range({first}, {last + 1})"
+    if flag == "clusters":
+        first, _, last = value.partition("-")
+        return f"n_clusters=range({first}, {int(last) + 1})" if last else f"n_clusters={value}"
     if flag == "store":
         return f"gc.open_store({value})" if value else "location= of gc.open_store"
     if flag == "weight" and _advice.get() is not None:

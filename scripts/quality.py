@@ -31,8 +31,8 @@ MOST_ROWS = 10_000
 Make = Callable[[int], tuple[pd.DataFrame, np.ndarray]]
 
 
-def by_segments(frame: pd.DataFrame, count: int | None, seed: int) -> np.ndarray:
-    return gc.Segments(count, random_state=seed).fit_predict(frame)
+def by_segments(frame: pd.DataFrame, count: int | None, seed: int, **params: str) -> np.ndarray:
+    return gc.Segments(count, random_state=seed, **params).fit_predict(frame)
 
 
 def choosing(method: Callable) -> Callable:
@@ -51,7 +51,7 @@ METHODS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = "categorical mixed others ratings traps"
+    parts = "categorical mixed others ratings habits traps"
     parser.add_argument("parts", nargs="*", help=f"some of: {parts}; or a folder of CSV files")
     parser.add_argument("--seeds", type=int, default=3, help="how many to average, on files")
     parser.add_argument("--alone", action="store_true", help="leave out the peers, which are slow")
@@ -63,8 +63,11 @@ def main() -> None:
     for part in arguments.parts or parts.split():
         if part == "traps":
             missed += traps()
-        elif compare(part, methods, range(arguments.seeds)) < TARGETS.get(part, 0):
-            missed.append(part)
+        elif part == "habits":
+            missed += habits(methods)
+        else:
+            scores = compare(part, methods, range(arguments.seeds))
+            missed += [part] if scores.loc["mean", GIVEN] < TARGETS.get(part, 0) else []
     if missed:
         sys.exit(f"Segments missed its target on: {'; '.join(missed)}.")
 
@@ -90,11 +93,11 @@ def drawn(case: planted.Case, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
     return case.make(np.random.default_rng(seed))
 
 
-def compare(part: str, methods: Mapping[str, Callable], seeds: range) -> float:
-    """Print each method's adjusted Rand index, and return the mean of Segments."""
+def compare(part: str, methods: Mapping[str, Callable], seeds: range) -> pd.DataFrame:
+    """Print each method's adjusted Rand index on each table."""
     tables: dict[str, Make]
-    if part == "ratings":
-        tables = {name: partial(drawn, case) for name, case in planted.BATTERIES.items()}
+    if cases := {"ratings": planted.BATTERIES, "habits": planted.HABITS}.get(part):
+        tables = {name: partial(drawn, case) for name, case in cases.items()}
         on_ratings = {peers.by_kmeans: peers.by_kmeans_on_ratings}
         methods, seeds = {n: on_ratings.get(m, m) for n, m in methods.items()}, PLANTED_SEEDS
     else:
@@ -110,7 +113,16 @@ def compare(part: str, methods: Mapping[str, Callable], seeds: range) -> float:
     scores.loc["mean"] = scores.mean()
     written = scores.map("{:.2f}".format).reset_index(names="data").to_dict("records")
     print_table(f"{part}: adjusted Rand index, mean of {len(seeds)} seeds", written)
-    return scores.loc["mean", GIVEN]
+    return scores
+
+
+def habits(methods: Mapping[str, Callable]) -> list[str]:
+    """The cases that miss their target with the count chosen."""
+    more = {"Segments, chosen, no habits": choosing(partial(by_segments, habits="none"))}
+    if "k-means" in methods:
+        more["k-means, rows standardised"] = peers.by_kmeans_within_rows
+    chosen = compare("habits", {**methods, **more}, PLANTED_SEEDS)["Segments, chosen"]
+    return [name for name, case in planted.HABITS.items() if chosen[name] < case.least_score]
 
 
 def traps() -> Iterator[str]:

@@ -21,6 +21,7 @@ from graphclust.progress import watching
 from graphclust.reading import on_dask
 from graphclust.reading.guesses import cuts
 from graphclust.sources import source_of
+from tests.scoring.tables import with_habits
 from tests.table.exports import HOBBIES, as_csv, hobbies, tastes
 from tests.test_figures import PIES, survey, with_pies
 
@@ -63,6 +64,16 @@ def dask_frame(frame):
 
 def described(model):
     return [(c.traits, c.support, c.lift, len(c.parts)) for c in model.clusters_]
+
+
+def test_habits_and_a_ranking_in_one_cell(client):
+    frame, random = with_habits()[0], np.random.default_rng(0)
+    frame["order"] = [";".join(random.permutation(list("abcd"))) for _ in frame.index]
+    parts = dd.from_pandas(frame, npartitions=3)
+    here, there = gc.Segments().fit(frame), gc.Segments().fit(parts)
+    assert there.result_.statistics["habits"] == 20
+    assert "are one ranking" in there.result_.remark
+    assert np.array_equal(there.labels_.compute(), here.labels_)
 
 
 @pytest.mark.parametrize("zero", [None, "0"])

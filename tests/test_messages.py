@@ -85,7 +85,8 @@ def test_every_flag_in_the_source_has_a_true_spelling():
         "accept",
         *SourceKeywords.__annotations__,
     }
-    for function in (gc.open_store, gc.Run.listed, gc.Blocks, gc.Subgroups, *methods.values()):
+    estimators = gc.Blocks, gc.Segments, gc.Subgroups
+    for function in (gc.open_store, gc.Run.listed, *estimators, *methods.values()):
         arguments |= set(inspect.signature(function).parameters)
     paths = set(PACKAGE.rglob("*.py")) - {*PACKAGE.glob("cli/*.py"), Path(messages.__file__)}
     texts = {text for path in paths for text in texts_in(path) if FLAG_OR_COMMAND.search(text)}

@@ -174,7 +174,7 @@ class Coding:
         if not self.habits:
             return scores
         ratings = self.habits.ratings(chunk.cells)
-        return np.hstack([scores, ratings]) if scores.shape[1] else ratings
+        return np.hstack([scores, ratings]) if scores.size else ratings
 
     def predictors(self, scores: Floats) -> Floats:
         return filled(scores[:, self.regressed], self.precision)

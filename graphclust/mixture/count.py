@@ -68,7 +68,7 @@ def choose_count(search: Search) -> int:
 
 
 def about_as_good(search: Search, count: int) -> list[int]:
-    """The other counts that come within one segment's price of this one. An elbow has none."""
+    """The other counts that come within half a segment's price of this one. An elbow has none."""
     gains = {each: search.gain(each) for each in search.fits}
     added = gains[count] - gains.get(count - 1, 0.0)
     following = gains.get(count + 1, gains[count]) - gains[count]
@@ -76,7 +76,7 @@ def about_as_good(search: Search, count: int) -> list[int]:
         return []
     best = max(0.0, *(gain for each, gain in gains.items() if each <= HANDFUL))
     paid, others = worth(gains, best), sorted(gains.keys() - {1, count})
-    least = paid[count] - _MIN_GAIN_SHARE * best
+    least = paid[count] - _MIN_GAIN_SHARE * best / 2
     return [each for each in others if paid[each] > least and search.has_structure(each)]
 
 

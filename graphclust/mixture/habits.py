@@ -50,9 +50,8 @@ class Answers:
         sums = np.nansum(answers - means, axis=1)
         self.levels = sums / np.where(self._counts, self._counts, np.nan)
         squares = (answers - means.mean() - self.levels[:, None]) ** 2
-        of_levels, of_reaches = self._correlation(answers), self._correlation(squares)
-        self.level_gain, self.reach_gain = map(self._information, (of_levels, of_reaches))
-        self.prior_items = 1 / of_reaches - 1
+        self.level_gain, self.reach_gain = map(self._information, (answers, np.sqrt(squares)))
+        self.prior_items = 1 / self._correlation(squares) - 1
         self.prior_squares = self.prior_items * _means(squares, self._weights).mean() + 1e-9
 
     @property
@@ -67,9 +66,9 @@ class Answers:
         most = self._weights @ ((self._counts - 1) * squares)
         return float(np.clip(together / (most + 1e-12), *_CORRELATIONS))
 
-    def _information(self, correlation: float) -> float:
-        """The mutual information of equally correlated Gaussians."""
-        others = np.maximum(self._counts - 1, 0)
+    def _information(self, values: Floats) -> float:
+        """The mutual information that they would have as equally correlated Gaussians."""
+        correlation, others = self._correlation(values), np.maximum(self._counts - 1, 0)
         by_row = np.log1p(others * correlation) + others * np.log1p(-correlation)
         return float(-np.average(by_row, weights=self._weights) / 2)
 

@@ -65,6 +65,7 @@ class Search:
         self.fits = {1: self._start(undivided, everyone)}
         explained = self.fits[1].elbo - self._start(rows, everyone).elbo if self.has_slopes else 0
         self.has_strong_slopes = explained > _STRONG_SLOPES * rows.total
+        self._least_gain = max(_MIN_GAIN, _NEGLIGIBLE_GAIN * rows.total)
         self._scores: dict[int, float] = {}
         self._null_evidence, self._null_likelihood = _null_model(self.fits[1], has_links)
 
@@ -79,7 +80,7 @@ class Search:
         return self.fits[count].elbo - self._null_evidence if count > 1 else 0.0
 
     def beats_chance(self, count: int) -> bool:
-        return self.gain(count) > max(_MIN_GAIN, _NEGLIGIBLE_GAIN * self.rows.total)
+        return self.gain(count) > self._least_gain
 
     def aic3_gain(self, count: int) -> float:
         """`gain` by AIC3 (Bozdogan, 1994). The ELBO is too low where segments overlap."""
@@ -88,9 +89,8 @@ class Search:
         return fit.likelihood - self._null_likelihood - 1.5 * added if count > 1 else 0.0
 
     def has_structure(self, count: int) -> bool:
-        """Whether these segments beat chance, or do by AIC3 at least."""
-        is_faint = self.aic3_gain(count) <= _NEGLIGIBLE_GAIN * self.rows.total
-        return self.beats_chance(count) or not is_faint
+        """Whether these segments beat chance, or do by AIC3. A second look has twice the bar."""
+        return self.beats_chance(count) or self.aic3_gain(count) > 2 * self._least_gain
 
     def last_gain(self, count: int) -> float:
         """The nats that the best fit loses if it must do with one segment fewer."""

@@ -83,6 +83,12 @@ def _points(frame: pd.DataFrame) -> np.ndarray:
     return np.hstack([numbers.fillna(0), *one_hot]).astype(float)
 
 
+def by_kmeans_within_rows(frame: pd.DataFrame, count: int, seed: int):
+    """On each row's ratings less their mean, over their spread: the usual remedy for habits."""
+    rows = frame.sub(frame.mean(axis=1), axis=0).div(frame.std(axis=1) + 1e-9, axis=0)
+    return by_kmeans_on_ratings(rows, count, seed)
+
+
 def _numbers_and_codes(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Standardised numbers, and the other columns as codes from 0, with -1 for a blank."""
     numbers = frame.select_dtypes("number")

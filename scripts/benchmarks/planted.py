@@ -21,11 +21,39 @@ def nominal(random, n, k, columns=8, levels=4, noise=0.5, equal=False):
     return _words(_blurred(random, own, noise if k > 1 else 1, levels), "c"), classes
 
 
-def ratings(random, n, k, items=12):
-    """Classes differ in their mean on each item, which is rated from 1 to 5."""
+def ratings(random, n, k, items=12, level=0.0, extreme=0.0):
+    """Classes differ in their mean on each item, which is rated from 1 to 5.
+
+    ``level`` is the standard deviation of a habit of agreeing. The share ``extreme`` of the people
+    reach three times as far towards the ends.
+    """
     classes = _classes(random, n, k)
     means = random.normal(0, 0.6, (k, items)) + random.normal(0, 0.4, items)
-    return _rated(means[classes] + random.normal(size=(n, items))), classes
+    latent = means[classes] + random.normal(size=(n, items)) + level * random.normal(size=(n, 1))
+    return _rated(latent * np.where(random.random((n, 1)) < extreme, 3, 1)), classes
+
+
+def by_level(random, n, k):
+    """Classes differ only in how high they rate every item."""
+    classes = _classes(random, n, k)
+    levels = classes[:, None] - (k - 1) / 2
+    return _rated(levels + random.normal(0, 0.4, 12) + random.normal(size=(n, 12))), classes
+
+
+def rankings(random, n, k, items, spread=1.0):
+    """Each item's place. With one class, every order is as likely."""
+    classes = _classes(random, n, k)
+    worths = random.normal(0, spread * (k > 1), (k, items))[classes] + random.normal(
+        size=(n, items)
+    )
+    return _named(worths.argsort().argsort() + 1, "rank"), classes
+
+
+def trajectories(random, n, blank):
+    """Six waves that fall, stay flat or rise, of which some are blank."""
+    classes = random.integers(3, size=n)
+    waves = np.outer(classes - 1, np.linspace(-3, 3, 6)) + random.normal(5, 1, (n, 6))
+    return _named(waves.round(1), "wave").mask(random.random((n, 6)) < blank), classes
 
 
 def blobs(random, n, k, columns=6, correlation=0.0, skewed=False):
@@ -176,7 +204,18 @@ BATTERIES = {
     f"{k} classes in {n:,} rows": _case(ratings, k, n=n, k=k)
     for k, n in ((3, 300), (4, 500), (5, 300), (5, 1000))
 }
+BY_LEVEL = _case(by_level, 2, n=600, k=2)
+# Each has the mean adjusted Rand index to reach, with the count chosen.
+HABITS = {
+    "no habit": _case(ratings, 3, 0.50, n=600, k=3),
+    "agreeing, standard deviation 0.5": _case(ratings, 3, 0.47, n=600, k=3, level=0.5),
+    "agreeing, standard deviation 1": _case(ratings, 3, 0.44, n=600, k=3, level=1),
+    "40% reach for the ends, 30 items": _case(ratings, 2, 0.7, n=900, k=2, items=30, extreme=0.4),
+}
 TRAPS = {
+    "2 classes that differ only in level": BY_LEVEL,
+    "random rankings": _case(rankings, 0, n=1000, k=1, items=4),
+    "3 trajectories, 10% blank": _case(trajectories, 3, n=300, blank=0.1),
     "3 classes beside a near copy": _case(with_near_copy, 3, n=600, k=3),
     "3 classes beside recodes": _case(with_recodes, 3, n=600, k=3),
     "3 classes beside follow-ups": _case(with_follow_ups, 3, n=600, k=3),

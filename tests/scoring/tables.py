@@ -65,3 +65,18 @@ def untidy(frame):
     frame.loc[every % 37 == 3, "joined"] = pd.Timestamp("2031-05-06")
     frame.loc[every % 41 == 4, frame.columns.drop(["member", "gain"])] = None
     return frame
+
+
+def with_habits(n_rows=700, seed=0):
+    """A battery in words and one of numbers, each with its own habit, blanks and a town."""
+    random, means = np.random.default_rng(seed), np.random.default_rng(9).normal(0, 0.8, (3, 20))
+    group = random.integers(3, size=n_rows)
+    levels = random.normal(size=(n_rows, 2)).repeat([12, 8], axis=1)
+    reach = random.lognormal(0, 0.3, (n_rows, 1))
+    latent = (means[group] + random.normal(size=(n_rows, 20)) + levels) * reach
+    steps = np.where(random.random((n_rows, 12)) < 0.03, 5, latent[:, :12].round().clip(-2, 2) + 2)
+    words = pd.DataFrame(np.array(STEPS)[steps.astype(int)]).add_prefix("q")
+    frame = words.join(pd.DataFrame(latent[:, 12:].round().clip(-3, 3) + 4).add_prefix("s"))
+    towns = np.where(random.random(n_rows) < 0.4, group, random.integers(3, size=n_rows))
+    frame = frame.assign(town=np.array(TOWNS)[towns], age=random.normal(40 + 3 * group, 9).round(1))
+    return frame.mask(random.random(frame.shape) < 0.08), group

@@ -11,7 +11,7 @@ import sqlglot
 import graphclust as gc
 from graphclust.scoring import sql
 from tests.scoring.conftest import in_duckdb
-from tests.scoring.tables import everything, untidy
+from tests.scoring.tables import everything, untidy, with_habits
 
 ESTIMATORS = {
     "segments": gc.Segments(),
@@ -183,3 +183,17 @@ def test_every_public_table(store, data_folder, tmp_path):
         run = store.cluster(source=path, estimator=gc.Segments(4), label=label)
         assert exported(store, run, tmp_path)[1].share >= 0.999, path.name
     assert len(paths) > 20
+
+
+def test_habits_are_allowed_for_as_predict_does(store, engine, tmp_path):
+    run, new = store.cluster("t", source=with_habits()[0]), with_habits(200, seed=1)[0]
+    new.iloc[0, :12], new.iloc[1, 12:20], new.iloc[2, 1:] = None, 7, None
+    assert run.statistics["habits"] == 20
+    found, expected = (
+        engine("t", new, exported(store, run, tmp_path)[0]),
+        store.label_rows(run, new),
+    )
+    assert found.cluster.tolist() == expected.cluster.tolist()
+    assert found.confidence.astype(float).tolist() == pytest.approx(
+        expected.confidence.tolist(), abs=0.005
+    )

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import graphclust as gc
-from tests.scoring.tables import QUESTION, everything, untidy
+from tests.scoring.tables import QUESTION, everything, untidy, with_habits
 
 
 def paste(book, frame):
@@ -68,3 +68,13 @@ def test_it_places_rows_as_predict_does(store, recalculated, tmp_path, estimator
     assert agreement.share == pytest.approx(shares.mean(), abs=0.002)
     assert (agreement.share < 1) == (n_questions < 10)
     assert str(agreement) in form["A2"].value
+
+
+@pytest.mark.parametrize(("n_questions", "least"), [(30, 1), (10, 0.8)])
+def test_habits_are_allowed_for(store, recalculated, tmp_path, n_questions, least):
+    run, new = store.cluster("t", source=with_habits()[0]), with_habits(60, seed=1)[0]
+    agreement = store.export(run, path := tmp_path / "tool.xlsx", "scorer", questions=n_questions)
+    found = pasted(recalculated(path, lambda book: paste(book, new)), 60)[:60]
+    asked = new[[name for name in new if name in found]]
+    assert found["cluster"].tolist() == store.predict(run, asked).tolist()
+    assert agreement.share >= least

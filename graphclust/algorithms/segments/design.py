@@ -86,11 +86,6 @@ class Design:
         order = _strongest_first(pairs, np.arange(len(variables)))
         return replace(design, most_related=slots.positions[order].tolist())
 
-    @property
-    def habits_gain(self) -> float:
-        """The nats a row that habits explain."""
-        return sum(each.gain for each in self.batteries)
-
     def with_habits(self, chunk: Chunk) -> Self:
         """The design in which each row has its own level and reach on the batteries."""
         habits = Habits.of(self.batteries, chunk)

@@ -12,7 +12,7 @@ _MIN_SHARE_ON_A_LINE = 0.85
 # A gap along that line is where the rows thin out to under this share of the humps on both sides.
 _MAX_GAP_DENSITY = 0.6
 # A response style accounts for at least this share of what sets the segments apart.
-_MIN_STYLE_SHARE = 0.7
+_MIN_STYLE_SHARE = 0.5
 
 
 def is_continuum(solution: Solution) -> bool:

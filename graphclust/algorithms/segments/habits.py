@@ -12,6 +12,8 @@ from graphclust.mixture.slots import Chunk
 
 # A level and a reach each have a segment's price.
 _N_HABITS = 2
+# A level may be an opinion, but a reach is not, and its gain is understated where it has two humps.
+_REACH_WEIGHT = 2
 # No habit is taken out exactly, and what is left of one explains up to this share of what it did.
 _LEFT_OVER = 0.01
 
@@ -26,7 +28,8 @@ def beyond_habits(plain: Design, chunk: Chunk, seed: int | None) -> Design | Non
         rows = RowMatrix(design.coding, chunk)
         return Search(rows, design.spec, True, False, seed).rough_gains(HANDFUL)
 
-    of_habits, gains = plain.habits_gain * chunk.weights.sum(), rough_gains(plain)
+    a_row = sum(each.level_gain + _REACH_WEIGHT * each.reach_gain for each in plain.batteries)
+    of_habits, gains = a_row * chunk.weights.sum(), rough_gains(plain)
     best = max(gains.values())
     if worth({_N_HABITS: of_habits}, best)[_N_HABITS] < 0:
         return None
@@ -45,4 +48,4 @@ def finds_segments(design: Design, search: Search, count: int, is_given: bool) -
     if is_given and not search.has_structure(count):
         count = choose_count(search)
     explained = (search.fits[count].likelihood - search.fits[1].likelihood) / search.rows.total
-    return explained > _LEFT_OVER * design.habits_gain
+    return explained > _LEFT_OVER * sum(each.gain for each in design.batteries)

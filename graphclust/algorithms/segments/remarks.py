@@ -46,10 +46,10 @@ def on_count(solution: Solution, clusters: Sequence[Cluster], wanted: int | None
         yield FAINT.format(count)
     if not wanted and (others := about_as_good(search, solution.count)):
         counts = [each + solution.n_apart for each in others]
+        span = f"{min(count, *counts)}-{max(count, *counts)}"
         yield (
             f"About as good: {listing(list(map(str, counts)), HANDFUL)} segments. To see them side "
-            f"by side, use `graphclust compare` with --clusters "
-            f"{min(count, *counts)}-{max(count, *counts)}."
+            f"by side, use `graphclust compare` with --clusters {span}."
         )
     if len(clusters) < count:
         yield f"The rows could be told apart into only {counted(len(clusters), 'segment')}."
