@@ -18,6 +18,7 @@ from graphclust import __version__
 from graphclust.output.files import FilePath
 from graphclust.output.report.answers import cells_of
 from graphclust.output.report.excerpts import MAX_CLUSTERS, MAX_LISTED, MAX_MARKS
+from graphclust.output.report.flow import flow_of
 from graphclust.output.report.marks import marks_of
 from graphclust.output.report.section import RunSection
 from graphclust.output.report.text import escaped, isolated, own, with_quotes
@@ -81,31 +82,43 @@ def write_report(run: Run, table: EncodedTable | None, path: FilePath) -> None:
 def write_comparison_report(
     comparison: Comparison, table: EncodedTable | None, path: FilePath
 ) -> None:
-    """Write the runs' scores side by side, and then each run's own page."""
-    runs, summary = comparison.runs, comparison.summary()
-    names = _distinct_names(runs)
-    sections = {name: RunSection(run, table) for name, run in zip(names, runs, strict=True)}
+    """Write the runs side by side, and then each run's own page."""
+    runs, are_counts = comparison.runs, comparison.is_of_counts and bool(comparison.runs)
+    names = [counted(len(run.clusters), "cluster") if are_counts else run.algorithm for run in runs]
+    sections = {n: RunSection(run, table) for n, run in zip(_distinct(names), runs, strict=True)}
     # Blocks name what other runs withhold, so each of the two kinds has its notice.
     for each in {s.disclosure.names_blocks: s for s in reversed(sections.values())}.values():
         each.disclosure.announce()
-    scores = [score for score in SCORE_TITLES if score in summary]
-    has_agreement = table is not None and len(runs) > 1
     _write(
-        "comparison.html",
+        "counts.html" if are_counts else "comparison.html",
         path,
-        title="Algorithms compared on",
+        title="Numbers of clusters in" if are_counts else "Algorithms compared on",
         dataset=comparison.dataset,
         sections=sections,
         names_blocks=any(each.drawings for each in sections.values()),
         failures=[(name, _without_details(reason)) for name, reason in comparison.failures],
-        scores=scores,
-        # Where nothing was found, the highest score is only the luckiest.
-        best={score: round(float(summary[score].max()), 2) for score in scores}
-        if any(map(_beats_chance, runs))
-        else {},
-        baseline=next((s.baseline for s in sections.values() if s.n_covered == s.run.n_rows), None),
-        agreement=_agreement(runs, names).to_dict() if has_agreement else None,
+        has_findings=any(map(_beats_chance, runs)),
+        **(_of_counts if are_counts else _of_algorithms)(comparison, sections),
     )
+
+
+def _of_counts(comparison: Comparison, sections: dict[str, RunSection]) -> dict[str, Any]:
+    splits = comparison.splits()
+    steps = [splits[splits["clusters"] == len(run.clusters)] for run in comparison.runs[:-1]]
+    return {
+        "counts": comparison.summary().to_dict("records"),
+        "levels": flow_of([each.clusters for each in sections.values()], steps),
+    }
+
+
+def _of_algorithms(comparison: Comparison, sections: dict[str, RunSection]) -> dict[str, Any]:
+    runs, summary, own = comparison.runs, comparison.summary(), sections.values()
+    has_agreement = len(runs) > 1 and all(each.table is not None for each in own)
+    return {
+        "best": {s: round(float(summary[s].max()), 2) for s in SCORE_TITLES if s in summary},
+        "baseline": next((s.baseline for s in own if s.n_covered == s.run.n_rows), None),
+        "agreement": _agreement(runs, list(sections)).to_dict() if has_agreement else None,
+    }
 
 
 def _write(template: str, path: FilePath, **context: Any) -> None:
@@ -159,11 +172,11 @@ def _beats_chance(run: Run) -> bool:
     return bool(run.clusters) and (is_tested or round(run.scores.get("bits_saved", 0), 2) > 0)
 
 
-def _distinct_names(runs: tuple[Run, ...]) -> list[str]:
-    """The algorithms' names, numbered where one ran twice."""
-    names = pd.Series([run.algorithm for run in runs], dtype=str)
-    turns = (names.groupby(names).cumcount() + 1).astype(str)
-    return names.mask(names.duplicated(keep=False), names + " " + turns).tolist()
+def _distinct(names: list[str]) -> list[str]:
+    """Numbered where one comes twice."""
+    found = pd.Series(names, dtype=str)
+    turns = (found.groupby(found).cumcount() + 1).astype(str)
+    return found.mask(found.duplicated(keep=False), found + " " + turns).tolist()
 
 
 def _agreement(runs: tuple[Run, ...], names: list[str]) -> pd.DataFrame:

@@ -57,7 +57,7 @@ function setUpCards(run, data) {
     more.hidden = found.length <= most;
     const [isNarrowed, whole] = [box.value.trim() !== "", `${written(every.length)} ${noun}s`];
     status.classList.toggle("narrowed", isNarrowed || held.length < found.length);
-    status.value = !isNarrowed ? `${every.length > CARDS_AT_ONCE ? `${whole}.` : ""}`
+    status.value = !isNarrowed ? (every.length > CARDS_AT_ONCE ? `${whole}.` : "")
       : !found.length ? `No ${noun} has that.`
       : `${written(found.length)} of ${whole} match${conditions.length ? " " : ""}${conditions.map(conditionWords).join(", and ")}.`;
     listed.value = held.length < found.length ? `The first ${written(held.length)} are listed here.` : "";

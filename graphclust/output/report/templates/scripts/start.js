@@ -49,7 +49,12 @@ for (const button of all(".copy")) {
   button.addEventListener("click", () => copy(button.closest("div").querySelector("pre"), button));
   button.hidden = false;
 }
-for (const button of all("button[data-run]")) button.addEventListener("click", () => showRun(button.dataset.run));
+for (const button of all("button[data-run]")) {
+  button.addEventListener("click", () => {
+    showRun(button.dataset.run);
+    if (!button.closest(".runs")) document.querySelector(".runs").scrollIntoView();
+  });
+}
 // A page that was written again has other runs than its history remembers.
 const ids = all(".run").map((run) => run.dataset.run);
-showRun(ids.includes(recall("run")) ? recall("run") : document.querySelector("[data-opens]")?.dataset.run ?? ids[0]);
+showRun(ids.includes(recall("run")) ? recall("run") : ids[0]);
