@@ -83,6 +83,13 @@ def test_the_account_of_the_count_does_not_appeal_to_bic(reported, customers):
     assert "BIC played no part" in own_text(path) and "lower BIC" not in own_text(path)
 
 
+def test_an_option_to_try_stands_among_the_technical_details(reported, customers):
+    run, path = reported(customers, gc.KModes(2))
+    write_report(replace(run, remark="Set aside. To use it, give --param keep=true."), None, path)
+    top, technical = own_text(path).split('<h2 class="part"')
+    assert "Set aside." in top and "--param" not in top and "--param keep=true" in technical
+
+
 def test_a_reader_without_scripts_is_told_of_further_clusters(reported, customers, monkeypatch):
     monkeypatch.setattr(excerpts, "MAX_CLUSTERS", 2)
     _, path = reported(customers, gc.KModes(4))

@@ -1,5 +1,6 @@
 """What the page shows of one run."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -22,6 +23,9 @@ from graphclust.result.summary import Chart, summary
 from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable
 
+# A sentence that only says which option to try is for the analyst, and not for the top of the page.
+_ADVICE = re.compile(r"(?<=\.) To [^.]* --\w[^.]*\.(?= |$)")
+
 
 class RunSection:
     """The template's view of a run. ``table`` is None if the rows stayed on Dask."""
@@ -36,6 +40,7 @@ class RunSection:
         self.first = self.clusters[: excerpts.MAX_CLUSTERS]
         # What was counted once is a technical matter, so it stands further down.
         self.caveats, self.counted_once = parted_remark(self.disclosure.remark)
+        self.warnings = _ADVICE.sub("", self.caveats) if run.clusters else self.caveats
         self.has_unheld = any(trait.unheld for each in self.clusters for trait in each.traits)
         self.n_single_rows = len(run.clusters) - len(several)
         self.supports = [each.support for each in run.clusters]
