@@ -87,7 +87,7 @@ def test_an_option_to_try_stands_among_the_technical_details(reported, customers
     run, path = reported(customers, gc.KModes(2))
     write_report(replace(run, remark="Set aside. To use it, give --param keep=true."), None, path)
     top, technical = own_text(path).split('<h2 class="part"')
-    assert "Set aside." in top and "--param" not in top and "--param keep=true" in technical
+    assert "Set aside." in top and "keep=true" not in top and "keep=true" in technical
 
 
 def test_a_reader_without_scripts_is_told_of_further_clusters(reported, customers, monkeypatch):

@@ -24,7 +24,7 @@ from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable
 
 # A sentence that only says which option to try is for the analyst, and not for the top of the page.
-_ADVICE = re.compile(r"(?<=\.) To [^.]* --\w[^.]*\.(?= |$)")
+_ADVICE = re.compile(r"To .*( --\w|\w=)")
 
 
 class RunSection:
@@ -40,7 +40,8 @@ class RunSection:
         self.first = self.clusters[: excerpts.MAX_CLUSTERS]
         # What was counted once is a technical matter, so it stands further down.
         self.caveats, self.counted_once = parted_remark(self.disclosure.remark)
-        self.warnings = _ADVICE.sub("", self.caveats) if run.clusters else self.caveats
+        said = re.split(r"(?<=\.) ", self.caveats)
+        self.warnings = " ".join(s for s in said if not (run.clusters and _ADVICE.match(s)))
         self.has_unheld = any(trait.unheld for each in self.clusters for trait in each.traits)
         self.n_single_rows = len(run.clusters) - len(several)
         self.supports = [each.support for each in run.clusters]
