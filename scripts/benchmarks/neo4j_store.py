@@ -1,4 +1,4 @@
-"""Neo4j beside the embedded store, on a server of its own with a 1 GB heap."""
+"""Records on Neo4j beside the embedded store, on a server of its own with a 1 GB heap."""
 
 import os
 import secrets
@@ -6,12 +6,11 @@ import socket
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import graphclust as gc
-from benchmarks.harness import best_seconds, in_process, print_table
+from benchmarks.harness import best_seconds, print_table
 from graphclust.datasets import make_boxes
 
 RECORD_ROWS = 200_000
@@ -19,15 +18,7 @@ RECORD_ROWS = 200_000
 
 def run() -> None:
     with TemporaryDirectory() as name, server(Path(name, "neo4j")) as uri:
-        csv, locations = Path(name, "table.csv"), (str(Path(name, "store.db")), uri)
-        make_boxes(1_000_000, 10)[0].to_csv(csv, index=False)
-        jobs = {"in Python, warm": _in_python, "command line": _on_command_line}
-        rows = []
-        for how, job in jobs.items():
-            embedded, neo4j = (job(csv, location) for location in locations)
-            times = {"embedded (s)": embedded, "Neo4j (s)": neo4j, "ratio": neo4j / embedded}
-            rows.append({"1M × 10 × 100, CLICK": how} | times)
-        print_table("From CSV to stored clusters", rows)
+        locations = str(Path(name, "store.db")), uri
         print_table("Storing records", list(map(_records, ("embedded", "Neo4j"), locations)))
 
 
@@ -41,21 +32,6 @@ def server(home: Path) -> Iterator[str]:
         yield subprocess.check_output([script, "start", *options], text=True).strip()
     finally:
         subprocess.run([script, "stop", *options], check=True)
-
-
-def _in_python(csv: Path, location: str) -> float:
-    names = (f"python {number}" for number in count())
-
-    def job() -> None:
-        with gc.open_store(location) as store:
-            store.cluster(store.load(csv, next(names)).name, gc.CLICK(alpha=3))
-
-    return best_seconds(job)
-
-
-def _on_command_line(csv: Path, location: str) -> float:
-    job = ["-m", "graphclust", "cluster", csv, "--algorithm", "click", "--alpha", 3]
-    return min(in_process(*job, "--store", location, "--name", n)[0] for n in ("one", "two"))
 
 
 def _records(kind: str, location: str) -> dict[str, object]:

@@ -28,9 +28,7 @@ def run() -> None:
     from benchmarks.neo4j_store import server
 
     with TemporaryDirectory() as name, server(Path(name)) as uri, _driver(uri) as driver:
-        driver.execute_query("CREATE INDEX FOR (n:Customer) ON n.code")
-        for first in range(0, N_NODES, BATCH):
-            driver.execute_query(_CREATE, first=first, count=BATCH)
+        add_customers(uri, N_NODES)
         command = "-m graphclust cluster --nodes Customer --id code --write-property segment"
         rows = []
         for turn in range(3):
@@ -43,6 +41,14 @@ def run() -> None:
             times = {"driver (s)": plain, "command (s)": ours, "ratio": ours / plain}
             rows.append({"turn": turn + 1} | times | {"command's peak (GB)": peak})
     print_table(f"{N_NODES:,} nodes with ten properties, read and given a property", rows)
+
+
+def add_customers(uri: str, n_nodes: int) -> None:
+    with _driver(uri) as driver:
+        driver.execute_query("CREATE INDEX IF NOT EXISTS FOR (n:Customer) ON n.code")
+        held = driver.execute_query("MATCH (n:Customer) RETURN count(n)").records[0][0]
+        for first in range(held, n_nodes, BATCH):
+            driver.execute_query(_CREATE, first=first, count=min(BATCH, n_nodes - first))
 
 
 def _driver(uri: str) -> Driver:

@@ -8,6 +8,7 @@ from kmodes.kmodes import KModes
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 from stepmix import StepMix
+from threadpoolctl import threadpool_limits
 
 STARTS = 5
 MOST_CLASSES = 12
@@ -61,10 +62,12 @@ def by_kmeans(frame: pd.DataFrame, count: int, seed: int, starts: int = 2 * STAR
 def by_kmeans_sweep(frame: pd.DataFrame, seed: int = 0):
     """The count from 2 to 12 with the best silhouette, each from three starts."""
     points = _points(frame)
-    found = [
-        KMeans(count, n_init=3, random_state=seed).fit_predict(points)
-        for count in range(2, MOST_CLASSES + 1)
-    ]
+    # k-means has threads of its own, which those of BLAS would only slow down.
+    with threadpool_limits(1, "blas"):
+        found = [
+            KMeans(count, n_init=3, random_state=seed).fit_predict(points)
+            for count in range(2, MOST_CLASSES + 1)
+        ]
     silhouette = partial(silhouette_score, points, sample_size=SILHOUETTE_ROWS, random_state=seed)
     return max(found, key=silhouette)
 

@@ -70,14 +70,45 @@ def survey(n_rows: int = 5836, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame(answers).mask(is_skipped).astype("Int8")
 
 
+def trips(n_rows: int, seed: int = 0) -> pd.DataFrame:
+    """Taxi trips: keys of riders and cards, time stamps, long-tailed zones, amounts and a set."""
+    random = np.random.default_rng(seed)
+    kinds, riders = random.integers(_N_KINDS, size=n_rows), random.integers(n_rows, size=n_rows)
+
+    def words(*options: str) -> np.ndarray:
+        return _words(random, kinds, *options)
+
+    zones = [f"Zone {number}" for number in range(200)]
+    seconds = 86_400 * random.integers(365, size=n_rows) + random.normal(kinds + 3, 1) * 10_000
+    miles = random.lognormal(kinds / 3, 0.6)
+    extras = [words("luggage", "pet", "child seat", "toll", "stop", "wheelchair") for _ in "ab"]
+    columns = {
+        "trip_id": [f"{each:012x}" for each in random.integers(2**48, size=n_rows)],
+        "rider_id": [f"R{each // 3}" for each in riders],
+        "card_id": [f"K{each // 4}" for each in riders],
+        "started": np.datetime64("2024-01-01T00:00:00") + seconds.astype(int),
+        "from_zone": words(*zones),
+        "to_zone": words(*zones),
+        "service": words("standard", "shared", "comfort", "van"),
+        "payment": words("card", "cash", "account", "voucher"),
+        "booked_by": words("app", "phone", "street"),
+        "passengers": 1 + random.binomial(5, (kinds + 1) / 12),
+        "miles": miles.round(2),
+        "fare": (3 + 2.5 * miles * random.lognormal(0, 0.15, n_rows)).round(2),
+        "stars": np.where(random.random(n_rows) < 0.3, np.nan, 5 - random.binomial(4, kinds / 15)),
+        "extras": [";".join(sorted(set(pair))) for pair in zip(*extras, strict=True)],
+        "tipped": np.where(random.random(n_rows) < (kinds + 1) / 8, "yes", "no"),
+    }
+    return pd.DataFrame(columns)
+
+
 def write_events(path: Path, n_lines: int = 200_000, seed: int = 0) -> None:
     """A shop's orders as JSON lines, with time stamps, objects, lists, nulls and absent keys."""
     random = np.random.default_rng(seed)
     kinds = random.integers(_N_KINDS, size=n_lines)
 
     def words(*options: str) -> list[str]:
-        chances = random.dirichlet(np.full(len(options), 0.6), _N_KINDS).cumsum(axis=1)[:, :-1]
-        return np.take(options, (random.random((n_lines, 1)) > chances[kinds]).sum(axis=1)).tolist()
+        return _words(random, kinds, *options).tolist()
 
     moments = np.datetime64("2024-01-01T00:00:00") + np.sort(random.integers(3e7, size=n_lines))
     plans, channels = words("free", "plus", "family", "business"), words("web", "app", "phone")
@@ -99,3 +130,11 @@ def write_events(path: Path, n_lines: int = 200_000, seed: int = 0) -> None:
                 "tags": sorted({each[at] for each in tags[: at % 4]}),
             }
             print(json.dumps(order | ({"coupon": "SPRING"} if at % 7 == 0 else {})), file=file)
+
+
+def _words(random: np.random.Generator, kinds: np.ndarray, *options: str) -> np.ndarray:
+    """An option for each row, of which each kind has its favourites."""
+    chances = random.dirichlet(np.full(len(options), 0.6), _N_KINDS).cumsum(axis=1)
+    drawn = random.random(len(kinds))
+    picks = [np.searchsorted(each[:-1], drawn) for each in chances]
+    return np.take(options, np.choose(kinds, picks))
