@@ -48,16 +48,14 @@ def _rows_of_values(column: Column) -> list[BitMap]:
 
 def _each_value(column: Column, codes: NDArray[np.intp]) -> Iterator[UInts]:
     """The ascending rows of some values."""
-    if column.combinations is not None:
-        held = column.incidence().tocsc()
-        rows, ends = held.indices.astype(np.uint32), held.indptr
-    else:
-        n_rows = len(column.codes)
-        groups = np.zeros(n_rows + -n_rows % 8, dtype=np.uint32)
-        np.add(column.codes, 1, out=groups[:n_rows], dtype=np.int32, casting="unsafe")
-        ends = np.zeros(len(column.attribute.values) + 1, dtype=np.uint32)
-        rows = np.empty_like(groups)
-        _sort_rows(groups, ends, rows)
+    holders, held = (None, column.codes) if column.combinations is None else column.held_values()
+    groups = np.zeros(len(held) + -len(held) % 8, dtype=np.uint32)
+    np.add(held, 1, out=groups[: len(held)], dtype=np.int32, casting="unsafe")
+    ends = np.zeros(len(column.attribute.values) + 1, dtype=np.uint32)
+    rows = np.empty_like(groups)
+    _sort_rows(groups, ends, rows)
+    if holders is not None:
+        rows[ends[0] :] = holders.astype(np.uint32)[rows[ends[0] :]]
     return map(rows.__getitem__, map(slice, ends[codes].tolist(), ends[codes + 1].tolist()))
 
 

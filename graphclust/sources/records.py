@@ -1,7 +1,8 @@
 """From records, which need not all have the same keys, to raw columns."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -14,26 +15,30 @@ from graphclust.table.columns import MISSING
 from graphclust.table.limits import check_blanks, check_shape
 
 _RECORDS_AT_ONCE = 20_000
+# So few stay in the processor's cache while each key is looked up in all of them.
+_RECORDS_IN_CACHE = 500
 # About what a key and its value take in a file.
 _BYTES_A_PAIR = 10
 
 
 def gather_records(records: Iterator[dict[str, Any]]) -> list[RawColumn]:
     """A column for each key. That of a nested object's key is ``a.b``."""
-    chunks, names = [], dict[str, Any]()
+    chunks, names = [], dict[str, None]()
     n_rows = n_pairs = 0
     while True:
-        rows = []
-        for row in islice(records, _RECORDS_AT_ONCE):
-            rows.append(row)
-            names |= row
+        cells, n_held = dict[str, list[Any]](), 0
+        while n_held < _RECORDS_AT_ONCE and (rows := list(islice(records, _RECORDS_IN_CACHE))):
+            names |= (keys := dict.fromkeys(chain.from_iterable(rows)))
+            n_rows, n_pairs = n_rows + len(rows), n_pairs + sum(map(len, rows))
             check_shape(0, len(names))
-        if not rows:
+            check_blanks(n_rows, len(names), _BYTES_A_PAIR * n_pairs)
+            cells |= {key: [None] * n_held for key in keys if key not in cells}
+            for key, column in cells.items():
+                column += map(dict.get, rows, repeat(key))
+            n_held += len(rows)
+        if not n_held:
             break
-        n_rows, n_pairs = n_rows + len(rows), n_pairs + sum(map(len, rows))
-        check_blanks(n_rows, len(names), _BYTES_A_PAIR * n_pairs)
-        keys = dict.fromkeys(chain.from_iterable(rows))
-        chunks.append((len(rows), {key: _column(key, rows) for key in keys}))
+        chunks.append((n_held, {key: _column(key, column) for key, column in cells.items()}))
 
     def blank(name: str, n_rows: int) -> RawColumn:
         return RawColumn(name, Distinct(pa.array([], TEXT)), np.full(n_rows, MISSING, np.int8))
@@ -46,8 +51,8 @@ def gather_records(records: Iterator[dict[str, Any]]) -> list[RawColumn]:
     return [each for each in columns if each.name not in parents or len(each.distinct.cells)]
 
 
-def _column(key: str, rows: list[dict[str, Any]]) -> RawColumn:
-    cells = [row.get(key) for row in rows]
-    if any(issubclass(kind, list) for kind in set(map(type, cells))):
+def _column(key: str, cells: list[Any]) -> RawColumn:
+    kinds = set(map(type, cells))
+    if list in kinds and kinds - {list, NoneType}:
         cells = [cell if isinstance(cell, list | None) else [cell] for cell in cells]
     return raw_column(key, from_series(pd.Series(cells, dtype=object)))

@@ -99,7 +99,7 @@ def from_series(series: pd.Series) -> pa.Array:
             return whole(pa.array(series))
     objects = series.astype(object).where(series.notna(), None).tolist()
     _check_nesting(objects)
-    if all(isinstance(each, _COLLECTIONS | None) for each in objects):
+    if all(issubclass(kind, _COLLECTIONS | None) for kind in set(map(type, objects))):
         return _from_lists(objects)
     return from_objects(objects)
 
@@ -133,7 +133,11 @@ def _items(cell: object) -> Iterable[object]:
 def _from_lists(collections: list[Any]) -> pa.Array:
     # A set's own order would differ from one process to the next.
     lists = [
-        None if each is None else sorted(each, key=str) if isinstance(each, Set) else list(each)
+        each
+        if each is None or type(each) is list
+        else sorted(each, key=str)
+        if isinstance(each, Set)
+        else list(each)
         for each in collections
     ]
     try:

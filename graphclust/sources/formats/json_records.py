@@ -19,6 +19,9 @@ _START = re.compile(r'(?:\s*(?://|```).*\n)*\s*(\[\s*)?\{\s*"(\\.|[^"\\])*"\s*:'
 _SPACE = re.compile(r"\s*")
 _ARRAY_OF_OBJECTS = re.compile(r"\[\s*\{")
 _DECODER = json.JSONDecoder()
+_NESTED = {dict, list}
+# Their records stay in the processor's cache.
+_CHARACTERS_AT_ONCE = 1 << 16
 
 
 def is_json(head: str) -> bool:
@@ -35,7 +38,7 @@ def _records(found: Iterator[Any], values: "_Values") -> Iterator[dict[str, Any]
     for number, value in enumerate(found, 1):
         if not isinstance(value, dict):
             raise InputError(f"Record {number:,} of {values.path} is no JSON object. Remove it.")
-        record = dict(_flat(value))
+        record = _flat(value, "", {})
         if values.last_size > MAX_CELL_BYTES:
             gather_records(iter([record]))  # Refuses a long cell before more of them pile up.
         yield record
@@ -49,12 +52,15 @@ class _Values:
         self._window, self._at, self._has_more = "", 0, True
 
     def in_lines(self) -> Iterator[Any]:
-        for line in filter(str.strip, self._text.lines()):
-            try:
-                found, self.last_size = json.loads(line), len(line)
-            except (ValueError, RecursionError) as error:
-                raise self._not_json(self._text.lines_read) from error
-            yield from found if isinstance(found, list) else [found]
+        while block := self._text.read(_CHARACTERS_AT_ONCE):
+            lines = block.split("\n")
+            self.last_size = max(map(len, lines))
+            if (values := _decoded(lines)) is None:
+                at = next(at for at, line in enumerate(lines, 1) if _decoded([line]) is None)
+                raise self._not_json(self._text.lines_read + at)
+            self._text.lines_read += len(lines) - 1
+            for found in values:
+                yield from found if isinstance(found, list) else [found]
 
     def in_document(self) -> Iterator[Any]:
         yield from (
@@ -135,11 +141,22 @@ class _Values:
         )
 
 
-def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _decoded(lines: list[str]) -> list[Any] | None:
+    """The value in each line that is not blank. As one array, they share the strings of keys."""
+    filled = list(filter(str.strip, lines))
+    try:
+        values: list[Any] = json.loads(f"[{','.join(filled)}]")
+    except (ValueError, RecursionError):
+        return None
+    return values if len(values) == len(filled) else None
+
+
+def _flat(record: dict[str, Any], prefix: str, cells: dict[str, Any]) -> dict[str, Any]:
     for key, value in record.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{key}.")
-        elif isinstance(value, list):
-            yield prefix + key, [json.dumps(x) if isinstance(x, dict | list) else x for x in value]
+        if type(value) not in _NESTED:
+            cells[prefix + key] = value
+        elif type(value) is dict:
+            _flat(value, f"{prefix}{key}.", cells)
         else:
-            yield prefix + key, value
+            cells[prefix + key] = [json.dumps(x) if type(x) in _NESTED else x for x in value]
+    return cells
