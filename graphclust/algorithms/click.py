@@ -5,32 +5,28 @@ This follows the paper's definitions. It does not follow the pruning of its Figu
 loses clusters.
 """
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Context
 from functools import partial
 from typing import ClassVar
 
-import igraph
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.algorithms._box_clusters import BoxDescriber, box_model, boxes_of, label_by_boxes
-from graphclust.algorithms.base import Clusterer
+from graphclust.algorithms._box_clusters import BoxDescriber, box_model
+from graphclust.algorithms._graph_clusterer import GraphClusterer
 from graphclust.algorithms.constraints import FLAG, POSITIVE, SHARE, Constraint, one_of, whole
 from graphclust.errors import ParameterError
 from graphclust.mining.boxes import box_supports
 from graphclust.mining.cliques import search_cliques
 from graphclust.mining.density import Density, strong_pairs
-from graphclust.mining.graph import k_partite_graph, label_with_rows, rows_from_tids
+from graphclust.mining.graph import k_partite_graph, rows_from_tids
 from graphclust.mining.merging import plan_merges
 from graphclust.mining.recovery import recover_boxes
 from graphclust.mining.vertex_sets import Box, VertexSets
 from graphclust.progress import phase
 from graphclust.result import Cluster, Findings, Presentation
 from graphclust.result.significance import LEAST_LIFT, LEAST_ROWS
-from graphclust.scoring import Plain, decisions
-from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.wording import counted
 
@@ -38,7 +34,7 @@ _TRY_PATTERNS = "To list the combinations that beat chance, use --algorithm patt
 
 
 @dataclass(eq=False, repr=False)
-class CLICK(Clusterer):
+class CLICK(GraphClusterer):
     """The maximal cliques of values that are dense; exact, and may overlap.
 
     Parameters
@@ -92,19 +88,10 @@ class CLICK(Clusterer):
     }
     presentation = Presentation(cards="boxes")
     _distributes = True
-    _takes_keys = True
 
     @property
     def _reads_row_sets(self) -> bool:
         return self.vertical
-
-    @property
-    def graph_(self) -> igraph.Graph:
-        """The k-partite graph. Its tids take a fifth of a fit's time, so they are made here."""
-        if self._unlabelled:
-            label_with_rows(self._graph, self._unlabelled)
-            self._unlabelled: tuple[Column, ...] = ()
-        return self._graph
 
     def _cluster(self, table: Table) -> Findings:
         if self.vertical and not isinstance(table, EncodedTable):
@@ -112,9 +99,8 @@ class CLICK(Clusterer):
         density = Density(table, self.alpha, self.expectation)
         links, highest_lift = strong_pairs(table, density)
         with phase("Building the graph"):
-            self._graph = k_partite_graph(table.attributes, links)
-            self._unlabelled = table.features if isinstance(table, EncodedTable) else ()
-            graph = self.graph_ if self.vertical else self._graph
+            self._keep_graph(table, links)
+            graph = self.graph_ if self.vertical else k_partite_graph(table.attributes, links)
         candidates = search_cliques(
             graph,
             full_space=not self.subspace,
@@ -136,15 +122,6 @@ class CLICK(Clusterer):
             if clusters
             else self._why_none(table, len(links), highest_lift),
         )
-
-    def _counted_columns(self) -> list[str]:
-        return self._described_columns()
-
-    def _decision(self, absent: Collection[str]) -> Plain:
-        return decisions.of_boxes(boxes_of(self.result_.model), self.result_.outline)
-
-    def _label(self, table: EncodedTable) -> NDArray[np.int64]:
-        return label_by_boxes(table, self.result_.model)
 
     def _dense_clusters(
         self,
@@ -195,8 +172,8 @@ class CLICK(Clusterer):
         return table.total(partial(box_supports, boxes=boxes))
 
     def _describe(self, describer: BoxDescriber, boxes: dict[Box, int]) -> dict[Box, Cluster]:
-        rows = rows_from_tids(self.graph_, boxes) if self.vertical else None
-        return dict(zip(boxes, describer.clusters(boxes, rows), strict=True))
+        graph = self.graph_ if self.vertical else None
+        return dict(zip(boxes, describer.clusters(boxes, graph), strict=True))
 
     def _doubts(self, table: Table, clusters: dict[Box, Cluster], dense: NDArray[np.bool_]) -> str:
         """Where the paper's definitions give less than a reader would take them to."""

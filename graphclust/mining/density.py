@@ -47,9 +47,26 @@ class Density:
             total *= self.totals.item(values[0])
         return Fraction(weight, total)
 
-    def lift(self, box: Box, support: int) -> float:
+    def sides(self, boxes: VertexSets) -> tuple[VertexSets, VertexSets]:
+        """The sides, which are a box's values in one attribute; and the boxes with one of each."""
+        is_first = np.diff(self.owners[boxes.members], prepend=-1) != 0
+        is_first[boxes.starts[:-1]] = True
+        firsts = np.flatnonzero(is_first)
+        sides = VertexSets(np.append(firsts, len(is_first)), boxes.members)
+        return sides, boxes.only(is_first)
+
+    def lifts(self, boxes: VertexSets, supports: NDArray[np.int64]) -> list[float]:
         """Support over expectation, which a thousand attributes can push past any float."""
-        return float(min(support / self.expected(box), Fraction(sys.float_info.max)))
+        sides, spanned = self.sides(boxes)
+        weights = np.add.reduceat(self.weights[boxes.members], sides.starts[:-1])
+        # Python's integers keep the products exact.
+        weight, total = (
+            np.multiply.reduceat(each.astype(object), spanned.starts[:-1])
+            for each in (weights, self.totals[spanned.members])
+        )
+        fractions = zip(total * supports.astype(object), weight * self.n_rows, strict=True)
+        most = sys.float_info.max
+        return [over / under if over // under < most else most for over, under in fractions]
 
     def log_lifts(self, boxes: VertexSets, supports: NDArray[np.int64]) -> NDArray[np.float64]:
         shares = self.weights / self.totals

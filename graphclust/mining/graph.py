@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
+from typing import TYPE_CHECKING
 
-import igraph
 from pyroaring import BitMap
 
 from graphclust.mining.links import Links
@@ -13,15 +13,20 @@ from graphclust.mining.vertex_sets import Box
 from graphclust.table.columns import Column
 from graphclust.table.schema import Attribute, variables_of
 
+if TYPE_CHECKING:
+    import igraph
+
 # The vertex property that marks the options of sets. The prefix keeps it apart from a user's own.
 IS_OPTION = "graphclust_is_option"
 
 
-def k_partite_graph(attributes: Sequence[Attribute], links: Links | None) -> igraph.Graph:
+def k_partite_graph(attributes: Sequence[Attribute], links: Links | None) -> "igraph.Graph":
     """One vertex a value, with attribute, value and support. Edges have support and lift.
 
     A vertex's ``part`` is the position of its variable: each option of a set is a part of its own.
     """
+    import igraph  # Which Patterns needs only if its graph is asked for.
+
     variables = variables_of(attributes)
     graph = igraph.Graph(
         n=sum(len(each.values) for each in attributes),
@@ -40,13 +45,13 @@ def k_partite_graph(attributes: Sequence[Attribute], links: Links | None) -> igr
     return graph
 
 
-def label_with_rows(graph: igraph.Graph, features: Sequence[Column]) -> igraph.Graph:
+def label_with_rows(graph: "igraph.Graph", features: Sequence[Column]) -> "igraph.Graph":
     """Give each vertex of the `k_partite_graph` of some columns its ``tids``."""
     graph.vs["tids"] = [rows for column in value_rows(features) for rows in column]
     return graph
 
 
-def rows_from_tids(graph: igraph.Graph, boxes: Iterable[Box]) -> Iterator[BitMap]:
+def rows_from_tids(graph: "igraph.Graph", boxes: Iterable[Box]) -> Iterator[BitMap]:
     """Each box's rows with no second scan (CLICK, section 3.3).
 
     They are the union of ``tids`` within an attribute, intersected across attributes.

@@ -13,7 +13,7 @@ from graphclust.mining.bits import eight, popcount
 from graphclust.mining.vertex_sets import owners_of
 from graphclust.table.columns import MISSING
 from graphclust.table.rows import EncodedTable, Table
-from graphclust.threads import in_threads, one_ahead, spans
+from graphclust.threads import CORES, in_threads, one_ahead, spans
 
 # Two attributes with no more values than this are counted in a full table, others by sorting.
 _MAX_TABULATED_VALUES = 1024
@@ -21,6 +21,7 @@ _MAX_TABULATED_VALUES = 1024
 _MAX_BITSET_VALUES = 12
 # A block's counts then fit 16 bits, which halves the processor cache that they take.
 _BLOCK_ROWS = (1 << 16) - 64
+_TABLES_AT_ONCE = 16
 # A table is sparse if its rows hold, on average, fewer than one in this many variables.
 _SPARSE_VARIABLES = 50
 _SPARSE_BLOCK_ROWS = 1 << 17
@@ -114,8 +115,11 @@ def _count_in_tables(
         _block_of([part.clustered[position].codes_in(rows) for position in small], widths)
         for rows in spans(part.n_rows, _BLOCK_ROWS)
     )
+    # One table is too little work to hand to a thread. Earlier ones are larger, so they are dealt.
+    n_hands = min(len(tables), max(2 * CORES, len(tables) // _TABLES_AT_ONCE))
+    hands = [list(tables)[at::n_hands] for at in range(n_hands)]
     for block in one_ahead(blocks):
-        in_threads(partial(_add_block, block, widths, tables), tables)
+        in_threads(partial(_add_block, block, widths, tables), hands)
 
     n_vertices = part.offsets[-1]
     lengths = np.zeros(n_vertices + 1, dtype=np.int64)
@@ -123,12 +127,13 @@ def _count_in_tables(
         _measure_rows(table, widths, first, lengths[vertices[first] + 1 :])
     starts = np.cumsum(lengths)
     targets, supports = np.empty(starts[-1], np.int64), np.empty(starts[-1], np.int64)
-    in_threads(
-        lambda first: _copy_rows(
-            tables[first], widths, vertices, first, starts[vertices[first]], targets, supports
-        ),
-        tables,
-    )
+
+    def copy_rows(hand: list[int]) -> None:
+        for first in hand:
+            place = starts[vertices[first]]
+            _copy_rows(tables[first], widths, vertices, first, place, targets, supports)
+
+    in_threads(copy_rows, hands, is_light=lambda _: len(targets) < _BLOCK_ROWS)
     return sparse.csr_array((supports, targets, starts), shape=(n_vertices, n_vertices))
 
 
@@ -148,10 +153,12 @@ def _block_of(columns: list[NDArray[np.signedinteger]], widths: NDArray[np.int64
 
 
 def _add_block(
-    block: _Block, widths: NDArray[np.int64], tables: dict[int, NDArray[np.uint32]], first: int
+    block: _Block, widths: NDArray[np.int64], tables: dict[int, NDArray[np.uint32]], hand: list[int]
 ) -> None:
-    counts = np.zeros(widths[first] * widths.max(), np.uint16)
-    _tabulate(block, widths, first, tables[first], counts, np.empty(1024, np.uint32))
+    counts = np.zeros(widths[hand].max() * widths.max(), np.uint16)
+    cells = np.empty(1024, np.uint32)
+    for first in hand:
+        _tabulate(block, widths, first, tables[first], counts, cells)
 
 
 def _count_by_sorting(

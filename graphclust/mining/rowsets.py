@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from graphclust.compiled import kernel
-from graphclust.mining.bits import eight
+from graphclust.mining.bits import ONE, eight, lowest_bit
 from graphclust.table.columns import Column
 from graphclust.threads import in_threads
 
@@ -15,8 +15,11 @@ UInts = NDArray[np.uint32]
 
 # From github.com/RoaringBitmap/RoaringFormatSpec. A bitmap without runs starts with this number.
 _COOKIE = 12346
+CONTAINER_ROWS = 1 << 16
 # A container lists up to this many rows, in a 16-bit word each. With more, it is a bitset.
 _MAX_ARRAY_ROWS = _BITSET_WORDS = 4096
+# The header of a bitmap with one container takes this many words.
+_HEADER_WORDS = 8
 
 
 def value_rows(columns: Sequence[Column]) -> list[list[BitMap]]:
@@ -33,6 +36,22 @@ def serialized_rows(column: Column) -> list[bytes]:
 def bitmap_of(rows: UInts) -> BitMap:
     """The bitmap of ascending rows. Writing Roaring's bytes is faster than `BitMap(rows)`."""
     return BitMap.deserialize(_portable(rows))
+
+
+def bitmaps_of_bitsets(
+    bitsets: NDArray[np.uint64], sizes: NDArray[np.int64], first_row: int
+) -> list[BitMap]:
+    """The bitmap of each bitset that is not empty. Their rows must lie in one container."""
+    filled = np.flatnonzero(sizes)
+    lengths = _HEADER_WORDS + np.minimum(sizes[filled], _BITSET_WORDS)
+    ends = lengths.cumsum()
+    words = np.zeros(lengths.sum(), np.uint16)
+    _write_containers(bitsets, bitsets.view(np.uint16), sizes, first_row, words)
+    data, spans = (
+        words.tobytes(),
+        zip((2 * (ends - lengths)).tolist(), (2 * ends).tolist(), strict=True),
+    )
+    return [BitMap.deserialize(data[start:stop]) for start, stop in spans]
 
 
 def _portable(rows: UInts) -> bytes:
@@ -110,3 +129,33 @@ def _write_portable(rows: UInts, words: NDArray[np.uint16]) -> int:
         start += len(members)
         place += len(members) if len(members) <= _MAX_ARRAY_ROWS else _BITSET_WORDS
     return place
+
+
+@kernel
+def _write_containers(
+    bitsets: NDArray[np.uint64],
+    as_words: NDArray[np.uint16],
+    sizes: NDArray[np.int64],
+    first_row: int,
+    words: NDArray[np.uint16],
+) -> None:
+    """Into zeroed ``words``, write each bitset that is not empty as a bitmap of one container."""
+    place, low = np.uint64(0), first_row % CONTAINER_ROWS
+    for at in range(len(bitsets)):
+        if not sizes[at]:
+            continue
+        header = words[place:]
+        header[0], header[2], header[4] = _COOKIE, 1, first_row // CONTAINER_ROWS
+        header[5], header[6] = sizes[at] - 1, 2 * _HEADER_WORDS
+        place += np.uint64(_HEADER_WORDS)
+        if sizes[at] > _MAX_ARRAY_ROWS:
+            content = header[_HEADER_WORDS + low // 16 :]
+            for word in range(as_words.shape[1]):
+                content[word] = as_words[at, word]
+            place += np.uint64(_BITSET_WORDS)
+            continue
+        for word in range(bitsets.shape[1]):
+            rows = bitsets[at, word]
+            while rows:
+                words[place] = low + 64 * word + lowest_bit(rows)
+                place, rows = place + ONE, rows & (rows - ONE)

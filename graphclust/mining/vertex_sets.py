@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,12 +49,40 @@ class VertexSets:
         return tuple(sorted(self.members[slice(*self.starts[position : position + 2])].tolist()))
 
     def __iter__(self) -> Iterator[Box]:
-        return map(self.__getitem__, range(len(self)))
+        return self.split(self.ascending().members)
 
     def __repr__(self) -> str:
         return f"<{len(self):,} sets of vertices>"
 
+    @cached_property
+    def sizes(self) -> NDArray[np.int64]:
+        return np.diff(self.starts)
+
+    @property
+    def numbers(self) -> NDArray[np.int64]:
+        """For each member, the number of its set."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
     def where(self, kept: NDArray[np.bool_]) -> Self:
-        sizes = np.diff(self.starts)
-        starts = np.concatenate([[0], np.cumsum(sizes[kept])])
-        return type(self)(starts, self.members[np.repeat(kept, sizes)])
+        starts = np.concatenate([[0], np.cumsum(self.sizes[kept])])
+        return type(self)(starts, self.members[np.repeat(kept, self.sizes)])
+
+    def take(self, positions: NDArray[np.int64]) -> Self:
+        sizes = self.sizes[positions]
+        starts = np.concatenate([[0], np.cumsum(sizes)])
+        places = np.repeat(self.starts[positions] - starts[:-1], sizes)
+        places += np.arange(len(places))
+        return type(self)(starts, self.members[places])
+
+    def only(self, kept: NDArray[np.bool_]) -> Self:
+        """The same sets, with only some of the members."""
+        return type(self)(np.append(0, kept.cumsum())[self.starts], self.members[kept])
+
+    def ascending(self) -> Self:
+        """The same sets, each with its members ascending."""
+        return type(self)(self.starts, np.sort(self.numbers << 32 | self.members).astype(np.int32))
+
+    def split(self, items: NDArray[Any]) -> Iterator[tuple[Any, ...]]:
+        """Cut an array with an item for each member into a tuple for each set."""
+        starts = self.starts.tolist()
+        return map(tuple(items.tolist()).__getitem__, map(slice, starts, starts[1:]))

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from statistics import geometric_mean
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -143,6 +145,18 @@ class Cluster:
         """Its traits in words."""
         traits = [f"{t.attribute}: {t.words}" for t in self.traits]
         return [ANSWERED_LITTLE, *traits] if self.answered_little else traits
+
+
+def numbered(**fields: Sequence[Any]) -> tuple[Cluster, ...]:
+    """Clusters numbered from 0, from a list for each field that has no default, and for any other.
+
+    Calling a frozen class sets each of its fields in Python, which for thousands of clusters takes
+    longer than finding them. Here the defaults stay on the class.
+    """
+    clusters = tuple(object.__new__(Cluster) for _ in fields["support"])
+    for name, values in {"number": range(len(clusters)), **fields}.items():
+        list(map(object.__setattr__, clusters, repeat(name), values))
+    return clusters
 
 
 def partition_lift(traits: Sequence[Trait]) -> float:

@@ -207,6 +207,23 @@ def test_each_has_the_rule_that_mlxtend_finds_to_add_the_most(seed):
         assert added == pytest.approx(most[frozenset(each.values["items"])])
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rule_adds_the_most_among_those_who_were_asked(seed):
+    random = np.random.default_rng(seed)
+    is_yes = random.random((3000, 7)) < random.random((3000, 1)) * random.uniform(0.5, 1.5, 7)
+    frame = pd.DataFrame(np.where(is_yes, "a", "b"), columns=list("ABCDEFG"))
+    frame = frame.mask(random.random((3000, 1)) < random.choice([0, 0.4, 0.7], 7))
+    for each in gc.Patterns().fit(frame).clusters_:
+        holds = frame[list(each.values)] == [values[0] for values in each.values.values()]
+        gains = [
+            holds[name][holds.drop(columns=name).all(axis=1) & frame[name].notna()].mean()
+            - holds[name][frame[name].notna()].mean()
+            for name in holds
+        ]
+        added = each.rule.confidence - each.traits[each.rule.consequent].overall
+        assert added == pytest.approx(max(gains))
+
+
 def test_a_rule_is_told_in_words_and_not_by_a_lift(graphclust):
     Path("t.csv").write_text("".join(",".join(each) + "\n" for each in TEA[:220] + TEA[260:]))
     printed = graphclust(

@@ -9,7 +9,7 @@ from pyroaring import BitMap
 
 from graphclust import read_table
 from graphclust.mining import pairs
-from graphclust.mining.boxes import box_rows, box_signatures, box_supports, first_boxes
+from graphclust.mining.boxes import box_rows, box_signatures, box_supports, first_boxes, mark_held
 from graphclust.mining.rowsets import bitmap_of, value_rows
 from graphclust.mining.vertex_sets import VertexSets
 
@@ -55,7 +55,9 @@ def test_bitmaps_equal_pyroarings_own(rows):
     assert bitmap_of(np.array(rows, dtype=np.uint32)) == BitMap(rows)
 
 
-def test_boxes(table):
+@pytest.mark.parametrize("block_words", [1 << 21, 1 << 18])
+def test_boxes(table, block_words, monkeypatch):
+    monkeypatch.setattr("graphclust.mining.boxes._BLOCK_WORDS", block_words)
     random = np.random.default_rng(1)
     sides = [range(*ends) for ends in zip(table.offsets, table.offsets[1:], strict=False)]
     boxes, holds = [], []
@@ -68,8 +70,12 @@ def test_boxes(table):
     packed, holds = VertexSets.of(boxes), np.array(holds)
 
     assert box_supports(table, packed).tolist() == holds.sum(axis=1).tolist()
-    for rows, held in zip(box_rows(table, packed), holds, strict=True):
+    row_sets, marks = box_rows(table, packed, mark_held)
+    for box, rows, is_held, held in zip(
+        boxes, row_sets, packed.split(marks > 0), holds, strict=True
+    ):
         assert np.array_equal(rows.to_array(), np.flatnonzero(held))
+        assert np.array_equal(is_held, np.isin(box, vertices[held]))
     assert np.array_equal(first_boxes(table, packed), np.where(holds.any(0), holds.argmax(0), -1))
     by_row = np.packbits(np.pad(holds.T, ((0, 0), (0, 58))), axis=1, bitorder="little")
     assert box_signatures(table, packed) == pd.Series(map(bytes, by_row)).value_counts().to_dict()

@@ -28,14 +28,15 @@ def links_and_implications(table: Table, density: Density) -> tuple[Links, dict[
     found, implied = [np.empty((4, 0))], dict[int, set[int]]()
     for counts in pair_count_bands(table):
         pairs = counts.tocoo(copy=False)
-        found += in_threads(
-            partial(_lifted, table, density, pairs), spans(pairs.nnz, _PAIRS_AT_ONCE)
-        )
+        some = spans(pairs.nnz, _PAIRS_AT_ONCE)
+        # Threads only slow down the work on so few pairs.
+        spread = map if len(some) == 1 else in_threads
+        found += spread(partial(_lifted, table, density, pairs), some)
         if sum(each.shape[1] for each in found) > MAX_EDGES:
             raise LimitError(
                 f"Over {MAX_EDGES:,} pairs may be linked. Raise alpha, or use fewer columns."
             )
-        for way in in_threads(partial(_implications, table), [pairs, pairs.T]):
+        for way in spread(partial(_implications, table), [pairs, pairs.T]):
             for one, other in way:
                 implied.setdefault(one, set()).add(other)
     lifted = np.hstack(found)

@@ -1,82 +1,133 @@
 """Puts patterns in the order in which they are worth reading."""
 
-import heapq
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
 from pyroaring import BitMap
 
-from graphclust.mining.vertex_sets import Box
+from graphclust.arrays import Floats, Ints
+from graphclust.compiled import kernel
+from graphclust.mining.bits import NONE
+from graphclust.mining.vertex_sets import VertexSets
 from graphclust.table.schema import Outline
+
+Flags = NDArray[np.bool_]
 
 # This many patterns are chosen one by one. The rest are ordered by what each explains alone.
 MOST_CHOSEN = 100
 
 
-def ranked(
-    table: Outline,
-    rows: Mapping[Box, BitMap],
-    implied: Mapping[int, set[int]],
-    ranks: Sequence[int],
-) -> tuple[list[Box], list[Box]]:
-    """Those that each explain the most that is new, and then the others. ``ranks`` break ties."""
-    shares = (table.supports / table.n_rows).tolist()
-    cores = {box: _core(box, implied, ranks) for box in rows}
-    nats = {box: _nats(len(rows[box]), cores[box], shares, table.n_rows) for box in rows}
-    boxes = sorted(
-        rows, key=lambda box: (-nats[box], -len(rows[box]), sorted(ranks[v] for v in box))
-    )
+def following(
+    patterns: VertexSets, implied: Mapping[int, set[int]], ranks: Ints
+) -> tuple[Flags, VertexSets]:
+    """Which members follow from another of their pattern, as a country does from a city.
 
-    # A pattern's worth only falls as others are chosen, so its old worth is an upper bound.
-    queue = [(-nats[box], at) for at, box in enumerate(boxes) if nats[box] > 0]
-    explained, chosen = _Explained(), dict[Box, None]()
-    while queue and len(chosen) < MOST_CHOSEN:
-        _, at = heapq.heappop(queue)
-        box = boxes[at]
-        if (worth := nats[box] * explained.new_pairs(cores[box])) > 0:
-            worth *= explained.new_cells(cores[box], rows[box])
-        if worth == 0:
-            continue
-        if queue and (-worth, at) > queue[0]:
-            heapq.heappush(queue, (-worth, at))
+    Also each pattern's core, which leaves those out. Of two that imply each other it keeps one.
+    """
+    follows, is_core = np.zeros(len(patterns.members), bool), np.ones(len(patterns.members), bool)
+    implying = patterns.numbers[np.isin(patterns.members, list(implied))]
+    starts, members, rank_of = patterns.starts.tolist(), patterns.members, ranks.tolist()
+    for number in dict.fromkeys(implying.tolist()):
+        span = slice(starts[number], starts[number + 1])
+        core, others = set(values := members[span].tolist()), set[int]()
+        for vertex in sorted(implied.keys() & core, key=rank_of.__getitem__, reverse=True):
+            others |= implied[vertex]
+            if vertex in core:
+                core -= implied[vertex]
+        follows[span], is_core[span] = [v in others for v in values], [v in core for v in values]
+    return follows, patterns.only(is_core)
+
+
+def by_worth(
+    table: Outline, patterns: VertexSets, cores: VertexSets, supports: Ints, ranks: Ints
+) -> tuple[Ints, Floats]:
+    """The patterns' order by what each explains alone, and that worth. ``ranks`` break ties."""
+    nats = _nats(table, cores, supports)
+    order = np.lexsort((-supports, -nats))
+    is_new = np.append(True, (np.diff(nats[order]) != 0) | (np.diff(supports[order]) != 0))
+    runs = is_new[: len(order)].cumsum()
+    is_tied = np.bincount(runs)[runs] > 1
+    tied = patterns.take(order[is_tied])
+    by_rank = VertexSets(tied.starts, ranks[tied.members].astype(np.int32))
+    keys = list(zip(runs[is_tied].tolist(), by_rank, strict=True))
+    order[is_tied] = order[is_tied][sorted(range(len(keys)), key=keys.__getitem__)]
+    return order, nats[order]
+
+
+def leading(
+    patterns: VertexSets, cores: VertexSets, nats: Floats, rows: Sequence[BitMap]
+) -> list[int]:
+    """Of patterns in their order `by_worth`, those that each explain the most that is new.
+
+    A pattern's worth only falls as others are chosen, so its old worth is an upper bound. The
+    share of its cells that are new is dear to count, and is counted only for the best bound.
+    """
+    chosen, explained = list[int](), defaultdict[int, BitMap](BitMap)
+    shown = np.zeros((patterns.members.max(initial=0) + 1, (MOST_CHOSEN + 63) // 64), np.uint64)
+    bounds, new_cells, counted = nats.copy(), np.ones(len(nats)), set[int]()
+    starts, members = cores.starts, cores.members
+    while len(chosen) < MOST_CHOSEN:
+        if (best := _best_bound(nats, new_cells, starts, members, shown, bounds)) < 0:
+            break
+        own = rows[best]
+        if best in counted:
+            values = patterns.members[patterns.starts[best] : patterns.starts[best + 1]]
+            shown[values, len(chosen) // 64] |= np.uint64(1 << len(chosen) % 64)
+            for vertex in values.tolist():
+                explained[vertex] |= own
+            chosen.append(best)
+            counted.clear()
         else:
-            chosen[box] = None
-            explained.add(box, rows[box])
-    return list(chosen), [box for box in boxes if box not in chosen]
+            core = members[starts[best] : starts[best + 1]].tolist()
+            known = sum(map(own.intersection_cardinality, map(explained.__getitem__, core)))
+            new_cells[best] = 1 - known / (len(core) * len(own))
+            counted.add(best)
+    return chosen
 
 
-def _core(box: Box, implied: Mapping[int, set[int]], ranks: Sequence[int]) -> frozenset[int]:
-    """A pattern without the values that follow from its others, such as a city's country."""
-    core = set(box)
-    for vertex in sorted(implied.keys() & core, key=ranks.__getitem__, reverse=True):
-        if vertex in core:
-            core -= implied[vertex]
-    return frozenset(core)
+def _nats(table: Outline, cores: VertexSets, supports: Ints) -> Floats:
+    """The Poisson log-likelihood ratio of each support, against independent values.
+
+    Python's functions round alike on every processor and in any order, so ties stay ties.
+    """
+    log_shares = np.array(list(map(math.log, (table.supports / table.n_rows).tolist())))
+    expected = map(math.fsum, cores.split(log_shares[cores.members]))
+    seen = map(math.log, (supports / table.n_rows).tolist())
+    log_lifts = np.maximum(np.fromiter(seen, float) - np.fromiter(expected, float), 0)
+    nats = supports * (log_lifts + np.fromiter(map(math.expm1, (-log_lifts).tolist()), float))
+    return np.where(cores.sizes > 1, nats, 0.0)
 
 
-def _nats(support: int, core: frozenset[int], shares: Sequence[float], n_rows: int) -> float:
-    """The Poisson log-likelihood ratio of a support, against independent values."""
-    log_lift = math.log(support / n_rows) - math.fsum(math.log(shares[each]) for each in core)
-    return support * (log_lift + math.expm1(-log_lift)) if len(core) > 1 and log_lift > 0 else 0.0
+@kernel
+def _best_bound(
+    nats: Floats,
+    new_cells: Floats,
+    starts: Ints,
+    members: NDArray[np.int32],
+    shown: NDArray[np.uint64],
+    bounds: Floats,
+) -> int:
+    """The first core with the highest bound on its worth, or -1 if none is worth anything.
 
-
-class _Explained:
-    """What the patterns so far have said: which values go together, and in which rows."""
-
-    def __init__(self) -> None:
-        self._partners: dict[int, set[int]] = defaultdict(set)
-        self._rows: dict[int, BitMap] = defaultdict(BitMap)
-
-    def add(self, box: Box, rows: BitMap) -> None:
-        for vertex in box:
-            self._partners[vertex].update(each for each in box if each != vertex)
-            self._rows[vertex] |= rows
-
-    def new_pairs(self, values: frozenset[int]) -> float:
-        known = sum(len(self._partners[vertex] & values) for vertex in values)
-        return 1 - known / (len(values) * (len(values) - 1))
-
-    def new_cells(self, values: frozenset[int], rows: BitMap) -> float:
-        known = sum(rows.intersection_cardinality(self._rows[vertex]) for vertex in values)
-        return 1 - known / (len(values) * len(rows))
+    ``shown`` has a bitset for each value, of the chosen patterns that have it.
+    """
+    best, most = -1, 0.0
+    for core in range(len(nats)):
+        if nats[core] <= most:
+            break
+        if bounds[core] <= most:
+            continue
+        known, size = 0, starts[core + 1] - starts[core]
+        for one in range(starts[core], starts[core + 1]):
+            for other in range(starts[core], one):
+                together = NONE
+                for word in range(shown.shape[1]):
+                    together |= shown[members[one], word] & shown[members[other], word]
+                known += together != NONE
+        bounds[core] = nats[core] * (1 - 2 * known / (size * (size - 1))) * new_cells[core]
+        if bounds[core] > most:
+            best, most = core, bounds[core]
+    return best

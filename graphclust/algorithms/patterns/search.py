@@ -16,7 +16,7 @@ from graphclust.arrays import Ints
 from graphclust.compiled import kernel, subkernel
 from graphclust.mining.bits import ALL, bit, popcount
 from graphclust.mining.links import Links
-from graphclust.mining.vertex_sets import Box
+from graphclust.mining.vertex_sets import VertexSets
 from graphclust.table.rows import EncodedTable
 
 Vertices = NDArray[np.int32]
@@ -35,64 +35,71 @@ _FLOOR, _SPENT = range(2)
 
 def closed_cliques(
     table: EncodedTable, links: Links, ranks: Ints, least_rows: int
-) -> tuple[dict[Box, int], int]:
-    """The cliques with their supports, and the lowest floor from ``least_rows`` that fits.
+) -> tuple[VertexSets, Ints, int]:
+    """The cliques, their supports, and the lowest floor from ``least_rows`` that fits.
 
     ``ranks`` has each vertex's place in an order from the commonest.
     """
-    vertices = np.argsort(ranks)
-    ends = ranks[np.array([links.source, links.target])]
+    frequent = links.support >= least_rows
+    ends = ranks[np.array([links.source, links.target])[:, frequent]]
     graph = sparse.csr_array(
-        (np.tile(links.support, 2), (ends.ravel(), ends[::-1].ravel())), (len(ranks),) * 2
+        (np.tile(links.support[frequent], 2), (ends.ravel(), ends[::-1].ravel())), (len(ranks),) * 2
     )
     graph.sort_indices()
     adjacency = graph.indptr.astype(np.int64), graph.indices.astype(np.int32)
-    is_linked = np.diff(graph.indptr) > 0
-    held = table.incidence()
-    held.data *= is_linked[ranks][held.indices]
-    held.eliminate_zeros()
-    by_row = held.indptr.astype(np.int64), ranks.astype(np.int32)[held.indices]
-    by_vertex = held.tocsc()
-    del held
+    held = _incidence(table, np.where(np.diff(graph.indptr)[ranks] > 0, ranks, -1))
+    by_row, by_vertex = (held.indptr.astype(np.int64), held.indices), held.tocsc()
 
     costs, budget = np.zeros(table.n_rows + 2, np.int64), np.array([least_rows, 0])
-    places, found = np.full(len(ranks), -1, np.int32), dict[Box, int]()
-    for root in np.flatnonzero(is_linked).tolist():
+    scratch, found = np.empty(len(ranks), np.uint64), [np.empty((0, 2), np.int32)]
+    for root in np.unique(ends.max(axis=0)).tolist():
         edges = slice(*graph.indptr[root : root + 2])
         partners = adjacency[1][edges][graph.data[edges] >= budget[_FLOOR]]
         if not len(partners) or partners[0] > root:
             continue
-        rows = by_vertex.indices[slice(*by_vertex.indptr[vertices[root] :][:2])].astype(np.int32)
-        places[partners] = np.arange(len(partners))
-        bitsets = _project(rows, *by_row, places, len(partners))
-        places[partners] = -1
-        packed = _grow(root, len(rows), partners, bitsets, *adjacency, costs, budget)
-        found |= _unpacked(packed, vertices, int(budget[_FLOOR]))
-    floor = int(budget[_FLOOR])
-    return {box: support for box, support in found.items() if support >= floor}, floor
+        rows = by_vertex.indices[slice(*by_vertex.indptr[root : root + 2])]
+        bitsets = _project(rows, *by_row, partners, scratch)
+        cells = _grow(root, len(rows), partners, bitsets, *adjacency, costs, budget).reshape(-1, 2)
+        found.append(cells[cells[:, 1] >= budget[_FLOOR]])
+    cells = np.concatenate(found)
+    members, supports = cells[cells[:, 1] >= budget[_FLOOR]].T
+    # A clique starts with its root, and only that is negated.
+    firsts = np.flatnonzero(members < 0)
+    vertices = np.argsort(ranks).astype(np.int32)[abs(members)]
+    cliques = VertexSets(np.append(firsts, len(members)), vertices).ascending()
+    return cliques, supports[firsts].astype(np.int64), int(budget[_FLOOR])
 
 
-def _unpacked(packed: Vertices, vertices: Ints, floor: int) -> dict[Box, int]:
-    """Each clique is packed as its support, its size and its vertices' ranks."""
-    cliques, at = {}, 0
-    while at < len(packed):
-        support, size = packed[at : at + 2].tolist()
-        at += 2 + size
-        if support >= floor:
-            cliques[tuple(sorted(vertices[packed[at - size : at]].tolist()))] = support
-    return cliques
+def _incidence(table: EncodedTable, places: Ints) -> sparse.csr_array:
+    """Rows × the places of the vertices that they hold. A place of -1 leaves a vertex out."""
+    cells, start = [], 0
+    for column in table.features:
+        own = places[start : start + len(column.attribute.values)].astype(np.int32)
+        start += len(own)
+        rows, codes = column.held_values()
+        kept = np.flatnonzero((own >= 0).take(codes))
+        cells.append((rows[kept].astype(np.int32), own.take(codes[kept])))
+    rows, columns = map(np.concatenate, zip(*cells, strict=True))
+    del cells
+    held = sparse.coo_array((np.ones(len(rows), bool), (rows, columns)), (table.n_rows, start))
+    held.has_canonical_format = True  # No cell repeats, so none need be sorted.
+    return held.tocsr()
 
 
 @kernel
 def _project(
-    rows: Vertices, starts: Ints, held: Vertices, places: Vertices, n_partners: int
+    rows: Vertices, starts: Ints, held: Vertices, partners: Vertices, words: NDArray[np.uint64]
 ) -> NDArray[np.uint64]:
-    """For each partner, which of ``rows`` hold it."""
-    bitsets = np.zeros((n_partners, (len(rows) + 63) // 64), np.uint64)
-    for at in range(len(rows)):
-        for vertex in held[starts[rows[at]] : starts[rows[at] + 1]]:
-            if places[vertex] >= 0:
-                bitsets[places[vertex], at >> 6] |= bit(at)
+    """For each partner, which of ``rows`` hold it. ``words`` is scratch, by vertex."""
+    bitsets = np.empty((len(partners), (len(rows) + 63) // 64), np.uint64)
+    for word in range(bitsets.shape[1]):
+        for partner in partners:
+            words[partner] = 0
+        for at, row in enumerate(rows[64 * word : 64 * word + 64]):
+            for cell in range(starts[row], starts[row + 1]):
+                words[np.uint32(held[np.uint64(cell)])] |= bit(at)
+        for at, partner in enumerate(partners):
+            bitsets[at, word] = words[partner]
     return bitsets
 
 
@@ -107,10 +114,10 @@ def _grow(
     costs: Ints,
     budget: Ints,
 ) -> Vertices:
-    """The cliques whose rarest vertex is ``root``, packed. ``costs`` has their bytes by support.
+    """The cliques whose rarest vertex is ``root``: each vertex in turn, and its clique's support.
 
-    Each level of the search lists the partners that are linked to all of its clique and frequent
-    with it, each with its support there and its state.
+    ``costs`` has their bytes by support. Each level of the search lists the partners that are
+    linked to all of its clique and frequent with it, each with its support there and its state.
     """
     n_partners, n_words = bitsets.shape
     shape = (n_partners + 1, n_partners)
@@ -125,7 +132,7 @@ def _grow(
     for at in range(n_partners):
         listed[0, at], supports[0, at] = at, _shared(rows[0], bitsets[at])
         states[0, at] = _CANDIDATE if partners[at] < root else _EXCLUDED
-    level, work, clique[0], counts[0], turns[0] = 0, 0, root, n_partners, 0
+    level, work, clique[0], counts[0], turns[0] = 0, 0, -root, n_partners, 0
     _choose_branches(n_rows, partners, listed[0], supports[0], states[0], starts, ends)
 
     while level >= 0:
@@ -157,12 +164,11 @@ def _grow(
 
         here = listed[level, :count]
         if _choose_branches(support, partners, here, supports[level], states[level], starts, ends):
-            if n_packed + level + 3 > len(packed):
-                packed = _enlarged(packed, 2 * (n_packed + level + 3))
-            packed[n_packed], packed[n_packed + 1] = support, level + 1
+            if n_packed + 2 * (level + 1) > len(packed):
+                packed = _enlarged(packed, 2 * (n_packed + level + 1))
             for at in range(level + 1):
-                packed[n_packed + 2 + at] = clique[at]
-            n_packed += level + 3
+                packed[n_packed], packed[n_packed + 1] = clique[at], support
+                n_packed += 2
             _charge(support, level + 1, costs, budget)
         if work > _MAX_WORK_A_ROOT:
             work = 0
