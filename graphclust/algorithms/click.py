@@ -100,9 +100,10 @@ class CLICK(GraphClusterer):
         links, highest_lift = strong_pairs(table, density)
         with phase("Building the graph"):
             self._keep_graph(table, links)
-            graph = self.graph_ if self.vertical else k_partite_graph(table.attributes, links)
+            graph = self.graph_ if self.vertical else k_partite_graph(table.attributes, None)
         candidates = search_cliques(
             graph,
+            np.column_stack([links.source, links.target]),
             full_space=not self.subspace,
             # Recovery looks inside cliques that hold no row, which the vertical cut drops.
             vertical=self.vertical and not self.recover,

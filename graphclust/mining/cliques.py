@@ -100,6 +100,7 @@ def maximal_cliques(
 
 def search_cliques(
     graph: igraph.Graph,
+    edges: Ints | None = None,
     *,
     by: str = "attribute",
     min_size: int | Mapping[Any, int] = 1,
@@ -108,14 +109,19 @@ def search_cliques(
     max_cliques: int,
     remedy: str,
 ) -> VertexSets:
-    """`maximal_cliques` for an algorithm, whose own ``remedy`` ends the error at the limit."""
+    """`maximal_cliques` for an algorithm, whose own ``remedy`` ends the error at the limit.
+
+    ``edges`` × their two ends stand for the graph's own, which are slow to put in and take out.
+    """
     if graph.vcount() == 0:
         return VertexSets.of([])
     for name in (by, "tids") if vertical else (by,):
         _check_attribute(graph, name)
     with phase("Searching for cliques"):
         owners, parts = _parts(graph, by)
-        adjacency, ids = _adjacency(graph, owners)
+        if edges is None:
+            edges = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64).reshape(-1, 2)
+        adjacency, ids = _adjacency(edges, owners)
         roots = np.argsort(adjacency.ranks)[np.count_nonzero(np.diff(adjacency.starts) == 0) :]
         sizes = _least_sizes(min_size, parts, graph.vcount())
         n_others = max(len(parts) - 1, 1) if full_space else 1
@@ -184,12 +190,11 @@ def _least_sizes(min_size: int | Mapping[Any, int], parts: list[Any], n_vertices
     return np.array([min(sizes.get(part, 1), n_vertices + 1) for part in parts], np.int64)
 
 
-def _adjacency(graph: igraph.Graph, owners: NDArray[Any]) -> tuple[Adjacency, NDArray[np.int32]]:
+def _adjacency(edges: Ints, owners: NDArray[Any]) -> tuple[Adjacency, NDArray[np.int32]]:
     """The graph renumbered part by part, and each new number's vertex id."""
     ids = np.argsort(owners, kind="stable").astype(np.int32)
     owners = owners[ids].astype(np.int32)
-    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64, 2 * graph.ecount())
-    left, right = np.argsort(ids)[ends].reshape(-1, 2).T
+    left, right = np.argsort(ids)[edges].T
     crosses = owners[left] != owners[right]
     left, right = left[crosses], right[crosses]
     arcs = np.sort(np.concatenate([left << 32 | right, right << 32 | left]))

@@ -126,13 +126,11 @@ def _contents(run: Run, vocabulary: Vocabulary, is_revised: bool) -> Iterator[Co
 
 
 def _links(run_id: str, links: Links, vertex_ids: list[str]) -> Iterator[Content]:
-    has_node = np.array(list(map(bool, vertex_ids)), dtype=bool)
+    ids = np.array(vertex_ids, dtype=object)
+    has_node = ids != ""
     stored = np.flatnonzero(has_node[links.source] & has_node[links.target])
     for span in (stored[each] for each in spans(len(stored), BATCH)):
-        sources, targets = (
-            [vertex_ids[vertex] for vertex in side[span].tolist()]
-            for side in (links.source, links.target)
-        )
+        sources, targets = ids[links.source[span]].tolist(), ids[links.target[span]].tolist()
         properties = {
             "run": [run_id] * len(sources),
             "support": links.support[span].tolist(),
