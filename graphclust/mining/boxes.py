@@ -59,20 +59,19 @@ def box_rows(
 ) -> tuple[list[BitMap], Ints]:
     """The rows that each box holds, and what ``count`` writes for each of its values, summed."""
 
-    def digest(tile: Tile) -> tuple[dict[int, BitMap], Ints]:
+    def digest(tile: Tile) -> tuple[list[int], list[BitMap], Ints]:
         counts = np.zeros(len(tile.members), np.int64)
         count(tile, counts)
-        numbers = np.flatnonzero(tile.supports) + tile.boxes.start
-        bitmaps = bitmaps_of_bitsets(tile.held, tile.supports, tile.rows.start)
-        return dict(zip(numbers.tolist(), bitmaps, strict=True)), counts
+        numbers = (np.flatnonzero(tile.supports) + tile.boxes.start).tolist()
+        return numbers, bitmaps_of_bitsets(tile.held, tile.supports, tile.rows.start), counts
 
     rows, totals = dict[int, BitMap](), np.zeros(len(boxes.members), np.int64)
-    for _, some, (found, counts) in _scan(part, boxes, digest):
+    for _, some, (numbers, found, counts) in _scan(part, boxes, digest):
         totals[boxes.starts[some.start] : boxes.starts[some.stop]] += counts
-        for box in found.keys() & rows.keys():
-            rows[box] |= found.pop(box)
-        rows |= found
-    return [rows.get(box) or BitMap() for box in range(len(boxes))], totals
+        for box, own in zip(numbers, found, strict=True):
+            if rows.setdefault(box, own) is not own:
+                rows[box] |= own
+    return [rows[box] if box in rows else BitMap() for box in range(len(boxes))], totals
 
 
 def mark_held(tile: Tile, marks: Ints) -> None:

@@ -4,10 +4,11 @@
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from graphclust.result.clusters import Cluster, Trait
+from graphclust.result.clusters import Cluster
 from graphclust.wording import counted, percent
 
 if TYPE_CHECKING:
@@ -16,11 +17,14 @@ if TYPE_CHECKING:
 Own = Callable[[str], str]
 
 _COUNTED_ONCE = re.compile(r"Counted once: (.*?)(?= Clusters follow run-|$)")
+# Thousands of rules have few different shares.
+_percent = lru_cache(10_000)(percent)
 
 
 def row_noun(result: "Clustering") -> str:
     """A row that is nothing but one set of items is a basket."""
-    are_baskets = [(each.name, each.is_set) for each in result.attributes] == [("items", True)]
+    attributes = result.attributes
+    are_baskets = len(attributes) == 1 and attributes[0].name == "items" and attributes[0].is_set
     return "basket" if are_baskets and result.presentation.cards != "blocks" else "row"
 
 
@@ -39,20 +43,14 @@ def found_words(result: "Clustering", n_shown: int, sort: str | None = None) -> 
 
 def rule_words(result: "Clustering", cluster: Cluster, own: Own = str) -> str:
     """As in "29% of baskets with flour also have sugar, against 3% of all". Empty without one."""
-    if not cluster.rule:
+    if not (rule := cluster.rule):
         return ""
-    given, noun = list(cluster.traits), row_noun(result)
-    then = given.pop(cluster.rule.consequent)
-
-    def named(traits: Sequence[Trait]) -> str:
-        texts = [
-            t.words if len(result.attributes) == 1 else f"{t.attribute}={t.words}" for t in traits
-        ]
-        return " + ".join(map(own, texts))
-
+    is_one_column = len(result.attributes) == 1
+    names = [own(t.words if is_one_column else f"{t.attribute}={t.words}") for t in cluster.traits]
+    then, overall = names.pop(rule.consequent), cluster.traits[rule.consequent].overall
     return (
-        f"{percent(cluster.rule.confidence)} of {noun}s with {named(given)} also have "
-        f"{named([then])}, against {percent(then.overall)} of all"
+        f"{_percent(rule.confidence)} of {row_noun(result)}s with {' + '.join(names)} also have "
+        f"{then}, against {_percent(overall)} of all"
     )
 
 
