@@ -37,7 +37,13 @@ from graphclust.result.restating import restatement
 from graphclust.scoring import Plain
 from graphclust.sources import read_table, source_of
 from graphclust.sources.codebooks import read_codebook
-from graphclust.table.large_sets import MANY_OPTIONS, cuts_in_words, cuts_of, with_common_options
+from graphclust.table.large_sets import (
+    MANY_OPTIONS,
+    cuts_in_words,
+    cuts_of,
+    with_common_options,
+    with_cuts,
+)
 from graphclust.table.options import NewRowKeywords, NewRowOptions, ReadOptions
 from graphclust.table.rows import EncodedTable, Table
 
@@ -143,7 +149,7 @@ class Clusterer(Estimator, ABC):
             cuts = cuts_of(table, self._most_options)
             left_out = cuts_in_words(table, cuts)
             self._least_support = max(cuts.values(), default=0)
-            table = with_common_options(table, self._most_options)
+            table = with_cuts(table, cuts)
             if table.outcome:
                 check_outcome(table.outcome, cast(EncodedTable, table).weights)
             if not table.attributes:

@@ -34,6 +34,7 @@ _MOMENT = re.compile(
     r"(?: (?:GMT|UTC|[A-Z]{1,3}T)\b)?(?P<rest>(?:,\d)?[-+Z.\d: ]*))?",
     re.IGNORECASE,
 )
+_USUAL_TIME = r"([T ]|/\d{4}:)\d\d?:\d\d(?::\d\d)?(?: ?[AP]M|(?:\.\d+)?(?:Z| ?[-+][\d:]+)?)$"
 # As C writes a time, with the year last: Tue Mar 05 06:32:34 2024.
 _CTIME = re.compile(r"^\w{3} (\w{3} +\d\d?) (\d\d:[\d:.]+) (\d{4})$")
 # Syslog writes a day before it, which without its year is no date.
@@ -94,6 +95,18 @@ def period_of(moment: str, period: str) -> str:
     if moment and period in (HOUR, MINUTE):
         return f"{moment[:2]}:00" if period == HOUR else moment[:5]
     return moment[: PERIODS.get(period)]
+
+
+def periods_of(texts: pa.Array, order: str, period: str) -> pa.Array:
+    """`period_of` each text. One that is no date stays as it is."""
+    alike = texts
+    if period in PERIODS:
+        # Millions of time stamps have few days to read. A time of another form may be no time.
+        alike = pc.replace_substring_regex(texts, _USUAL_TIME, r"\10:00")
+    coded = pc.dictionary_encode(alike)
+    moments = (read_date(each, order) or "" for each in coded.dictionary.to_pylist())
+    periods = pa.array([period_of(each, period) or None for each in moments], texts.type)
+    return pc.coalesce(periods.take(coded.indices), texts)
 
 
 def one_a_day(texts: pa.Array) -> Iterator[str]:

@@ -71,7 +71,9 @@ class Distinct:
     @cached_property
     def is_plain(self) -> bool:
         """Whether every cell is a number that is already written in our one way."""
-        return is_number(self.cells.type) or bool(matches(self.texts, _PLAIN_WHOLE).all())
+        return is_number(self.cells.type) or all(
+            matches(some, _PLAIN_WHOLE).all() for some in (self.texts[:9], self.texts)
+        )
 
     @cached_property
     def numbers(self) -> Numbers:
@@ -276,7 +278,7 @@ def concatenate(pieces: Sequence[RawColumn]) -> RawColumn:
         is_new = np.append(True, pc.not_equal(cells[1:], cells[:-1]))
         cells = cells.filter(is_new)
         renumbered = (np.cumsum(is_new) - 1).astype(code_type(len(cells)))
-    elif len(cells) > 2 * MAX_VALUES and count_distinct(cells) > 0.9 * len(cells):
+    elif _are_nearly_distinct(cells):
         # Ids or measurements. A hash table would take many times their size, to save a tenth.
         renumbered = np.arange(len(cells), dtype=code_type(len(cells)))
     else:
@@ -293,6 +295,12 @@ def _are_sorted(cells: pa.Array) -> bool:
     if cells.type != TEXT or cells.null_count or len(cells) < 2:
         return False
     return all(pc.all(pc.less_equal(x[:-1], x[1:])).as_py() for x in (cells[:1000], cells))
+
+
+def _are_nearly_distinct(cells: pa.Array) -> bool:
+    """Cells that are few enough to be a column's values must all differ."""
+    least = 0.9 * len(cells) if len(cells) > 2 * MAX_VALUES else len(cells) - 1
+    return len(cells) > MAX_VALUES // 2 and count_distinct(cells) > least
 
 
 def _joined(form: Form, pieces: Sequence[RawColumn]) -> pa.Array:

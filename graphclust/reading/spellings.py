@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphclust.reading.dates import period_of, read_date
+from graphclust.reading.dates import periods_of
 from graphclust.reading.numbers import MARKS, UNIT, matches
 from graphclust.reading.raw import Distinct
 from graphclust.table.cells import TEXT, as_text
@@ -27,8 +27,7 @@ def spelled(distinct: Distinct, among: NDArray[np.bool_], attribute: Attribute) 
         pairs = zip(texts.to_pylist(), as_text(numbers).to_pylist(), strict=True)
         return pa.array([n if n and not _UNIT.search(text) else text for text, n in pairs], TEXT)
     if attribute.notation and attribute.notation not in MARKS:
-        moments = ((read_date(text, attribute.notation) or "", text) for text in texts.to_pylist())
-        return pa.array([period_of(each, attribute.period) or text for each, text in moments], TEXT)
+        return periods_of(texts, attribute.notation, attribute.period)
     return texts
 
 

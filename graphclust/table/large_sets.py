@@ -32,7 +32,10 @@ def cuts_of(table: Table, most: int | None) -> dict[str, int]:
 
 def with_common_options(table: Rows, most: int | None) -> Rows:
     """The table with its `cuts_of` made."""
-    cuts = cuts_of(table, most)
+    return with_cuts(table, cuts_of(table, most))
+
+
+def with_cuts(table: Rows, cuts: dict[str, int]) -> Rows:
     return cast(Rows, table.mapped(partial(_cut, cuts))) if cuts else table
 
 

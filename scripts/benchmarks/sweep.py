@@ -27,6 +27,8 @@ SIZES = {"small": 2000, "large": 200_000}
 # Workbooks and a user's own nodes are slow to make, so they have this share of the rows.
 _SLOW_SHARE = 0.25
 _NAME, _FILE, _NODES = "trips", "trips.csv", "customers"
+# With the zones too, CLICK would pass its limit on cliques.
+_FEW = ["service", "payment", "passengers", "miles", "fare", "stars"]
 
 # A command's arguments, and the same job from Python. They run in this order, on one store.
 Jobs = dict[str, Callable[[gc.Workspace], object]]
@@ -41,7 +43,9 @@ ON_ANY_STORE: Jobs = {
     "columns trips.csv": lambda store: store.columns(source=_FILE),
     "load trips.csv": lambda store: store.load(_FILE),
     "cluster trips --algorithm patterns": lambda store: store.cluster(_NAME, gc.Patterns()),
-    "cluster trips --algorithm click": lambda store: store.cluster(_NAME, gc.CLICK()),
+    f"cluster trips --algorithm click --use {' --use '.join(_FEW)}": lambda store: store.cluster(
+        _NAME, gc.CLICK(), use=_FEW
+    ),
     "cluster trips --outcome tipped": lambda store: store.cluster(_NAME, outcome="tipped"),
     "cluster trips --algorithm blocks": lambda store: store.cluster(_NAME, gc.Blocks()),
     "compare trips --algorithm segments,kmodes": lambda store: store.compare(
