@@ -1,12 +1,14 @@
 """The paper's vertical labels: each value's rows, as a Roaring bitmap."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
-from graphclust.compiled import kernel
+from graphclust.arrays import Ints
+from graphclust.compiled import kernel, subkernel
 from graphclust.mining.bits import ONE, eight, lowest_bit
 from graphclust.table.columns import Column
 from graphclust.threads import in_threads
@@ -29,13 +31,12 @@ def value_rows(columns: Sequence[Column]) -> list[list[BitMap]]:
 
 def serialized_rows(column: Column) -> list[bytes]:
     """The rows of each of a column's values but its one-offs, in Roaring's portable format."""
-    kept = np.flatnonzero(~column.attribute.one_offs)
-    return [_portable(rows) for rows in _each_value(column, kept)]
+    return _each_value(column, np.flatnonzero(~column.attribute.one_offs))
 
 
 def bitmap_of(rows: UInts) -> BitMap:
     """The bitmap of ascending rows. Writing Roaring's bytes is faster than `BitMap(rows)`."""
-    return BitMap.deserialize(_portable(rows))
+    return BitMap.deserialize(_portable(rows, np.array([0]), np.array([len(rows)]))[0])
 
 
 def bitmaps_of_bitsets(
@@ -54,19 +55,25 @@ def bitmaps_of_bitsets(
     return [BitMap.deserialize(data[start:stop]) for start, stop in spans]
 
 
-def _portable(rows: UInts) -> bytes:
-    words = np.empty(4 + len(rows) + 4 * min(len(rows), 1 << 16), dtype=np.uint16)
-    return words[: _write_portable(rows, words)].tobytes()
+def _portable(rows: UInts, starts: Ints, stops: Ints) -> list[bytes]:
+    """The bytes of some spans of rows. A key has so many values that they take one call."""
+    most_containers = np.minimum(stops - starts, CONTAINER_ROWS)
+    words = np.empty((4 + stops - starts + 4 * most_containers).sum(), dtype=np.uint16)
+    ends = np.zeros(len(starts) + 1, np.int64)
+    _write_bitmaps(rows, starts, stops, words, ends)
+    data = words.data
+    return [data[start:stop].tobytes() for start, stop in pairwise(ends.tolist())]
 
 
 def _rows_of_values(column: Column) -> list[BitMap]:
     if column.row_sets is not None:
         return list(column.row_sets)
-    return list(map(bitmap_of, _each_value(column, np.arange(len(column.attribute.values)))))
+    codes = np.arange(len(column.attribute.values))
+    return list(map(BitMap.deserialize, _each_value(column, codes)))
 
 
-def _each_value(column: Column, codes: NDArray[np.intp]) -> Iterator[UInts]:
-    """The ascending rows of some values."""
+def _each_value(column: Column, codes: NDArray[np.intp]) -> list[bytes]:
+    """The `_portable` rows of some values."""
     holders, held = (None, column.codes) if column.combinations is None else column.held_values()
     groups = np.zeros(len(held) + -len(held) % 8, dtype=np.uint32)
     np.add(held, 1, out=groups[: len(held)], dtype=np.int32, casting="unsafe")
@@ -75,7 +82,7 @@ def _each_value(column: Column, codes: NDArray[np.intp]) -> Iterator[UInts]:
     _sort_rows(groups, ends, rows)
     if holders is not None:
         rows[ends[0] :] = holders.astype(np.uint32)[rows[ends[0] :]]
-    return map(rows.__getitem__, map(slice, ends[codes].tolist(), ends[codes + 1].tolist()))
+    return _portable(rows, ends[codes].astype(np.int64), ends[codes + 1].astype(np.int64))
 
 
 @kernel
@@ -97,6 +104,14 @@ def _sort_rows(groups: UInts, ends: UInts, rows: UInts) -> None:
 
 
 @kernel
+def _write_bitmaps(
+    rows: UInts, starts: Ints, stops: Ints, words: NDArray[np.uint16], ends: Ints
+) -> None:
+    for at in range(len(starts)):
+        ends[at + 1] = ends[at] + _write_portable(rows[starts[at] : stops[at]], words[ends[at] :])
+
+
+@subkernel
 def _write_portable(rows: UInts, words: NDArray[np.uint16]) -> int:
     """Write Roaring's portable format, without runs. Returns how many words that took.
 
