@@ -130,12 +130,14 @@ def _print_answers(
         say()
         say(str(name), "bold")
         line([f"{each} " for each in heads], "")
-        answers = question.to_dict("records")
-        for start in range(0, len(answers), len(numbers)):
-            row = answers[start : start + len(numbers)]
-            shares = [cell(each["share"], percent, " +-"[each["significant"]]) for each in row]
-            index = [cell(row[0]["index"], "{:,.0f}".format)] if with_index else []
-            line([cell(row[0]["overall"], percent), *shares, *index], row[0]["value"])
+        # A key has so many values that a dict for each row would take seconds.
+        fields = ("value", "overall", "index", "share", "significant")
+        by_value = (question[each].to_numpy().reshape(-1, len(numbers)).tolist() for each in fields)
+        for values, overalls, indexes, shares, signs in zip(*by_value, strict=True):
+            marked = [cell(x, percent, " +-"[sign]) for x, sign in zip(shares, signs, strict=True)]
+            index = [cell(indexes[0], "{:,.0f}".format)] if with_index else []
+            line([cell(overalls[0], percent), *marked, *index], values[0])
+        row = question[-len(numbers) :].to_dict("records")
         for field, write in _FIGURES.items():
             if not math.isnan(overall := row[0][f"overall_{field}"]):
                 marks = (" +-"[each.get(f"{field}_significant", 0)] for each in row)

@@ -48,7 +48,7 @@ def say_beside(label: str, text: str) -> None:
     """Text that wraps clear of its label."""
     output = console()
     for line in printable(text).wrap(output, max(output.width - len(label), 20)):
-        say(f"{label}{line}".rstrip())
+        print(f"{label}{line}".rstrip())
         label = " " * len(label)
 
 
