@@ -6,11 +6,12 @@ import io
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import graphclust as gc
 from graphclust.output.tables import to_frame
-from graphclust.reading.dates import read_date
+from graphclust.reading.dates import periods_of, read_date
 
 CASES = Path(__file__).parent / "cases"
 COMMON = '10.0.0.7 - ann [05/Mar/2024:06:32:34 +0100] "GET /a/b?q=1 HTTP/1.1" 503 120'
@@ -125,6 +126,12 @@ def test_many_time_stamps_are_read_by_their_days(column):
     times = pd.date_range("2024-01-01", "2024-01-20 23:00", freq="11min").repeat(2)
     for form in ("%d/%b/%Y:%H:%M:%S +0000", "%d/%m/%Y %I:%M %p", "%FT%TZ"):
         assert column(times.strftime(form)).codes.tolist() == (times.day - 1).tolist()
+
+
+def test_a_date_with_a_bad_time_is_in_no_period():
+    bad = ["2024-03-05 soon", "2024-03-05 6:3", "2024-03-05 06:32:34.5 PM"]
+    texts = pa.array(["2024-03-05 06:32:34.5", "05/03/2024 6:32 PM", *bad])
+    assert periods_of(texts, "dmy", "month").to_pylist() == ["2024-03", "2024-03", *bad]
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from graphclust.sources.formats.packages import package_of, read_package
 from graphclust.sources.formats.parquet import read_parquet
 from graphclust.sources.formats.text import open_text
 from graphclust.sources.refusals import refusing
-from graphclust.table.cells import is_number, is_text
+from graphclust.table.cells import is_list, is_number, is_text
 from graphclust.table.options import ReadOptions
 
 
@@ -28,7 +28,9 @@ def read_part(
     with refusing(path):
         columns = _read(path, options, decisions)
         for each in columns:
-            if not (is_number(kind := each.distinct.cells.type) or is_text(kind)):
+            kind = each.distinct.cells.type
+            kind = kind.value_type if is_list(kind) else kind
+            if not (is_number(kind) or is_text(kind)):
                 _ = each.distinct.texts  # A damaged date may have no text, which fails here.
     if columns and folder and path.parent.is_relative_to(folder):
         columns += _folder_keys(path.parent.relative_to(folder), columns)

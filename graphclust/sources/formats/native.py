@@ -170,7 +170,9 @@ def _serve() -> None:
         except Exception as error:
             kind = UnicodeError if isinstance(error, UnicodeError) else RuntimeError
             outcome = None, kind(str(error))
-        pickle.dump(outcome, answer)
+        pickler = pickle.Pickler(answer)
+        pickler.fast = True  # Looking for repeats among the cells would take three times as long.
+        pickler.dump(outcome)
 
 
 if __name__ == "__main__":

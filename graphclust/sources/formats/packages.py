@@ -66,10 +66,12 @@ def _column(name: str, series: pd.Series, about: dict[str, Any]) -> RawColumn:
     codes, found = pd.factorize(series, sort=True)
     labels = about["variable_value_labels"].get(name, {})
     ranges = about["missing_ranges"].get(name, ())
+    cells = from_series(pd.Series(found))
+    # Ids and time stamps are many, and have nothing declared.
+    found = found.tolist() if labels or ranges else []
     is_missing = [_is_among(cell, ranges) for cell in found]
     answers = [cell for cell, is_gap in zip(found, is_missing, strict=True) if not is_gap]
-    cells = from_series(pd.Series(found))
-    texts = written = as_text(cells).to_pylist() if labels or ranges else []
+    texts = written = as_text(cells).to_pylist() if found else []
     # Of an age, only a few numbers have labels. It stays a number.
     has_labels = any(labels.get(cell) for cell in answers)
     is_labelled = has_labels and sum(cell not in labels for cell in answers) <= FEW_VALUES
@@ -86,7 +88,7 @@ def _column(name: str, series: pd.Series, about: dict[str, Any]) -> RawColumn:
     if box := about["tick_boxes"].get(name.casefold()):
         tick = labels.get(box[1]) if is_labelled else None
         hints = replace(hints, tick_box=(box[0], tick or str(box[1])))
-    raw = RawColumn(question or name, Distinct(cells), codes.astype(code_type(len(found))), hints)
+    raw = RawColumn(question or name, Distinct(cells), codes.astype(code_type(len(cells))), hints)
     if not is_labelled:
         return raw.typed()
     # Codes that share a label are one value, but output keeps them apart.
