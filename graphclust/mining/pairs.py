@@ -22,6 +22,8 @@ _MAX_BITSET_VALUES = 12
 # A block's counts then fit 16 bits, which halves the processor cache that they take.
 _BLOCK_ROWS = (1 << 16) - 64
 _TABLES_AT_ONCE = 16
+# Fewer cells than this are counted before threads would have started.
+_MIN_THREADED_CELLS = 1 << 18
 # A table is sparse if its rows hold, on average, fewer than one in this many variables.
 _SPARSE_VARIABLES = 50
 _SPARSE_BLOCK_ROWS = 1 << 17
@@ -118,8 +120,9 @@ def _count_in_tables(
     # One table is too little work to hand to a thread. Earlier ones are larger, so they are dealt.
     n_hands = min(len(tables), max(2 * CORES, len(tables) // _TABLES_AT_ONCE))
     hands = [list(tables)[at::n_hands] for at in range(n_hands)]
-    for block in one_ahead(blocks):
-        in_threads(partial(_add_block, block, widths, tables), hands)
+    is_small = part.n_rows * len(small) < _MIN_THREADED_CELLS
+    for block in blocks if is_small else one_ahead(blocks):
+        in_threads(partial(_add_block, block, widths, tables), hands, is_light=lambda _: is_small)
 
     n_vertices = part.offsets[-1]
     lengths = np.zeros(n_vertices + 1, dtype=np.int64)
@@ -133,7 +136,7 @@ def _count_in_tables(
             place = starts[vertices[first]]
             _copy_rows(tables[first], widths, vertices, first, place, targets, supports)
 
-    in_threads(copy_rows, hands, is_light=lambda _: len(targets) < _BLOCK_ROWS)
+    in_threads(copy_rows, hands, is_light=lambda _: is_small)
     return sparse.csr_array((supports, targets, starts), shape=(n_vertices, n_vertices))
 
 

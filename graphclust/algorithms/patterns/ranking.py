@@ -63,28 +63,28 @@ def leading(
     """Of patterns in their order `by_worth`, those that each explain the most that is new.
 
     A pattern's worth only falls as others are chosen, so its old worth is an upper bound. The
-    share of its cells that are new is dear to count, and is counted only for the best bound.
+    share of its cells that are new is dear to count, so that waits until the bound beats the best.
     """
     chosen, explained = list[int](), defaultdict[int, BitMap](BitMap)
     shown = np.zeros((patterns.members.max(initial=0) + 1, (MOST_CHOSEN + 63) // 64), np.uint64)
-    bounds, new_cells, counted = nats.copy(), np.ones(len(nats)), set[int]()
-    starts, members = cores.starts, cores.members
+    by_pairs, new_cells = nats.copy(), np.ones(len(nats))
+    starts, members = cores.starts.tolist(), cores.members.tolist()
+    known_so_far = nats, by_pairs, new_cells, cores.starts, cores.members, shown
     while len(chosen) < MOST_CHOSEN:
-        if (best := _best_bound(nats, new_cells, starts, members, shown, bounds)) < 0:
-            break
-        own = rows[best]
-        if best in counted:
-            values = patterns.members[patterns.starts[best] : patterns.starts[best + 1]]
-            shown[values, len(chosen) // 64] |= np.uint64(1 << len(chosen) % 64)
-            for vertex in values.tolist():
-                explained[vertex] |= own
-            chosen.append(best)
-            counted.clear()
-        else:
-            core = members[starts[best] : starts[best + 1]].tolist()
+        best, most, at = -1, 0.0, -1
+        while (at := _next_rival(at + 1, most, *known_so_far)) >= 0:
+            own, core = rows[at], members[starts[at] : starts[at + 1]]
             known = sum(map(own.intersection_cardinality, map(explained.__getitem__, core)))
-            new_cells[best] = 1 - known / (len(core) * len(own))
-            counted.add(best)
+            new_cells[at] = share = 1 - known / (len(core) * len(own))
+            if (worth := by_pairs.item(at) * share) > most:
+                best, most = at, worth
+        if best < 0:
+            break
+        values = patterns.members[patterns.starts[best] : patterns.starts[best + 1]]
+        shown[values, len(chosen) // 64] |= np.uint64(1 << len(chosen) % 64)
+        for vertex in values.tolist():
+            explained[vertex] |= rows[best]
+        chosen.append(best)
     return chosen
 
 
@@ -102,23 +102,25 @@ def _nats(table: Outline, cores: VertexSets, supports: Ints) -> Floats:
 
 
 @kernel
-def _best_bound(
+def _next_rival(
+    first: int,
+    most: float,
     nats: Floats,
+    by_pairs: Floats,
     new_cells: Floats,
     starts: Ints,
     members: NDArray[np.int32],
     shown: NDArray[np.uint64],
-    bounds: Floats,
 ) -> int:
-    """The first core with the highest bound on its worth, or -1 if none is worth anything.
+    """The next core that may be worth over ``most``, or -1.
 
+    It brings ``by_pairs`` up to date: the ``nats`` times the share of the pairs that are new.
     ``shown`` has a bitset for each value, of the chosen patterns that have it.
     """
-    best, most = -1, 0.0
-    for core in range(len(nats)):
+    for core in range(first, len(nats)):
         if nats[core] <= most:
             break
-        if bounds[core] <= most:
+        if by_pairs[core] * new_cells[core] <= most:
             continue
         known, size = 0, starts[core + 1] - starts[core]
         for one in range(starts[core], starts[core + 1]):
@@ -127,7 +129,7 @@ def _best_bound(
                 for word in range(shown.shape[1]):
                     together |= shown[members[one], word] & shown[members[other], word]
                 known += together != NONE
-        bounds[core] = nats[core] * (1 - 2 * known / (size * (size - 1))) * new_cells[core]
-        if bounds[core] > most:
-            best, most = core, bounds[core]
-    return best
+        by_pairs[core] = nats[core] * (1 - 2 * known / (size * (size - 1)))
+        if by_pairs[core] * new_cells[core] > most:
+            return core
+    return -1
