@@ -27,7 +27,7 @@ Bitsets = NDArray[np.uint64]
 
 # The most words in the bitsets of a block's values, and in those of a tile's boxes.
 _BLOCK_WORDS = 1 << 21
-_TILE_WORDS = 1 << 17
+_TILE_WORDS = 1 << 18
 
 
 class Tile(NamedTuple):

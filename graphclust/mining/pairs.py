@@ -44,8 +44,12 @@ def pair_count_bands(
 ) -> Iterator[sparse.csr_array]:
     """`pair_counts` in pieces of bounded size. All but very wide tables need only one."""
     sizes, first, held = table.sizes if among is None else table.sizes[among], 0, 0
-    for place, size in enumerate(sizes):
-        held += np.minimum(size * sizes[place + 1 :], table.n_rows).sum()
+    most = np.empty(len(sizes), np.int64)  # counts of each variable with the later ones
+    for size in np.unique(sizes):
+        so_far = np.minimum(size * sizes, table.n_rows).cumsum()
+        most[sizes == size] = so_far[-1] - so_far[sizes == size]
+    for place, n_counts in enumerate(most.tolist()):
+        held += n_counts
         if held > _BAND_COUNTS or place == len(sizes) - 1:
             yield table.total(partial(pair_counts, band=slice(first, place + 1), among=among))
             first, held = place + 1, 0

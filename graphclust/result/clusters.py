@@ -153,7 +153,7 @@ def numbered(**fields: Sequence[Any]) -> tuple[Cluster, ...]:
     Calling a frozen class sets each of its fields in Python, which for thousands of clusters takes
     longer than finding them. Here the defaults stay on the class.
     """
-    clusters = tuple(object.__new__(Cluster) for _ in fields["support"])
+    clusters = tuple(map(object.__new__, repeat(Cluster, len(fields["support"]))))
     for name, values in {"number": range(len(clusters)), **fields}.items():
         list(map(object.__setattr__, clusters, repeat(name), values))
     return clusters
