@@ -1,7 +1,8 @@
 """The first pass over the rows: how often each two values occur together."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,6 @@ _TABLES_AT_ONCE = 16
 _MIN_THREADED_CELLS = 1 << 18
 # A table is sparse if its rows hold, on average, fewer than one in this many variables.
 _SPARSE_VARIABLES = 50
-_SPARSE_BLOCK_ROWS = 1 << 17
 # About the most counts in one piece of `pair_count_bands`.
 _BAND_COUNTS = 16_000_000
 
@@ -90,21 +90,28 @@ def _count_sparse(
 ) -> sparse.csr_array:
     """Multiply the rows × values matrix by its transpose. A row counts as often as its weight."""
     owners = owners_of(part)
-    firsts, seconds = (
-        np.isin(owners, each).astype(np.int32) for each in (positions[band], positions)
-    )
-    counts = sparse.csr_array((len(owners), len(owners)), dtype=np.int64)
-    for rows in spans(part.n_rows, _SPARSE_BLOCK_ROWS):
+    firsts, seconds = (np.isin(owners, each) for each in (positions[band], positions))
+    shape = len(owners), len(owners)
+
+    def only(held: sparse.csr_array, is_kept: NDArray[np.bool_]) -> sparse.csr_array:
+        kept = held.copy()
+        kept.data *= is_kept[kept.indices]
+        kept.eliminate_zeros()
+        return kept
+
+    def count(rows: slice) -> sparse.csr_array:
         held = part.incidence(rows)
-        left, right = (held.multiply(each).tocsr() for each in (firsts, seconds))
+        left, right = only(held, firsts), only(held, seconds)
         if part.weight_kind == "counts" and part.weights is not None:
             left = left.multiply(part.weights[rows, None]).tocsr()
-        left.eliminate_zeros()
-        right.eliminate_zeros()
-        pairs = (left.T.tocsr() @ right).tocoo(copy=False)
-        later = owners[pairs.row] < owners[pairs.col]
-        cells = pairs.row[later], pairs.col[later]
-        counts += sparse.csr_array((pairs.data[later], cells), counts.shape)
+        # The product's rows are not sorted. Transposing it sorts them in linear time.
+        pairs = (right.T.tocsr() @ left).tocoo(copy=False)
+        later = np.flatnonzero(owners[pairs.col] < owners[pairs.row])
+        return sparse.csr_array((pairs.data[later], (pairs.col[later], pairs.row[later])), shape)
+
+    counts, blocks = sparse.csr_array(shape, dtype=np.int64), spans(part.n_rows, _BLOCK_ROWS)
+    for batch in spans(len(blocks), CORES):
+        counts += reduce(add, in_threads(count, blocks[batch]))
     return counts
 
 

@@ -43,16 +43,11 @@ def bitmaps_of_bitsets(
     bitsets: NDArray[np.uint64], sizes: NDArray[np.int64], first_row: int
 ) -> list[BitMap]:
     """The bitmap of each bitset that is not empty. Their rows must lie in one container."""
-    filled = np.flatnonzero(sizes)
-    lengths = _HEADER_WORDS + np.minimum(sizes[filled], _BITSET_WORDS)
-    ends = lengths.cumsum()
+    lengths = _HEADER_WORDS + np.minimum(sizes[sizes > 0], _BITSET_WORDS)
     words = np.zeros(lengths.sum(), np.uint16)
     _write_containers(bitsets, bitsets.view(np.uint16), sizes, first_row, words)
-    data, spans = (
-        words.tobytes(),
-        zip((2 * (ends - lengths)).tolist(), (2 * ends).tolist(), strict=True),
-    )
-    return [BitMap.deserialize(data[start:stop]) for start, stop in spans]
+    data, ends = words.tobytes(), (2 * lengths.cumsum()).tolist()
+    return [BitMap.deserialize(data[start:stop]) for start, stop in pairwise([0, *ends])]
 
 
 def _portable(rows: UInts, starts: Ints, stops: Ints) -> list[bytes]:

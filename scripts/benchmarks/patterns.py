@@ -129,10 +129,10 @@ def _closed_cliques(itemsets: pd.DataFrame, edges: list[tuple[int, int]]) -> set
 def _baskets(n_rows: int) -> dict[str, object]:
     frame, _ = make_baskets(n_rows)
     fit = best_seconds(partial(gc.Patterns().fit, gc.read_table(frame)))
-    return {"rows": n_rows, "fit": fit} | _command(frame["items"].str.split("; ").tolist())
+    return {"rows": n_rows, "fit": fit} | _command(frame["items"].str.split("; ").tolist(), turns=1)
 
 
-def _command(given: Baskets | pd.DataFrame, *options: str) -> dict[str, object]:
+def _command(given: Baskets | pd.DataFrame, *options: str, turns: int = 3) -> dict[str, object]:
     """From a file to patterns that are stored and printed."""
     with TemporaryDirectory() as folder:
         file = Path(folder, "table.csv")
@@ -141,6 +141,7 @@ def _command(given: Baskets | pd.DataFrame, *options: str) -> dict[str, object]:
             options = *options, "--baskets"
         else:
             given.to_csv(file, index=False)
-        command = "cluster", file, "--algorithm", "patterns", "--store", Path(folder, "store.db")
-        seconds, peak = in_process("-m", "graphclust", *command, *options)
+        command = "-m", "graphclust", "cluster", file, "--algorithm", "patterns", *options
+        stores = (Path(folder, f"{turn}.db") for turn in range(turns))
+        seconds, peak = min(in_process(*command, "--store", store) for store in stores)
     return {"Whole command (s)": seconds, "Peak GB": peak}

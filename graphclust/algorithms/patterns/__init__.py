@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -125,25 +125,22 @@ def _ranked(
     """The patterns in their order, the same as clusters, and how many were chosen one by one."""
     follows, cores = following(patterns, implied, ranks)
     rows, consequents, confidences = rows_and_directions(table, patterns, supports, follows, ranks)
-    traits, places = BoxDescriber(table, density).traits(patterns)
     order, nats = by_worth(table, patterns, cores, supports, ranks)
-    chosen = leading(patterns.take(order), cores.take(order), nats, _take(rows, order))
-    order = np.append(order[chosen], np.delete(order, chosen))
+    rows = [rows[at] for at in order.tolist()]
+    chosen = leading(patterns.take(order), cores.take(order), nats, rows)
+    moved = np.append(chosen, np.delete(np.arange(len(order)), chosen)).astype(np.int64)
+    order = order[moved]
     patterns, supports = patterns.take(order), supports[order]
+    traits, places = BoxDescriber(table, density).traits(patterns)
+    consequents = places[patterns.starts[:-1] + consequents[order]]
     clusters = numbered(
-        traits=_take(traits, order),
+        traits=traits,
         support=supports.tolist(),
         lift=density.lifts(patterns, supports),
-        rows=_take(rows, order),
-        rule=list(
-            map(cache(Rule), places[consequents[order]].tolist(), confidences[order].tolist())
-        ),
+        rows=[rows[at] for at in moved.tolist()],
+        rule=list(map(cache(Rule), consequents.tolist(), confidences[order].tolist())),
     )
     return patterns, clusters, len(chosen)
-
-
-def _take(items: list[Any], order: Ints) -> list[Any]:
-    return [items[at] for at in order.tolist()]
 
 
 def _ranks(table: EncodedTable) -> NDArray[np.int64]:

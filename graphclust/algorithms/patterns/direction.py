@@ -22,7 +22,7 @@ def rows_and_directions(
     follows: NDArray[np.bool_],
     ranks: Ints,
 ) -> tuple[list[BitMap], Ints, Floats]:
-    """Each pattern's rows; and its rule's consequent, as a place among ``members``, and confidence.
+    """Each pattern's rows; and its rule's consequent, as a place among its values, and confidence.
 
     The consequent is the value whose share the others raise by the most points, or the rarest of
     those. Each share is of the rows that were asked about the value. One that merely ``follows``
@@ -39,7 +39,7 @@ def rows_and_directions(
     gains[follows & ~np.logical_and.reduceat(follows, firsts)[numbers]] = -np.inf
     rarities = np.where(gains == np.maximum.reduceat(gains, firsts)[numbers], ranks[members], -1)
     best = np.flatnonzero(rarities == np.maximum.reduceat(rarities, firsts)[numbers])
-    return rows, best, confidences[best]
+    return rows, best - firsts, confidences[best]
 
 
 def _asked(table: EncodedTable) -> tuple[Bitsets, Ints]:
