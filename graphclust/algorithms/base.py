@@ -78,6 +78,8 @@ class Clusterer(Estimator, ABC):
     _distributes: ClassVar[bool] = False
     # Whether it finds ``n_clusters`` itself. `compare` passes that count on, and refits keep it.
     _chooses_count: ClassVar[bool] = False
+    # How many rows its search looks at, if that is a sample. Refits need draw no more.
+    _searched_rows: ClassVar[int | None] = None
     _takes_weights: ClassVar[bool] = False
     # Whether columns that name things, such as hosts or authors, are among its features.
     _takes_keys: ClassVar[bool] = False

@@ -12,18 +12,21 @@ each rating that `habits` makes.
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphclust.arrays import Flags, Floats, Ints
-from graphclust.compiled import kernel
 from graphclust.mixture.habits import Habits
 from graphclust.mixture.scores import N_KNOTS, curves_of
-from graphclust.mixture.slopes import MAX_REGRESSED, covariance, filled
-from graphclust.mixture.slots import GRAIN, Cells, Chunk, Slots
+from graphclust.mixture.slopes import MAX_REGRESSED, covariance
+from graphclust.mixture.slots import Cells, Chunk, Slots
+
+LEFT_OUT = np.iinfo(np.uint32).max
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +91,7 @@ class Coding:
         """The numbers at either end of a slope."""
         return self.regressed[self.slopes.any(axis=0) | self.slopes.any(axis=1)]
 
-    @property
+    @cached_property
     def scored(self) -> Ints:
         """The column that each number comes from, and then each rating."""
         return np.append(self.slots.numeric, self.habits.columns)
@@ -129,6 +132,35 @@ class Coding:
         """Each statistic's column."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
+    @cached_property
+    def known_ratings(self) -> Ints:
+        """The statistic that counts each rating's rows."""
+        return self.starts[-1 - len(self.habits) : -1]
+
+    @cached_property
+    def dense(self) -> Ints:
+        """The numbers' statistics, kind by kind, and then the ratings, without squares."""
+        firsts = self.n_slots + 3 * np.arange(len(self.spikes))
+        return np.concatenate([firsts, firsts + 1, firsts + 2, self.known_ratings + 1])
+
+    @cached_property
+    def stand_ins(self) -> NDArray[np.uint32]:
+        """Each slot itself, unless its column is scored. A rating's blanks go to its count."""
+        slots, owners = np.arange(self.n_slots), self.owners[: self.n_slots]
+        slots[np.isin(owners, self.scored)] = LEFT_OUT
+        known = np.full(self.n_discrete, LEFT_OUT)
+        known[self.habits.columns] = self.known_ratings
+        blanks = np.flatnonzero(np.isnan(self.habits.steps))
+        blanks = blanks[np.isin(owners[blanks], self.habits.columns)]
+        slots[blanks] = known[owners[blanks]]
+        return slots.astype(np.uint32)
+
+    def with_slopes(self, slopes: Floats) -> Self:
+        """A copy, which keeps what has been worked out of the statistics."""
+        coding = copy(self)
+        vars(coding)["slopes"] = slopes
+        return coding
+
     def by_column(self, by_statistic: Floats) -> Floats:
         return np.add.reduceat(by_statistic, self.starts[:-1])
 
@@ -166,36 +198,10 @@ class Coding:
         return self.cells(chunk)[:, -1] == self.n_slots - 1
 
     def scores_of(self, chunk: Chunk) -> Floats:
-        """Rows × `scored`; NaN for a blank or a spike. A number past the ends scores as they do."""
-        scores = np.empty(chunk.numbers.shape)
+        """Rows × numbers; NaN for a blank or a spike. A number past the ends scores as they do."""
+        scores = np.empty(chunk.numbers.shape, order="F")
         for at, numbers in enumerate(chunk.numbers.T):
-            scores[:, at] = np.interp(numbers, self.knots[at], self.scores[at])
-        scores[np.isnan(chunk.numbers) | (chunk.numbers == self.spikes)] = np.nan
-        if not self.habits:
-            return scores
-        ratings = self.habits.ratings(chunk.cells)
-        return np.hstack([scores, ratings]) if scores.size else ratings
-
-    def predictors(self, scores: Floats) -> Floats:
-        return filled(scores[:, self.regressed], self.precision)
-
-    def moments(self, scores: Floats) -> Floats:
-        """Rows × the numbers' statistics."""
-        if self.slopes.any():
-            predicted, scores = self.predictors(scores) @ self.slopes, scores.copy()
-            scores[:, self.regressed] -= predicted
-        moments: Floats = np.empty((len(scores), 3 * len(self.scored)))
-        if moments.size:
-            _fill_moments(scores, np.pad(self.floors, (0, len(self.habits))), moments)
-        return moments
-
-
-@kernel
-def _fill_moments(scores: Floats, floors: Floats, moments: Floats) -> None:
-    for row in range(scores.shape[0]):
-        for at in range(scores.shape[1]):
-            score = scores[row, at]
-            known, score = (1.0, score) if score == score else (0.0, 0.0)
-            moments[row, 3 * at] = known
-            moments[row, 3 * at + 1] = np.rint(score / GRAIN) * GRAIN
-            moments[row, 3 * at + 2] = np.rint((score**2 + floors[at]) * known / GRAIN) * GRAIN
+            is_scored = slice(None) if np.isnan(self.spikes[at]) else numbers != self.spikes[at]
+            scores[:, at] = np.nan
+            scores[is_scored, at] = np.interp(numbers[is_scored], self.knots[at], self.scores[at])
+        return scores

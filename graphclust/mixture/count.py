@@ -5,7 +5,7 @@ model is exact and more rows always show more detail. Those get a handful of seg
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,8 @@ _DISTINCT_GAIN = 10.0
 
 # Segments whose entropy score is lower overlap, so AIC3 may add to them.
 _MIN_CLARITY = 0.8
+# From this score up, hardly any row is in doubt.
+CLEAN = 0.95
 
 # An elbow gains at least this many times what the next segment gains.
 _MIN_ELBOW_RATIO = 3.0
@@ -43,27 +45,47 @@ _TAIL_SHARE = 0.25
 
 def choose_count(search: Search) -> int:
     """Add segments until the ELBO falls, and pick a count. 1 means no structure."""
+    if len(search.rows) < 2:
+        return 1
+    search.solve(2)
     # Slopes can stand in for segments that are still missing, so a search without them leads.
     leader = search.without_slopes if search.has_strong_slopes else None
     led = choose_count(leader) if leader else 1
-    search.solve(min(2, len(search.rows)))
     for count in range(3, min(HANDFUL, len(search.rows)) + 1):
         search.finish([search.one_more(count - 1)], count)
         if leader and count in leader.fits:
             search.finish([leader.fits[count]], count)
         search.pass_down(count)
-        if count >= led and count - max(search.fits, key=search.gain) >= 2:
+        peak = max(search.fits, key=search.gain)
+        if count >= led and (count - peak >= 2 or _has_faded(search, count)):
             break
-    peak = max(search.fits, key=search.gain)
-    if peak < HANDFUL - 1:
+    peak, has_faded = max(search.fits, key=search.gain), _has_faded(search, max(search.fits))
+    keeps_rising = has_faded or peak >= HANDFUL - 1
+    if not keeps_rising:
         count = _without_faint_segments(search, peak)
-    elif not ((count := _elbow(search)) and _are_mostly_large(search.fits[count])):
-        count = _best_by(search.gain, range(1, HANDFUL + 1))
+    elif has_faded or not ((count := _elbow(search)) and _are_mostly_large(search.fits[count])):
+        count = _handful(search)
     search.solve(count)
     count = count if search.beats_chance(count) else 1
-    if count == 1 or (peak < HANDFUL - 1 and _clarity(search.fits[count]) < _MIN_CLARITY):
-        by_aic3 = _best_by(search.aic3_gain, search.fits)
-        return by_aic3 if by_aic3 > count and search.has_structure(by_aic3) else count
+    if count == 1 or (not keeps_rising and _clarity(search.fits[count]) < _MIN_CLARITY):
+        return _by_aic3(search, count)
+    return count
+
+
+def _by_aic3(search: Search, count: int) -> int:
+    """This count, or a higher one that AIC3 favours."""
+    while count + 1 in search.fits:
+        # A split easily slides back among segments that overlap, so the next gets fresh starts.
+        if count > 1:
+            search.solve(count + 1)
+        gains = {n: fit.likelihood - search.fits[1].likelihood for n, fit in search.fits.items()}
+        price = segment_price(max(gains.values()))
+        # A segment pays AIC3's penalty or its price, whichever is more.
+        paid = {n: min(search.aic3_gain(n), gains[n] - price * (n - 1)) for n in sorted(gains)}
+        best = max(paid, key=paid.__getitem__)
+        if best <= count or not search.has_structure(best):
+            break
+        count = best
     return count
 
 
@@ -74,21 +96,41 @@ def about_as_good(search: Search, count: int) -> list[int]:
     following = gains.get(count + 1, gains[count]) - gains[count]
     if count == 1 or added > max(_MIN_ELBOW_RATIO * following, _MIN_ELBOW_GAIN):
         return []
-    best = max(0.0, *(gain for each, gain in gains.items() if each <= HANDFUL))
+    best = _at_most(search)
     paid, others = worth(gains, best), sorted(gains.keys() - {1, count})
-    least = paid[count] - _MIN_GAIN_SHARE * best / 2
+    least = paid[count] - segment_price(best) / 2
     return [each for each in others if paid[each] > least and search.has_structure(each)]
+
+
+def segment_price(best_gain: float) -> float:
+    return _MIN_GAIN_SHARE * best_gain
 
 
 def worth(gains: Mapping[int, float], best_gain: float) -> dict[int, float]:
     """Each count's gain, once every segment has paid its price."""
-    return {count: gain - _MIN_GAIN_SHARE * best_gain * count for count, gain in gains.items()}
+    return {count: gain - segment_price(best_gain) * count for count, gain in gains.items()}
 
 
-def _best_by(gain: Callable[[int], float], counts: Iterable[int]) -> int:
-    gains = {count: gain(count) for count in sorted(counts)}
-    paid = worth(gains, max(gains.values()))
+def _has_faded(search: Search, count: int) -> bool:
+    """Whether the last two segments add something, but not their price, and no fit is clean.
+
+    Then more would only add detail. In a clean fit, they may be the first of many small groups.
+    """
+    if not {count - 2, count - 1} <= search.fits.keys() or _clarity(search.fits[count]) >= CLEAN:
+        return False
+    added = np.diff([search.gain(count + step) for step in (-2, -1, 0)])
+    return bool(added.min() > _DISTINCT_GAIN and added.max() < segment_price(search.gain(count)))
+
+
+def _handful(search: Search) -> int:
+    paid = worth({n: search.gain(n) for n in sorted(search.fits) if n <= HANDFUL}, _at_most(search))
     return max(paid, key=paid.__getitem__)
+
+
+def _at_most(search: Search) -> float:
+    """The best gain of a handful. Counts that were not tried add no more than the last that was."""
+    gains = [search.gain(count) for count in sorted(search.fits) if count <= HANDFUL]
+    return max(gains) + max(np.diff([0, *gains])[-1], 0) * (HANDFUL - len(gains))
 
 
 def _without_faint_segments(search: Search, peak: int) -> int:
@@ -97,7 +139,7 @@ def _without_faint_segments(search: Search, peak: int) -> int:
     gains = np.array([search.gain(count) for count in counts])
     added_entropy = np.diff([search.fits[count].entropy for count in counts]).clip(0)
     if_distinct = added_entropy + _DISTINCT_GAIN * np.array(counts[1:])
-    prices = np.minimum(_MIN_GAIN_SHARE * gains[-1], if_distinct)
+    prices = np.minimum(segment_price(gains[-1]), if_distinct)
     return counts[np.argmax(gains - np.cumsum([0, *prices]))]
 
 

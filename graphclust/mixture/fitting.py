@@ -7,8 +7,8 @@ import numpy as np
 from graphclust.errors import ParameterError
 from graphclust.mixture import passes
 from graphclust.mixture.coding import Coding
-from graphclust.mixture.count import choose_count
-from graphclust.mixture.em import m_step
+from graphclust.mixture.count import choose_count, segment_price
+from graphclust.mixture.em import THOROUGH, Fit, m_step, run_em
 from graphclust.mixture.emissions import Specification
 from graphclust.mixture.merging import merged
 from graphclust.mixture.model import Mixture
@@ -19,7 +19,7 @@ from graphclust.mixture.small_groups import find_small_groups
 from graphclust.table.rows import Table
 from graphclust.wording import counted
 
-# The search's time grows with its sample. When the count is given, a small one is tried first.
+# The search's time grows with its sample, so a small one is tried first.
 SAMPLE_ROWS = 20_000
 FIRST_SAMPLE_ROWS = 4000
 # A segment that gains this many nats would be found again in another sample.
@@ -50,10 +50,10 @@ def search_sample(
             )
         return Search(rows, spec, has_links, sample.is_whole(n_rows), seed)
 
-    for n_rows in (FIRST_SAMPLE_ROWS, SAMPLE_ROWS) if wanted else (SAMPLE_ROWS,):
+    for n_rows in (FIRST_SAMPLE_ROWS, SAMPLE_ROWS):
         search = search_in(n_rows)
         count = _settle(search, wanted)
-        if not (wanted and _may_miss_a_segment(search, most)):
+        if not (_may_miss_a_segment(search, most) if wanted else _is_faint(search, count)):
             break
     n_correlated = len(search.fits[1].rows.coding.correlated)
     if n_correlated >= _MIN_NUMBERS_OF_A_SCALE and not search.beats_chance(count):
@@ -87,7 +87,7 @@ def fit_all_rows(
     fit = search.fits[count]
     mixture = fit.mixture
     if not search.is_whole:
-        mixture = passes.em_on_all_rows(table, fit, mixture, fit.priors)
+        mixture = _refined(fit, sample)
     groups = []
     if not is_given or _may_miss_a_segment(search, count):
         groups = find_small_groups(table, fit, mixture, sample.duplicates)
@@ -110,6 +110,20 @@ def fit_all_rows(
     if len(np.unique(mixture.labels(fit.rows))) == count:
         return mixture, count
     return search.forced_split(count), count
+
+
+def _refined(fit: Fit, sample: Sample) -> Mixture:
+    """On the whole sample. More rows than that would move hardly any label."""
+    chunk = sample.chunk(SAMPLE_ROWS)
+    rows = fit.mixture.rows(chunk.take(~fit.rows.coding.is_short(chunk)))
+    counts = rows.counts(fit.mixture.responsibilities(rows)[0])
+    priors = fit.emissions.infer(counts, fit.priors)[0]
+    return run_em(rows, fit.emissions, counts, priors, THOROUGH).mixture
+
+
+def _is_faint(search: Search, count: int) -> bool:
+    """Whether a segment that pays its price could be too weak to show in this sample."""
+    return not search.is_whole and segment_price(search.gain(count)) < _CLEAR_GAIN
 
 
 def _may_miss_a_segment(search: Search, count: int) -> bool:

@@ -112,7 +112,7 @@ class Habits:
             centres=np.zeros(len(columns)),
             spreads=np.ones(len(columns)),
         )
-        ratings = plain.ratings(sample.cells, np.inf)
+        ratings = plain.ratings(sample.cells, most=np.inf)
         centres = _means(ratings, sample.weights)
         spreads = np.sqrt(_means((ratings - centres) ** 2, sample.weights) + 1e-9)
         return replace(plain, centres=centres, spreads=spreads)
@@ -120,12 +120,13 @@ class Habits:
     def __len__(self) -> int:
         return len(self.columns)
 
-    def ratings(self, cells: Cells, most: float = MAX_RATING) -> Floats:
-        """Rows × items, standardised; NaN where there is no step."""
+    def ratings(self, cells: Cells, blank: float = np.nan, most: float = MAX_RATING) -> Floats:
+        """Rows × items, standardised; ``blank`` where there is no step."""
         ratings = np.empty((len(cells), len(self)))
-        # A stored model's arrays are read-only, for which the kernel would compile again.
-        own: list[Any] = [np.array(each) for each in vars(self).values()]
-        _rate(ratings, np.ascontiguousarray(cells), most, *own)
+        if len(self):
+            # A stored model's arrays are read-only, for which the kernel would compile again.
+            own: list[Any] = [np.array(each) for each in vars(self).values()]
+            _rate(ratings, np.ascontiguousarray(cells), blank, most, *own)
         return ratings
 
 
@@ -137,6 +138,7 @@ def _means(values: Floats, weights: Floats) -> Floats:
 def _rate(
     ratings: Floats,
     cells: Cells,
+    blank: float,
     most: float,
     columns: Ints,
     bounds: Ints,
@@ -163,4 +165,4 @@ def _rate(
             narrowing = np.sqrt((count + prior_items[battery]) / squares)
             for item in range(first, last):
                 rating = (own[item] * narrowing - centres[item]) / spreads[item]
-                own[item] = most if rating > most else -most if rating < -most else rating
+                own[item] = min(max(rating, -most), most) if rating == rating else blank

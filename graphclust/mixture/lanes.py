@@ -45,10 +45,6 @@ def _store(typing_context: Any, array: Any, start: Any, lanes: Any) -> Any:
     return types.void(array, types.int64, _LANES), build
 
 
-def _zeros(typing_context: Any) -> Any:
-    return _LANES(), lambda *_: _VECTOR(None)
-
-
 def _add(typing_context: Any, one: Any, other: Any) -> Any:
     return _LANES(_LANES, _LANES), lambda context, builder, _, operands: builder.fadd(*operands)
 
@@ -56,5 +52,4 @@ def _add(typing_context: Any, one: Any, other: Any) -> Any:
 # The array is contiguous and taken as flat. It must have four entries from the start on.
 load: Callable[[Floats, int], Lanes] = _intrinsic(_load)
 store: Callable[[Floats, int, Lanes], None] = _intrinsic(_store)
-zeros: Callable[[], Lanes] = _intrinsic(_zeros)
 add: Callable[[Lanes, Lanes], Lanes] = _intrinsic(_add)

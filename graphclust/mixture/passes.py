@@ -21,14 +21,12 @@ _SETTLED = 0.01
 
 
 def em_on_all_rows(table: Table, fit: Fit, mixture: Mixture, priors: AllPriors) -> Mixture:
-    """Take a mixture a few steps further, until its counts stop moving."""
-    n_slots = mixture.coding.n_slots
-    before = np.full((n_slots, 1), np.inf)
+    """Take a mixture with small groups a few steps further, until its counts stop moving."""
+    before = np.full((1, len(mixture)), np.inf)
     for _ in range(MAX_PASSES):
         counts = table.total(partial(_count, mixture))
         mixture, priors = m_step(fit.rows, fit.emissions, counts, priors)
-        counts = counts[:n_slots]
-        moved = np.abs(counts - before).sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+        moved = np.abs(counts - before).sum(axis=0) / np.maximum(np.abs(counts).sum(axis=0), 1)
         if moved.max() < _SETTLED:
             break
         before = counts

@@ -82,12 +82,18 @@ class Sample:
     """The rows that the search sees. Those with no known value or no weight are left out."""
 
     def __init__(self, table: Table, slots: Slots, size: int) -> None:
-        self.slots, self.duplicates = slots, Duplicates.of(table, slots)
+        self.slots, self.duplicates, self._size = slots, Duplicates.of(table, slots), size
         self._draw = draw(table, slots, self.duplicates.priorities, self._bounded(size) + 1)
 
     def is_whole(self, size: int) -> bool:
         """Whether `chunk` has all of the table's rows."""
         return len(self._draw.hashes) <= self._bounded(size)
+
+    @property
+    def is_ample(self) -> bool:
+        """Whether the table has so many rows for its values that noise cannot pass for segments."""
+        has_enough = self._bounded(self._size) >= _ROWS_A_SLOT * self.slots.starts[-1]
+        return bool(has_enough and not self.is_whole(self._size))
 
     def chunk(self, size: int) -> Chunk:
         """``size`` weighted distinct rows; more if values are many, fewer if columns are."""
@@ -106,7 +112,10 @@ class Sample:
         )
 
     def _bounded(self, size: int) -> int:
-        wanted = max(size, _ROWS_A_SLOT * self.slots.starts[-1])
+        # A first look need only do justice to each variable by itself.
+        starts = self.slots.starts
+        n_slots = starts[-1] if size >= self._size else np.diff(starts).max()
+        wanted = max(size, _ROWS_A_SLOT * n_slots)
         return int(min(wanted, max(_MAX_CELLS // len(self.slots.positions), _MIN_ROWS)))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclust.mixture import starts
-from graphclust.mixture.em import THOROUGH, Fit, cost_of_slopes, log_evidence, m_step, run_em
+from graphclust.mixture.em import BRIEF, THOROUGH, Fit, cost_of_slopes, log_evidence, m_step, run_em
 from graphclust.mixture.emissions import Emissions, Specification
 from graphclust.mixture.geometry import Geometry
 from graphclust.mixture.merging import merged
@@ -63,8 +63,8 @@ class Search:
         undivided = rows.regressed(everyone) if with_slopes and len(rows.coding.regressed) else rows
         self.has_slopes = bool(undivided.coding.slopes.any())
         self.fits = {1: self._start(undivided, everyone)}
-        explained = self.fits[1].elbo - self._start(rows, everyone).elbo if self.has_slopes else 0
-        self.has_strong_slopes = explained > _STRONG_SLOPES * rows.total
+        without = self._start(rows, everyone) if self.has_slopes else self.fits[1]
+        self._of_slopes = self.fits[1].elbo - without.elbo
         self._least_gain = max(_MIN_GAIN, _NEGLIGIBLE_GAIN * rows.total)
         self._scores: dict[int, float] = {}
         self._null_evidence, self._null_likelihood = _null_model(self.fits[1], has_links)
@@ -74,6 +74,11 @@ class Search:
         """The same search, with numbers taken as independent within a segment."""
         spec = self.emissions.spec
         return Search(self.rows, spec, self.has_links, self.is_whole, self.seed, with_slopes=False)
+
+    @property
+    def has_strong_slopes(self) -> bool:
+        """Whether they explain much, in all and beside the first two segments."""
+        return self._of_slopes > max(_STRONG_SLOPES * self.rows.total, self.gain(2) / 2)
 
     def gain(self, count: int) -> float:
         """The nats by which ``count`` segments explain the sample better than chance."""
@@ -120,8 +125,11 @@ class Search:
 
     def pass_down(self, count: int, least: int = 2) -> None:
         """Let smaller fits profit from a group that this one has found."""
-        while count > max(least, 2) and self.finish([self.one_fewer(count)], count - 1):
-            count -= 1
+        for fewer in range(count - 1, max(least, 2) - 1, -1):
+            trial, best = self.one_fewer(fewer + 1), self.fits.get(fewer)
+            is_hopeless = best and trial.elbo < best.elbo - BRIEF[1] * self.rows.total
+            if is_hopeless or not self.finish([trial], fewer):
+                break
 
     def rough_gains(self, most: int) -> dict[int, float]:
         """About the nats that some counts up to ``most`` gain, for a tenth of a search's time."""

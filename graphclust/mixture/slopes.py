@@ -12,8 +12,8 @@ from graphclust.arrays import Floats
 # These two bound the time of `fit_slopes`, which grows with the square of each.
 MAX_REGRESSED = 128
 MAX_PREDICTORS = 6
-# Gauss–Seidel sweeps that fill a row's blanks. Stored runs predict by this number.
-FILL_SWEEPS = 3
+# Gauss–Seidel sweeps that fill a row's blanks, in runs that were stored with a whole precision.
+_FILL_SWEEPS = 3
 
 
 def covariance(scores: Floats, weighted: Floats, floors: Floats) -> Floats:
@@ -29,11 +29,16 @@ def filled(scores: Floats, precision: Floats) -> Floats:
     A later score would predict itself through the blank, and slopes would seem to explain more
     than they do. So a new fit's ``precision`` is the lower triangular factor of one.
     """
-    is_blank, scores = np.isnan(scores), np.nan_to_num(scores)
-    for column in np.tile(np.flatnonzero(is_blank.any(axis=0)), FILL_SWEEPS):
-        rows = is_blank[:, column]
-        scores[rows, column] -= scores[rows] @ precision[column] / precision[column, column]
+    is_blank = np.isnan(scores)
+    scores = np.asfortranarray(np.where(is_blank, 0, scores))
+    for column in np.tile(np.flatnonzero(is_blank.any(axis=0)), fill_sweeps(precision)):
+        weights = precision[column] / precision[column, column]
+        scores[:, column] -= scores @ weights * is_blank[:, column]
     return scores
+
+
+def fill_sweeps(precision: Floats) -> int:
+    return _FILL_SWEEPS if np.triu(precision, 1).any() else 1
 
 
 def fit_slopes(within: Floats, n_rows: float) -> Floats:

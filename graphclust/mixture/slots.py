@@ -92,7 +92,7 @@ class Slots:
         codes = part.block(rows)
         cells = np.empty((codes.shape[1], len(self.positions)), dtype=np.int32)
         _look_up(codes, self.positions, self._blanks(part), self.lookup, cells)
-        numbers = np.empty((len(cells), len(self.numeric)))
+        numbers = np.empty((len(cells), len(self.numeric)), order="F")
         for at, position in enumerate(self.positions[self.numeric]):
             numbers[:, at] = part.clustered[position].numbers[rows]
         is_known = codes.max(axis=0) != MISSING

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from graphclust.arrays import Floats
+from graphclust.arrays import Floats, Ints
 from graphclust.mixture.em import Fit
 from graphclust.mixture.model import Mixture
 from graphclust.mixture.sampling import Duplicates, Hashes, draw
@@ -65,30 +65,40 @@ def find_small_groups(
     def seeds(positions: np.ndarray) -> Floats:
         return rows.totals(_SEED_ROWS * (np.arange(len(rows))[:, None] == positions))
 
-    def support(span: slice) -> Floats:
-        positions = np.arange(len(rows))[span]
-        gains = np.logaddexp(0, log_odds(seeds(positions)))
-        return rows.weights @ gains - gains[positions].diagonal() * rows.weights[span].clip(max=1)
+    def seeded(span: slice) -> Floats:
+        return log_odds(seeds(np.arange(len(rows))[span]))
 
-    supports = np.concatenate([support(span) for span in spans(len(rows), _SEEDS_AT_ONCE)])
+    first_odds = np.hstack([seeded(span) for span in spans(len(rows), _SEEDS_AT_ONCE)])
+    counts = seeds(_best_seeds(first_odds, rows.weights))
+    for _ in range(_STEPS):
+        odds = log_odds(counts)
+        counts = rows.counts(expit(odds))
+    members, sizes = expit(odds) * rows.weights[:, None], rows.coding.sizes(counts)
+    own = np.sum(counts * fit.emissions.estimate(counts, loose)[0], axis=0)
+    occam = own - fit.emissions.log_marginals(counts, loose)
+    gains = rows.weights @ np.logaddexp(0, odds) - sizes - occam
+    is_clean = own >= (1 - _MIN_SAVING) * (likelihoods @ members)
+    found = np.flatnonzero((sizes >= _MIN_ROWS) & (gains >= _MIN_GAIN) & is_clean)
     groups, is_taken = [], np.zeros(len(rows), dtype=bool)
-    for _ in range(_N_GROWN):
-        seed = np.argmax(np.where(is_taken, -np.inf, supports))
-        counts = seeds(np.array([seed]))
-        for _ in range(_STEPS):
-            odds = np.where(is_taken, -np.inf, log_odds(counts)[:, 0])
-            counts = rows.counts(expit(odds)[:, None])
-        members, size = expit(odds) * rows.weights, rows.coding.sizes(counts)[0]
-        is_taken[(odds > 0) | (np.arange(len(rows)) == seed)] = True
-        own = np.vdot(counts, fit.emissions.estimate(counts, loose)[0])
-        occam = own - fit.emissions.log_marginals(counts, loose)[0]
-        gain = rows.weights @ np.logaddexp(0, odds) - size - occam
-        is_large = size >= _MIN_ROWS and gain >= _MIN_GAIN
-        if is_large and own >= (1 - _MIN_SAVING) * (members @ likelihoods):
-            groups.append(SmallGroup(counts, float(gain)))
-        if len(groups) > _MAX_GROUPS:
-            return []
-    return sorted(groups, key=lambda group: -group.gain)
+    for at in found[np.argsort(-gains[found], kind="stable")]:
+        # Several seeds may have grown into one group.
+        if members[is_taken, at].sum() < sizes[at] / 2:
+            groups.append(SmallGroup(counts[:, [at]], float(gains[at])))
+            is_taken |= odds[:, at] > 0
+    return groups if len(groups) <= _MAX_GROUPS else []
+
+
+def _best_seeds(log_odds: Floats, weights: Floats) -> Ints:
+    """The rows that draw the most others, leaving out those that a better one draws."""
+    gains = np.maximum(log_odds, 0)
+    supports = weights @ gains - gains.diagonal() * weights.clip(max=1)
+    chosen: list[int] = []
+    is_taken = np.zeros(len(weights), dtype=bool)
+    for seed in np.argsort(-supports, kind="stable").tolist():
+        if not is_taken[seed] and len(chosen) < _N_GROWN:
+            chosen.append(seed)
+            is_taken |= log_odds[:, seed] > 0
+    return np.array(chosen)
 
 
 def _ranks(mixture: Mixture, duplicates: Duplicates, chunk: Chunk, hashes: Hashes) -> Floats:

@@ -9,7 +9,7 @@ from graphclust.arrays import Floats, Ints
 from graphclust.mining.vertex_sets import Box, owners_of
 from graphclust.mixture.habits import MAX_RATING
 from graphclust.mixture.model import Mixture
-from graphclust.mixture.slopes import FILL_SWEEPS
+from graphclust.mixture.slopes import fill_sweeps
 from graphclust.result import UNCLUSTERED
 from graphclust.scoring import Plain
 from graphclust.table.schema import Outline
@@ -80,7 +80,7 @@ def of_mixture(mixture: Mixture, fitted: Outline) -> Plain:
         enough, short = table[coding.n_slots - 2 : coding.n_slots]
         card.start += enough
         few = {"below": float(coding.short_below), "points": _listed(short - enough)}
-    found = {"families": families, "numbers": numbers, "fill_sweeps": FILL_SWEEPS}
+    found = {"families": families, "numbers": numbers, "fill_sweeps": fill_sweeps(coding.precision)}
     found["batteries"] = list(_batteries(mixture, table, fitted))
     return {"points": card.plain() | found | {"few_answers": few, "confidence": True}}
 
@@ -116,7 +116,7 @@ def _number(mixture: Mixture, table: Floats, at: int, names: Sequence[str], card
 
 def _batteries(mixture: Mixture, table: Floats, fitted: Outline) -> Iterator[Plain]:
     coding, habits = mixture.coding, mixture.coding.habits
-    of_values, firsts = coding.slots.of_values(fitted), coding.starts[-1 - len(habits) : -1]
+    of_values, firsts = coding.slots.of_values(fitted), coding.known_ratings
 
     def item(at: int) -> Plain:
         variable = fitted.variables[coding.slots.positions[column := habits.columns[at]]]

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 import graphclust as gc
-from benchmarks import peers
+from benchmarks import peers, planted, tables
 from benchmarks.harness import best_seconds, print_table
 
 N_CLASSES = 5
@@ -22,6 +22,7 @@ def run() -> None:
     as_rows_grow()
     as_columns_grow()
     profile_beside_fit()
+    habits_beside_none()
 
 
 def planted_classes(
@@ -82,6 +83,27 @@ def profile_beside_fit() -> None:
             profile = best_seconds(partial(store.profile, run))
             rows.append({"columns": name, "fit": fit, "profile": profile, "ratio": profile / fit})
     print_table("100,000 rows, k given: a profile from the store (target: under 1)", rows)
+
+
+def habits_beside_none() -> None:
+    random = np.random.default_rng(0)
+    frames = {
+        "600 × 12, no habit": planted.ratings(random, 600, 3)[0],
+        "600 × 12, a habit": planted.ratings(random, 600, 3, level=1)[0],
+        "600 × 10, only a habit": planted.one_trait(random, 600)[0],
+        "200,000 × 30, a habit": planted.ratings(random, 200_000, 4, items=30, level=0.7)[0],
+        "The survey": tables.survey(),
+    }
+
+    def ratio(table: object, count: int | None) -> float:
+        auto, none = (gc.Segments(count, habits=each).fit for each in ("auto", "none"))
+        return best_seconds(partial(auto, table)) / best_seconds(partial(none, table))
+
+    rows = [
+        {"ratings": name, "count chosen": ratio(table, None), "k = 4": ratio(table, 4)}
+        for name, table in zip(frames, map(gc.read_table, frames.values()), strict=True)
+    ]
+    print_table('Times as long as with habits="none" (target: at most 1.5)', rows)
 
 
 def as_rows_grow() -> None:

@@ -17,7 +17,7 @@ from graphclust.mixture.emissions.numeric import STRENGTHS, Numeric
 from graphclust.mixture.emissions.ordinal import VARIANCES, Ordinal
 from graphclust.mixture.emissions.sets import Sets
 from graphclust.mixture.sampling import Sample
-from graphclust.mixture.slots import Slots
+from graphclust.mixture.slots import GRAIN, Slots
 from tests.mixture.tables import InParts, design_of, planted
 
 
@@ -43,8 +43,13 @@ def test_products_and_responsibilities_equal_the_dense_ones():
     fit, table = fitted(frame, classes), read_table(frame)
     coding, mixture = fit.rows.coding, fit.mixture
     chunk = coding.slots.read(table, slice(None))
-    one_hot = np.eye(coding.n_slots)[coding.cells(chunk)].sum(axis=1)
-    dense = np.hstack([one_hot, coding.moments(coding.scores_of(chunk))])
+    cells, scores = coding.cells(chunk).copy(), coding.scores_of(chunk)
+    cells[:, coding.scored] = mixture.modes[coding.scored]
+    known, first = ~np.isnan(scores), np.nan_to_num(scores)
+    moments = np.stack([known, first, (first**2 + coding.floors) * known], axis=2).reshape(100, -1)
+    dense = np.hstack(
+        [np.eye(coding.n_slots)[cells].sum(axis=1), (moments / GRAIN).round() * GRAIN]
+    )
     assert fit.rows.counts_by_label(classes) == pytest.approx(dense.T @ np.eye(2)[classes])
 
     scores = dense @ mixture.parameters + mixture.log_shares

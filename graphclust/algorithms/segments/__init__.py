@@ -24,6 +24,7 @@ from graphclust.algorithms.segments import diagnosis, remarks
 from graphclust.algorithms.segments.solution import Solution, solve
 from graphclust.mixture import absence, passes
 from graphclust.mixture.count import MAX_SEGMENTS
+from graphclust.mixture.fitting import SAMPLE_ROWS
 from graphclust.mixture.model import Mixture
 from graphclust.progress import phase
 from graphclust.reading.new_rows import Expectations
@@ -75,6 +76,7 @@ class Segments(WeightedClusterer):
     presentation = Presentation(is_partition=True, among_clustered=True, evidence="counts")
     _chooses_count = True
     _distributes = True
+    _searched_rows = SAMPLE_ROWS
     _solve_shared = None
 
     def predict_proba(self, X: Any, **options: Unpack[NewRowKeywords]) -> NDArray[np.float64]:

@@ -21,6 +21,8 @@ from graphclust.table.schema import Attribute
 
 # Ties are counted in this many rows, as the time grows with the square of the columns.
 _TIE_ROWS = 500
+# The longest scale that people rate on runs from 0 to 10.
+_MAX_STEPS = 11
 # This share of the rows, at each end, may give the same answer to everything. They are no kind.
 _STRAIGHT_LINERS = 0.1
 
@@ -51,6 +53,7 @@ def find_rankings(choices: Sequence[Choice], sample: Chunk) -> Iterator[Columns]
 def find_batteries(choices: Sequence[Choice], sample: Chunk, n_slots: int) -> Iterator[Answers]:
     """Those on which the rows differ in level or in reach by more than chance."""
     n_rows = sample.weights.sum()
+    choices = [each for each in choices if each.variable.on_scale.sum() <= _MAX_STEPS]
     for battery in batteries_of([each.variable for each in choices]):
         items, steps = [choices[at] for at in battery.items], np.full(n_slots, np.nan)
         for _, variable, slots, is_answer in items:

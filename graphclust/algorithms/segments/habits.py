@@ -5,7 +5,7 @@ two models compete on a rough fit each.
 """
 
 from graphclust.algorithms.segments.design import Design
-from graphclust.mixture.count import HANDFUL, choose_count, worth
+from graphclust.mixture.count import HANDFUL, segment_price, worth
 from graphclust.mixture.rows import RowMatrix
 from graphclust.mixture.search import Search
 from graphclust.mixture.slots import Chunk
@@ -24,28 +24,27 @@ def beyond_habits(plain: Design, chunk: Chunk, seed: int | None) -> Design | Non
     if not plain.batteries or len(chunk.weights) < HANDFUL:
         return None
 
-    def rough_gains(design: Design) -> dict[int, float]:
-        rows = RowMatrix(design.coding, chunk)
-        return Search(rows, design.spec, True, False, seed).rough_gains(HANDFUL)
+    def search_by(design: Design) -> Search:
+        return Search(RowMatrix(design.coding, chunk), design.spec, True, False, seed)
 
     a_row = sum(each.level_gain + _REACH_WEIGHT * each.reach_gain for each in plain.batteries)
-    of_habits, gains = a_row * chunk.weights.sum(), rough_gains(plain)
+    of_habits, gains = a_row * chunk.weights.sum(), search_by(plain).rough_gains(HANDFUL)
     best = max(gains.values())
-    if worth({_N_HABITS: of_habits}, best)[_N_HABITS] < 0:
+    if of_habits < _N_HABITS * segment_price(best):
         return None
-    design = plain.with_habits(chunk)
-    beyond = rough_gains(design)
-    # More than the plain segments gain means that the items were not alike, and the level leaked.
-    if max(beyond.values()) > best:
-        return None
+    search = search_by(design := plain.with_habits(chunk))
+    beyond = search.rough_gains(HANDFUL)
     with_habits = {count + _N_HABITS: gain + of_habits for count, gain in beyond.items()}
     is_better = max(worth(with_habits, best).values()) > max(worth(gains, best).values())
-    return design if is_better else None
+    # More than the plain segments gain means that the items were not alike, and the level leaked.
+    has_leaked = max(beyond.values()) > best
+    return design if is_better and not has_leaked and _has_segments(search, of_habits) else None
 
 
-def finds_segments(design: Design, search: Search, count: int, is_given: bool) -> bool:
-    """Whether the rows differ in more than their habits, at this count or at another."""
-    if is_given and not search.has_structure(count):
-        count = choose_count(search)
-    explained = (search.fits[count].likelihood - search.fits[1].likelihood) / search.rows.total
-    return explained > _LEFT_OVER * sum(each.gain for each in design.batteries)
+def _has_segments(search: Search, of_habits: float) -> bool:
+    """Whether the rows differ in more than their habits. Two segments will show it."""
+    search.finish([search.halved(search.fits[1])], 2)
+    one, two = search.fits[1], search.fits[2]
+    # One start may miss the best fit, so the bar is AIC's, which is lower than the search's own.
+    least = max(two.n_parameters - one.n_parameters, _LEFT_OVER * of_habits)
+    return two.likelihood - one.likelihood > least

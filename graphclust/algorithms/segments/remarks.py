@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from graphclust.algorithms.segments.design import Design
 from graphclust.algorithms.segments.solution import Solution
-from graphclust.mixture.count import HANDFUL, about_as_good, evidence_for
+from graphclust.mixture.count import CLEAN, HANDFUL, about_as_good, evidence_for
 from graphclust.result import Cluster
 from graphclust.wording import counted, listing, quoted
 
@@ -27,8 +27,6 @@ RESPONSE_STYLE = (
 )
 # A longer list would bury the rest of the remark.
 _MAX_LISTED = 8
-# From this entropy up hardly any row is in doubt, so a finer fit is worth a mention.
-_MIN_CLEAN_ENTROPY = 0.95
 
 
 def on_count(solution: Solution, clusters: Sequence[Cluster], wanted: int | None) -> Iterator[str]:
@@ -54,7 +52,7 @@ def on_count(solution: Solution, clusters: Sequence[Cluster], wanted: int | None
     if len(clusters) < count:
         yield f"The rows could be told apart into only {counted(len(clusters), 'segment')}."
     finest = max(search.fits, key=search.gain)
-    is_clean = evidence_for(search, finest)["entropy"] >= _MIN_CLEAN_ENTROPY
+    is_clean = evidence_for(search, finest)["entropy"] >= CLEAN
     if solution.count <= HANDFUL < finest and is_clean:
         yield (
             f"These hold many smaller groups: ask for {finest + count - solution.count} clusters "
@@ -62,8 +60,8 @@ def on_count(solution: Solution, clusters: Sequence[Cluster], wanted: int | None
         )
     if clusters[-1].answered_little:
         yield (
-            "The rows that answered few of the questions are a cluster of their own. All clusters "
-            "are compared with the rest."
+            "The rows that answered few of the questions are a cluster of their own. The overall "
+            "shares leave them out."
         )
 
 

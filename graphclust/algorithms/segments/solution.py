@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from graphclust.algorithms.segments.design import Design
-from graphclust.algorithms.segments.habits import beyond_habits, finds_segments
+from graphclust.algorithms.segments.habits import beyond_habits
 from graphclust.algorithms.segments.links import find_links
 from graphclust.errors import InputError
 from graphclust.mining.links import Links
@@ -20,6 +21,7 @@ from graphclust.mixture.slots import Slots
 from graphclust.progress import phase
 from graphclust.table.rows import Table
 from graphclust.table.weights import weighted_variables
+from graphclust.threads import meanwhile
 
 # Short rows that are under this share of the table are not worth a cluster.
 _MIN_SHORT_SHARE = 0.01
@@ -78,21 +80,20 @@ def solve(
             raise InputError("No row has both a value and a weight above 0.")
     with phase("Linking values"):
         first = Design.of(table, sample.slots, chunk, guess=guess, min_short=_min_short(counts))
-        links = find_links(table, first.most_related)
+        links = meanwhile(partial(find_links, table, first.most_related))
     has_short_rows = bool(first.coding.short_below)
     wanted = [each - has_short_rows for each in counts]
 
     def search_with(design: Design) -> tuple[Design, Search, int]:
-        model = design.coding, design.spec
-        return design, *search_sample(sample, *model, design.counts_any(links), wanted, seed)
+        has_links = sample.is_ample or design.counts_any(links())
+        return design, *search_sample(sample, design.coding, design.spec, has_links, wanted, seed)
 
     with phase("Searching for segments"):
         allowing = beyond_habits(first, chunk, seed) if habits and wanted != [1] else None
         design, search, count = search_with(allowing or first)
-        if allowing and not finds_segments(design, search, count, bool(wanted)):
+        if allowing and count == 1 and not wanted:
             design, search, count = search_with(first)
-        elif allowing:
-            first = design
+        first = design
         if wanted != [1] and not search.beats_chance(count) and first.may_hide_groups():
             again = search_with(first.with_repeats_counted())
             if again[1].beats_chance(again[2]):
@@ -101,9 +102,9 @@ def solve(
     def solution(count: int) -> Solution:
         mixture, count = fit_all_rows(table, sample, search, count, bool(wanted))
         if len(mixture) == 1 and not wanted:
-            return Solution(first, design, links, search, count, None)
+            return Solution(first, design, links(), search, count, None)
         mixture = mixture.with_short_rows() if has_short_rows else mixture
-        return Solution(first, design, links, search, count, mixture)
+        return Solution(first, design, links(), search, count, mixture)
 
     with phase("Fitting all rows"):
         return list(map(solution, wanted or [count]))
