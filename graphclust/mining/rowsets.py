@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from graphclust.arrays import Ints
-from graphclust.compiled import kernel, subkernel
+from graphclust.compiled import kernel
 from graphclust.mining.bits import ONE, eight, lowest_bit
 from graphclust.table.columns import Column
 from graphclust.threads import in_threads
@@ -55,7 +55,7 @@ def _portable(rows: UInts, starts: Ints, stops: Ints) -> list[bytes]:
     most_containers = np.minimum(stops - starts, CONTAINER_ROWS)
     words = np.empty((4 + stops - starts + 4 * most_containers).sum(), dtype=np.uint16)
     ends = np.zeros(len(starts) + 1, np.int64)
-    _write_bitmaps(rows, starts, stops, words, ends)
+    _write_portable(rows, starts, stops, words, ends)
     data = words.data
     return [data[start:stop].tobytes() for start, stop in pairwise(ends.tolist())]
 
@@ -99,46 +99,41 @@ def _sort_rows(groups: UInts, ends: UInts, rows: UInts) -> None:
 
 
 @kernel
-def _write_bitmaps(
+def _write_portable(
     rows: UInts, starts: Ints, stops: Ints, words: NDArray[np.uint16], ends: Ints
 ) -> None:
-    for at in range(len(starts)):
-        ends[at + 1] = ends[at] + _write_portable(rows[starts[at] : stops[at]], words[ends[at] :])
-
-
-@subkernel
-def _write_portable(rows: UInts, words: NDArray[np.uint16]) -> int:
-    """Write Roaring's portable format, without runs. Returns how many words that took.
+    """Write each span of rows in Roaring's portable format, without runs, and note where it ends.
 
     After a header come each container's key and size, each one's offset, then their contents. A
     container holds the rows that share their high 16 bits.
     """
-    n_containers = start = 0
-    while start < len(rows):
-        key, low, high = rows[start] >> 16, start, len(rows)
-        while high - low > 1:  # a binary search for the last row with this key
-            middle = (low + high) >> 1
-            low, high = (middle, high) if rows[middle] >> 16 == key else (low, middle)
-        words[4 + 2 * n_containers], words[5 + 2 * n_containers] = key, low - start
-        n_containers, start = n_containers + 1, high
-    words[0], words[1], words[2], words[3] = _COOKIE, 0, n_containers, n_containers >> 16
+    for span in range(len(starts)):
+        own, start, n_containers = words[ends[span] :], starts[span], 0
+        while start < stops[span]:
+            key, low, high = rows[start] >> 16, start, stops[span]
+            while high - low > 1:  # a binary search for the last row with this key
+                middle = (low + high) >> 1
+                low, high = (middle, high) if rows[middle] >> 16 == key else (low, middle)
+            own[4 + 2 * n_containers], own[5 + 2 * n_containers] = key, low - start
+            n_containers, start = n_containers + 1, high
+        own[0], own[1], own[2], own[3] = _COOKIE, 0, n_containers, n_containers >> 16
 
-    place, start = 4 + 4 * n_containers, 0
-    for container in range(n_containers):
-        offset = 4 + 2 * (n_containers + container)
-        words[offset], words[offset + 1] = 2 * place, (2 * place) >> 16
-        members, content = rows[start : start + words[5 + 2 * container] + 1], words[place:]
-        if len(members) <= _MAX_ARRAY_ROWS:
-            for at in range(len(members)):
-                content[at] = members[at]
-        else:
-            for at in range(_BITSET_WORDS):
-                content[at] = 0
-            for row in members:
-                content[(row >> 4) & 4095] |= 1 << (row & 15)
-        start += len(members)
-        place += len(members) if len(members) <= _MAX_ARRAY_ROWS else _BITSET_WORDS
-    return place
+        place, start = 4 + 4 * n_containers, starts[span]
+        for container in range(n_containers):
+            offset = 4 + 2 * (n_containers + container)
+            own[offset], own[offset + 1] = 2 * place, (2 * place) >> 16
+            members, content = rows[start : start + own[5 + 2 * container] + 1], own[place:]
+            if len(members) <= _MAX_ARRAY_ROWS:
+                for at in range(len(members)):
+                    content[at] = members[at]
+            else:
+                for at in range(_BITSET_WORDS):
+                    content[at] = 0
+                for row in members:
+                    content[(row >> 4) & 4095] |= 1 << (row & 15)
+            start += len(members)
+            place += len(members) if len(members) <= _MAX_ARRAY_ROWS else _BITSET_WORDS
+        ends[span + 1] = ends[span] + place
 
 
 @kernel

@@ -99,6 +99,8 @@ def test_json_is_read_across_windows(read, monkeypatch, form):
 def test_broken_json_is_named_by_its_line(read):
     with pytest.raises(InputError, match=r"Line 151 .* is not JSON"):
         read(LINES + '{"travel": ')
+    with pytest.raises(InputError, match=r"Line 15,002 .* is not JSON"):
+        read(100 * LINES + '\n{"travel": 1}, {"travel": 2}\n' + LINES)
 
 
 @pytest.mark.parametrize("above", ["// exported today", "```json"])
