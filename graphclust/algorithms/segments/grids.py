@@ -6,7 +6,6 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 from scipy.special import logit, pdtr
 
 from graphclust.algorithms.segments.families import MAX_SLIPS
@@ -43,6 +42,10 @@ def find_rankings(choices: Sequence[Choice], sample: Chunk) -> Iterator[Columns]
     ties, expected = _ties(choices, sample.take(np.arange(len(sample.weights))[:_TIE_ROWS]))
     is_rare = ties <= MAX_SLIPS * np.maximum(expected, 1 / MAX_SLIPS)
     is_evident = is_rare & (pdtr(ties, expected) < 1 / len(choices) ** 2)
+    if not is_evident.any():
+        return
+    from scipy.sparse.csgraph import connected_components  # slow to import
+
     groups = connected_components(is_evident)[1]
     for group in np.flatnonzero(np.bincount(groups) >= MIN_ITEMS):
         places = np.flatnonzero(groups == group)
