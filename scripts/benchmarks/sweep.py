@@ -23,7 +23,7 @@ from benchmarks.own_nodes import add_customers
 from graphclust.datasets import make_boxes
 from graphclust.output.tables import write_frame
 
-SIZES = {"small": 2000, "large": 200_000}
+SIZES = {"small": 2000, "large": 100_000}
 # Workbooks and a user's own nodes are slow to make, so they have this share of the rows.
 _SLOW_SHARE = 0.25
 _NAME, _FILE, _NODES = "trips", "trips.csv", "customers"
