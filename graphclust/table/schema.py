@@ -199,7 +199,7 @@ class Attribute:
 
     def span_words(self, codes: Sequence[int] | NDArray[np.integer]) -> str:
         """Adjacent ranges, dates or steps as one phrase. Empty where a list reads as well."""
-        steps = np.flatnonzero(self.on_scale).tolist() if len(codes) > 1 else []
+        steps = np.flatnonzero(self.on_scale).tolist() if self.is_ordered and len(codes) > 1 else []
         span = [code for code in steps if min(codes) <= code <= max(codes)]
         if not span or span != sorted(codes):
             return ""
