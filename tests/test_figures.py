@@ -215,6 +215,7 @@ def test_the_summary_has_each_battery_and_then_what_else_differs_most(store, tmp
     frame.insert(0, "Finished", "True")
     frame["idle"] = np.random.default_rng(3).choice(list("abc"), 900)
     frame.insert(0, "Progress", 100)
+    frame["survey weight"] = 0.5 + classes / 2 + np.arange(900) / 9000
     run = store.cluster("t", gc.Segments(3), source=frame, use="c*")
     battery, pies, clustered, others = charts_of(store, run)
     items = frame.filter(like="agree").isin(AGREE[3:]).groupby(run.labels).mean()
@@ -225,11 +226,11 @@ def test_the_summary_has_each_battery_and_then_what_else_differs_most(store, tmp
     assert np.allclose([row.line.figures[1:] for row in battery.rows], items[widest].T)
     assert {row.item[0] for row in clustered.rows} == {"c"}
     assert others.rows[0].label == "fan: yes"
-    assert not {"idle", "Duration (in seconds)"} & {row.item for row in others.rows}
+    assert not {"idle", "Duration (in seconds)", "survey weight"} & {r.item for r in others.rows}
     profile = store.profile(run, output=tmp_path / "p.xlsx")
     assert (profile["column"].iloc[0], profile["column"].iloc[-1]) == (
         "c0",
-        "Duration (in seconds)",
+        "survey weight",
     )
     sheet = {
         row[0]: row[2:] for row in openpyxl.load_workbook(tmp_path / "p.xlsx")["Summary"].values

@@ -12,6 +12,7 @@ from graphclust.reading.names import words_of
 from graphclust.reading.words import folded, listed
 from graphclust.table.schema import Attribute
 
+WHY_WEIGHTS = "Its name and its numbers are those of survey weights."
 _WHY = "The survey tool added it."
 
 
@@ -28,7 +29,8 @@ def without_the_tools_own(
 
 
 def is_the_tools_own(attribute: Attribute) -> bool:
-    return attribute.why.startswith(_WHY)
+    """Whether it says how the survey was run or weighted, and nothing of who answered."""
+    return attribute.why.startswith(_WHY) or WHY_WEIGHTS in attribute.why
 
 
 def _by_words(attributes: Sequence[Attribute]) -> Iterator[Attribute]:

@@ -18,6 +18,7 @@ from graphclust.reading.guesses.evidence import FEW_VALUES, Evidence
 from graphclust.reading.numbers import MARKS
 from graphclust.reading.raw import CODE_LENGTH, Tally
 from graphclust.reading.spellings import Spellings, spelled
+from graphclust.reading.survey_tools import WHY_WEIGHTS
 from graphclust.reading.words import yes_or_no
 from graphclust.table.cells import TEXT, as_text
 from graphclust.table.codebook import Entry, Scale
@@ -112,7 +113,7 @@ class Verdict(Evidence):
         elif may_set_aside and self.are_weights():
             self.note(Decision.WEIGHTS)
             attribute = replace(self.numeric(), role="profile")
-            attribute = attribute.because("Its name and its numbers are those of survey weights.")
+            attribute = attribute.because(WHY_WEIGHTS)
         elif may_set_aside and self.are_written_in():
             return self.aside("Few rows fill it in, each in its own way, as beside “Other”.")
         elif may_set_aside and self.is_free_text():
