@@ -107,9 +107,9 @@ def test_aic3_finds_classes_that_the_elbo_misses():
 
 def test_only_a_count_that_is_in_doubt_has_others_about_as_good():
     clean = made(planted.nominal, 900, 4, columns=12, noise=0.1)[0]
-    assert "About as good" not in gc.Segments().fit(clean).result_.remark
+    assert "about as good" not in gc.Segments().fit(clean).result_.remark
     remark = gc.Segments().fit(made(planted.one_trait, 3000, items=30)[0]).result_.remark
-    assert "About as good: " in remark
+    assert "segments would be about as good" in remark
     assert "`store.compare` with n_clusters=range(" in remark
 
 

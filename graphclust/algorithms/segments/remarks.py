@@ -45,9 +45,10 @@ def on_count(solution: Solution, clusters: Sequence[Cluster], wanted: int | None
     if not wanted and (others := about_as_good(search, solution.count)):
         counts = [each + solution.n_apart for each in others]
         span = f"{min(count, *counts)}-{max(count, *counts)}"
+        *first, last = map(str, counts)
         yield (
-            f"About as good: {listing(list(map(str, counts)), HANDFUL)} segments. To see them side "
-            f"by side, use `graphclust compare` with --clusters {span}."
+            f"{' or '.join(filter(None, [', '.join(first), last]))} segments would be about as "
+            f"good. To see them side by side, use `graphclust compare` with --clusters {span}."
         )
     if len(clusters) < count:
         yield f"The rows could be told apart into only {counted(len(clusters), 'segment')}."
@@ -68,14 +69,11 @@ def on_count(solution: Solution, clusters: Sequence[Cluster], wanted: int | None
 def on_design(solution: Solution) -> Iterator[str]:
     design, first = solution.design, solution.first_design
     if design.coding.habits:
-        batteries = (
-            listing(sorted(_name(design, column) for column in each.columns), 2)
-            for each in design.batteries
-        )
+        names = sorted(_name(design, column) for column in design.coding.habits.columns)
         yield (
-            "Allowed for each row's habits of answering, how high it rates and how far it reaches "
-            f"towards the ends, in {listing(sorted(batteries), _MAX_LISTED, '; in ')}. To take the "
-            'ratings as they are, use --param habits="none".'
+            f"On {len(names):,} rated items, each row's habits of answering were allowed for: how "
+            f"high it rates, and how far it reaches towards the ends. To take {listing(names, 2)} "
+            'as they are, use --param habits="none".'
         )
     if design.redundancy != first.redundancy:
         repeats = listing(sorted(_repeats(first)), _MAX_LISTED, "; ")
