@@ -18,8 +18,11 @@ from graphclust.mixture.slots import Chunk
 from graphclust.table.batteries import MIN_ITEMS, batteries_of
 from graphclust.table.schema import Attribute
 
-# Ties are counted in this many rows, as the time grows with the square of the columns.
+# Ties are counted in this many rows, among at most this many columns, of up to this many values.
+# The time grows with the values, and with the square of the columns.
 _TIE_ROWS = 500
+_MAX_COMPARED = 1000
+_MAX_RANKED = 100
 # The longest scale that people rate on runs from 0 to 10.
 _MAX_STEPS = 11
 # This share of the rows, at each end, may give the same answer to everything. They are no kind.
@@ -37,7 +40,8 @@ class Choice(NamedTuple):
 
 def find_rankings(choices: Sequence[Choice], sample: Chunk) -> Iterator[Columns]:
     """Groups of columns that never tie: each item's place, or the item in each place."""
-    if len(choices) < MIN_ITEMS:
+    choices = [each for each in choices if len(each.slots) <= _MAX_RANKED]
+    if not MIN_ITEMS <= len(choices) <= _MAX_COMPARED:
         return
     ties, expected = _ties(choices, sample.take(np.arange(len(sample.weights))[:_TIE_ROWS]))
     is_rare = ties <= MAX_SLIPS * np.maximum(expected, 1 / MAX_SLIPS)
