@@ -131,6 +131,7 @@ class Hints:
     missing : the cells that it declares missing.
     mark : the decimal mark that it suggests.
     are_dates : whether its type says that the cells are dates, and so no ids.
+    is_spread : whether other columns were made of it, and are read in its place.
     tick_box : if it declares the column a tick box, the question and the cell that ticks it.
     """
 
@@ -140,6 +141,7 @@ class Hints:
     missing: tuple[str, ...] = ()
     mark: str = "."
     are_dates: bool = False
+    is_spread: bool = False
     tick_box: tuple[str, str] | None = None
 
 

@@ -139,7 +139,7 @@ def test_a_ranking_in_one_cell_is_a_column_for_each_item(write):
     frame = pd.DataFrame({"Rank these": [None, *cells[1:]]})
     table = gc.read_table(frame)
     read = {each.attribute.name: each.codes for each in table.columns}
-    assert set(read) == {f"Rank these: {name}" for name in names}
+    assert {each.name for each in table.attributes} == {f"Rank these: {name}" for name in names}
     values = table.schema[table.names.index("Rank these: speed")].values
     assert [int(values[code]) for code in read["Rank these: speed"][1:]] == [*places["rank1"][1:]]
     model = gc.Segments().fit(frame)
@@ -151,3 +151,20 @@ def test_cells_that_are_no_ranking_stay_whole():
     orders = ["a;b;c", "b;c;a", "c;a;b"] * 10
     for cells, options in (([*orders, "a;b;d"], {}), (orders, {"categorical": ["x"]})):
         assert gc.read_table(pd.DataFrame({"x": cells}), gc.ReadOptions(**options)).names == ("x",)
+
+
+def test_stray_cells_are_not_ranked_and_are_written_as_they_were(graphclust):
+    places = made(planted.rankings, 200, 2, 6, spread=2)[0]
+    cells = [";".join(planted.LETTERS[row]) for row in places.to_numpy().argsort(axis=1)]
+    cells[:4] = "N/A", "b;a", "a;a;b", "I like all, really"
+    pd.DataFrame({"rank": cells, "n": range(200)}).to_csv("in.csv", index=False)
+    graphclust("cluster", "in.csv", "--output", "out.csv")
+    written = pd.read_csv("out.csv", keep_default_na=False, dtype=str)
+    assert written["rank"].tolist() == cells
+    assert written["rank: a"][:4].tolist() == ["", "2", "", ""]
+    graphclust("columns", "in", "--output", "book.csv")
+    assert gc.read_table("in.csv", gc.ReadOptions(codebook="book.csv")).schema == (
+        gc.read_table("in.csv").schema
+    )
+    graphclust("predict", "in", "in.csv", "--output", "again.csv")
+    assert pd.read_csv("again.csv")["cluster"].tolist() == written["cluster"].astype(int).tolist()

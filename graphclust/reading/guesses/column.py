@@ -143,6 +143,8 @@ def _as_told(tally: Tally, entry: Entry, options: ReadOptions, decisions: Decisi
     """Guess what the entry leaves open."""
     may_be_set = entry.scale in (None, "set") and entry.role != "label"
     verdict = Verdict(tally, entry, options, decisions)
+    if not entry.is_spoken_for and tally.hints.is_spread:
+        return Attribute(tally.name, "text", "ignored", why="Each item's place is a column.")
     if not entry.is_spoken_for and (n_numbers := dimensions(tally.distinct)) > MOST_DIMENSIONS:
         decisions.add(Decision.LONG_VECTORS, tally.name, f"{n_numbers:,} numbers")
         return Attribute(tally.name, "text", "ignored", why="Its cells are long vectors.")

@@ -1,11 +1,14 @@
 """Spreads a column over several: one for each number of a vector, or each item of a ranking."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import count, takewhile
 from typing import cast
 
 import pyarrow as pa
 
+from graphclust.arrays import Floats
 from graphclust.reading.decisions import Decision, Decisions
 from graphclust.reading.layout import rankings, vectors
 from graphclust.reading.raw import Distinct, RawColumn, raw_column
@@ -22,6 +25,8 @@ def parts_of(raws: Sequence[RawColumn], options: ReadOptions) -> Parts:
     if options.group_by:
         return {}
     named = {each.column for each in cast(Codebook, options.codebook or ())}
+    # A codebook lists a ranking beside its items.
+    named -= {name[:at] for name in named for at in _joints(name)}
     for option in ("multi", "categorical", "ignore", "id", "label"):
         named |= options.columns_of(option)
     parts = {raw.name: _parts(raw) for raw in raws if not raw.hints.scale and raw.name not in named}
@@ -29,36 +34,41 @@ def parts_of(raws: Sequence[RawColumn], options: ReadOptions) -> Parts:
 
 
 def parts_among(names: Collection[str], raws: Sequence[RawColumn]) -> Parts:
-    """For the columns that a table with these names lacks, those that they may have become."""
-    known = set(names)
+    """For each column, those that it became in a table with these names."""
+    known, items = set(names), [name for name in names if _BEFORE_ITEM in name]
     return {
-        whole: [*takewhile(known.__contains__, _numbered(whole))]
-        or [name for name in names if name.startswith(whole + _BEFORE_ITEM)]
-        for whole in (raw.name for raw in raws if raw.name not in known)
+        raw.name: [name for name in items if name.startswith(raw.name + _BEFORE_ITEM)]
+        if raw.name in known
+        else [*takewhile(known.__contains__, _numbered(raw.name))]
+        for raw in raws
     }
 
 
 def spread(raws: Sequence[RawColumn], parts: Parts, decisions: Decisions) -> list[RawColumn]:
-    """The columns, each in its parts unless some cell does not fit them."""
+    """Each column as its parts, unless their names are taken. A ranking also stays, as text."""
     columns, taken = [], {raw.name for raw in raws}
     for raw in raws:
-        names, matrix = parts.get(raw.name), None
-        items = [name.removeprefix(raw.name + _BEFORE_ITEM) for name in names or ()]
-        is_ranking = items != names
-        if names and taken.isdisjoint(names):
-            matrix = (
-                rankings.places(raw.distinct, items)
-                if is_ranking
-                else vectors.as_matrix(raw.distinct, len(names))
-            )
-        if not names or matrix is None:
+        names = list(parts.get(raw.name, ()))
+        items = [name.removeprefix(raw.name + _BEFORE_ITEM) for name in names]
+        if not names or not taken.isdisjoint(names):
             columns.append(raw)
-            continue
-        decisions.add(Decision.RANKINGS if is_ranking else Decision.VECTORS, raw.name)
-        for name, each in zip(names, matrix.T, strict=True):
-            cells = pa.array(each, pa.int64() if is_ranking else None, from_pandas=True)
-            columns.append(raw_column(name, cells).take(raw.codes))
+        elif items != names:
+            decisions.add(Decision.RANKINGS, raw.name)
+            columns.append(replace(raw, hints=replace(raw.hints, is_spread=True)))
+            columns += _columns(raw, names, rankings.places(raw.distinct, items), pa.int64())
+        elif (matrix := vectors.as_matrix(raw.distinct, len(names))) is None:
+            columns.append(raw)
+        else:
+            decisions.add(Decision.VECTORS, raw.name)
+            columns += _columns(raw, names, matrix, pa.float64())
     return columns
+
+
+def _columns(
+    raw: RawColumn, names: Sequence[str], matrix: Floats, kind: pa.DataType
+) -> Iterator[RawColumn]:
+    for name, each in zip(names, matrix.T, strict=True):
+        yield raw_column(name, pa.array(each, kind, from_pandas=True)).take(raw.codes)
 
 
 def _parts(raw: RawColumn) -> list[str]:
@@ -66,6 +76,10 @@ def _parts(raw: RawColumn) -> list[str]:
         return [name for name, _ in zip(_numbered(raw.name), range(width), strict=False)]
     items = rankings.ranked_items(Distinct(raw.distinct.cells[: vectors.SAMPLED_CELLS]))
     return [raw.name + _BEFORE_ITEM + item for item in items]
+
+
+def _joints(name: str) -> Iterator[int]:
+    return (each.start() for each in re.finditer(_BEFORE_ITEM, name))
 
 
 def _numbered(name: str) -> Iterator[str]:
