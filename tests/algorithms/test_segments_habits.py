@@ -163,8 +163,7 @@ def test_stray_cells_are_not_ranked_and_are_written_as_they_were(graphclust):
     assert written["rank"].tolist() == cells
     assert written["rank: a"][:4].tolist() == ["", "2", "", ""]
     graphclust("columns", "in", "--output", "book.csv")
-    assert gc.read_table("in.csv", gc.ReadOptions(codebook="book.csv")).schema == (
-        gc.read_table("in.csv").schema
-    )
-    graphclust("predict", "in", "in.csv", "--output", "again.csv")
-    assert pd.read_csv("again.csv")["cluster"].tolist() == written["cluster"].astype(int).tolist()
+    graphclust("cluster", "in.csv", "--codebook", "book.csv", "--name", "by book")
+    for name in ("in", "by book"):
+        graphclust("predict", name, "in.csv", "--output", "again.csv")
+        assert pd.read_csv("again.csv", dtype=str)["cluster"].equals(written["cluster"])

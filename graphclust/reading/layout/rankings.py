@@ -15,7 +15,7 @@ from graphclust.table.schema import value_key, value_keys
 # An arrow is typed between the items of a ranking, and of no set.
 _MARKS = f"{SEPARATORS}>"
 # Two items in either order are two plain answers.
-_FEWEST_ITEMS = 3
+FEWEST_ITEMS = 3
 # The other cells may be slips, or rankings that were left unfinished.
 _MIN_SHARE = 0.9
 
@@ -28,8 +28,8 @@ def ranked_items(first_cells: Distinct) -> list[str]:
     lists = [own for each in _as_lists(first_cells).to_pylist() if len(own := _trimmed(each)) > 1]
     orders = {tuple(value_key(item, True) for item in each): each for each in sorted(lists)}
     for items, n_orders in Counter(tuple(sorted(each)) for each in orders).most_common(1):
-        is_usual = n_orders >= max(_FEWEST_ITEMS, _MIN_SHARE * len(orders))
-        if is_usual and len(set(items)) == len(items) >= _FEWEST_ITEMS:
+        is_usual = n_orders >= max(FEWEST_ITEMS, _MIN_SHARE * len(orders))
+        if is_usual and len(set(items)) == len(items) >= FEWEST_ITEMS:
             spelled = next(own for each, own in orders.items() if tuple(sorted(each)) == items)
             return sorted(spelled, key=str.casefold)
     return []

@@ -1,7 +1,7 @@
 """Spreads a column over several: one for each number of a vector, or each item of a ranking."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count, takewhile
 from typing import cast
@@ -14,6 +14,7 @@ from graphclust.reading.layout import rankings, vectors
 from graphclust.reading.raw import Distinct, RawColumn, raw_column
 from graphclust.table.codebook import Codebook
 from graphclust.table.options import ReadOptions
+from graphclust.table.schema import Attribute
 
 # For a column, the names of those that take its place.
 Parts = Mapping[str, Sequence[str]]
@@ -33,15 +34,18 @@ def parts_of(raws: Sequence[RawColumn], options: ReadOptions) -> Parts:
     return {name: own for name, own in parts.items() if 0 < len(own) <= vectors.MOST_DIMENSIONS}
 
 
-def parts_among(names: Collection[str], raws: Sequence[RawColumn]) -> Parts:
-    """For each column, those that it became in a table with these names."""
-    known, items = set(names), [name for name in names if _BEFORE_ITEM in name]
-    return {
-        raw.name: [name for name in items if name.startswith(raw.name + _BEFORE_ITEM)]
-        if raw.name in known
-        else [*takewhile(known.__contains__, _numbered(raw.name))]
-        for raw in raws
-    }
+def parts_among(schema: Sequence[Attribute], raws: Sequence[RawColumn]) -> Parts:
+    """For each column, those that it became in a table with this schema."""
+    scales = {each.name: each.scale for each in schema}
+
+    def parts(whole: str) -> list[str]:
+        if whole not in scales:
+            return [*takewhile(scales.__contains__, _numbered(whole))]
+        is_text, before = scales[whole] == "text", whole + _BEFORE_ITEM
+        items = [name for name in scales if name.startswith(before)] if is_text else []
+        return items if len(items) >= rankings.FEWEST_ITEMS else []
+
+    return {raw.name: parts(raw.name) for raw in raws}
 
 
 def spread(raws: Sequence[RawColumn], parts: Parts, decisions: Decisions) -> list[RawColumn]:

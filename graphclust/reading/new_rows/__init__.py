@@ -50,7 +50,7 @@ def read_like(
             if options.header:
                 decisions.add(Decision.HEADER, Path(str(source)).name)
         raws = read_rows_again(source, options, decisions)
-        raws = spread(raws, parts_among(fitted.names, raws), Decisions())
+        raws = spread(raws, parts_among(fitted.schema, raws), Decisions())
         table = Encoding(raws, fitted, given, options, expected, decisions).table()
     decisions.report()
     table.sources = tuple(source.digests())
