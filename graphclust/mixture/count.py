@@ -12,7 +12,7 @@ import numpy as np
 
 from graphclust.mixture.em import Fit
 from graphclust.mixture.merging import Merger, merged
-from graphclust.mixture.search import Search
+from graphclust.mixture.search import MAX_RESTARTS, Search
 
 MAX_SEGMENTS = 100
 # Every count up to this is tried. Past it, the search doubles.
@@ -47,7 +47,8 @@ def choose_count(search: Search) -> int:
     """Add segments until the ELBO falls, and pick a count. 1 means no structure."""
     if len(search.rows) < 2:
         return 1
-    search.solve(2)
+    # In a sample of a large table, the first split is plain, and larger fits will mend it if not.
+    search.solve(2, most_restarts=MAX_RESTARTS if search.is_whole else 0)
     # Slopes can stand in for segments that are still missing, so a search without them leads.
     leader = search.without_slopes if search.has_strong_slopes else None
     led = choose_count(leader) if leader else 1

@@ -107,15 +107,15 @@ class Mixture:
         """The E-step: for each row, p(segment | row) and its log-likelihood."""
         scores = rows.sums(self.parameters, self.log_shares)
         odds = np.empty(scores.shape, dtype=np.float32)
-        peaks = _subtract_peaks(scores, odds)
-        totals = _normalise(np.exp(odds, out=odds), scores)
+        peaks, totals = np.empty((2, len(scores)))
+        _subtract_peaks(scores, odds, peaks)
+        _normalise(np.exp(odds, out=odds), scores, totals)
         return scores, peaks + np.log(totals)
 
 
 # NumPy is slow to reduce along a short axis, but quick at exp in single precision.
 @kernel
-def _subtract_peaks(scores: Floats, gaps: NDArray[np.float32]) -> Floats:
-    peaks = np.empty(len(scores))
+def _subtract_peaks(scores: Floats, gaps: NDArray[np.float32], peaks: Floats) -> None:
     for row in range(len(scores)):
         peak = scores[row, 0]
         for segment in range(scores.shape[1]):
@@ -123,12 +123,10 @@ def _subtract_peaks(scores: Floats, gaps: NDArray[np.float32]) -> Floats:
         for segment in range(scores.shape[1]):
             gaps[row, segment] = max(scores[row, segment] - peak, -60.0)
         peaks[row] = peak
-    return peaks
 
 
 @kernel
-def _normalise(odds: NDArray[np.float32], probabilities: Floats) -> Floats:
-    totals = np.empty(len(odds))
+def _normalise(odds: NDArray[np.float32], probabilities: Floats, totals: Floats) -> None:
     for row in range(len(odds)):
         total = 0.0
         for segment in range(odds.shape[1]):
@@ -136,4 +134,3 @@ def _normalise(odds: NDArray[np.float32], probabilities: Floats) -> Floats:
         for segment in range(odds.shape[1]):
             probabilities[row, segment] = odds[row, segment] / total
         totals[row] = total
-    return totals

@@ -36,7 +36,7 @@ _MAX_ROUNDS = 3
 # Small tables have more local optima and can afford more restarts: as many as fit in this much
 # `RowMatrix.work`, up to this many.
 _RESTART_WORK = 2_500_000
-_MAX_RESTARTS = 20
+MAX_RESTARTS = 20
 # Counts are multiplied by this where they must outweigh any prior.
 _OVERWHELMING = 1e4
 
@@ -101,11 +101,11 @@ class Search:
         """The nats that the best fit loses if it must do with one segment fewer."""
         return self.fits[count].elbo - self.one_fewer(count).elbo
 
-    def solve(self, count: int) -> None:
+    def solve(self, count: int, most_restarts: int = MAX_RESTARTS) -> None:
         """Try the starts, then split and merge the winner for as long as that helps."""
         if count == 1:
             return
-        rows, n_restarts = self.rows, min(_RESTART_WORK // (self.rows.work * count), _MAX_RESTARTS)
+        rows, n_restarts = self.rows, min(_RESTART_WORK // (self.rows.work * count), most_restarts)
         points = starts.embed(self._geometry(rows), count, self.random)
 
         def start(n_segments: int) -> Fit:
