@@ -80,7 +80,8 @@ class VertexSets:
 
     def ascending(self) -> Self:
         """The same sets, each with its members ascending."""
-        return type(self)(self.starts, np.sort(self.numbers << 32 | self.members).astype(np.int32))
+        keys = np.sort((self.numbers << 32) + self.members)  # Members may be negative.
+        return type(self)(self.starts, keys.astype(np.int32))
 
     def split(self, items: NDArray[Any]) -> Iterator[tuple[Any, ...]]:
         """Cut an array with an item for each member into a tuple for each set."""
