@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from functools import partial
 from typing import TypeVar
 
@@ -47,14 +46,6 @@ def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)
             yield item
-
-
-def meanwhile(work: Callable[[], Outcome]) -> Callable[[], Outcome]:
-    """Start some work in another thread. Call what this returns to wait for its outcome."""
-    pool = ThreadPoolExecutor(1)
-    coming = pool.submit(copy_context().run, work)
-    pool.shutdown(wait=False)
-    return coming.result
 
 
 def spans(count: int, size: int) -> list[slice]:

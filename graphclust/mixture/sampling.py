@@ -89,12 +89,6 @@ class Sample:
         """Whether `chunk` has all of the table's rows."""
         return len(self._draw.hashes) <= self._bounded(size)
 
-    @property
-    def is_ample(self) -> bool:
-        """Whether the table has so many rows for its values that noise cannot pass for segments."""
-        has_enough = self._bounded(self._size) >= _ROWS_A_SLOT * self.slots.starts[-1]
-        return bool(has_enough and not self.is_whole(self._size))
-
     def chunk(self, size: int) -> Chunk:
         """``size`` weighted distinct rows; more if values are many, fewer if columns are."""
         if self.is_whole(size):

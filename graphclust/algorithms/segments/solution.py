@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,6 @@ from graphclust.mixture.slots import Slots
 from graphclust.progress import phase
 from graphclust.table.rows import Table
 from graphclust.table.weights import weighted_variables
-from graphclust.threads import meanwhile
 
 # Short rows that are under this share of the table are not worth a cluster.
 _MIN_SHORT_SHARE = 0.01
@@ -80,12 +78,12 @@ def solve(
             raise InputError("No row has both a value and a weight above 0.")
     with phase("Linking values"):
         first = Design.of(table, sample.slots, chunk, guess=guess, min_short=_min_short(counts))
-        links = meanwhile(partial(find_links, table, first.most_related))
+        links = find_links(table, first.most_related)
     has_short_rows = bool(first.coding.short_below)
     wanted = [each - has_short_rows for each in counts]
 
     def search_with(design: Design) -> tuple[Design, Search, int]:
-        has_links = sample.is_ample or design.counts_any(links())
+        has_links = design.counts_any(links)
         return design, *search_sample(sample, design.coding, design.spec, has_links, wanted, seed)
 
     with phase("Searching for segments"):
@@ -102,9 +100,9 @@ def solve(
     def solution(count: int) -> Solution:
         mixture, count = fit_all_rows(table, sample, search, count, bool(wanted))
         if len(mixture) == 1 and not wanted:
-            return Solution(first, design, links(), search, count, None)
+            return Solution(first, design, links, search, count, None)
         mixture = mixture.with_short_rows() if has_short_rows else mixture
-        return Solution(first, design, links(), search, count, mixture)
+        return Solution(first, design, links, search, count, mixture)
 
     with phase("Fitting all rows"):
         return list(map(solution, wanted or [count]))
