@@ -40,7 +40,7 @@ class Coding:
     known_slots, short_below : a row is short if it has some of these slots, but fewer than this
         many. At 0 no row is.
     regressed : the numbers that may predict each other.
-    precision, slopes : among those, the inverse covariance that fills blanks, and the regressions.
+    precision, slopes : among those, what `filled` fills blanks by, and the regressions.
     habits : the batteries whose items are read as ratings.
     """
 

@@ -13,15 +13,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from graphclust.arrays import Ints
+from graphclust.arrays import Flags, Ints
 from graphclust.result.significance import FAMILY_ERROR
 from graphclust.table.columns import MISSING, Codes, Column, count_codes
 from graphclust.table.rows import EncodedTable, Table
 from graphclust.table.schema import Attribute
-
-Flags = NDArray[np.bool_]
 
 # So many rows with a tick nearly always show every group, which spares reading the others.
 _FIRST_ROWS = 4096

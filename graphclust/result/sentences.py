@@ -83,6 +83,10 @@ def overall_words(result: "Clustering", all_rows: str, own: Own = str) -> str:
     return f"{said} {all_rows}, leaving out {n_without:,} where it is blank."
 
 
+def sentences_of(remark: str) -> list[str]:
+    return re.split(r"(?<=\.) ", remark)
+
+
 def parted_remark(remark: str) -> tuple[str, str]:
     """Its caveats, and the list of what was counted once."""
     parts = _COUNTED_ONCE.split(remark, maxsplit=1)

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
+from graphclust.arrays import Flags
 from graphclust.errors import InputError
 from graphclust.reading.decisions import Decisions
 from graphclust.reading.raw import RawColumn
@@ -25,8 +26,6 @@ from graphclust.table.origin import Origin
 from graphclust.table.rows import EncodedTable
 from graphclust.wording import listing, quoted
 from graphclust.workspace.write_back import keys_of
-
-Flags = NDArray[np.bool_]
 
 
 class TodaysNodes:

@@ -8,13 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
-from graphclust.arrays import Floats, Ints
+from graphclust.arrays import Flags, Floats, Ints
 from graphclust.compiled import kernel
 from graphclust.mining.bits import NONE
 from graphclust.mining.vertex_sets import VertexSets
 from graphclust.table.schema import Outline
-
-Flags = NDArray[np.bool_]
 
 # This many patterns are chosen one by one. The rest are ordered by what each explains alone.
 MOST_CHOSEN = 100

@@ -20,8 +20,10 @@ _LEFT_OVER = 0.01
 
 def beyond_habits(plain: Design, chunk: Chunk, seed: int | None) -> Design | None:
     """The design that allows for habits, if the evidence favours it."""
+    if not plain.batteries:
+        return None
     chunk = chunk.take(~plain.coding.is_short(chunk))
-    if not plain.batteries or len(chunk.weights) < HANDFUL:
+    if len(chunk.weights) < HANDFUL:
         return None
 
     def search_by(design: Design) -> Search:

@@ -18,7 +18,7 @@ from graphclust.output.report.index import Order, facts_of, orders_of
 from graphclust.output.report.text import escaped
 from graphclust.result import Cluster, Run, profile
 from graphclust.result.groups import Groups
-from graphclust.result.sentences import overall_words, parted_remark
+from graphclust.result.sentences import overall_words, parted_remark, sentences_of
 from graphclust.result.summary import Chart, summary
 from graphclust.table.columns import Column
 from graphclust.table.rows import EncodedTable
@@ -40,7 +40,7 @@ class RunSection:
         self.first = self.clusters[: excerpts.MAX_CLUSTERS]
         # What was counted once is a technical matter, so it stands further down.
         self.caveats, self.counted_once = parted_remark(self.disclosure.remark)
-        said = re.split(r"(?<=\.) ", self.caveats)
+        said = sentences_of(self.caveats)
         self.warnings = " ".join(s for s in said if not (run.clusters and _ADVICE.match(s)))
         self.has_unheld = any(trait.unheld for each in self.clusters for trait in each.traits)
         self.n_single_rows = len(run.clusters) - len(several)

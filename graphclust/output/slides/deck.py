@@ -28,6 +28,7 @@ from graphclust.result.sentences import (
     parted_remark,
     row_noun,
     rule_words,
+    sentences_of,
 )
 from graphclust.result.summary import Chart, summary
 from graphclust.table.rows import EncodedTable
@@ -140,7 +141,7 @@ class _Deck:
     def _remark(self) -> str:
         """Without what only its analyst needs: lists of columns, and options to try."""
         caveats, counted_once = parted_remark(self.disclosure.remark)
-        said = [each for each in re.split(r"(?<=\.) ", caveats) if not _OPTION.search(each)]
+        said = [each for each in sentences_of(caveats) if not _OPTION.search(each)]
         said += ["Columns that say the same were counted once."] * bool(counted_once)
         return " ".join(said).strip()
 

@@ -12,9 +12,7 @@ import numpy as np
 
 from graphclust.errors import InputError
 from graphclust.progress import phase
-from graphclust.reading.codes import (
-    encode,
-)
+from graphclust.reading.codes import encode
 from graphclust.reading.decisions import Decision, Decisions
 from graphclust.reading.layout.baskets import ITEMS
 from graphclust.reading.layout.spreading import parts_among, spread
